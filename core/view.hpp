@@ -1,0 +1,79 @@
+// Pitched views of pixels, in host or device memory.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace cudafilters {
+
+constexpr int kMaxPlanes = 4;
+
+constexpr int divide_up(int value, int divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+constexpr int round_up(int value, int multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+/// Rows of bytes, `pitch` apart. The pitch is negative for a picture stored bottom row first.
+template <class Byte>
+struct BasicPlane {
+  Byte* data = nullptr;
+  std::ptrdiff_t pitch = 0;
+
+  [[nodiscard]] constexpr Byte* at(int byte, int row) const { return data + (row * pitch) + byte; }
+  [[nodiscard]] constexpr BasicPlane from(int byte, int row) const {
+    return {at(byte, row), pitch};
+  }
+  /// Adds const, as a pointer conversion does.
+  template <class Other>
+    requires std::is_same_v<Other, const Byte>
+  constexpr operator BasicPlane<Other>() const {  // NOLINT(google-explicit-constructor)
+    return {data, pitch};
+  }
+  constexpr bool operator==(const BasicPlane&) const = default;
+};
+
+using Plane = BasicPlane<std::uint8_t>;
+using ConstPlane = BasicPlane<const std::uint8_t>;
+using Planes = std::array<Plane, kMaxPlanes>;
+using ConstPlanes = std::array<ConstPlane, kMaxPlanes>;
+
+constexpr ConstPlanes read_only(const Planes& planes) {
+  return {planes[0], planes[1], planes[2], planes[3]};
+}
+
+/// The size of a plane without its padding.
+struct Extent {
+  int row_bytes = 0;
+  int rows = 0;
+
+  [[nodiscard]] constexpr std::size_t bytes() const {
+    return static_cast<std::size_t>(row_bytes) * static_cast<std::size_t>(rows);
+  }
+  constexpr bool operator==(const Extent&) const = default;
+};
+
+/// The sizes of a frame's planes.
+struct Geometry {
+  int plane_count = 0;
+  std::array<Extent, kMaxPlanes> planes{};
+
+  constexpr bool operator==(const Geometry&) const = default;
+};
+
+struct Rect {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+
+  [[nodiscard]] constexpr int right() const { return x + width; }
+  [[nodiscard]] constexpr int bottom() const { return y + height; }
+  constexpr bool operator==(const Rect&) const = default;
+};
+
+}  // namespace cudafilters
