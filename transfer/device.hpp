@@ -1,0 +1,101 @@
+// What the transfers need from a GPU. `cuda/` implements it, so everything above is plain C++.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/error.hpp"
+#include "core/format.hpp"
+#include "core/operation.hpp"
+#include "core/user_function.hpp"
+#include "core/view.hpp"
+
+namespace cudafilters {
+
+// Opaque handles. A null stream is the context's default stream.
+using StreamHandle = struct OpaqueStream*;
+using EventHandle = struct OpaqueEvent*;
+
+/// One element's use of one CUDA context. Any thread may call it, and keeps its current context.
+/// Calls throw an Error, except those that release something, which `report` instead.
+class Device {
+ public:
+  Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  /// Equal for devices that can use each other's memory and events.
+  [[nodiscard]] virtual void* context() const = 0;
+  [[nodiscard]] virtual int index() const = 0;
+  [[nodiscard]] virtual std::string name() const = 0;
+
+  virtual Plane allocate(Extent extent) = 0;
+  virtual void free(std::uint8_t* memory) noexcept = 0;
+  virtual void pin(std::span<std::uint8_t> pages) = 0;
+  virtual void unpin(std::uint8_t* pages) noexcept = 0;
+
+  virtual StreamHandle create_stream() = 0;
+  virtual void destroy_stream(StreamHandle stream) noexcept = 0;
+  virtual void finish_stream(StreamHandle stream) = 0;
+
+  virtual EventHandle create_event() = 0;
+  virtual void destroy_event(EventHandle event) noexcept = 0;
+  virtual bool event_reached(EventHandle event) = 0;
+  virtual void finish_event(EventHandle event) = 0;
+
+  // These only queue their work.
+  virtual void record(EventHandle event, StreamHandle stream) = 0;
+  virtual void await(EventHandle event, StreamHandle stream) = 0;
+  virtual void upload(ConstPlane from, Plane to, Extent extent, StreamHandle stream) = 0;
+  virtual void download(ConstPlane from, Plane to, Extent extent, StreamHandle stream) = 0;
+  virtual void clear(std::span<std::uint8_t> memory, StreamHandle stream) = 0;
+  virtual void launch(std::span<const Task> tasks, StreamHandle stream) = 0;
+
+  /// Compiles and loads. The kernel must outlive the work that uses it.
+  virtual std::shared_ptr<const UserKernel> build(const UserFunction& function,
+                                                  const Format& format) = 0;
+
+  /// Keeps the first failure, for when it happens where nothing can be thrown, or on a thread
+  /// that is not the element's.
+  void report(const Error& error) noexcept {
+    const std::scoped_lock lock(mutex_);
+    if (!failure_) {
+      failure_ = error;
+    }
+  }
+
+  void throw_if_failed() const {
+    const std::scoped_lock lock(mutex_);
+    if (failure_) {
+      throw Error(*failure_);
+    }
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::optional<Error> failure_;
+};
+
+/// Gives a resource back to its device, which must outlive the owner.
+template <auto Release>
+struct ReleaseTo {
+  Device* device = nullptr;
+
+  template <class Resource>
+  void operator()(Resource* resource) const {
+    (device->*Release)(resource);
+  }
+};
+
+using Stream = std::unique_ptr<OpaqueStream, ReleaseTo<&Device::destroy_stream>>;
+using Event = std::unique_ptr<OpaqueEvent, ReleaseTo<&Device::destroy_event>>;
+using DeviceMemory = std::unique_ptr<std::uint8_t, ReleaseTo<&Device::free>>;
+using Pinning = std::unique_ptr<std::uint8_t, ReleaseTo<&Device::unpin>>;
+
+}  // namespace cudafilters

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/view.hpp"
+#include "transfer/device.hpp"
+
+namespace cudafilters {
+
+class Frame;
+
+/// Where an operation's input or output is.
+struct Endpoint {
+  Planes planes{};
+  /// Set if the planes are in this frame's host pages. They may not be current.
+  Frame* frame = nullptr;
+  /// Set if the planes are in device memory of the engine's context, whose users order their work
+  /// on `stream`. With the default stream, they expect a finished frame.
+  bool on_device = false;
+  StreamHandle stream = nullptr;
+  /// For an output frame: its reader is on the GPU too, so it is only downloaded on demand.
+  bool stays_on_device = false;
+};
+
+enum class Path {
+  none,
+  device,   ///< Somebody else's device memory, used where it is.
+  surface,  ///< A frame's own surface, with no transfer.
+  pinned,   ///< Straight between a frame's pinned pages and the device.
+  staged,   ///< Pageable memory, copied by way of pinned pages.
+};
+
+/// The way that a frame took.
+struct Route {
+  Path in = Path::none;
+  Path out = Path::none;
+
+  bool operator==(const Route&) const = default;
+};
+
+}  // namespace cudafilters

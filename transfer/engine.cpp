@@ -1,0 +1,63 @@
+#include "transfer/engine.hpp"
+
+#include <utility>
+
+#include "transfer/submission.hpp"
+
+namespace cudafilters {
+namespace {
+
+/// One frame downloading, one uploading and one being queued keep the bus full.
+constexpr std::size_t kMaxFramesInFlight = 3;
+
+}  // namespace
+
+Engine::Engine(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic)
+    : workspace_(std::make_shared<Workspace>(std::move(device), std::move(traffic))) {}
+
+Engine::~Engine() {
+  while (!in_flight_.empty()) {
+    try {
+      retire(0);
+    } catch (const Error&) {
+      in_flight_.pop_front();  // Its fence has reported the failure.
+    }
+  }
+  upload_slots_ = {};
+  upload_pages_.release();
+  upload_pages_read_.reset();
+  spill_surface_ = {};
+  download_pages_.release();
+  workspace_->close();
+}
+
+void Engine::prepare_uploads(const Geometry& input) {
+  finish();
+  Device& device = workspace_->device();
+  for (UploadSlot& slot : upload_slots_) {
+    slot.surface.reshape(device, input);
+  }
+  upload_pages_.reshape(device, input);
+}
+
+Route Engine::run(const Operation& operation, const Endpoint& in, const Endpoint& out,
+                  cpu::Workers& workers, int threads) {
+  workspace_->device().throw_if_failed();
+  retire(kMaxFramesInFlight - 1);
+  return Submission(*this, operation, in, out, workers, threads).run();
+}
+
+void Engine::finish() {
+  retire(0);
+  workspace_->device().throw_if_failed();
+}
+
+void Engine::retire(std::size_t most_left) {
+  while (!in_flight_.empty() &&
+         (in_flight_.size() > most_left || in_flight_.front().done->reached())) {
+    in_flight_.front().done->wait();
+    in_flight_.pop_front();
+  }
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <memory>
+
+#include "core/operation.hpp"
+#include "cpu/workers.hpp"
+#include "transfer/endpoint.hpp"
+#include "transfer/staging.hpp"
+#include "transfer/surface.hpp"
+#include "transfer/workspace.hpp"
+
+namespace cudafilters {
+
+/// Runs one element's operations on a device, and brings the pixels there and back.
+/// One thread at a time uses it. After a failure, every call throws that failure again.
+class Engine {
+ public:
+  Engine(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  /// Waits for the GPU and downloads the frames that are still out. Failures are reported to the
+  /// device.
+  ~Engine();
+
+  [[nodiscard]] const std::shared_ptr<Workspace>& workspace() const { return workspace_; }
+
+  /// Allocates ahead of time what host input of this geometry needs.
+  void prepare_uploads(const Geometry& input);
+
+  /// May return with work in flight, but only on memory that keeps its own users waiting: a Frame,
+  /// or device output with a stream. The caller may let go of the input at once.
+  Route run(const Operation& operation, const Endpoint& in, const Endpoint& out,
+            cpu::Workers& workers, int threads);
+
+  /// Waits for all work, and throws if any failed.
+  void finish();
+
+ private:
+  class Submission;
+
+  struct UploadSlot {
+    Surface surface;
+    FencePtr read;
+  };
+  struct InFlight {
+    FencePtr done;
+    std::shared_ptr<const UserKernel> kernel;
+  };
+
+  void retire(std::size_t most_left);
+
+  std::shared_ptr<Workspace> workspace_;
+  // Two, so that one frame's upload need not wait for the last one's kernels.
+  std::array<UploadSlot, 2> upload_slots_;
+  StagingPages upload_pages_;
+  FencePtr upload_pages_read_;
+  // For output that is not one of our resident frames.
+  Surface spill_surface_;
+  StagingPages download_pages_;
+  std::deque<InFlight> in_flight_;
+};
+
+}  // namespace cudafilters

@@ -1,0 +1,171 @@
+#include "transfer/frame.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <utility>
+
+namespace cudafilters {
+
+std::shared_ptr<Frame> Frame::create(std::size_t size, const std::shared_ptr<Workspace>& workspace,
+                                     std::size_t cost) {
+  auto frame = std::make_shared<Frame>(size);
+  // Held so that a workspace that closes right after admitting the frame finds it complete.
+  const std::scoped_lock lock(frame->mutex_);
+  if (workspace && workspace->admit(frame, cost)) {
+    frame->workspace_ = workspace;
+  }
+  return frame;
+}
+
+Frame::~Frame() {
+  host_current_ = true;
+  evict();
+}
+
+bool Frame::resident() const {
+  const std::scoped_lock lock(mutex_);
+  return workspace_ != nullptr;
+}
+
+void Frame::begin_cpu_access(bool write) {
+  const std::scoped_lock lock(mutex_);
+  make_host_current();
+  if (write) {
+    wait_for_gpu();
+    device_current_ = false;
+    ++cpu_writers_;
+  }
+}
+
+void Frame::end_cpu_write() {
+  const std::scoped_lock lock(mutex_);
+  --cpu_writers_;
+}
+
+void Frame::discard() noexcept {
+  const std::scoped_lock lock(mutex_);
+  host_current_ = true;
+  device_current_ = false;
+  failed_ = false;
+}
+
+void Frame::settle() noexcept {
+  discard();
+  const std::scoped_lock lock(mutex_);
+  wait_for_gpu();
+}
+
+void Frame::evict() noexcept {
+  const std::scoped_lock lock(mutex_);
+  if (!workspace_) {
+    return;
+  }
+  try {
+    make_host_current();
+  } catch (const std::exception&) {
+    failed_ = true;
+  }
+  wait_for_gpu();
+  device_current_ = false;
+  surface_ = {};
+  pinning_.reset();
+  std::exchange(workspace_, nullptr)->forget(this);
+}
+
+void Frame::pin() {
+  if (!pinning_) {
+    Device& device = workspace_->device();
+    device.pin(host());
+    pinning_ = {host().data(), {&device}};
+  }
+}
+
+void Frame::make_host_current() {
+  if (failed_) {
+    throw Error(Error::Kind::gpu_failure, "The GPU work for this frame failed");
+  }
+  try {
+    if (!host_current_) {
+      pin();
+      progress_.back().written->hold_back(workspace_->device(), workspace_->download_stream());
+      const Geometry& geometry = surface_.geometry();
+      for (int plane = 0; plane < geometry.plane_count; ++plane) {
+        const Extent& extent = geometry.planes[plane];
+        workspace_->download({plane, {0, 0, extent.row_bytes, extent.rows}},
+                             read_only(surface_.planes()), host_planes_);
+      }
+      downloaded_ = workspace_->fence(workspace_->download_stream());
+      host_current_ = true;
+    }
+    if (downloaded_) {
+      downloaded_->wait();
+    }
+  } catch (const Error& error) {
+    failed_ = true;
+    workspace_->device().report(error);
+    workspace_->abandon(workspace_->download_stream());
+    throw;
+  }
+}
+
+void Frame::wait_for_gpu() noexcept {
+  // A fence reports its own failure, and work that failed no longer runs.
+  const auto wait = [](const FencePtr& fence) {
+    try {
+      fence->wait();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    }
+  };
+  if (downloaded_) {
+    wait(downloaded_);
+  } else if (!progress_.empty()) {
+    wait(progress_.back().written);
+  }
+  std::ranges::for_each(readers_, wait);
+  downloaded_.reset();
+  progress_.clear();
+  readers_.clear();
+}
+
+bool Frame::Lease::resident_in(const Workspace& workspace) const {
+  return frame_.workspace_.get() == &workspace;
+}
+
+bool Frame::Lease::shares_context_with(const Device& device) const {
+  return frame_.workspace_ && frame_.workspace_->device().context() == device.context();
+}
+
+bool Frame::Lease::surface_holds(const ConstPlanes& host, const Geometry& geometry) const {
+  return frame_.device_current_ && !frame_.failed_ && geometry == frame_.surface_.geometry() &&
+         host == read_only(frame_.host_planes_);
+}
+
+void Frame::Lease::reserve_surface(const Geometry& geometry) {
+  frame_.surface_.reshape(frame_.workspace_->device(), geometry);
+}
+
+void Frame::Lease::add_reader(FencePtr done) {
+  // A still picture is read again and again. The new reader is recorded first, in case of a throw.
+  std::vector<FencePtr>& readers = frame_.readers_;
+  readers.push_back(std::move(done));
+  while (readers.size() > 1 && readers.front()->reached()) {
+    readers.erase(readers.begin());
+  }
+}
+
+void Frame::Lease::begin_write(const Planes& host, const Geometry& geometry) {
+  frame_.wait_for_gpu();
+  frame_.failed_ = true;
+  frame_.host_planes_ = host;
+  reserve_surface(geometry);
+}
+
+void Frame::Lease::end_write(std::vector<Progress> progress, FencePtr downloaded) {
+  frame_.host_current_ = downloaded != nullptr;
+  frame_.device_current_ = true;
+  frame_.failed_ = false;
+  frame_.progress_ = std::move(progress);
+  frame_.downloaded_ = std::move(downloaded);
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "core/bands.hpp"
+#include "transfer/fence.hpp"
+#include "transfer/host_pages.hpp"
+#include "transfer/surface.hpp"
+#include "transfer/workspace.hpp"
+
+namespace cudafilters {
+
+/// A region of a surface, and when it will have been written.
+struct Progress {
+  Region region;
+  FencePtr written;
+};
+
+/// Host pages, paired with a device surface while the frame is resident in a workspace. It knows
+/// which side is current and what queued work still uses each, so any thread may use it any time.
+class Frame {
+ public:
+  class Lease;
+
+  /// Resident if there is a workspace and it admits the cost; otherwise plain host memory.
+  static std::shared_ptr<Frame> create(std::size_t size,
+                                       const std::shared_ptr<Workspace>& workspace,
+                                       std::size_t cost);
+
+  explicit Frame(std::size_t size) : pages_(size) {}
+  Frame(const Frame&) = delete;
+  Frame& operator=(const Frame&) = delete;
+  ~Frame();
+
+  [[nodiscard]] std::span<std::uint8_t> host() const { return pages_.bytes(); }
+  [[nodiscard]] bool resident() const;
+
+  /// Makes the host pages current. Writing also waits for the GPU to stop reading them, and makes
+  /// the surface stale. Throws if the work that was to make the frame failed.
+  void begin_cpu_access(bool write);
+  void end_cpu_write();
+
+  /// Says that nobody wants the pixels any more, so they need never be downloaded.
+  void discard() noexcept;
+  /// Discards, and waits for all queued work on the frame, before it is handed out again.
+  void settle() noexcept;
+  /// Saves the pixels to the host pages, and lets go of the device for good.
+  void evict() noexcept;
+
+ private:
+  void pin();
+  void make_host_current();
+  void wait_for_gpu() noexcept;
+
+  HostPages pages_;
+
+  mutable std::mutex mutex_;  // Guards all below.
+  std::shared_ptr<Workspace> workspace_;
+  Pinning pinning_;
+  Surface surface_;
+  Planes host_planes_{};  // Where the surface's planes belong in the host pages.
+  bool host_current_ = true;
+  bool device_current_ = false;
+  bool failed_ = false;
+  int cpu_writers_ = 0;
+  std::vector<Progress> progress_;
+  FencePtr downloaded_;
+  std::vector<FencePtr> readers_;
+};
+
+/// The GPU's side of a frame. It holds the frame's lock while work is being queued.
+class Frame::Lease {
+ public:
+  explicit Lease(Frame& frame) : frame_(frame), lock_(frame.mutex_) {}
+
+  [[nodiscard]] bool resident_in(const Workspace& workspace) const;
+  [[nodiscard]] bool shares_context_with(const Device& device) const;
+  [[nodiscard]] bool cpu_is_writing() const { return frame_.cpu_writers_ > 0; }
+
+  /// Whether the surface is current, and holds just what the host pages do at these planes.
+  [[nodiscard]] bool surface_holds(const ConstPlanes& host, const Geometry& geometry) const;
+  [[nodiscard]] const Planes& surface() const { return frame_.surface_.planes(); }
+  /// In the order of completion.
+  [[nodiscard]] std::span<const Progress> progress() const { return frame_.progress_; }
+
+  void make_host_current() { frame_.make_host_current(); }
+  void pin() { frame_.pin(); }
+  void reserve_surface(const Geometry& geometry);
+  /// Keeps writers and the frame's next use waiting until the fence.
+  void add_reader(FencePtr done);
+
+  /// Until `end_write` the frame counts as failed. `downloaded` is null if the pixels stay on the
+  /// device.
+  void begin_write(const Planes& host, const Geometry& geometry);
+  void end_write(std::vector<Progress> progress, FencePtr downloaded);
+
+ private:
+  Frame& frame_;
+  std::unique_lock<std::mutex> lock_;
+};
+
+}  // namespace cudafilters

@@ -1,0 +1,14 @@
+transfer_lib = static_library(
+  'transfer',
+  'engine.cpp',
+  'fence.cpp',
+  'frame.cpp',
+  'frame_store.cpp',
+  'host_pages.cpp',
+  'staging.cpp',
+  'submission.cpp',
+  'workspace.cpp',
+  dependencies: cpu_dep,
+  kwargs: internal_library,
+)
+transfer_dep = declare_dependency(link_with: transfer_lib, dependencies: cpu_dep)

@@ -1,0 +1,78 @@
+#include "transfer/workspace.hpp"
+
+#include <utility>
+
+#include "transfer/frame.hpp"
+
+namespace cudafilters {
+
+Workspace::Workspace(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic)
+    : device_(std::move(device)),
+      traffic_(std::move(traffic)),
+      events_(std::make_shared<EventPool>(device_)),
+      upload_(device_->create_stream(), {device_.get()}),
+      kernel_(device_->create_stream(), {device_.get()}),
+      download_(device_->create_stream(), {device_.get()}) {}
+
+FencePtr Workspace::fence(StreamHandle stream) const {
+  return std::make_shared<Fence>(events_, stream);
+}
+
+void Workspace::upload(const Region& region, const ConstPlanes& from, const Planes& to) const {
+  device_->upload(region.in(from), region.in(to), region.extent(), upload_stream());
+  traffic_->uploaded += region.extent().bytes();
+}
+
+void Workspace::download(const Region& region, const ConstPlanes& from, const Planes& to) const {
+  device_->download(region.in(from), region.in(to), region.extent(), download_stream());
+  traffic_->downloaded += region.extent().bytes();
+}
+
+void Workspace::abandon(StreamHandle stream) const noexcept {
+  try {
+    device_->finish_stream(stream);
+  } catch (const Error& error) {
+    device_->report(error);
+  }
+}
+
+bool Workspace::admit(const std::shared_ptr<Frame>& frame, std::size_t cost) {
+  const std::scoped_lock lock(mutex_);
+  const std::size_t bytes = bytes_in_budget_ + cost;
+  const bool affordable =
+      bytes <= kBudgetBytes || (residents_.size() < kBudgetFrames && bytes <= kCeilingBytes);
+  if (closed_ || !affordable) {
+    return false;
+  }
+  residents_.emplace(frame.get(), Resident{frame, cost});
+  bytes_in_budget_ = bytes;
+  return true;
+}
+
+void Workspace::forget(const Frame* frame) noexcept {
+  const std::scoped_lock lock(mutex_);
+  bytes_in_budget_ -= residents_.extract(frame).mapped().cost;
+  frame_left_.notify_all();
+}
+
+void Workspace::close() noexcept {
+  std::unique_lock lock(mutex_);
+  closed_ = true;
+  while (!residents_.empty()) {
+    if (auto frame = residents_.begin()->second.frame.lock()) {
+      lock.unlock();
+      frame->evict();
+      frame.reset();
+      lock.lock();
+    } else {
+      frame_left_.wait(lock);  // Another thread is destroying it.
+    }
+  }
+  upload_.reset();
+  kernel_.reset();
+  download_.reset();
+  events_.reset();
+  device_.reset();
+}
+
+}  // namespace cudafilters
