@@ -1,0 +1,27 @@
+// Stands in for the rest of `cuda/` in a build without CUDA.
+#include "cuda/open.hpp"
+
+namespace cudafilters::cuda {
+namespace {
+
+[[noreturn]] void refuse() {
+  throw Error(Error::Kind::no_gpu, "No usable GPU: cudafilters was built without CUDA");
+}
+
+}  // namespace
+
+void require_device(int /*index*/) {
+  refuse();
+}
+
+std::shared_ptr<Device> open_primary(int /*index*/) {
+  refuse();
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it.
+std::shared_ptr<Device> open_shared(int /*index*/, void* /*context*/,
+                                    std::shared_ptr<void> /*owner*/) {
+  refuse();
+}
+
+}  // namespace cudafilters::cuda

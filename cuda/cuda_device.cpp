@@ -1,0 +1,215 @@
+#include "cuda/cuda_device.hpp"
+
+#include <nvtx3/nvToolsExt.h>
+
+#include <array>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+#include "cuda/driver.hpp"
+#include "cuda/kernels.hpp"
+#include "cuda/nvrtc.hpp"
+#include "cuda/user_module.hpp"
+
+namespace cudafilters::cuda {
+namespace {
+
+cudaStream_t native(StreamHandle stream) {
+  return reinterpret_cast<cudaStream_t>(stream);
+}
+
+cudaEvent_t native(EventHandle event) {
+  return reinterpret_cast<cudaEvent_t>(event);
+}
+
+/// Names, in a profiler, the GPU work that is queued while it lives.
+class ProfilerRange {
+ public:
+  explicit ProfilerRange(const char* name) { nvtxRangePushA(name); }
+  ProfilerRange(const ProfilerRange&) = delete;
+  ProfilerRange& operator=(const ProfilerRange&) = delete;
+  ~ProfilerRange() { nvtxRangePop(); }
+};
+
+/// Launches the leading tasks that have this kind of step together, and returns how many.
+template <class Step>
+std::size_t launch_leading(std::span<const Task> tasks, cudaStream_t stream) {
+  Batch<Step> batch;
+  for (const Task& task : tasks) {
+    if (batch.count == kMaxPlanes || !std::holds_alternative<Step>(task.pass->step)) {
+      break;
+    }
+    batch.jobs[batch.count++] = task.job<Step>();
+  }
+  const Launch launch = plan_launch(batch);
+  std::array<void*, 1> arguments{&batch};
+  CUDA_CHECK(cudaLaunchKernel, launch.kernel, launch.grid, launch.block, arguments.data(), 0,
+             stream);
+  return batch.count;
+}
+
+}  // namespace
+
+CudaDevice::Scope::Scope(CudaDevice& device) : device_(device) {
+  DRIVER_CHECK(cuCtxPushCurrent, device.context_);
+}
+
+CudaDevice::Scope::~Scope() {
+  device_.leave();
+}
+
+CudaDevice::CudaDevice(int index, CUcontext context, std::shared_ptr<void> owner)
+    : index_(index), context_(context), owner_(std::move(owner)) {
+  const Scope scope(*this);
+  CUdevice device = 0;
+  DRIVER_CHECK(cuDeviceGet, &device, index);
+  std::array<char, 256> name{};
+  DRIVER_CHECK(cuDeviceGetName, name.data(), static_cast<int>(name.size()) - 1, device);
+  name_ = name.data();
+  int major = 0;
+  int minor = 0;
+  CUDA_CHECK(cudaDeviceGetAttribute, &major, cudaDevAttrComputeCapabilityMajor, index);
+  CUDA_CHECK(cudaDeviceGetAttribute, &minor, cudaDevAttrComputeCapabilityMinor, index);
+  architecture_ = (10 * major) + minor;
+  // CUDA loads a kernel when it is first used, which would be during the first frame.
+  for (const auto& kernels : {convert_kernels(), draw_kernels(), turn_kernels()}) {
+    for (const void* kernel : kernels) {
+      cudaFuncAttributes attributes{};
+      CUDA_CHECK(cudaFuncGetAttributes, &attributes, kernel);
+    }
+  }
+}
+
+Plane CudaDevice::allocate(Extent extent) {
+  const Scope scope(*this);
+  void* memory = nullptr;
+  std::size_t pitch = 0;
+  CUDA_CHECK(cudaMallocPitch, &memory, &pitch, extent.row_bytes, extent.rows);
+  return {static_cast<std::uint8_t*>(memory), static_cast<std::ptrdiff_t>(pitch)};
+}
+
+void CudaDevice::free(std::uint8_t* memory) noexcept {
+  release(CUDA_SITE("cudaFree"), [&] { return cudaFree(memory); });
+}
+
+void CudaDevice::pin(std::span<std::uint8_t> pages) {
+  const Scope scope(*this);
+  CUDA_CHECK(cudaHostRegister, pages.data(), pages.size(), cudaHostRegisterDefault);
+}
+
+void CudaDevice::unpin(std::uint8_t* pages) noexcept {
+  release(CUDA_SITE("cudaHostUnregister"), [&] { return cudaHostUnregister(pages); });
+}
+
+StreamHandle CudaDevice::create_stream() {
+  const Scope scope(*this);
+  cudaStream_t stream = nullptr;
+  CUDA_CHECK(cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking);
+  return reinterpret_cast<StreamHandle>(stream);
+}
+
+void CudaDevice::destroy_stream(StreamHandle stream) noexcept {
+  release(CUDA_SITE("cudaStreamDestroy"), [&] { return cudaStreamDestroy(native(stream)); });
+}
+
+void CudaDevice::finish_stream(StreamHandle stream) {
+  const Scope scope(*this);
+  CUDA_CHECK(cudaStreamSynchronize, native(stream));
+}
+
+EventHandle CudaDevice::create_event() {
+  const Scope scope(*this);
+  cudaEvent_t event = nullptr;
+  CUDA_CHECK(cudaEventCreateWithFlags, &event, cudaEventDisableTiming);
+  return reinterpret_cast<EventHandle>(event);
+}
+
+void CudaDevice::destroy_event(EventHandle event) noexcept {
+  release(CUDA_SITE("cudaEventDestroy"), [&] { return cudaEventDestroy(native(event)); });
+}
+
+bool CudaDevice::event_reached(EventHandle event) {
+  const Scope scope(*this);
+  cudaError_t state = cudaSuccess;
+  check(CUDA_SITE("cudaEventQuery"), [&] {
+    state = cudaEventQuery(native(event));
+    return state == cudaErrorNotReady ? cudaSuccess : state;
+  });
+  return state == cudaSuccess;
+}
+
+void CudaDevice::finish_event(EventHandle event) {
+  const Scope scope(*this);
+  CUDA_CHECK(cudaEventSynchronize, native(event));
+}
+
+void CudaDevice::record(EventHandle event, StreamHandle stream) {
+  const Scope scope(*this);
+  CUDA_CHECK(cudaEventRecord, native(event), native(stream));
+}
+
+void CudaDevice::await(EventHandle event, StreamHandle stream) {
+  const Scope scope(*this);
+  CUDA_CHECK(cudaStreamWaitEvent, native(stream), native(event), 0);
+}
+
+void CudaDevice::upload(ConstPlane from, Plane to, Extent extent, StreamHandle stream) {
+  const Scope scope(*this);
+  const ProfilerRange range("cudafilters upload");
+  CUDA_CHECK(cudaMemcpy2DAsync, to.data, to.pitch, from.data, from.pitch, extent.row_bytes,
+             extent.rows, cudaMemcpyHostToDevice, native(stream));
+}
+
+void CudaDevice::download(ConstPlane from, Plane to, Extent extent, StreamHandle stream) {
+  const Scope scope(*this);
+  const ProfilerRange range("cudafilters download");
+  CUDA_CHECK(cudaMemcpy2DAsync, to.data, to.pitch, from.data, from.pitch, extent.row_bytes,
+             extent.rows, cudaMemcpyDeviceToHost, native(stream));
+}
+
+void CudaDevice::clear(std::span<std::uint8_t> memory, StreamHandle stream) {
+  const Scope scope(*this);
+  CUDA_CHECK(cudaMemsetAsync, memory.data(), 0, memory.size(), native(stream));
+}
+
+void CudaDevice::launch(std::span<const Task> tasks, StreamHandle stream) {
+  const Scope scope(*this);
+  const ProfilerRange range("cudafilters kernel");
+  while (!tasks.empty()) {
+    const auto launch_first = [&]<class Step>(const Step& step) -> std::size_t {
+      if constexpr (std::is_same_v<Step, UserCall>) {
+        static_cast<const UserModule&>(*step.kernel).launch(tasks.front(), native(stream));
+        return 1;
+      } else {
+        return launch_leading<Step>(tasks, native(stream));
+      }
+    };
+    tasks = tasks.subspan(std::visit(launch_first, tasks.front().pass->step));
+  }
+}
+
+std::shared_ptr<const UserKernel> CudaDevice::build(const UserFunction& function,
+                                                    const Format& format) {
+  return std::make_shared<UserModule>(shared_from_this(),
+                                      *compile(function, format, architecture_));
+}
+
+bool CudaDevice::enter_to_release() noexcept {
+  const CUresult result = driver().cuCtxPushCurrent(context_);
+  note(check_release(CUDA_SITE("cuCtxPushCurrent"), result));
+  return result == CUDA_SUCCESS;
+}
+
+void CudaDevice::leave() noexcept {
+  CUcontext popped = nullptr;
+  note(check_release(CUDA_SITE("cuCtxPopCurrent"), driver().cuCtxPopCurrent(&popped)));
+}
+
+void CudaDevice::note(const std::optional<Error>& failure) noexcept {
+  if (failure) {
+    report(*failure);
+  }
+}
+
+}  // namespace cudafilters::cuda

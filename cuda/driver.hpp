@@ -1,0 +1,29 @@
+// The few driver calls that the runtime has no form of. They are looked up at run time, so that
+// the plugin loads on a machine with no driver.
+#pragma once
+
+#include <cuda.h>
+
+namespace cudafilters::cuda {
+
+// cuda.h turns some of these names into versioned ones, here and at each use alike.
+// NOLINTBEGIN(readability-identifier-naming)
+struct Driver {
+  decltype(&::cuGetErrorName) cuGetErrorName;
+  decltype(&::cuGetErrorString) cuGetErrorString;
+  decltype(&::cuDeviceGet) cuDeviceGet;
+  decltype(&::cuDeviceGetName) cuDeviceGetName;
+  decltype(&::cuDevicePrimaryCtxRetain) cuDevicePrimaryCtxRetain;
+  decltype(&::cuCtxPushCurrent) cuCtxPushCurrent;
+  decltype(&::cuCtxPopCurrent) cuCtxPopCurrent;
+  decltype(&::cuModuleLoadData) cuModuleLoadData;
+  decltype(&::cuModuleUnload) cuModuleUnload;
+  decltype(&::cuModuleGetFunction) cuModuleGetFunction;
+  decltype(&::cuLaunchKernel) cuLaunchKernel;
+};
+// NOLINTEND(readability-identifier-naming)
+
+/// Throws `no_gpu` if there is no driver.
+const Driver& driver();
+
+}  // namespace cudafilters::cuda

@@ -1,0 +1,73 @@
+if not have_cuda
+  cuda_lib = static_library('cuda', 'absent.cpp', kwargs: internal_library)
+  cuda_dep = declare_dependency(link_with: cuda_lib, dependencies: transfer_dep)
+  subdir_done()
+endif
+
+architectures = get_option('gpu_architectures')
+if architectures.length() == 0
+  # One for each family from Turing to Blackwell. Later members run their family's code.
+  known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+  foreach architecture : ['75', '80', '90', '100', '110', '120']
+    if 'sm_' + architecture in known
+      architectures += architecture
+    endif
+  endforeach
+endif
+
+nvcc_args = [
+  '-std=c++20',
+  '-O3',
+  '--expt-relaxed-constexpr',
+  '--threads=2',
+  '-I' + meson.project_source_root(),
+  '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra',
+  '-Xfatbin=-compress-all',
+]
+foreach architecture : architectures
+  nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
+endforeach
+nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
+if get_option('werror')
+  nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
+endif
+
+# Not Meson's own CUDA support: before 1.4 that misses header changes, and ignores werror.
+kernels = []
+foreach name : ['convert', 'draw', 'turn']
+  kernels += custom_target(
+    name + '_kernels',
+    input: name + '.cu',
+    output: name + '.cu.o',
+    depfile: name + '.cu.d',
+    command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+endforeach
+
+# Reading a file makes Meson configure again when it changes.
+configure_file(
+  input: 'user_headers.hpp.in',
+  output: 'user_headers.hpp',
+  configuration: {
+    'ARGUMENTS': fs.read('user/arguments.hpp'),
+    'FRAME': fs.read('user/frame.cuh'),
+    'ENTRY': fs.read('user/entry.cuh'),
+  },
+)
+
+cuda_deps = [transfer_dep, cuda_toolkit_dep]
+cuda_lib = static_library(
+  'cuda',
+  'check.cpp',
+  'cuda_device.cpp',
+  'driver.cpp',
+  'nvrtc.cpp',
+  'nvrtc_library.cpp',
+  'open.cpp',
+  'user_module.cpp',
+  'user_source.cpp',
+  kernels,
+  dependencies: cuda_deps,
+  kwargs: internal_library,
+)
+cuda_dep = declare_dependency(link_with: cuda_lib, dependencies: cuda_deps)

@@ -1,0 +1,17 @@
+// Compiles a user's function. It needs NVRTC, which is opened at run time, but no GPU.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/format.hpp"
+#include "core/user_function.hpp"
+
+namespace cudafilters::cuda {
+
+/// Machine code for an architecture such as 90, or PTX if the GPU is newer than NVRTC.
+/// Results are cached for the process. Throws `bad_setting`, with the compiler's log.
+std::shared_ptr<const std::string> compile(const UserFunction& function, const Format& format,
+                                           int architecture);
+
+}  // namespace cudafilters::cuda

@@ -1,0 +1,218 @@
+// Turn and Turn422: the steps that move texels.
+#include "cuda/traversal.cuh"
+
+namespace cudafilters::cuda {
+namespace {
+
+template <int Bytes, bool Mirror>
+__device__ __forceinline__ void move_patch(const Job<Turn>& job, int block_row) {
+  constexpr int kTexels = run_texels(Bytes);
+  using TexelRun = Run<Bytes, kTexels>;
+  constexpr int kRowsAtOnce = TexelRun::kBytes > 16 ? 2 : kRowsPerThread;
+  const Turn& turn = job.step;
+  const Rect patch = own_patch(job.area, block_row, kTexels);
+  const int in_x = Mirror ? turn.width - patch.x - kTexels : patch.x;
+  if (patch.width != kTexels || !TexelRun::fits(job.out[0], patch.x) ||
+      !TexelRun::template fits<4>(job.in[0], in_x)) {
+    for_each_texel(patch, [&](int x, int y) { turn_texel<Bytes>(job, x, y); });
+    return;
+  }
+
+#pragma unroll 1
+  for (int y = patch.y; y < patch.bottom(); y += kRowsAtOnce) {
+    // Past the last row it is that row again, which is cheaper than a branch.
+    const auto out_row = [&](int row) { return min(y + row, patch.bottom() - 1); };
+    std::array<TexelRun, kRowsAtOnce> in;
+    const auto load_rows = [&](auto width) {
+#pragma unroll
+      for (int row = 0; row < kRowsAtOnce; ++row) {
+        in[row].template load<decltype(width)::value>(job.in[0], in_x,
+                                                      turn.source_row(out_row(row)));
+      }
+    };
+    // Mirroring starts from the row's end, which at a width such as 1080 is only word-aligned.
+    if (TexelRun::fits(job.in[0], in_x)) {
+      load_rows(Constant<16>{});
+    } else {
+      load_rows(Constant<4>{});
+    }
+#pragma unroll
+    for (int row = 0; row < kRowsAtOnce; ++row) {
+      TexelRun out;
+      if constexpr (Mirror) {
+#pragma unroll
+        for (int texel = 0; texel < kTexels; ++texel) {
+          out.set(texel, turn.reorder<Bytes>(in[row].get(kTexels - 1 - texel)));
+        }
+      } else {
+        out = in[row];
+      }
+      out.store(job.out[0], patch.x, out_row(row));
+    }
+  }
+}
+
+/// Planes whose columns stay as they are come as single bytes.
+__global__ __launch_bounds__(kBlockThreads) void copy(const __grid_constant__ Batch<Turn> batch) {
+  with_own_job(batch,
+               [](const Job<Turn>& job, int block_row) { move_patch<1, false>(job, block_row); });
+}
+
+__global__ __launch_bounds__(kBlockThreads,
+                             8) void mirror(const __grid_constant__ Batch<Turn> batch) {
+  with_own_job(batch, [](const Job<Turn>& job, int block_row) {
+    with_texel_bytes(job.step.texel_bytes,
+                     [&](auto bytes) { move_patch<decltype(bytes)::value, true>(job, block_row); });
+  });
+}
+
+// A transposing block takes a tile of the input. Each thread loads one run from four rows, and
+// puts each of its columns into shared memory as whole words of an output row. The block then
+// stores those rows in 16-byte pieces, so that both sides of device memory see wide accesses.
+constexpr int kTileRuns = 8;
+constexpr int kTileRowGroups = 32;
+constexpr int kTileThreads = kTileRuns * kTileRowGroups;
+constexpr int kGroupRows = 4;
+constexpr int kTileRows = kTileRowGroups * kGroupRows;
+/// Shifts each run's columns to other banks than its neighbours'.
+constexpr int kRunPaddingBytes = 16;
+constexpr int kTileBytes = kTileRuns * ((16 * kTileRows) + kRunPaddingBytes);
+
+constexpr int tile_run_texels(int texel_bytes) {
+  return texel_bytes == 3 ? 4 : 16 / texel_bytes;
+}
+
+template <int Bytes>
+struct Tile {
+  static constexpr int kRunTexels = tile_run_texels(Bytes);
+  static constexpr int kColumns = kTileRuns * kRunTexels;
+  static constexpr int kColumnBytes = kTileRows * Bytes;
+
+  std::uint8_t* shared;
+  int in_x;   // The first input column.
+  int out_x;  // The first output column.
+
+  [[nodiscard]] __device__ __forceinline__ std::uint8_t* column(int index) const {
+    return shared + (index * kColumnBytes) + (index / kRunTexels * kRunPaddingBytes);
+  }
+
+  __device__ __forceinline__ void gather(const Job<Turn>& job) const {
+    using InRun = Run<Bytes, kRunTexels>;
+    const Turn& turn = job.step;
+    const int first_column = static_cast<int>(threadIdx.x) * kRunTexels;
+    const int first_row = static_cast<int>(threadIdx.y) * kGroupRows;
+    const Rect patch{first_column, first_row, min(kRunTexels, turn.width - in_x - first_column),
+                     min(kGroupRows, job.area.right() - out_x - first_row)};
+    if (patch.width != kRunTexels || patch.height <= 0 ||
+        !InRun::fits(job.in[0], in_x + first_column)) {
+      for_each_texel(patch, [&](int x, int y) {
+        const std::uint8_t* from = job.in[0].at((in_x + x) * Bytes, turn.source_row(out_x + y));
+        store_bytes<Bytes>(load_bytes<Bytes>(from), column(x) + (y * Bytes));
+      });
+      return;
+    }
+    std::array<InRun, kGroupRows> in;
+#pragma unroll
+    for (int row = 0; row < kGroupRows; ++row) {
+      in[row].load(job.in[0], in_x + first_column,
+                   turn.source_row(out_x + first_row + min(row, patch.height - 1)));
+    }
+#pragma unroll
+    for (int texel = 0; texel < kRunTexels; ++texel) {
+      Run<Bytes, kGroupRows> out;
+#pragma unroll
+      for (int row = 0; row < kGroupRows; ++row) {
+        out.set(row, in[row].get(texel));
+      }
+      out.store(column(first_column) + (texel * kColumnBytes) + (first_row * Bytes));
+    }
+  }
+
+  __device__ __forceinline__ void scatter(const Job<Turn>& job) const {
+    constexpr int kPiecesPerRow = kColumnBytes / 16;
+    const int row_bytes = min(job.area.right() - out_x, int{kTileRows}) * Bytes;
+    const bool aligned = Run<1, 16>::fits(job.out[0], out_x * Bytes);
+    const int thread = static_cast<int>((threadIdx.y * kTileRuns) + threadIdx.x);
+#pragma unroll
+    for (int round = 0; round < kColumns * kPiecesPerRow / kTileThreads; ++round) {
+      const int piece = (round * kTileThreads) + thread;
+      const int index = piece / kPiecesPerRow;
+      const int offset = piece % kPiecesPerRow * 16;
+      if (in_x + index >= job.step.width) {
+        continue;
+      }
+      const std::uint8_t* from = column(index) + offset;
+      std::uint8_t* to =
+          job.out[0].at((out_x * Bytes) + offset, job.step.source_column(in_x + index));
+      if (aligned && offset + 16 <= row_bytes) {
+        *reinterpret_cast<uint4*>(to) = *reinterpret_cast<const uint4*>(from);
+      } else {
+        for_each_texel({0, 0, min(16, row_bytes - offset), 1},
+                       [&](int byte, int) { to[byte] = from[byte]; });
+      }
+    }
+  }
+};
+
+/// A job's area is a strip of whole output columns.
+__global__ __launch_bounds__(kTileThreads) void transpose(
+    const __grid_constant__ Batch<Turn> batch) {
+  alignas(16) __shared__ std::uint8_t shared[kTileBytes];  // NOLINT(*-avoid-c-arrays)
+  with_own_job(batch, [&](const Job<Turn>& job, int block_row) {
+    with_texel_bytes(job.step.texel_bytes, [&](auto bytes) {
+      using OwnTile = Tile<decltype(bytes)::value>;
+      const OwnTile tile{shared, static_cast<int>(blockIdx.x) * OwnTile::kColumns,
+                         job.area.x + (block_row * kTileRows)};
+      tile.gather(job);
+      __syncthreads();
+      tile.scatter(job);
+    });
+  });
+}
+
+// A warp takes a square of texels, so that its reads and its writes each fall in few cache lines.
+constexpr int k422BlockWidth = 8;
+constexpr int k422BlockHeight = 32;
+
+__global__ void turn_422(const __grid_constant__ Batch<Turn422> batch) {
+  with_own_job(batch, [](const Job<Turn422>& job, int block_row) {
+    const int x = job.area.x + static_cast<int>((blockIdx.x * k422BlockWidth) + threadIdx.x);
+    const int y = job.area.y + (block_row * k422BlockHeight) + static_cast<int>(threadIdx.y);
+    if (x < job.area.right() && y < job.area.bottom()) {
+      job.step.with_packing(
+          [&](auto packing) { turn_422_texel<decltype(packing)::value>(job, x, y); });
+    }
+  });
+}
+
+}  // namespace
+
+Launch plan_launch(Batch<Turn>& batch) {
+  // The jobs of a batch are planes of one frame, so they turn the same way.
+  const Orientation orientation = batch.jobs[0].step.orientation;
+  if (orientation.transpose) {
+    return stack_jobs(transpose, dim3(kTileRuns, kTileRowGroups), batch, [](const Job<Turn>& job) {
+      return Blocks{divide_up(job.step.width, kTileRuns * tile_run_texels(job.step.texel_bytes)),
+                    divide_up(job.area.width, kTileRows)};
+    });
+  }
+  return stack_jobs(orientation.reverse_columns ? mirror : copy, dim3(kBlockWidth, kBlockHeight),
+                    batch, [](const Job<Turn>& job) {
+                      return row_wise_blocks(job.area, run_texels(job.step.texel_bytes));
+                    });
+}
+
+Launch plan_launch(Batch<Turn422>& batch) {
+  return stack_jobs(turn_422, dim3(k422BlockWidth, k422BlockHeight), batch,
+                    [](const Job<Turn422>& job) {
+                      return Blocks{divide_up(job.area.width, k422BlockWidth),
+                                    divide_up(job.area.height, k422BlockHeight)};
+                    });
+}
+
+std::vector<const void*> turn_kernels() {
+  return {reinterpret_cast<const void*>(copy), reinterpret_cast<const void*>(mirror),
+          reinterpret_cast<const void*>(transpose), reinterpret_cast<const void*>(turn_422)};
+}
+
+}  // namespace cudafilters::cuda
