@@ -1,0 +1,24 @@
+// Both sides of the allocation query.
+#pragma once
+
+#include <gst/gst.h>
+
+#include <memory>
+
+#include "gst/gpu_access.hpp"
+#include "transfer/workspace.hpp"
+
+namespace cudafilters {
+
+/// Whether the answer came from one of our elements on a GPU, and from nothing else.
+bool next_element_is_ours(GstQuery* query);
+
+/// Leaves the pool for our output first in the query. `workspace` is null on the CPU backend.
+void decide_output_pool(GstQuery* query, GpuAccess& gpu,
+                        const std::shared_ptr<Workspace>& workspace);
+
+/// Says which layouts we read and, on a GPU, offers pinned or CUDA memory to fill.
+void propose_input_pool(GstQuery* query, GpuAccess& gpu,
+                        const std::shared_ptr<Workspace>& workspace);
+
+}  // namespace cudafilters

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <gst/gst.h>
+
+GST_DEBUG_CATEGORY_EXTERN(cudafilters_debug);
+#define GST_CAT_DEFAULT cudafilters_debug

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <gst/gst.h>
+
+namespace cudafilters {
+
+constexpr const char* kAuthor = "The cudafilters authors";
+
+// Each registers its element's type, so the plugin calls it once.
+GType register_gradient_source();
+GType register_gray();
+GType register_vertical_flip();
+GType register_flip();
+GType register_invert();
+GType register_kernel();
+
+}  // namespace cudafilters

@@ -1,0 +1,99 @@
+// What makes one filter element differ from another: its caps, its properties and its operation.
+#pragma once
+
+#include <gst/base/gstbasetransform.h>
+
+#include <memory>
+#include <vector>
+
+#include "core/operation.hpp"
+#include "gst/caps.hpp"
+#include "gst/handles.hpp"
+#include "gst/metas.hpp"
+#include "gst/processor.hpp"
+#include "gst/video_stream.hpp"
+
+namespace cudafilters {
+
+/// The defaults are those of a filter that changes each pixel's colour and keeps the format.
+/// Caps here are all in system memory; the base element adds CUDA memory. Any call may throw.
+class Filter {
+ public:
+  Filter() = default;
+  Filter(const Filter&) = delete;
+  Filter& operator=(const Filter&) = delete;
+  virtual ~Filter() = default;
+
+  // On any thread.
+
+  /// Ids start at `Processor::kFirstOwnProperty`.
+  virtual void set_property(guint /*id*/, const GValue* /*value*/) {}
+  virtual void get_property(guint /*id*/, GValue* /*value*/) const {}
+
+  /// What the other pad can have while the `side` pad has this.
+  [[nodiscard]] virtual Owned<GstCaps> other_side(GstPadDirection /*side*/,
+                                                  const GstStructure* structure) const {
+    return caps_of(copy_of(structure));
+  }
+  /// The inputs to ask upstream for first, or null.
+  [[nodiscard]] virtual Owned<GstCaps> preferred_inputs() const { return nullptr; }
+  [[nodiscard]] virtual Owned<GstEvent> upstream_event(Owned<GstEvent> event,
+                                                       GstPad* /*sink_pad*/) const {
+    return event;
+  }
+
+  // At start and stop, and on the streaming thread.
+
+  [[nodiscard]] virtual bool needs_gpu() const { return false; }
+  virtual void start(Processor& /*processor*/) {}
+  virtual void stop() noexcept {}
+
+  /// Takes up property changes, between two frames. True if caps or passthrough may change.
+  virtual bool apply_changes(GstPad* /*source_pad*/) { return false; }
+  [[nodiscard]] virtual Owned<GstEvent> downstream_event(Owned<GstEvent> event) { return event; }
+
+  /// The outputs for a fixed input, best first.
+  [[nodiscard]] virtual std::vector<Owned<GstStructure>> outputs(const GstStructure* structure,
+                                                                 const VideoStream& /*in*/) const {
+    std::vector<Owned<GstStructure>> same;
+    same.push_back(copy_of(structure));
+    return same;
+  }
+  /// The input's caps are set. This is the time for slow preparations.
+  virtual void configure(const VideoStream& /*in*/) {}
+  [[nodiscard]] virtual bool keeps_pixels(const Picture& /*in*/, const Picture& /*out*/) const {
+    return false;
+  }
+
+  struct FrameInfo {
+    const VideoStream& in;
+    const VideoStream& out;
+    GstBuffer* input;
+    GstClockTime stream_time;
+    guint64 number;
+  };
+  [[nodiscard]] virtual Operation operation(const FrameInfo& frame) = 0;
+  [[nodiscard]] virtual Effect effect() const { return {}; }
+  /// Called once the output has the input's flags.
+  virtual void amend_flags(const FrameInfo& /*frame*/, GstBuffer* /*output*/) const {}
+};
+
+/// What `gst-inspect-1.0` shows of a filter, and how to make one.
+struct FilterClass {
+  const char* type_name;
+  const char* long_name;
+  const char* classification;
+  const char* description;
+  std::unique_ptr<Filter> (*create)();
+  void (*install_properties)(GObjectClass* object_class) = nullptr;
+};
+
+template <class Kind>
+std::unique_ptr<Filter> make_filter() {
+  return std::make_unique<Kind>();
+}
+
+/// Registers the element's type, as a subclass of the shared base. `description` is static.
+GType register_filter_type(const FilterClass& description);
+
+}  // namespace cudafilters

@@ -1,0 +1,22 @@
+// Carries over what describes a picture, where it can stay true.
+#pragma once
+
+#include <gst/gst.h>
+
+#include "core/orientation.hpp"
+#include "gst/video_stream.hpp"
+
+namespace cudafilters {
+
+/// What a filter does to a picture, as far as metas care.
+struct Effect {
+  Orientation orientation{};
+  bool changes_colours = true;
+};
+
+/// Copies timestamps, flags and each meta that the effect leaves true, turns those that can be
+/// turned, and drops the rest.
+void carry_metadata(GstBuffer* in, const VideoStream& in_stream, GstBuffer* out,
+                    const VideoStream& out_stream, const Effect& effect);
+
+}  // namespace cudafilters

@@ -1,0 +1,188 @@
+#include "gst/processor.hpp"
+
+#include <utility>
+
+#include "cpu/backend.hpp"
+#include "gst/allocation.hpp"
+#include "gst/buffer_access.hpp"
+#include "gst/debug.hpp"
+
+namespace cudafilters {
+namespace {
+
+const char* name_of(Path path) {
+  switch (path) {
+    case Path::device:
+      return "CUDA memory, no copy";
+    case Path::surface:
+      return "our frame on the GPU, no copy";
+    case Path::pinned:
+      return "pinned memory";
+    case Path::staged:
+      return "pageable memory, staged";
+    case Path::none:
+      break;
+  }
+  return "none";
+}
+
+/// New CUDA memory has whatever the GPU held there before, which would show in its row padding.
+void clear_once(GstMemory* memory, const BufferAccess& access, Device& device) {
+  static const GQuark cleared = g_quark_from_static_string("cudafilters-cleared");
+  if (gst_mini_object_get_qdata(GST_MINI_OBJECT(memory), cleared) == nullptr) {
+    device.clear(access.device_memory(), access.endpoint().stream);
+    gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), cleared, memory, nullptr);
+  }
+}
+
+}  // namespace
+
+Processor::Processor(GstElement* element)
+    : element_(element), reporter_(element), gpu_(gpu_access_factory.load()(element)) {}
+
+void Processor::start(bool needs_gpu) {
+  reporter_.recovered();
+  frames_ = 0;
+  traffic_->uploaded = 0;
+  traffic_->downloaded = 0;
+  route_ = {};
+  started_device_id_ = device_id_;
+  no_device_reason_ = "backend is cpu";
+  if (backend_ != Backend::cpu) {
+    open_gpu(needs_gpu || backend_ == Backend::cuda);
+  }
+  workers_.emplace();
+  if (!device_) {
+    GST_INFO_OBJECT(element_, "backend: cpu (%s)", no_device_reason_.c_str());
+  }
+  set_active(device_ ? ActiveBackend::cuda : ActiveBackend::cpu);
+}
+
+void Processor::open_gpu(bool needs_gpu) {
+  try {
+    device_ = gpu_->open(started_device_id_);
+    engine_ = std::make_unique<Engine>(device_, traffic_);
+    log_device();
+  } catch (const Error& error) {
+    device_.reset();
+    gpu_->close();
+    if (needs_gpu || error.kind() == Error::Kind::bad_setting) {
+      throw;
+    }
+    no_device_reason_ = error.what();
+    reporter_.warn(Error(Error::Kind::no_gpu, no_device_reason_ + ". Running on the CPU"));
+  }
+}
+
+void Processor::log_device() const {
+  GST_INFO_OBJECT(element_, "backend: cuda, device %d (%s)", device_->index(),
+                  device_->name().c_str());
+}
+
+void Processor::stop() noexcept {
+  engine_.reset();
+  if (const std::shared_ptr<Device> device = std::exchange(device_, nullptr)) {
+    reporter_.guard([&] { device->throw_if_failed(); });
+  }
+  gpu_->close();
+  workers_.reset();
+  set_active(ActiveBackend::none);
+}
+
+void Processor::finish() {
+  if (engine_) {
+    engine_->finish();
+  }
+}
+
+void Processor::set_active(ActiveBackend backend) {
+  if (active_.exchange(backend) != backend) {
+    g_object_notify(G_OBJECT(element_), "active-backend");
+  }
+}
+
+bool Processor::offers_cuda_memory() const {
+  const ActiveBackend active = active_;
+  return active == ActiveBackend::none || (active == ActiveBackend::cuda && gpu_->shares_memory());
+}
+
+bool Processor::answer_context_query(GstQuery* query) {
+  return GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && gpu_->answer_context_query(query);
+}
+
+bool Processor::follow_context(GstBuffer* input) {
+  if (!engine_) {
+    return false;
+  }
+  if (std::shared_ptr<Device> device = gpu_->follow(input, started_device_id_)) {
+    try {
+      engine_->finish();
+      engine_ = std::make_unique<Engine>(device, traffic_);
+    } catch (const Error& error) {
+      device_->report(error);  // The old engine must not run in the new context.
+      throw;
+    }
+    device_ = std::move(device);
+    log_device();
+    return true;
+  }
+  return false;
+}
+
+std::shared_ptr<Workspace> Processor::workspace() const {
+  return engine_ ? engine_->workspace() : nullptr;
+}
+
+void Processor::prepare_input(const VideoStream& stream) {
+  if (engine_ && !stream.cuda_memory) {
+    engine_->prepare_uploads(stream.picture.geometry());
+  }
+}
+
+void Processor::decide_allocation(GstQuery* query) {
+  output_stays_on_device_ = next_element_is_ours(query);
+  decide_output_pool(query, *gpu_, workspace());
+}
+
+void Processor::propose_allocation(GstQuery* query) {
+  propose_input_pool(query, *gpu_, workspace());
+}
+
+void Processor::run(const Operation& operation, const std::optional<Video>& in, const Video& out) {
+  if (operation.output != out.stream.picture.geometry()) {
+    throw Error(Error::Kind::bad_input, "The negotiated output does not fit the input's frames");
+  }
+  const GpuAccess* gpu = engine_ ? gpu_.get() : nullptr;
+  std::optional<BufferAccess> input;
+  if (in) {
+    input.emplace(in->buffer, in->stream, GST_MAP_READ, gpu);
+  }
+  const BufferAccess output(out.buffer, out.stream, GST_MAP_WRITE, gpu);
+  const Endpoint source = input ? input->endpoint() : Endpoint{};
+  Endpoint target = output.endpoint();
+  const int threads = cpu::thread_count(thread_limit_);
+
+  if (engine_) {
+    if (target.on_device) {
+      clear_once(gst_buffer_peek_memory(out.buffer, 0), output, *device_);
+    }
+    target.stays_on_device = output_stays_on_device_;
+    log(engine_->run(operation, source, target, *workers_, threads));
+  } else {
+    cpu::run(operation, read_only(source.planes), target.planes, *workers_, threads);
+  }
+  count_frame();
+}
+
+void Processor::count_frame() {
+  ++frames_;
+  reporter_.recovered();
+}
+
+void Processor::log(const Route& route) {
+  if (std::exchange(route_, route) != route) {
+    GST_INFO_OBJECT(element_, "path in: %s; path out: %s", name_of(route.in), name_of(route.out));
+  }
+}
+
+}  // namespace cudafilters

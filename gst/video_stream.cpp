@@ -1,0 +1,74 @@
+#include "gst/video_stream.hpp"
+
+#include <string>
+
+#include "core/error.hpp"
+#include "gst/caps.hpp"
+
+namespace cudafilters {
+namespace {
+
+[[noreturn]] void refuse(const std::string& reason) {
+  throw Error(Error::Kind::bad_input, reason);
+}
+
+std::string describe(const Picture& picture) {
+  return "A " + std::to_string(picture.width) + "x" + std::to_string(picture.height) + " " +
+         std::string(picture.format->name) + " frame";
+}
+
+void check_size(const Picture& picture, std::size_t bytes) {
+  if (bytes > kMaxFrameBytes) {
+    refuse(describe(picture) + " is over the limit of 1 GiB");
+  }
+}
+
+Range range_of(const GstVideoInfo& info, Family family) {
+  if (family == Family::rgb || info.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255) {
+    return Range::full;
+  }
+  const bool stated = info.colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235;
+  return stated || family == Family::yuv ? Range::limited : Range::full;
+}
+
+}  // namespace
+
+VideoStream VideoStream::from_caps(const GstCaps* caps) {
+  const GstStructure* structure = gst_caps_get_structure(caps, 0);
+  const gchar* format = gst_structure_get_string(structure, "format");
+  VideoStream stream{.picture = {find_format(format != nullptr ? format : "")},
+                     .cuda_memory = names_cuda_memory(caps, 0)};
+  Picture& picture = stream.picture;
+  gst_structure_get_int(structure, "width", &picture.width);
+  gst_structure_get_int(structure, "height", &picture.height);
+  if (picture.format == nullptr || picture.width < 1 || picture.height < 1) {
+    refuse("The caps lack a supported format, a width or a height");
+  }
+  if (picture.width > kMaxSide || picture.height > kMaxSide) {
+    refuse(describe(picture) + " is over the limit of 32768 a side");
+  }
+
+  // Before GStreamer parses the caps, since it gives up on large frames without saying why.
+  std::size_t pixel_bytes = 0;
+  for (const Extent& plane : picture.geometry().planes) {
+    pixel_bytes += plane.bytes();
+  }
+  check_size(picture, pixel_bytes);
+  if (gst_video_info_from_caps(&stream.info, caps) == FALSE) {
+    refuse("The caps do not describe raw video");
+  }
+  check_size(picture, stream.info.size);
+  if (stream.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS) {
+    refuse("Fields stored apart (interlace-mode=fields) are not supported: deinterlace first");
+  }
+
+  picture.range = range_of(stream.info, picture.format->family());
+  LumaShares shares;
+  if (gst_video_color_matrix_get_Kr_Kb(stream.info.colorimetry.matrix, &shares.red, &shares.blue) !=
+      FALSE) {
+    picture.matrix = shares;
+  }
+  return stream;
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,98 @@
+project(
+  'cudafilters',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0.1',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3'],
+)
+
+fs = import('fs')
+cpp = meson.get_compiler('cpp')
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('< 13')
+  # GCC 12 reports an overlap in every "text" + std::string that it inlines.
+  add_project_arguments('-Wno-restrict', language: 'cpp')
+endif
+
+gst_version = '>= 1.22'
+gst_dep = dependency('gstreamer-1.0', version: gst_version, include_type: 'system')
+gst_deps = [
+  gst_dep,
+  dependency('gstreamer-base-1.0', version: gst_version, include_type: 'system'),
+  dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system'),
+]
+hwy_dep = dependency('libhwy', version: '>= 1.0.3', include_type: 'system')
+threads_dep = dependency('threads')
+
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+have_cuda = false
+if nvcc.found()
+  cuda_version = run_command(nvcc, '--version', check: true).stdout().split(', V')[1].split()[0]
+  have_cuda = get_option('cuda').require(
+    cuda_version.version_compare('>= 12'),
+    error_message: 'it needs CUDA 12 or later, and nvcc is ' + cuda_version,
+  ).allowed()
+endif
+if have_cuda
+  # Only nvcc knows its toolkit's folders: it may be a link, a wrapper or part of a distribution.
+  cuda_include_args = []
+  cuda_library_dirs = []
+  nvcc_steps = run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true).stderr()
+  foreach line : nvcc_steps.split('\n')
+    foreach word : line.replace('"', ' ').split()
+      if line.startswith('#$ INCLUDES=') and word.startswith('-I')
+        cuda_include_args += '-isystem' + word.substring(2)
+      elif line.startswith('#$ LIBRARIES=') and word.startswith('-L')
+        cuda_library_dirs += word.substring(2)
+      endif
+    endforeach
+  endforeach
+  # The static runtime opens the driver by itself, so the plugin needs no CUDA library to load.
+  cuda_toolkit_dep = declare_dependency(
+    compile_args: cuda_include_args,
+    dependencies: [
+      cpp.find_library('cudart_static', dirs: cuda_library_dirs),
+      cpp.find_library('rt'),
+      dependency('dl'),
+      threads_dep,
+    ],
+  )
+endif
+
+gst_cuda_dep = dependency(
+  'gstreamer-cuda-1.0',
+  version: '>= 1.24',
+  include_type: 'system',
+  required: get_option('cudamemory').require(have_cuda, error_message: 'it needs CUDA'),
+)
+have_cuda_memory = gst_cuda_dep.found()
+add_project_arguments(
+  '-DGST_USE_UNSTABLE_API',
+  # Designated initialisers leave out the members that keep their defaults.
+  '-Wno-missing-field-initializers',
+  language: 'cpp',
+)
+
+root_include = include_directories('.')
+internal_library = {
+  'include_directories': root_include,
+  'implicit_include_directories': false,
+  'gnu_symbol_visibility': 'inlineshidden',
+  'pic': true,
+}
+
+subdir('core')
+subdir('cpu')
+subdir('transfer')
+subdir('cuda')
+subdir('gst')
+
+summary(
+  {
+    'GStreamer': gst_dep.version(),
+    'CUDA': have_cuda ? cuda_version : false,
+    'CUDAMemory': have_cuda_memory,
+    'GPU architectures': have_cuda ? ' '.join(architectures) : 'none',
+  },
+  bool_yn: true,
+)
