@@ -1,0 +1,56 @@
+#include "tests/support/backends.hpp"
+
+#include <sstream>
+
+#include "cuda/open.hpp"
+#include "tests/support/gpu_calls.hpp"
+#include "tests/support/simulated_device.hpp"
+
+namespace test {
+
+bool have_gpu() {
+  // Not by opening it: kernels that fail to load must fail the tests, not skip them.
+  static const bool found = [] {
+    try {
+      cudafilters::cuda::require_device(0);
+      return true;
+    } catch (const cudafilters::Error&) {
+      return false;
+    }
+  }();
+  return found;
+}
+
+bool long_tests() {
+  return g_getenv("CUDAFILTERS_LONG_TESTS") != nullptr;
+}
+
+void BackendTest::SetUp() {
+  gpu_calls::reset();
+  if (on_real_gpu()) {
+    SKIP_WITHOUT_GPU();
+  } else if (on_device()) {
+    cudafilters::gpu_access_factory = simulated_gpu_access;
+  }
+}
+
+void BackendTest::TearDown() {
+  cudafilters::gpu_access_factory = cudafilters::make_gpu_access;
+  EXPECT_EQ(gpu_calls::leaks(), "");
+}
+
+std::string BackendTest::with_backend(const std::string& line) {
+  std::istringstream words(line);
+  std::string result;
+  for (std::string word; words >> word;) {
+    result += word + ' ';
+    for (const char* ours : {"gradientsrc", "gray", "vflip", "flip", "invert", "kernel"}) {
+      if (word == std::string("cuda") + ours) {
+        result += on_device() ? "backend=cuda " : "backend=cpu ";
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace test

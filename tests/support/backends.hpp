@@ -1,0 +1,41 @@
+// One suite serves every backend. Tests on a real GPU have "cuda" in their name, and are skipped
+// where there is none.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <string>
+
+namespace test {
+
+bool have_gpu();
+/// Whether CUDAFILTERS_LONG_TESTS asks for the full-length runs.
+bool long_tests();
+
+#define SKIP_WITHOUT_GPU()        \
+  if (!::test::have_gpu()) {      \
+    GTEST_SKIP() << "needs a GPU"; \
+  }
+
+/// The parameter is "cpu", "simulated" or "cuda". Each test ends with a check for GPU leaks.
+class BackendTest : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override;
+  void TearDown() override;
+
+  [[nodiscard]] static bool on_device() { return GetParam() != "cpu"; }
+  [[nodiscard]] static bool on_real_gpu() { return GetParam() == "cuda"; }
+  /// A launch line with the backend set on each of our elements.
+  [[nodiscard]] static std::string with_backend(const std::string& line);
+};
+
+inline std::string parameter_name(const testing::TestParamInfo<std::string>& info) {
+  return info.param;
+}
+
+#define FOR_BACKENDS(Suite, ...) \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(__VA_ARGS__), ::test::parameter_name)
+#define FOR_EACH_BACKEND(Suite) FOR_BACKENDS(Suite, "cpu", "simulated", "cuda")
+#define FOR_EACH_DEVICE(Suite) FOR_BACKENDS(Suite, "simulated", "cuda")
+
+}  // namespace test

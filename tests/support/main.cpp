@@ -1,0 +1,29 @@
+#include <gst/gst.h>
+#include <gtest/gtest.h>
+
+#include <cstdio>
+
+#include "tests/support/gpu_calls.hpp"
+
+extern "C" {
+GST_PLUGIN_STATIC_DECLARE(cudafilters);
+}
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  g_log_set_always_fatal(static_cast<GLogLevelFlags>(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING));
+  gst_init(&argc, &argv);
+  // Linked in, which is the only way to reach the simulated device and the fault hook.
+  GST_PLUGIN_STATIC_REGISTER(cudafilters);
+  test::gpu_calls::install();
+
+  const int status = RUN_ALL_TESTS();
+  // The leaks tracer speaks up here, with a warning, which is fatal.
+  gst_deinit();
+
+  const testing::UnitTest& tests = *testing::UnitTest::GetInstance();
+  std::printf("%d passed, %d failed, %d skipped\n", tests.successful_test_count(),
+              tests.failed_test_count(), tests.skipped_test_count());
+  constexpr int kSkipped = 77;  // As Meson has it.
+  return status == 0 && tests.successful_test_count() == 0 ? kSkipped : status;
+}

@@ -1,0 +1,236 @@
+#include "tests/support/simulated_device.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "cpu/backend.hpp"
+#include "cpu/copy.hpp"
+#include "tests/support/gpu_calls.hpp"
+#include "tests/support/image.hpp"
+
+namespace test {
+namespace {
+
+using namespace cudafilters;  // NOLINT(google-build-using-namespace)
+
+struct Queue {
+  std::deque<std::function<void()>> work;
+  std::size_t done = 0;
+
+  void run_until(std::size_t count) {
+    while (done < count) {
+      work.front()();
+      work.pop_front();
+      ++done;
+    }
+  }
+};
+
+struct Mark {
+  std::shared_ptr<Queue> queue;
+  std::size_t position = 0;
+};
+
+/// Address ranges that are in use.
+class Ranges {
+ public:
+  void add(std::span<const std::uint8_t> range) { sizes_[range.data()] = range.size(); }
+  void remove(const std::uint8_t* start) { EXPECT_EQ(sizes_.erase(start), 1U); }
+
+  [[nodiscard]] bool hold(ConstPlane plane, Extent extent) const {
+    auto after = sizes_.upper_bound(plane.data);
+    return after != sizes_.begin() &&
+           (--after, plane.at(extent.row_bytes, extent.rows - 1) <= after->first + after->second);
+  }
+
+ private:
+  std::map<const std::uint8_t*, std::size_t> sizes_;
+};
+
+/// One context, shared by every simulated device.
+struct Context {
+  std::mutex mutex;
+  Ranges allocated;
+  Ranges pinned;
+  std::map<std::uint8_t*, Bytes> memory;
+} shared;
+
+struct FillingKernel final : UserKernel {
+  std::uint8_t value = 0;
+  ~FillingKernel() override { gpu_calls::intercept("cuModuleUnload", 0); }
+};
+
+class SimulatedDevice final : public Device {
+ public:
+  [[nodiscard]] void* context() const override { return &shared; }
+  [[nodiscard]] int index() const override { return 0; }
+  [[nodiscard]] std::string name() const override { return "simulated"; }
+
+  Plane allocate(Extent extent) override {
+    const auto lock = enter("cudaMallocPitch");
+    const Extent pitched{round_up(extent.row_bytes, 512), extent.rows};
+    Bytes bytes(pitched.bytes(), 0xcd);
+    const Plane plane{bytes.data(), pitched.row_bytes};
+    shared.allocated.add(bytes);
+    shared.memory[plane.data] = std::move(bytes);
+    return plane;
+  }
+
+  void free(std::uint8_t* memory) noexcept override {
+    const auto lock = enter_to_release("cudaFree");
+    shared.allocated.remove(memory);
+    shared.memory.erase(memory);
+  }
+
+  void pin(std::span<std::uint8_t> pages) override {
+    const auto lock = enter("cudaHostRegister");
+    shared.pinned.add(pages);
+  }
+
+  void unpin(std::uint8_t* pages) noexcept override {
+    const auto lock = enter_to_release("cudaHostUnregister");
+    shared.pinned.remove(pages);
+  }
+
+  StreamHandle create_stream() override {
+    const auto lock = enter("cudaStreamCreateWithFlags");
+    return reinterpret_cast<StreamHandle>(new std::shared_ptr(std::make_shared<Queue>()));
+  }
+
+  void destroy_stream(StreamHandle stream) noexcept override {
+    const auto lock = enter_to_release("cudaStreamDestroy");
+    run_all(stream);
+    delete &queue(stream);
+  }
+
+  void finish_stream(StreamHandle stream) override {
+    const auto lock = enter("cudaStreamSynchronize");
+    run_all(stream);
+  }
+
+  EventHandle create_event() override {
+    const auto lock = enter("cudaEventCreateWithFlags");
+    return reinterpret_cast<EventHandle>(new Mark);
+  }
+
+  void destroy_event(EventHandle event) noexcept override {
+    const auto lock = enter_to_release("cudaEventDestroy");
+    delete &mark(event);
+  }
+
+  bool event_reached(EventHandle event) override {
+    const auto lock = enter("cudaEventQuery");
+    return mark(event).queue->done >= mark(event).position;
+  }
+
+  void finish_event(EventHandle event) override {
+    // As on a GPU, work whose wait fails is over.
+    const std::scoped_lock lock(shared.mutex);
+    mark(event).queue->run_until(mark(event).position);
+    check("cudaEventSynchronize");
+  }
+
+  void record(EventHandle event, StreamHandle stream) override {
+    const auto lock = enter("cudaEventRecord");
+    mark(event) = {queue(stream), queue(stream)->done + queue(stream)->work.size()};
+  }
+
+  void await(EventHandle event, StreamHandle stream) override {
+    const auto lock = enter("cudaStreamWaitEvent");
+    queue(stream)->work.emplace_back([other = mark(event)] { other.queue->run_until(other.position); });
+  }
+
+  void upload(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override {
+    const auto lock = enter("cudaMemcpy2DAsync", 1);
+    queue(stream)->work.emplace_back([=] {
+      ASSERT_TRUE(shared.pinned.hold(from, extent) && shared.allocated.hold(to, extent));
+      cpu::copy_rows(from, to, extent);
+    });
+  }
+
+  void download(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override {
+    const auto lock = enter("cudaMemcpy2DAsync", 2);
+    queue(stream)->work.emplace_back([=] {
+      ASSERT_TRUE(shared.allocated.hold(from, extent) && shared.pinned.hold(to, extent));
+      cpu::copy_rows(from, to, extent);
+    });
+  }
+
+  void clear(std::span<std::uint8_t> /*memory*/, StreamHandle /*stream*/) override {
+    ADD_FAILURE() << "only CUDAMemory is cleared, and that is not simulated";
+  }
+
+  void launch(std::span<const Task> tasks, StreamHandle stream) override {
+    const auto lock = enter("cudaLaunchKernel");
+    for (const Task& task : tasks) {
+      Pass pass = *task.pass;
+      if (const auto* call = std::get_if<UserCall>(&pass.step)) {
+        const std::uint8_t value = static_cast<const FillingKernel&>(*call->kernel).value;
+        pass.step = Fill{static_cast<std::uint16_t>(value * 0x101)};
+      }
+      queue(stream)->work.emplace_back([later = task, pass]() mutable {
+        later.pass = &pass;
+        ASSERT_TRUE(shared.allocated.hold(later.out[0], {1, 1}));
+        ASSERT_TRUE(pass.inputs.empty() || shared.allocated.hold(later.in[0], {1, 1}));
+        cpu::run(later);
+      });
+    }
+  }
+
+  std::shared_ptr<const UserKernel> build(const UserFunction& function, const Format& /*format*/) override {
+    if (function.text.find("pixel") == std::string::npos) {
+      throw Error(Error::Kind::bad_setting, function.name + ": there is no function called pixel");
+    }
+    check("cuModuleLoadData");
+    auto kernel = std::make_shared<FillingKernel>();
+    kernel->value = function.text.back();
+    return kernel;
+  }
+
+ private:
+  static std::shared_ptr<Queue>& queue(StreamHandle stream) {
+    return *reinterpret_cast<std::shared_ptr<Queue>*>(stream);
+  }
+  static Mark& mark(EventHandle event) { return *reinterpret_cast<Mark*>(event); }
+  static void run_all(StreamHandle stream) {
+    queue(stream)->run_until(queue(stream)->done + queue(stream)->work.size());
+  }
+
+  static Error failure(const char* call) {
+    return {Error::Kind::gpu_failure, std::string(call) + " failed: simulated"};
+  }
+  static void check(const char* call, int place = 0) {
+    if (gpu_calls::intercept(call, place)) {
+      throw failure(call);
+    }
+  }
+  static std::unique_lock<std::mutex> enter(const char* call, int place = 0) {
+    check(call, place);
+    return std::unique_lock(shared.mutex);
+  }
+  std::unique_lock<std::mutex> enter_to_release(const char* call) {
+    if (gpu_calls::intercept(call, 0)) {
+      report(failure(call));
+    }
+    return std::unique_lock(shared.mutex);
+  }
+};
+
+class SimulatedAccess final : public GpuAccess {
+ public:
+  std::shared_ptr<Device> open(int /*device_id*/) override { return std::make_shared<SimulatedDevice>(); }
+};
+
+}  // namespace
+
+std::unique_ptr<GpuAccess> simulated_gpu_access(GstElement* /*element*/) {
+  return std::make_unique<SimulatedAccess>();
+}
+
+}  // namespace test

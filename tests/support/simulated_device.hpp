@@ -1,0 +1,19 @@
+// A stand-in for a GPU, so that the ordering of transfers is tested where there is none. It tells
+// nothing about the kernels, which it replaces with the CPU backend.
+#pragma once
+
+#include <memory>
+
+#include "gst/gpu_access.hpp"
+
+namespace test {
+
+/// Its streams run their work as late as they may: when something waits for it. A missing wait
+/// therefore gives wrong pixels every time. It fails the test on a copy from pages that are not
+/// pinned, and on work whose memory has been released.
+///
+/// It cannot run a user's function. It checks that the text mentions `pixel`, and fills the first
+/// plane with the text's last character.
+std::unique_ptr<cudafilters::GpuAccess> simulated_gpu_access(GstElement* element);
+
+}  // namespace test
