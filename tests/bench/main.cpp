@@ -1,0 +1,131 @@
+// Usage: cudafilters-bench [--benchmark_filter=REGEX] [CHART.svg]
+// The method is in docs/performance.md.
+#include <benchmark/benchmark.h>
+#include <gst/gst.h>
+
+#include <fstream>
+#include <iostream>
+
+#include "cuda/open.hpp"
+#include "tests/bench/plan.hpp"
+#include "tests/bench/report.hpp"
+
+extern "C" {
+GST_PLUGIN_STATIC_DECLARE(cudafilters);
+}
+
+namespace bench {
+namespace {
+
+constexpr int kRuns = 7;
+
+/// Keeps one rig alive across the runs of its case.
+class Runner {
+ public:
+  void run(const Case& wanted, benchmark::State& state) {
+    try {
+      if (current_ != &wanted) {
+        release();
+        current_ = &wanted;
+        rig_ = wanted.make();
+      }
+      while (rig_ && state.KeepRunning()) {
+        const Measurement measured = rig_->run();
+        state.SetIterationTime(measured.microseconds / 1e6);
+        state.counters["cpu_us"] = measured.cpu_microseconds;
+      }
+    } catch (const std::exception& failure) {
+      std::cout << wanted.name << ": not measured: " << failure.what() << '\n';
+      release();
+    }
+    if (!rig_) {
+      state.SkipWithError("not measured");
+    }
+  }
+
+  void release() { rig_.reset(); }
+
+ private:
+  const Case* current_ = nullptr;
+  std::unique_ptr<Rig> rig_;
+};
+
+class MedianCollector final : public benchmark::BenchmarkReporter {
+ public:
+  Results results;
+
+  bool ReportContext(const Context& /*context*/) override { return true; }
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.aggregate_name == "median") {
+        results[run.run_name.function_name] = {run.GetAdjustedRealTime(), run.counters.at("cpu_us")};
+        std::cout << run.run_name.function_name << ": " << run.GetAdjustedRealTime() << " µs" << std::endl;  // NOLINT(performance-avoid-endl): progress.
+      }
+    }
+  }
+};
+
+/// Empty if there is none.
+std::string gpu_name() {
+  try {
+    cudafilters::cuda::require_device(0);
+    return cudafilters::cuda::open_primary(0)->name();
+  } catch (const cudafilters::Error& error) {
+    std::cout << error.what() << ". The GPU cases are skipped.\n";
+    return "";
+  }
+}
+
+void run(const char* chart_path) {
+  const std::string gpu = gpu_name();
+  Plan plan;
+#ifdef HAVE_CUDA
+  if (!gpu.empty()) {
+    plan_kernels(plan);
+    plan_transfers(plan);
+  }
+#endif
+  plan_cpu(plan);
+
+  Runner runner;
+  for (const Case& each : plan.cases) {
+    benchmark::RegisterBenchmark(each.name.c_str(), [&](benchmark::State& state) { runner.run(each, state); })
+        ->UseManualTime()
+        ->Iterations(1)
+        ->Repetitions(kRuns)
+        ->Unit(benchmark::kMicrosecond);
+  }
+  MedianCollector collector;
+  benchmark::RunSpecifiedBenchmarks(&collector);
+  runner.release();
+
+  std::cout << '\n' << (gpu.empty() ? "No GPU" : gpu) << ", " << benchmark::CPUInfo::Get().num_cpus
+            << " cores, " << gst_version_string() << '\n';
+  write_table(std::cout, plan, collector.results);
+#ifdef HAVE_CUDA
+  if (!gpu.empty()) {
+    report_memory();
+  }
+#endif
+  if (chart_path != nullptr && !gpu.empty()) {
+    std::ofstream chart(chart_path);
+    write_chart(chart, collector.results, gpu);
+  }
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  gst_init(&argc, &argv);
+  GST_PLUGIN_STATIC_REGISTER(cudafilters);
+  try {
+    bench::run(argc > 1 ? argv[1] : nullptr);
+    return 0;
+  } catch (const std::exception& failure) {
+    std::cerr << failure.what() << '\n';
+    return 1;
+  }
+}

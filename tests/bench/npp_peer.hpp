@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <functional>
+#include <string>
+
+#include "core/view.hpp"
+#include "tests/support/image.hpp"
+
+namespace bench {
+
+using NppCall = std::function<void(const cudafilters::ConstPlanes&, const cudafilters::Planes&, cudaStream_t)>;
+
+/// NPP's nearest call for the work, or null if it has none or was not found. For a quarter turn it
+/// is the transposition, which moves the same bytes the same distances.
+NppCall npp_peer(const test::Spec& spec, const std::string& work);
+
+}  // namespace bench

@@ -1,0 +1,182 @@
+#include "tests/bench/pipeline_rig.hpp"
+
+#ifdef HAVE_CUDA_MEMORY
+#include <gst/cuda/gstcuda.h>
+#endif
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <stdexcept>
+#include <utility>
+
+namespace bench {
+namespace {
+
+constexpr int kRingFrames = 8;
+constexpr double kMicrosecondsARun = 100e3;
+constexpr auto kMapCuda = static_cast<GstMapFlags>(GST_MAP_FLAG_LAST << 1);
+
+std::string media_type(Feed feed) {
+  return feed == Feed::cuda ? "video/x-raw(memory:CUDAMemory)" : "video/x-raw";
+}
+
+std::string input_caps(const PipelineSetup& setup) {
+  const std::string caps = setup.input.caps();
+  return media_type(setup.feed) + caps.substr(caps.find(','));
+}
+
+std::string launch_line(const PipelineSetup& setup) {
+  const std::string format = setup.output_format.empty() ? setup.input.format : setup.output_format;
+  const std::string head =
+      setup.feed == Feed::none
+          ? setup.chain + " ! " + input_caps(setup)
+          : "capsfilter name=head caps=\"" + input_caps(setup) + "\" ! " + setup.chain + " ! " +
+                media_type(setup.feed) + ",format=" + format;
+  return head + " ! fakesink sync=false async=false enable-last-sample=false";
+}
+
+/// Noise is slow to make at these sizes, and consecutive cases mostly want the same.
+const test::Image& noise(const test::Spec& spec) {
+  static std::optional<test::Image> last;
+  if (!last || last->spec.caps() != spec.caps()) {
+    test::Random random(1);
+    last = test::Image::noise(spec, random);
+  }
+  return *last;
+}
+
+}  // namespace
+
+Measurement time_frames(int frames, const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  const std::clock_t cpu_start = std::clock();
+  work();
+  const std::chrono::duration<double, std::micro> wall = std::chrono::steady_clock::now() - start;
+  return {wall.count() / frames, 1e6 * static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC / frames};
+}
+
+PipelineRig::PipelineRig(const PipelineSetup& setup)
+    : feed_(setup.feed), keep_next_(setup.expected != nullptr), pipeline_(launch_line(setup)) {
+  gst_pad_add_probe(GST_BASE_SINK_PAD(pipeline_.element("fakesink")), GST_PAD_PROBE_TYPE_BUFFER, consume,
+                    this, nullptr);
+  if (!pipeline_.play()) {
+    throw std::runtime_error(pipeline_.error_text());
+  }
+  const test::Image& image = noise(setup.input);
+  if (feed_ != Feed::none) {
+    source_.reset(GST_PAD(gst_object_ref_sink(gst_pad_new("src", GST_PAD_SRC))));
+    const test::ObjectPtr<GstPad> head(gst_element_get_static_pad(pipeline_.element("head"), "sink"));
+    gst_pad_link_full(source_.get(), head.get(), GST_PAD_LINK_CHECK_NOTHING);
+    gst_pad_set_active(source_.get(), TRUE);
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    gst_pad_push_event(source_.get(), gst_event_new_stream_start("benchmark"));
+    gst_pad_push_event(source_.get(), gst_event_new_caps(test::parse_caps(input_caps(setup)).get()));
+    gst_pad_push_event(source_.get(), gst_event_new_segment(&segment));
+    start_feeding(image);
+  }
+  advance(kRingFrames);
+  if (setup.expected) {
+    const std::string wrong = test::difference(kept_.value(), setup.expected(image));
+    kept_.reset();
+    if (!wrong.empty()) {
+      throw std::runtime_error(wrong);
+    }
+  }
+  const double each = time_frames(4, [this] { advance(4); }).microseconds;
+  frames_a_run_ = std::max(static_cast<int>(kMicrosecondsARun / each), kRingFrames);
+}
+
+PipelineRig::~PipelineRig() {
+  ring_.clear();
+  if (pool_) {
+    gst_buffer_pool_set_active(pool_.get(), FALSE);
+  }
+}
+
+void PipelineRig::start_feeding(const test::Image& image) {
+  const test::Owned<GstCaps> caps(gst_pad_get_current_caps(source_.get()));
+  const test::Owned<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
+  GstBufferPool* pool = nullptr;
+  guint size = 0;
+  if (feed_ != Feed::pageable && gst_pad_peer_query(source_.get(), query.get()) != FALSE &&
+      gst_query_get_n_allocation_pools(query.get()) > 0) {
+    gst_query_parse_nth_allocation_pool(query.get(), 0, &pool, &size, nullptr, nullptr);
+  }
+  pool_.reset(pool);
+  if (pool != nullptr) {
+    GstStructure* config = gst_buffer_pool_get_config(pool);
+    gst_buffer_pool_config_set_params(config, caps.get(), size, 0, 0);
+    gst_buffer_pool_set_config(pool, config);
+    gst_buffer_pool_set_active(pool, TRUE);
+  }
+  for (int frame = 0; frame < kRingFrames; ++frame) {
+    GstBuffer* buffer = nullptr;
+    if (pool == nullptr) {
+      buffer = gst_buffer_new_allocate(nullptr, image.spec.info().size, nullptr);
+    } else if (gst_buffer_pool_acquire_buffer(pool, &buffer, nullptr) != GST_FLOW_OK) {
+      throw std::runtime_error("no buffer from the proposed pool");
+    }
+    ring_.emplace_back(buffer);
+    if (frame == 0) {
+      test::write_buffer(buffer, image);
+    } else {
+      std::ranges::copy(test::Mapped(ring_[0].get(), GST_MAP_READ).bytes(),
+                        test::Mapped(buffer, GST_MAP_WRITE).data());
+    }
+  }
+}
+
+void PipelineRig::advance(int frames) {
+  std::unique_lock lock(mutex_);
+  awaited_ = consumed_ + frames;
+  lock.unlock();
+  for (int frame = 0; feed_ != Feed::none && frame < frames; ++frame) {
+    GstBuffer* buffer = ring_[pushed_++ % ring_.size()].get();
+    // Mapped for writing, so that no upload can be skipped.
+    test::Mapped(buffer, static_cast<GstMapFlags>(GST_MAP_WRITE | (feed_ == Feed::cuda ? kMapCuda : 0)));
+    if (gst_pad_push(source_.get(), gst_buffer_ref(buffer)) != GST_FLOW_OK) {
+      throw std::runtime_error("the chain refused a frame. " + pipeline_.error_text());
+    }
+  }
+  lock.lock();
+  if (!arrived_.wait_for(lock, std::chrono::seconds(30), [this] { return consumed_ >= awaited_; })) {
+    throw std::runtime_error("frames stopped coming. " + pipeline_.error_text());
+  }
+}
+
+Measurement PipelineRig::run() {
+  return time_frames(frames_a_run_, [this] { advance(frames_a_run_); });
+}
+
+GstPadProbeReturn PipelineRig::consume(GstPad* pad, GstPadProbeInfo* info, gpointer self) {
+  auto& rig = *static_cast<PipelineRig*>(self);
+  GstBuffer* buffer = GST_PAD_PROBE_INFO_BUFFER(info);
+  if (rig.feed_ != Feed::cuda) {
+    const test::Mapped made_real(buffer, GST_MAP_READ);
+  } else {
+#ifdef HAVE_CUDA_MEMORY
+    gst_cuda_memory_sync(GST_CUDA_MEMORY_CAST(gst_buffer_peek_memory(buffer, 0)));
+#endif
+  }
+  const std::scoped_lock lock(rig.mutex_);
+  if (std::exchange(rig.keep_next_, false)) {
+    rig.kept_ = test::read_buffer(buffer, test::spec_of(test::Owned<GstCaps>(gst_pad_get_current_caps(pad)).get()));
+  }
+  if (++rig.consumed_ == rig.awaited_) {
+    rig.arrived_.notify_one();
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+std::string add_pipeline(Plan& plan, const std::string& name, const PipelineSetup& setup) {
+  return plan.add(label(setup.input) + ' ' + name, [setup] { return std::make_unique<PipelineRig>(setup); });
+}
+
+std::string label(const test::Spec& spec) {
+  const std::string size = spec.height > 1080 ? std::to_string(spec.width / 960) + "K" : std::to_string(spec.height) + "p";
+  return size + ' ' + spec.format;
+}
+
+}  // namespace bench

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tests/bench/plan.hpp"
+#include "tests/support/pipeline.hpp"
+
+namespace bench {
+
+enum class Feed {
+  pinned,    ///< Takes the pool that downstream proposes.
+  pageable,  ///< Keeps its own buffers.
+  cuda,      ///< CUDAMemory, in and out.
+  none,      ///< The chain starts with a source.
+};
+
+using Expectation = std::function<test::Image(const test::Image&)>;
+
+struct PipelineSetup {
+  test::Spec input;
+  Feed feed = Feed::pinned;
+  std::string chain;
+  std::string output_format;  ///< Empty for the input's.
+  Expectation expected;       ///< Checked on the first frame, if set.
+};
+
+/// A chain between a source that costs nothing a frame and a sink that makes each frame real.
+class PipelineRig final : public Rig {
+ public:
+  explicit PipelineRig(const PipelineSetup& setup);
+  ~PipelineRig() override;
+
+  Measurement run() override;
+  /// Returns when that many more frames have reached the sink.
+  void advance(int frames);
+  [[nodiscard]] test::Pipeline& pipeline() { return pipeline_; }
+
+ private:
+  static GstPadProbeReturn consume(GstPad* pad, GstPadProbeInfo* info, gpointer self);
+  void start_feeding(const test::Image& image);
+
+  Feed feed_;
+  test::ObjectPtr<GstPad> source_;
+  test::ObjectPtr<GstBufferPool> pool_;
+  std::vector<test::Buffer> ring_;
+  std::size_t pushed_ = 0;
+  int frames_a_run_ = 0;
+
+  std::mutex mutex_;  // Guards all below but the pipeline.
+  std::condition_variable arrived_;
+  std::int64_t consumed_ = 0;
+  std::int64_t awaited_ = 0;
+  bool keep_next_ = false;
+  std::optional<test::Image> kept_;
+
+  test::Pipeline pipeline_;
+};
+
+/// Wall and process time of `work`, divided by the frames that it does.
+Measurement time_frames(int frames, const std::function<void()>& work);
+
+std::string add_pipeline(Plan& plan, const std::string& name, const PipelineSetup& setup);
+/// "4K NV12", to start a case's name.
+std::string label(const test::Spec& spec);
+
+}  // namespace bench

@@ -1,0 +1,70 @@
+// What the benchmark measures, and what it compares.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+struct Measurement {
+  double microseconds = 0;      ///< A frame.
+  double cpu_microseconds = 0;  ///< A frame, over all threads.
+};
+
+/// Something that is set up and warmed once, and then timed several times.
+class Rig {
+ public:
+  Rig() = default;
+  Rig(const Rig&) = delete;
+  Rig& operator=(const Rig&) = delete;
+  virtual ~Rig() = default;
+
+  virtual Measurement run() = 0;
+};
+
+struct Case {
+  std::string name;
+  std::function<std::unique_ptr<Rig>()> make;
+};
+
+/// `ours` should take at most `1 / target` of the time of `other`. A target of 0 is none.
+struct Comparison {
+  std::string id;
+  std::string ours;
+  std::string other;
+  double target = 0;
+};
+
+struct Plan {
+  std::vector<Case> cases;
+  std::vector<Comparison> comparisons;
+
+  /// Returns the name. A name that is there already is measured once.
+  std::string add(const std::string& name, std::function<std::unique_ptr<Rig>()> make) {
+    if (std::ranges::find(cases, name, &Case::name) == cases.end()) {
+      cases.push_back({name, std::move(make)});
+    }
+    return name;
+  }
+
+  void compare(const std::string& id, const std::string& ours, const std::string& other, double target = 0) {
+    comparisons.push_back({id, ours, other, target});
+  }
+};
+
+using Results = std::map<std::string, Measurement>;
+
+void plan_cpu(Plan& plan);
+
+// These need a GPU.
+void plan_kernels(Plan& plan);
+void plan_transfers(Plan& plan);
+/// M1, which counts frames and takes no times.
+void report_memory();
+std::unique_ptr<Rig> bus_limit(std::size_t frame_bytes);
+
+}  // namespace bench

@@ -1,0 +1,198 @@
+// Whole pipelines on the GPU.
+#include <future>
+#include <iostream>
+#include <thread>
+
+#include "tests/bench/pipeline_rig.hpp"
+#include "tests/support/gpu_calls.hpp"
+#include "tests/support/reference.hpp"
+
+namespace bench {
+namespace {
+
+namespace reference = test::reference;
+using test::Image;
+using test::Spec;
+
+constexpr const char* kFlip = "cudavflip backend=cuda";
+constexpr const char* kPeerFlip = "cudaconvertscale video-direction=vert";
+constexpr const char* kIdentity =
+    "__device__ float4 pixel(const Frame& in, int x, int y, const Params& p) { return in(x, y); }";
+
+Image flipped(const Image& in) {
+  return reference::flip(in);
+}
+
+Image grayed(const Image& in) {
+  return reference::gray(in, reference::gray_output(in.spec, "GRAY8"));
+}
+
+/// Many pipelines, each on its own thread. A frame's time is the whole time over all frames.
+class CrowdRig final : public Rig {
+ public:
+  static constexpr int kPipelines = 16;
+
+  explicit CrowdRig(const PipelineSetup& setup) {
+    for (int index = 0; index < kPipelines; ++index) {
+      rigs_.push_back(std::make_unique<PipelineRig>(setup));
+    }
+  }
+
+  Measurement run() override {
+    constexpr int kFramesEach = 100;
+    return time_frames(kPipelines * kFramesEach, [this] {
+      std::vector<std::future<void>> running;
+      running.reserve(rigs_.size());
+      for (const auto& rig : rigs_) {
+        running.push_back(std::async(std::launch::async, [&rig] { rig->advance(kFramesEach); }));
+      }
+      std::ranges::for_each(running, &std::future<void>::get);
+    });
+  }
+
+ private:
+  std::vector<std::unique_ptr<PipelineRig>> rigs_;
+};
+
+/// From setting a function that was never compiled, while frames flow, to its first frame.
+class EditRig final : public Rig {
+ public:
+  explicit EditRig(const PipelineSetup& setup) : rig_(setup) {
+    gst_pad_add_probe(GST_BASE_SINK_PAD(rig_.pipeline().element("fakesink")), GST_PAD_PROBE_TYPE_BUFFER,
+                      note_first_byte, &first_byte_, nullptr);
+  }
+
+  Measurement run() override {
+    ++edits_;
+    const std::string source =
+        "__device__ float4 pixel(const Frame&, int, int, const Params&) { return {" +
+        std::to_string(edits_) + " / 255.0F, 0, 0, 1}; }";
+    return time_frames(1, [&] {
+      rig_.pipeline().set("cudakernel", "source", source);
+      do {
+        rig_.advance(1);
+      } while (first_byte_ != edits_ && rig_.pipeline().warnings().empty());
+    });
+  }
+
+ private:
+  static GstPadProbeReturn note_first_byte(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer byte) {
+    gst_buffer_extract(GST_PAD_PROBE_INFO_BUFFER(info), 0, byte, 1);
+    return GST_PAD_PROBE_OK;
+  }
+
+  std::uint8_t first_byte_ = 0;
+  std::uint8_t edits_ = 0;
+  PipelineRig rig_;
+};
+
+std::string add_bus_limit(Plan& plan, const Spec& spec) {
+  return plan.add(label(spec) + " bus limit", [spec] { return bus_limit(spec.info().size); });
+}
+
+std::string add_flip(Plan& plan, const Spec& spec, Feed feed) {
+  const char* name = feed == Feed::cuda     ? "cudavflip, CUDAMemory"
+                     : feed == Feed::pinned ? "cudavflip, pinned"
+                                            : "cudavflip, pageable";
+  return add_pipeline(plan, name, {spec, feed, kFlip, "", flipped});
+}
+
+std::string add_peer_flip(Plan& plan, const Spec& spec) {
+  return add_pipeline(plan, "cudaconvertscale", {spec, Feed::cuda, kPeerFlip});
+}
+
+void plan_system_memory(Plan& plan, const Spec& spec) {
+  const bool rgba = spec.format == "RGBA";
+  const std::string limit = add_bus_limit(plan, spec);
+  const std::string pinned = add_flip(plan, spec, Feed::pinned);
+  const std::string route = add_pipeline(
+      plan, "upstream route", {spec, Feed::pinned, std::string("cudaupload ! ") + kPeerFlip + " ! cudadownload"});
+  plan.compare("S1", pinned, limit, 0.75);
+  plan.compare("S1", pinned, route, 8);
+  plan.compare("S1", pinned, add_pipeline(plan, "videoflip", {spec, Feed::pinned, "videoflip video-direction=vert"}),
+               rgba ? 20 : 4);
+  plan.compare("S2",
+               add_pipeline(plan, "cudavflip, pinned, queue",
+                            {spec, Feed::pinned, std::string(kFlip) + " ! queue", "", flipped}),
+               limit, 0.9);
+  plan.compare("S3", add_flip(plan, spec, Feed::pageable), route, 3);
+
+  const std::string gray = add_pipeline(plan, "cudagray, pinned", {spec, Feed::pinned, "cudagray backend=cuda", "GRAY8", grayed});
+  const std::string all_cores = "videoconvert n-threads=" + std::to_string(std::thread::hardware_concurrency());
+  plan.compare("S4", gray, add_pipeline(plan, "videoconvert, all cores", {spec, Feed::pinned, all_cores, "GRAY8"}),
+               rgba ? 4 : 20);
+  plan.compare("R2",
+               add_pipeline(plan, "cudagray ! cudavflip ! cudainvert",
+                            {spec, Feed::pinned, "cudagray backend=cuda ! cudavflip backend=cuda ! cudainvert backend=cuda",
+                             "GRAY8", [](const Image& in) { return reference::invert(flipped(grayed(in))); }}),
+               gray, 1 / 1.25);
+  plan.compare("", add_pipeline(plan, "cudaflip 90r, pinned",
+                                {spec, Feed::pinned, "cudaflip backend=cuda video-direction=90r", "",
+                                 [](const Image& in) { return reference::flip(in, "90r"); }}),
+               limit);
+  if (rgba) {
+    plan.compare("S5",
+                 add_pipeline(plan, "cudagradientsrc", {spec, Feed::none, "cudagradientsrc backend=cuda", "",
+                                                        [](const Image& in) { return reference::gradient(in.spec); }}),
+                 add_pipeline(plan, "videotestsrc", {spec, Feed::none, "videotestsrc pattern=gradient"}), 4);
+  }
+}
+
+void plan_cuda_memory(Plan& plan, const Spec& spec) {
+  plan.compare("R1", add_flip(plan, spec, Feed::cuda), add_peer_flip(plan, spec), spec.height > 1080 ? 1.7 : 1.3);
+  if (spec.format == "RGBA" && spec.height > 1080) {
+    const std::string chain = std::string("cudakernel source=\"") + kIdentity + '"';
+    plan.compare("U1",
+                 add_pipeline(plan, "cudakernel, CUDAMemory", {spec, Feed::cuda, chain, "", [](const Image& in) { return in; }}),
+                 add_peer_flip(plan, spec), 1);
+  }
+}
+
+/// Where the CPU backend is the better choice.
+void plan_against_cpu(Plan& plan, const Spec& spec) {
+  const std::string cpu = add_pipeline(plan, "cudavflip, CPU", {spec, Feed::pageable, "cudavflip backend=cpu", "", flipped});
+  plan.compare("", add_flip(plan, spec, Feed::pinned), cpu);
+  plan.compare("", add_flip(plan, spec, Feed::pageable), cpu);
+}
+
+}  // namespace
+
+void plan_transfers(Plan& plan) {
+  for (const char* format : {"NV12", "RGBA"}) {
+    const Spec uhd{format, 3840, 2160};
+    const Spec full_hd{format, 1920, 1080};
+    plan_system_memory(plan, uhd);
+    plan_cuda_memory(plan, uhd);
+    plan_against_cpu(plan, uhd);
+    plan.compare("M2", add_flip(plan, {format, 7680, 4320}, Feed::pinned), add_flip(plan, uhd, Feed::pinned), 1 / 4.4);
+
+    plan_cuda_memory(plan, full_hd);
+    plan_against_cpu(plan, full_hd);
+    plan.compare("M2",
+                 plan.add(label(full_hd) + " cudavflip, 16 pipelines",
+                          [full_hd] { return std::make_unique<CrowdRig>(PipelineSetup{full_hd, Feed::pinned, kFlip}); }),
+                 add_bus_limit(plan, full_hd), 0.8);
+    plan_against_cpu(plan, {format, 640, 480});
+  }
+  plan.add("480p RGBA cudakernel, edit to first frame", [] {
+    return std::make_unique<EditRig>(
+        PipelineSetup{Spec{"RGBA", 640, 480}, Feed::pinned, std::string("cudakernel source=\"") + kIdentity + '"'});
+  });
+}
+
+void report_memory() {
+  constexpr int kMostFrames = 12;
+  namespace calls = test::gpu_calls;
+  calls::install();
+  PipelineRig rig({Spec{"RGBA", 3840, 2160}, Feed::pinned, std::string(kFlip) + " ! queue"});
+  const auto allocations = [] { return calls::count("cudaMallocPitch") + calls::count("cudaHostRegister"); };
+  rig.advance(100);
+  const int warm = allocations();
+  rig.advance(1000);
+  const bool met = calls::live_surfaces() <= kMostFrames && calls::live_pinnings() <= kMostFrames && allocations() == warm;
+  std::cout << "\nM1, 4K RGBA cudavflip, pinned, queue: " << calls::live_surfaces() << " frames on the device, "
+            << calls::live_pinnings() << " pinned (8 are the source's), " << allocations() - warm
+            << " allocations in 1000 frames after warm-up: " << (met ? "met" : "MISSED") << "\n";
+}
+
+}  // namespace bench
