@@ -107,7 +107,8 @@ Packing Format::packing(int plane) const {
 }
 
 Subsampling Format::subsampling(int plane) const {
-  return planes[plane].find_first_of("UV") == std::string_view::npos ? k444 : chroma;
+  const auto is_chroma = [](char channel) { return channel == 'U' || channel == 'V'; };
+  return std::ranges::any_of(planes[plane], is_chroma) ? chroma : k444;
 }
 
 Word Format::word() const {

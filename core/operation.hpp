@@ -12,7 +12,7 @@
 
 namespace cudafilters {
 
-using AnyStep = std::variant<Remap, Mix, Fill, Turn, Turn422, Gradient, UserCall>;
+using AnyStep = std::variant<Remap, ByteRemap, Mix, Fill, Turn, Turn422, Gradient, UserCall>;
 
 /// One step, making whole output planes. No two passes of an operation share an input plane.
 struct Pass {

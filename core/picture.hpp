@@ -44,10 +44,14 @@ struct Picture {
     return divide_up(height, 1 << format->subsampling(plane).y);
   }
 
+  [[nodiscard]] Extent extent(int plane) const {
+    return {texels_per_row(plane) * format->texel_bytes(plane), rows(plane)};
+  }
+
   [[nodiscard]] Geometry geometry() const {
     Geometry geometry{.plane_count = format->plane_count()};
     for (int plane = 0; plane < geometry.plane_count; ++plane) {
-      geometry.planes[plane] = {texels_per_row(plane) * format->texel_bytes(plane), rows(plane)};
+      geometry.planes[plane] = extent(plane);
     }
     return geometry;
   }

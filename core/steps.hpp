@@ -49,6 +49,22 @@ struct Remap {
   }
 };
 
+/// A Remap whose maps only keep, negate or set bytes, in a pattern that repeats within four. It
+/// needs no multiplication and no wider lanes. Its texels are single bytes.
+struct ByteRemap {
+  // One byte for each place in the pattern.
+  std::uint32_t low = 0;
+  std::uint32_t high = 0;
+  std::uint32_t flip = 0;
+  std::uint32_t offset = 0;
+
+  [[nodiscard]] constexpr std::uint8_t apply(int x, std::uint8_t byte) const {
+    const auto own = [x](std::uint32_t pattern) { return (pattern >> (8 * (x & 3))) & 0xff; };
+    const std::uint32_t clamped = std::min(std::max<std::uint32_t>(byte, own(low)), own(high));
+    return static_cast<std::uint8_t>((clamped ^ own(flip)) + own(offset));
+  }
+};
+
 /// Makes one sample from a weighted sum of a texel's slots. The output is a plane of such samples,
 /// or has the input's packing and the sample in every slot but `kept_slot`.
 struct Mix {
@@ -68,11 +84,7 @@ struct Mix {
     Samples samples = unpack<In>(bits, in_word);
     std::uint32_t mixed = samples[0];
     if constexpr (kShape.slots > 1) {
-      std::uint32_t sum = 1U << (kWeightBits - 1);
-      for (int slot = 0; slot < kShape.slots; ++slot) {
-        sum += weights[slot] * samples[slot];
-      }
-      mixed = sum >> kWeightBits;
+      mixed = weighted_sum<kShape.slot_bits, kShape.slots>(bits, samples) >> kWeightBits;
     }
     mixed = map.apply<kShape.slot_bits>(mixed);
     for (int slot = 0; slot < shape_of(Out).slots; ++slot) {
@@ -94,6 +106,26 @@ struct Mix {
         with_constant<Packing::u8x1, Packing::u16x1>(out, [&](auto to) { function(from, to); });
       }
     });
+  }
+
+ private:
+  template <int SlotBits, int Slots>
+  [[nodiscard]] constexpr std::uint32_t weighted_sum([[maybe_unused]] TexelBits bits, const Samples& samples) const {
+    std::uint32_t sum = 1U << (kWeightBits - 1);
+    int slot = 0;
+#ifdef __CUDA_ARCH__
+    if constexpr (SlotBits == 8) {
+      // All slots in two instructions, which take the bytes as they are.
+      const auto bytes = static_cast<std::uint32_t>(bits);
+      sum = __dp2a_lo(weights[0] | (weights[1] << 16), bytes, sum);
+      sum = __dp2a_hi(weights[2] | (weights[3] << 16), bytes, sum);
+      slot = Slots;
+    }
+#endif
+    for (; slot < Slots; ++slot) {
+      sum += weights[slot] * samples[slot];
+    }
+    return sum;
   }
 };
 
@@ -157,6 +189,15 @@ struct Turn422 {
   int height = 0;
   int luma_slot = 0;
 
+  template <Packing P>
+  [[nodiscard]] constexpr TexelBits mean(TexelBits one, TexelBits other) const {
+    if constexpr (shape_of(P).slot_bits == 16) {
+      return pack<P>({(unpack<P>(one, word)[0] + unpack<P>(other, word)[0] + 1) / 2}, word);
+    } else {
+      return (one | other) - (((one ^ other) >> 1) & 0x7f7f7f7f);  // Of each byte, all at once.
+    }
+  }
+
   template <class Function>
   CUDAFILTERS_DEVICE_IF_CUDA void with_packing(const Function& function) const {
     with_constant<Packing::u8x1, Packing::u8x2, Packing::u8x4, Packing::u16x1>(packing, function);
@@ -173,14 +214,7 @@ constexpr void turn_422_texel(const Job<Turn422>& job, int x, int y) {
   const TexelBits left_bits = load_texel<P>(job.in, left.x / 2, left.y);
   const TexelBits right_bits = load_texel<P>(job.in, right.x / 2, right.y);
 
-  TexelBits bits = 0;
-  if constexpr (shape_of(P).slot_bits == 16) {
-    const auto sample = [&](TexelBits stored) { return unpack<P>(stored, turn.word)[0]; };
-    bits = pack<P>({(sample(left_bits) + sample(right_bits) + 1) / 2}, turn.word);
-  } else {
-    // The rounded mean of each byte, all at once.
-    bits = (left_bits | right_bits) - (((left_bits ^ right_bits) >> 1) & 0x7f7f7f7f);
-  }
+  TexelBits bits = turn.mean<P>(left_bits, right_bits);
   if constexpr (P == Packing::u8x4) {
     const int shift = 8 * turn.luma_slot;
     const TexelBits chroma = turn.orientation.transpose ? bits : left_bits;

@@ -1,8 +1,5 @@
-// Remap and Mix: the steps that make each texel from the input texel in the same place.
-#include <algorithm>
-#include <array>
+// The steps that make each texel from the input texel in the same place.
 #include <cstdint>
-#include <span>
 
 #include "cpu/steps.hpp"
 
@@ -86,51 +83,26 @@ HWY_NOINLINE void convert_rows(const Job<Step>& job) {
   }
 }
 
-/// Whether the remap only keeps, negates or sets bytes, in a pattern that divides a vector.
-bool works_in_bytes(const Remap& remap) {
-  const TexelShape shape = shape_of(remap.packing);
-  const auto bytes = static_cast<int>(hn::Lanes(hn::ScalableTag<std::uint8_t>()));
-  return shape.slot_bits == 8 && bytes % shape.slots == 0 &&
-         std::ranges::all_of(std::span(remap.maps).first(shape.slots), [](const LevelMap& map) {
-           return map.low == map.high || map.slope == LevelMap::kUnitSlope ||
-                  map.slope == 0 - LevelMap::kUnitSlope;
-         });
-}
-
-/// Four times the lanes of `convert_rows`, and no multiplication: `(clamp(v) ^ flip) + offset`.
-template <Packing P>
-HWY_NOINLINE void remap_bytes(const Job<Remap>& job) {
-  constexpr int kSlots = shape_of(P).slots;
-  const hn::ScalableTag<std::uint8_t> bytes;
-  const auto lanes = static_cast<int>(hn::Lanes(bytes));
-  using Pattern = std::array<std::uint8_t, hn::MaxLanes(hn::ScalableTag<std::uint8_t>())>;
-  Pattern lows{};
-  Pattern highs{};
-  Pattern flips{};
-  Pattern offsets{};
-  for (int lane = 0; lane < lanes; ++lane) {
-    const LevelMap& map = job.step.maps[lane % kSlots];
-    lows[lane] = static_cast<std::uint8_t>(map.low);
-    highs[lane] = static_cast<std::uint8_t>(map.high);
-    flips[lane] = map.slope == LevelMap::kUnitSlope ? 0 : 0xff;
-    offsets[lane] = static_cast<std::uint8_t>(map.apply<8>(map.low) - (map.low ^ flips[lane]));
-  }
-  const auto low = hn::LoadU(bytes, lows.data());
-  const auto high = hn::LoadU(bytes, highs.data());
-  const auto flip = hn::LoadU(bytes, flips.data());
-  const auto offset = hn::LoadU(bytes, offsets.data());
-
+void run_byte_remap(const Job<ByteRemap>& job) {
+  const ByteRemap remap = job.step;
   const Rect area = job.area;
   for (int y = area.y; y < area.bottom(); ++y) {
     const std::uint8_t* in = job.in[0].at(0, y);
     std::uint8_t* out = job.out[0].at(0, y);
-    int byte = area.x * kSlots;
-    for (; byte + lanes <= area.right() * kSlots; byte += lanes) {
-      const auto clamped = hn::Min(hn::Max(hn::LoadU(bytes, in + byte), low), high);
-      hn::StoreU(hn::Add(hn::Xor(clamped, flip), offset), bytes, out + byte);
+    int x = area.x;  // 0, as in every band of rows, and so at the start of the pattern.
+#if HWY_TARGET != HWY_SCALAR
+    const hn::ScalableTag<std::uint8_t> bytes;
+    const auto low = hn::BitCast(bytes, splat(remap.low));
+    const auto high = hn::BitCast(bytes, splat(remap.high));
+    const auto flip = hn::BitCast(bytes, splat(remap.flip));
+    const auto offset = hn::BitCast(bytes, splat(remap.offset));
+    for (const int lanes = 4 * lane_count(); x + lanes <= area.right(); x += lanes) {
+      const auto clamped = hn::Min(hn::Max(hn::LoadU(bytes, in + x), low), high);
+      hn::StoreU(hn::Add(hn::Xor(clamped, flip), offset), bytes, out + x);
     }
-    for (int x = byte / kSlots; x < area.right(); ++x) {
-      convert_texel<P, P>(job, x, y);
+#endif
+    for (; x < area.right(); ++x) {
+      out[x] = remap.apply(x, in[x]);
     }
   }
 }
@@ -142,12 +114,7 @@ void convert(const Job<Step>& job) {
 }
 
 void run_remap(const Job<Remap>& job) {
-  if (works_in_bytes(job.step)) {
-    with_constant<Packing::u8x1, Packing::u8x2, Packing::u8x4>(
-        job.step.packing, [&](auto packing) { remap_bytes<decltype(packing)::value>(job); });
-  } else {
-    convert(job);
-  }
+  convert(job);
 }
 
 void run_mix(const Job<Mix>& job) {
@@ -162,10 +129,15 @@ HWY_AFTER_NAMESPACE();
 namespace cudafilters::cpu {
 
 HWY_EXPORT(run_remap);
+HWY_EXPORT(run_byte_remap);
 HWY_EXPORT(run_mix);
 
 void run(const Job<Remap>& job) {
   HWY_DYNAMIC_DISPATCH(run_remap)(job);
+}
+
+void run(const Job<ByteRemap>& job) {
+  HWY_DYNAMIC_DISPATCH(run_byte_remap)(job);
 }
 
 void run(const Job<Mix>& job) {

@@ -6,6 +6,7 @@
 namespace cudafilters::cpu {
 
 void run(const Job<Remap>& job);
+void run(const Job<ByteRemap>& job);
 void run(const Job<Mix>& job);
 void run(const Job<Fill>& job);
 void run(const Job<Gradient>& job);

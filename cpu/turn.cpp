@@ -11,11 +11,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "cpu/texel-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::cpu::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+
 
 /// Transposing goes by square blocks, whose input and output both stay in the cache.
 constexpr int kBlockTexels = 64;
@@ -40,7 +42,29 @@ void turn_texels(const Job<Turn>& shared, const Rect area) {
   }
 }
 
+/// With the orientation a constant, the compiler reduces the position arithmetic to additions.
+template <Packing P, bool Transpose>
+HWY_NOINLINE void turn_422_texels(const Job<Turn422>& shared, const Rect area) {
+  Job<Turn422> job = shared;
+  job.step.orientation.transpose = Transpose;
+  for (int y = area.y; y < area.bottom(); ++y) {
+    for (int x = area.x; x < area.right(); ++x) {
+      turn_422_texel<P>(job, x, y);
+    }
+  }
+}
+
+/// Where the output rows are that a block's input columns, its `y` and `height`, turn into.
+Rect output_rows(const Turn422& turn, Rect block) {
+  block.y = turn.orientation.reverse_columns ? turn.width - block.bottom() : block.y;
+  return block;
+}
+
 #if HWY_TARGET == HWY_SCALAR
+
+void transpose_packed_422_block(const Job<Turn422>& job, const Rect& block) {
+  turn_422_texels<Packing::u8x4, true>(job, output_rows(job.step, block));
+}
 
 template <int Bytes>
 void mirror(const Job<Turn>& job) {
@@ -141,6 +165,51 @@ void transpose_block(const Job<Turn>& job, const Rect& block) {
   }
 }
 
+/// Two input rows make an output texel. Once the first row's pixels all carry the mean of the
+/// texel's first chroma, and the second row's that of the other, they transpose as two-byte texels.
+void transpose_packed_422_block(const Job<Turn422>& job, const Rect& block) {
+  constexpr int kSide = kVectorBytes / 2;
+  const hn::Full128<std::uint8_t> bytes;
+  const Turn422 turn = job.step;
+  std::array<std::array<std::uint8_t, kVectorBytes>, 2> chroma_from{};
+  std::array<std::uint8_t, kVectorBytes> luma_bytes{};
+  for (int byte = 0; byte < kVectorBytes; ++byte) {
+    chroma_from[0][byte] = static_cast<std::uint8_t>(byte & ~2);
+    chroma_from[1][byte] = static_cast<std::uint8_t>(byte | 2);
+    luma_bytes[byte] = byte % 2 == turn.luma_slot ? 0xff : 0;
+  }
+  const auto first_chroma = hn::LoadU(bytes, chroma_from[0].data());
+  const auto second_chroma = hn::LoadU(bytes, chroma_from[1].data());
+  const auto is_luma = hn::MaskFromVec(hn::LoadU(bytes, luma_bytes.data()));
+
+  const int whole_texels = std::max(std::min(block.right(), turn.height / 2) - block.x, 0);
+  const int right = block.x + whole_texels - (whole_texels % (kSide / 2));
+  const int bottom = block.bottom() - (block.height % kSide);
+  const std::ptrdiff_t in_pitch = job.in[0].pitch * (turn.orientation.reverse_rows ? -1 : 1);
+  const std::ptrdiff_t out_pitch = job.out[0].pitch * (turn.orientation.reverse_columns ? -1 : 1);
+  for (int column = block.y; column < bottom; column += kSide) {
+    const int out_row = turn.orientation.reverse_columns ? turn.width - 1 - column : column;
+    for (int x = block.x; x < right; x += kSide / 2) {
+      const int in_row = turn.orientation.reverse_rows ? turn.height - 1 - (2 * x) : 2 * x;
+      const ConstPlane in{job.in[0].at(2 * column, in_row), in_pitch};
+      HWY_ALIGN std::array<std::uint8_t, std::size_t{kSide} * kVectorBytes> square;  // NOLINT(*-member-init)
+      const Plane rows{square.data(), kVectorBytes};
+      for (int row = 0; row < kSide; row += 2) {
+        const auto first = hn::LoadU(bytes, in.at(0, row));
+        const auto second = hn::LoadU(bytes, in.at(0, row + 1));
+        const auto mean = hn::AverageRound(first, second);
+        hn::Store(hn::IfThenElse(is_luma, first, hn::TableLookupBytes(mean, first_chroma)), bytes, rows.at(0, row));
+        hn::Store(hn::IfThenElse(is_luma, second, hn::TableLookupBytes(mean, second_chroma)), bytes, rows.at(0, row + 1));
+      }
+      transpose_square<2, hwy::CeilLog2(kSide)>(rows, {job.out[0].at(4 * x, out_row), out_pitch});
+    }
+  }
+  for (const Rect& rest : {Rect{right, block.y, block.right() - right, block.height},
+                           Rect{block.x, bottom, right - block.x, block.bottom() - bottom}}) {
+    turn_422_texels<Packing::u8x4, true>(job, output_rows(turn, rest));
+  }
+}
+
 #endif
 
 void run_turn(const Job<Turn>& job) {
@@ -154,27 +223,65 @@ void run_turn(const Job<Turn>& job) {
   });
 }
 
-/// With the orientation a constant, the compiler reduces the position arithmetic to additions.
-template <Packing P, bool Transpose>
-HWY_NOINLINE void turn_422_block(const Job<Turn422>& shared, const Rect block) {
-  Job<Turn422> job = shared;
-  job.step.orientation.transpose = Transpose;
-  for (int y = block.y; y < block.bottom(); ++y) {
-    for (int x = block.x; x < block.right(); ++x) {
-      turn_422_texel<P>(job, x, y);
-    }
+/// The SIMD form of `Turn422::mean`.
+template <Packing P>
+HWY_INLINE Vector mean_of(Vector one, Vector other, const Word& word) {
+  if constexpr (shape_of(P).slot_bits == 16) {
+    const Vector sum = hn::Add(hn::Add(decode<16>(one, word), decode<16>(other, word)), splat(1));
+    return encode<16>(hn::ShiftRight<1>(sum), word);
+  } else {
+    return hn::Sub(hn::Or(one, other), hn::And(hn::ShiftRight<1>(hn::Xor(one, other)), splat(0x7f7f)));
   }
 }
 
-void run_turn_422(const Job<Turn422>& job) {
-  job.step.with_packing([&](auto packing) {
-    constexpr Packing kPacking = decltype(packing)::value;
-    if (job.step.orientation.transpose) {
-      for_each_block(job.area,
-                     [&](const Rect& block) { turn_422_block<kPacking, true>(job, block); });
-    } else {
-      turn_422_block<kPacking, false>(job, job.area);
+/// Averages each pair of input rows, with a texel for each pixel, and then transposes those.
+template <Packing P>
+void transpose_planar_422_block(const Job<Turn422>& job, const Rect& block) {
+  constexpr int kBytes = shape_of(P).bytes;
+  const Turn422 turn = job.step;
+  std::array<std::uint8_t, std::size_t{kBlockTexels} * kBlockTexels * kBytes> scratch;  // NOLINT(*-member-init)
+  const Plane means{scratch.data(), std::ptrdiff_t{kBlockTexels} * kBytes};
+  for (int row = 0; row < block.width; ++row) {
+    const auto source = [&](int pixel) {
+      const int at = std::min((2 * (block.x + row)) + pixel, turn.height - 1);
+      return job.in[0].at(block.y / 2 * kBytes, turn.orientation.reverse_rows ? turn.height - 1 - at : at);
+    };
+    const std::uint8_t* first = source(0);
+    const std::uint8_t* second = source(1);
+    std::uint8_t* to = means.at(0, row);
+    const int end = divide_up(block.height, 2) * kBytes;
+    int byte = 0;
+    for (; byte + (lane_count() * kBytes) <= end; byte += lane_count() * kBytes) {
+      const Vector mean = mean_of<P>(load_words<kBytes>(first + byte), load_words<kBytes>(second + byte), turn.word);
+      store_words<2 * kBytes>(hn::Or(mean, hn::ShiftLeft<8 * kBytes>(mean)), to + byte + byte);
     }
+    for (; byte < end; byte += kBytes) {
+      const TexelBits mean = turn.mean<P>(load_bytes<kBytes>(first + byte), load_bytes<kBytes>(second + byte));
+      store_bytes<2 * kBytes>(mean | (mean << (8 * kBytes)), to + byte + byte);
+    }
+  }
+  const Turn plain{.orientation = {.reverse_columns = turn.orientation.reverse_columns, .transpose = true},
+                   .texel_bytes = kBytes,
+                   .width = block.height,
+                   .height = block.width};
+  const Rect whole{0, 0, block.width, block.height};
+  transpose_block<kBytes>({plain, {means}, {job.out[0].from(block.x * kBytes, output_rows(turn, block).y)}, whole}, whole);
+}
+
+void run_turn_422(const Job<Turn422>& job) {
+  if (!job.step.orientation.transpose) {
+    turn_422_texels<Packing::u8x4, false>(job, job.area);
+    return;
+  }
+  // The area has all the output's rows, so its blocks can just as well count input columns.
+  job.step.with_packing([&](auto packing) {
+    for_each_block(job.area, [&](const Rect& block) {
+      if constexpr (decltype(packing)::value == Packing::u8x4) {
+        transpose_packed_422_block(job, block);
+      } else {
+        transpose_planar_422_block<decltype(packing)::value>(job, block);
+      }
+    });
   });
 }
 

@@ -4,14 +4,19 @@
 namespace cudafilters::cuda {
 namespace {
 
+/// With nothing to load, more rows only serve to share the work on each column.
+constexpr PatchSize drawn_patch(int texel_bytes) {
+  return {patch_size(texel_bytes).texels, 4};
+}
+
 /// Writes `shade(column(x), row(y))` over this thread's patch, and works out each column once.
 template <int Bytes, class Step, class Column, class Row, class Shade>
 __device__ __forceinline__ void draw_patch(const Job<Step>& job, int block_row,
                                            const Column& column, const Row& row,
                                            const Shade& shade) {
-  constexpr int kTexels = run_texels(Bytes);
+  constexpr int kTexels = drawn_patch(Bytes).texels;
   using OutRun = Run<Bytes, kTexels>;
-  const Rect patch = own_patch(job.area, block_row, kTexels);
+  const Rect patch = own_patch(job.area, block_row, drawn_patch(Bytes));
   if (patch.width != kTexels || !OutRun::fits(job.out[0], patch.x)) {
     for_each_texel(patch, [&](int x, int y) {
       store_bytes<Bytes>(shade(column(x), row(y)), job.out[0].at(x * Bytes, y));
@@ -61,12 +66,12 @@ __global__ __launch_bounds__(kBlockThreads) void gradient(
 
 Launch plan_launch(Batch<Fill>& batch) {
   return stack_jobs(fill, dim3(kBlockWidth, kBlockHeight), batch,
-                    [](const Job<Fill>& job) { return row_wise_blocks(job.area, run_texels(1)); });
+                    [](const Job<Fill>& job) { return row_wise_blocks(job.area, drawn_patch(1)); });
 }
 
 Launch plan_launch(Batch<Gradient>& batch) {
   return stack_jobs(gradient, dim3(kBlockWidth, kBlockHeight), batch, [](const Job<Gradient>& job) {
-    return row_wise_blocks(job.area, run_texels(shape_of(job.step.packing).bytes));
+    return row_wise_blocks(job.area, drawn_patch(shape_of(job.step.packing).bytes));
   });
 }
 

@@ -27,6 +27,7 @@ struct Launch {
 
 // Each shares out the grid among the batch's jobs.
 Launch plan_launch(Batch<Remap>& batch);
+Launch plan_launch(Batch<ByteRemap>& batch);
 Launch plan_launch(Batch<Mix>& batch);
 Launch plan_launch(Batch<Fill>& batch);
 Launch plan_launch(Batch<Gradient>& batch);

@@ -7,19 +7,45 @@
 
 #include "cuda/kernels.hpp"
 
+#ifndef BROWS
+#define BROWS 3
+#define BW 32
+#define BH 4
+#endif
 namespace cudafilters::cuda {
 
 // Row-wise kernels: a thread takes one run of texels from each of a few rows, and has all their
-// loads in flight before it uses the first.
-constexpr int kBlockWidth = 32;
-constexpr int kBlockHeight = 4;
+// loads in flight before it uses the first. A warp is one row of a block.
+constexpr int kWarpSize = 32;
+constexpr int kBlockWidth = BW;
+constexpr int kBlockHeight = BH;
 constexpr int kBlockThreads = kBlockWidth * kBlockHeight;
-constexpr int kRowsPerThread = 4;
-constexpr int kRowsPerBlock = kBlockHeight * kRowsPerThread;
+// Measured on an H200: 64 bytes a thread cost gray a quarter of its speed, since a 4K frame is then
+// too few threads for arithmetic to overlap loads, and 16 bytes cost a tenth. Block shapes, cache
+// hints and a kernel for each packing changed little.
+constexpr int kBytesPerThread = 32;
 
-/// The fewest texels that make whole 16-byte accesses.
-constexpr int run_texels(int texel_bytes) {
-  return texel_bytes == 3 ? 16 : 16 / texel_bytes;
+/// Asks the compiler for few enough registers to fill a multiprocessor.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr int kResidentBlocks = 2048 / kBlockThreads;
+#else
+constexpr int kResidentBlocks = 1024 / kBlockThreads;
+#endif
+
+/// The texels of one thread.
+struct PatchSize {
+  int texels;
+  int rows;
+};
+
+/// The fewest texels that make whole 16-byte accesses, on enough rows to keep memory busy.
+constexpr PatchSize patch_size(int texel_bytes, int planes = 1) {
+  const int texels = texel_bytes == 3 ? 16 : 16 / texel_bytes;
+  return {texels, std::max(kBytesPerThread / (texels * texel_bytes * planes), 1)};
+}
+
+constexpr bool is_whole(const Rect& patch, PatchSize size) {
+  return patch.width == size.texels && patch.height == size.rows;
 }
 
 struct Blocks {
@@ -27,9 +53,9 @@ struct Blocks {
   int rows;
 };
 
-inline Blocks row_wise_blocks(const Rect& area, int texels_per_thread) {
-  return {divide_up(area.width, kBlockWidth * texels_per_thread),
-          divide_up(area.height, kRowsPerBlock)};
+inline Blocks row_wise_blocks(const Rect& area, PatchSize patch) {
+  return {divide_up(area.width, kBlockWidth * patch.texels),
+          divide_up(area.height, kBlockHeight * patch.rows)};
 }
 
 /// Stacks the jobs' blocks into one grid, as wide as the widest.
@@ -58,11 +84,10 @@ __device__ __forceinline__ void with_own_job(const Batch<Step>& batch, const Fun
 }
 
 /// The output texels of this thread in a row-wise kernel. It may be empty.
-__device__ __forceinline__ Rect own_patch(const Rect& area, int block_row, int texels) {
-  const int x = area.x + (static_cast<int>((blockIdx.x * kBlockWidth) + threadIdx.x) * texels);
-  const int y =
-      area.y + (block_row * kRowsPerBlock) + (static_cast<int>(threadIdx.y) * kRowsPerThread);
-  return {x, y, min(texels, area.right() - x), min(kRowsPerThread, area.bottom() - y)};
+__device__ __forceinline__ Rect own_patch(const Rect& area, int block_row, PatchSize size) {
+  const int x = area.x + (static_cast<int>((blockIdx.x * kBlockWidth) + threadIdx.x) * size.texels);
+  const int y = area.y + (((block_row * kBlockHeight) + static_cast<int>(threadIdx.y)) * size.rows);
+  return {x, y, min(size.texels, area.right() - x), min(size.rows, area.bottom() - y)};
 }
 
 /// The narrow path: texel by texel, for ragged edges and for rows at any alignment.

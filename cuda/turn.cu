@@ -4,50 +4,67 @@
 namespace cudafilters::cuda {
 namespace {
 
+/// Runs of three 16-byte pieces, stored as they are, would leave each store a third of every line.
+/// So the lanes of a warp, which hold neighbouring runs, trade pieces through shared memory.
+__device__ __forceinline__ void store_with_warp(const Run<3, 16>& run, unsigned lanes, std::uint8_t* to) {
+  constexpr int kPieces = 3;
+  __shared__ uint4 shared[kBlockThreads * kPieces];  // NOLINT(*-avoid-c-arrays)
+  const int thread = static_cast<int>((threadIdx.y * kBlockWidth) + threadIdx.x);
+  const int lane = thread % kWarpSize;
+  run.store(reinterpret_cast<std::uint8_t*>(&shared[thread * kPieces]));
+  __syncwarp(lanes);
+#pragma unroll
+  for (int round = 0; round < kPieces; ++round) {
+    const int piece = (round * __popc(lanes)) + lane;
+    reinterpret_cast<uint4*>(to)[piece - (lane * kPieces)] = shared[((thread - lane) * kPieces) + piece];
+  }
+  __syncwarp(lanes);
+}
+
 template <int Bytes, bool Mirror>
 __device__ __forceinline__ void move_patch(const Job<Turn>& job, int block_row) {
-  constexpr int kTexels = run_texels(Bytes);
-  using TexelRun = Run<Bytes, kTexels>;
-  constexpr int kRowsAtOnce = TexelRun::kBytes > 16 ? 2 : kRowsPerThread;
+  constexpr PatchSize kSize = patch_size(Bytes);
+  using TexelRun = Run<Bytes, kSize.texels>;
   const Turn& turn = job.step;
-  const Rect patch = own_patch(job.area, block_row, kTexels);
-  const int in_x = Mirror ? turn.width - patch.x - kTexels : patch.x;
-  if (patch.width != kTexels || !TexelRun::fits(job.out[0], patch.x) ||
-      !TexelRun::template fits<4>(job.in[0], in_x)) {
+  const Rect patch = own_patch(job.area, block_row, kSize);
+  const int in_x = Mirror ? turn.width - patch.x - kSize.texels : patch.x;
+  const bool wide = is_whole(patch, kSize) &&
+                    TexelRun::fits(job.out[0], patch.x) && TexelRun::template fits<4>(job.in[0], in_x);
+  // Only the last lanes of a warp can be narrow, unless all are.
+  [[maybe_unused]] const unsigned wide_lanes = Bytes == 3 ? __ballot_sync(~0U, wide) : 0;
+  if (!wide) {
     for_each_texel(patch, [&](int x, int y) { turn_texel<Bytes>(job, x, y); });
     return;
   }
 
-#pragma unroll 1
-  for (int y = patch.y; y < patch.bottom(); y += kRowsAtOnce) {
-    // Past the last row it is that row again, which is cheaper than a branch.
-    const auto out_row = [&](int row) { return min(y + row, patch.bottom() - 1); };
-    std::array<TexelRun, kRowsAtOnce> in;
-    const auto load_rows = [&](auto width) {
+  std::array<TexelRun, kSize.rows> in;
+  const auto load_rows = [&](auto width) {
 #pragma unroll
-      for (int row = 0; row < kRowsAtOnce; ++row) {
-        in[row].template load<decltype(width)::value>(job.in[0], in_x,
-                                                      turn.source_row(out_row(row)));
-      }
-    };
-    // Mirroring starts from the row's end, which at a width such as 1080 is only word-aligned.
-    if (TexelRun::fits(job.in[0], in_x)) {
-      load_rows(Constant<16>{});
-    } else {
-      load_rows(Constant<4>{});
+    for (int row = 0; row < kSize.rows; ++row) {
+      in[row].template load<decltype(width)::value>(job.in[0], in_x, turn.source_row(patch.y + row));
     }
+  };
+  // Mirroring starts from the row's end, which at a width such as 1080 is only word-aligned.
+  if (TexelRun::fits(job.in[0], in_x)) {
+    load_rows(Constant<16>{});
+  } else {
+    load_rows(Constant<4>{});
+  }
 #pragma unroll
-    for (int row = 0; row < kRowsAtOnce; ++row) {
-      TexelRun out;
-      if constexpr (Mirror) {
+  for (int row = 0; row < kSize.rows; ++row) {
+    TexelRun out;
+    if constexpr (Mirror) {
 #pragma unroll
-        for (int texel = 0; texel < kTexels; ++texel) {
-          out.set(texel, turn.reorder<Bytes>(in[row].get(kTexels - 1 - texel)));
-        }
-      } else {
-        out = in[row];
+      for (int texel = 0; texel < kSize.texels; ++texel) {
+        out.set(texel, turn.reorder<Bytes>(in[row].get(kSize.texels - 1 - texel)));
       }
-      out.store(job.out[0], patch.x, out_row(row));
+    } else {
+      out = in[row];
+    }
+    if constexpr (Bytes == 3) {
+      store_with_warp(out, wide_lanes, job.out[0].at(patch.x * Bytes, patch.y + row));
+    } else {
+      out.store(job.out[0], patch.x, patch.y + row);
     }
   }
 }
@@ -58,8 +75,7 @@ __global__ __launch_bounds__(kBlockThreads) void copy(const __grid_constant__ Ba
                [](const Job<Turn>& job, int block_row) { move_patch<1, false>(job, block_row); });
 }
 
-__global__ __launch_bounds__(kBlockThreads,
-                             8) void mirror(const __grid_constant__ Batch<Turn> batch) {
+__global__ __launch_bounds__(kBlockThreads, kResidentBlocks) void mirror(const __grid_constant__ Batch<Turn> batch) {
   with_own_job(batch, [](const Job<Turn>& job, int block_row) {
     with_texel_bytes(job.step.texel_bytes,
                      [&](auto bytes) { move_patch<decltype(bytes)::value, true>(job, block_row); });
@@ -198,7 +214,7 @@ Launch plan_launch(Batch<Turn>& batch) {
   }
   return stack_jobs(orientation.reverse_columns ? mirror : copy, dim3(kBlockWidth, kBlockHeight),
                     batch, [](const Job<Turn>& job) {
-                      return row_wise_blocks(job.area, run_texels(job.step.texel_bytes));
+                      return row_wise_blocks(job.area, patch_size(job.step.texel_bytes));
                     });
 }
 

@@ -164,15 +164,17 @@ void propose_input_pool(GstQuery* query, GpuAccess& gpu,
   gst_query_add_allocation_meta(query, chain_meta_api(), nullptr);
 
   const VideoStream stream = VideoStream::from_caps(caps);
-  // The minimum is 0: we hold no input, so a camera with few buffers keeps all of them.
+  // We hold no system memory, so a camera with few buffers keeps all of them. CUDA memory we hold
+  // while we push its output.
   Offer offer;
+  offer.sizes.min_buffers = stream.cuda_memory ? 1 : 0;
   offer.sizes.size = static_cast<guint>(stream.info.size);
   ObjectPtr<GstBufferPool> pool;
   if (need_pool != FALSE) {
     pool = stream.cuda_memory ? gpu.cuda_pool(nullptr, caps, offer.sizes)
                               : own_pool(caps, offer, workspace, {.pinned = true});
   }
-  gst_query_add_allocation_pool(query, pool.get(), offer.sizes.size, 0, 0);
+  gst_query_add_allocation_pool(query, pool.get(), offer.sizes.size, offer.sizes.min_buffers, 0);
 }
 
 }  // namespace cudafilters

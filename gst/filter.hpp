@@ -35,6 +35,8 @@ class Filter {
                                                   const GstStructure* structure) const {
     return caps_of(copy_of(structure));
   }
+  /// Changes whenever what `other_side` answers does.
+  [[nodiscard]] virtual unsigned caps_version() const { return 0; }
   /// The inputs to ask upstream for first, or null.
   [[nodiscard]] virtual Owned<GstCaps> preferred_inputs() const { return nullptr; }
   [[nodiscard]] virtual Owned<GstEvent> upstream_event(Owned<GstEvent> event,

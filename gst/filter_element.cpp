@@ -10,6 +10,7 @@ namespace {
 
 struct GstCudaFiltersTransform {
   GstBaseTransform parent;
+  GstPadChainFunction parent_chain;
   Transform* transform;
 };
 
@@ -100,8 +101,17 @@ gboolean query(GstBaseTransform* element, GstPadDirection side, GstQuery* query)
     if (self.processor().answer_context_query(query)) {
       return true;
     }
-    const bool answered = parent_class()->query(element, side, query) != FALSE;
-    if (answered && side == GST_PAD_SINK && GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
+    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) {
+      return parent_class()->query(element, side, query) != FALSE;
+    }
+    // The answer takes caps to the other side and back, which must not be by two different rules.
+    bool answered = false;
+    unsigned version = 0;
+    do {
+      version = self.filter().caps_version();
+      answered = parent_class()->query(element, side, query) != FALSE;
+    } while (version != self.filter().caps_version());
+    if (answered && side == GST_PAD_SINK) {
       self.put_preferred_inputs_first(query);
     }
     return answered;
@@ -163,6 +173,15 @@ GstFlowReturn transform(GstBaseTransform* element, GstBuffer* input, GstBuffer* 
                                                                                    : GST_FLOW_ERROR;
 }
 
+/// Waits for the kernel after the push, when it has most likely ended, yet holds nothing from one
+/// buffer to the next.
+GstFlowReturn chain(GstPad* pad, GstObject* element, GstBuffer* input) {
+  const GstFlowReturn result =
+      reinterpret_cast<GstCudaFiltersTransform*>(element)->parent_chain(pad, element, input);
+  return guarded(element, [](Transform& self) { self.processor().release_input(); }) ? result
+                                                                                     : GST_FLOW_ERROR;
+}
+
 void gst_cuda_filters_transform_class_init(GstCudaFiltersTransformClass* klass) {
   GObjectClass* object_class = G_OBJECT_CLASS(klass);
   object_class->set_property = set_property;
@@ -199,6 +218,8 @@ void gst_cuda_filters_transform_class_init(GstCudaFiltersTransformClass* klass) 
 
 void gst_cuda_filters_transform_init(GstCudaFiltersTransform* self) {
   gst_base_transform_set_qos_enabled(&self->parent, TRUE);
+  self->parent_chain = GST_PAD_CHAINFUNC(self->parent.sinkpad);
+  gst_pad_set_chain_function(self->parent.sinkpad, chain);
 }
 
 void init_filter_class(gpointer klass, gpointer data) {

@@ -81,6 +81,7 @@ void Processor::log_device() const {
 
 void Processor::stop() noexcept {
   engine_.reset();
+  held_input_.reset();
   if (const std::shared_ptr<Device> device = std::exchange(device_, nullptr)) {
     reporter_.guard([&] { device->throw_if_failed(); });
   }
@@ -167,11 +168,21 @@ void Processor::run(const Operation& operation, const std::optional<Video>& in, 
       clear_once(gst_buffer_peek_memory(out.buffer, 0), output, *device_);
     }
     target.stays_on_device = output_stays_on_device_;
+    release_input();  // In pull mode, nothing else has.
     log(engine_->run(operation, source, target, *workers_, threads));
+    if (in && source.on_device) {
+      held_input_.reset(gst_buffer_ref(in->buffer));
+    }
   } else {
     cpu::run(operation, read_only(source.planes), target.planes, *workers_, threads);
   }
   count_frame();
+}
+
+void Processor::release_input() {
+  if (const Owned<GstBuffer> input = std::move(held_input_)) {
+    engine_->wait_until_input_is_read();
+  }
 }
 
 void Processor::count_frame() {

@@ -65,6 +65,8 @@ class Processor {
     const VideoStream& stream;
   };
   void run(const Operation& operation, const std::optional<Video>& in, const Video& out);
+  /// After `run`, and best after pushing its output: a CUDA input is held until the kernel is done.
+  void release_input();
   void count_frame();
 
  private:
@@ -90,6 +92,7 @@ class Processor {
   std::optional<cpu::Workers> workers_;
   std::shared_ptr<Device> device_;
   std::unique_ptr<Engine> engine_;
+  Owned<GstBuffer> held_input_;
   bool output_stays_on_device_ = false;
   Route route_;
 };

@@ -72,7 +72,14 @@ Orientation TurningFilter::orientation() const {
 
 bool TurningFilter::turn_to(Orientation orientation) {
   const std::scoped_lock lock(mutex_);
-  return std::exchange(orientation_, orientation) != orientation;
+  const bool changed = std::exchange(orientation_, orientation) != orientation;
+  turns_ += changed ? 1 : 0;
+  return changed;
+}
+
+unsigned TurningFilter::caps_version() const {
+  const std::scoped_lock lock(mutex_);
+  return turns_;
 }
 
 Owned<GstCaps> TurningFilter::other_side(GstPadDirection /*side*/,

@@ -13,6 +13,7 @@ class TurningFilter : public Filter {
 
   [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side,
                                           const GstStructure* structure) const override;
+  [[nodiscard]] unsigned caps_version() const override;
   [[nodiscard]] Owned<GstEvent> upstream_event(Owned<GstEvent> event,
                                                GstPad* sink_pad) const override;
   [[nodiscard]] std::vector<Owned<GstStructure>> outputs(const GstStructure* structure,
@@ -31,6 +32,7 @@ class TurningFilter : public Filter {
 
   mutable std::mutex mutex_;
   Orientation orientation_;
+  unsigned turns_ = 0;
 };
 
 }  // namespace cudafilters

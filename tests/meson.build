@@ -29,7 +29,20 @@ support_dep = declare_dependency(
 )
 
 test_sources = files(
+  'elements/backend_choice_test.cpp',
+  'elements/endurance_test.cpp',
+  'elements/fault_test.cpp',
+  'elements/flip_test.cpp',
+  'elements/gray_test.cpp',
+  'elements/kernel_test.cpp',
+  'elements/layout_test.cpp',
+  'elements/live_test.cpp',
+  'elements/metadata_test.cpp',
+  'elements/race_test.cpp',
+  'elements/residency_test.cpp',
+  'elements/source_test.cpp',
   'support/backends.cpp',
+  'support/gpu_stalls.cpp',
   'support/main.cpp',
   'support/simulated_device.cpp',
   'unit/bands_test.cpp',
@@ -37,7 +50,10 @@ test_sources = files(
   'unit/user_function_test.cpp',
 )
 if have_cuda
-  test_sources += files('unit/nvrtc_test.cpp')
+  test_sources += files('elements/cuda_runtime_test.cpp', 'unit/nvrtc_test.cpp')
+endif
+if have_cuda_memory
+  test_sources += files('elements/cuda_memory_test.cpp')
 endif
 
 # The pixel loops are in the libraries. Test bodies take far longer to optimise than to run.
@@ -45,6 +61,7 @@ suite = executable(
   'cudafilters-tests',
   test_sources,
   dependencies: support_dep,
+  link_args: have_cuda ? ['-Wl,--wrap=cudaMemcpy2DAsync,--wrap=cudaLaunchKernel'] : [],
   implicit_include_directories: false,
   override_options: ['optimization=0'],
 )

@@ -26,6 +26,7 @@ Engine::~Engine() {
   upload_slots_ = {};
   upload_pages_.release();
   upload_pages_read_.reset();
+  device_input_read_.reset();
   spill_surface_ = {};
   download_pages_.release();
   workspace_->close();
@@ -45,6 +46,12 @@ Route Engine::run(const Operation& operation, const Endpoint& in, const Endpoint
   workspace_->device().throw_if_failed();
   retire(kMaxFramesInFlight - 1);
   return Submission(*this, operation, in, out, workers, threads).run();
+}
+
+void Engine::wait_until_input_is_read() {
+  if (const FencePtr read = std::exchange(device_input_read_, nullptr)) {
+    read->wait();
+  }
 }
 
 void Engine::finish() {

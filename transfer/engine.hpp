@@ -30,9 +30,13 @@ class Engine {
   void prepare_uploads(const Geometry& input);
 
   /// May return with work in flight, but only on memory that keeps its own users waiting: a Frame,
-  /// or device output with a stream. The caller may let go of the input at once.
+  /// or device output with a stream. Host input may be let go at once.
   Route run(const Operation& operation, const Endpoint& in, const Endpoint& out,
             cpu::Workers& workers, int threads);
+
+  /// Nothing keeps a producer from reusing device memory, so the caller holds such an input until
+  /// this returns. A failure is thrown only once the work is over.
+  void wait_until_input_is_read();
 
   /// Waits for all work, and throws if any failed.
   void finish();
@@ -56,6 +60,7 @@ class Engine {
   std::array<UploadSlot, 2> upload_slots_;
   StagingPages upload_pages_;
   FencePtr upload_pages_read_;
+  FencePtr device_input_read_;
   // For output that is not one of our resident frames.
   Surface spill_surface_;
   StagingPages download_pages_;

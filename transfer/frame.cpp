@@ -144,10 +144,11 @@ void Frame::Lease::reserve_surface(const Geometry& geometry) {
   frame_.surface_.reshape(frame_.workspace_->device(), geometry);
 }
 
-void Frame::Lease::add_reader(FencePtr done) {
-  // A still picture is read again and again. The new reader is recorded first, in case of a throw.
+void Frame::Lease::add_reader(StreamHandle stream) {
+  // A fence of the frame's own workspace, so that the reader's element can stop and leave nothing.
   std::vector<FencePtr>& readers = frame_.readers_;
-  readers.push_back(std::move(done));
+  readers.push_back(frame_.workspace_->fence(stream));
+  // A still picture is read again and again.
   while (readers.size() > 1 && readers.front()->reached()) {
     readers.erase(readers.begin());
   }

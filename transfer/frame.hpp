@@ -91,8 +91,8 @@ class Frame::Lease {
   void make_host_current() { frame_.make_host_current(); }
   void pin() { frame_.pin(); }
   void reserve_surface(const Geometry& geometry);
-  /// Keeps writers and the frame's next use waiting until the fence.
-  void add_reader(FencePtr done);
+  /// Keeps writers and the frame's next use waiting for what is queued on the stream so far.
+  void add_reader(StreamHandle stream);
 
   /// Until `end_write` the frame counts as failed. `downloaded` is null if the pixels stay on the
   /// device.

@@ -242,23 +242,22 @@ void Engine::Submission::unstage() {
 }
 
 void Engine::Submission::hand_over() {
-  // Nothing keeps a producer from reusing its device memory, and a consumer takes memory with no
-  // stream as finished. A kernel is short, and waiting for it means that we hold no buffer.
-  const bool must_finish = in_.on_device || (out_.on_device && out_.stream == nullptr);
-  if (must_finish) {
-    device_.finish_stream(kernel_stream_);
+  if (out_.on_device && out_.stream == nullptr) {
+    device_.finish_stream(kernel_stream_);  // A consumer takes memory with no stream as finished.
   } else if (!computed_) {
     computed_ = workspace_.fence(kernel_stream_);
   }
 
-  if (route_.in == Path::staged) {
+  if (route_.in == Path::device) {
+    engine_.device_input_read_ = computed_;
+  } else if (route_.in == Path::staged) {
     engine_.upload_pages_read_ = uploaded_;
   } else if (route_.in == Path::pinned && in_lease_->cpu_is_writing()) {
     uploaded_->wait();  // A producer that keeps its mapping will not ask before it writes again.
   } else if (route_.in == Path::pinned) {
-    in_lease_->add_reader(uploaded_);
+    in_lease_->add_reader(workspace_.upload_stream());
   } else if (route_.in == Path::surface && computed_) {
-    in_lease_->add_reader(computed_);
+    in_lease_->add_reader(kernel_stream_);
   }
   if (upload_slot_ != nullptr) {
     upload_slot_->read = computed_;

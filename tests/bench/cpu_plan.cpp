@@ -4,7 +4,7 @@
 namespace bench {
 
 void plan_cpu(Plan& plan) {
-  for (const std::string format : {"NV12", "RGBA", "RGB", "YUY2"}) {
+  for (const std::string format : {"NV12", "RGBA", "RGB", "YUY2", "I422_10LE"}) {
     const test::Spec spec{format, 1920, 1080};
     const bool has_c1 = format == "NV12" || format == "RGBA";
     for (const std::string way : std::span(test::reference::kDirections).subspan(1)) {

@@ -1,0 +1,64 @@
+// Sharing a process, and a GPU, with an application's own CUDA work.
+#include <cuda_runtime_api.h>
+#include <gmock/gmock.h>
+
+#include "tests/support/backends.hpp"
+#include "tests/support/gpu_calls.hpp"
+#include "tests/support/harness.hpp"
+#include "tests/support/own_context.hpp"
+#include "tests/support/reference.hpp"
+
+namespace test {
+namespace {
+
+class Embedding : public BackendTest {
+ protected:
+  Random random_{37};
+  Image in_ = Image::noise({"NV12", 64, 48}, random_);
+};
+FOR_BACKENDS(Embedding, "cuda");
+
+TEST_P(Embedding, TheApplicationsCurrentContextIsLeftAlone) {
+  const OwnContext own;
+  for (CUcontext current : {own.get(), CUcontext{}}) {
+    OwnContext::make_current(current);
+    Buffer out;
+    {
+      const Harness harness(with_backend("cudavflip ! cudainvert"));
+      EXPECT_EQ(OwnContext::current(), current);
+      harness.set_input(in_.spec);
+      out = harness.pass(make_buffer(in_));
+      EXPECT_EQ(difference(harness.read(out), reference::invert(reference::flip(in_))), "");
+      EXPECT_EQ(OwnContext::current(), current);
+    }
+    out.reset();
+    EXPECT_EQ(OwnContext::current(), current);
+  }
+}
+
+TEST_P(Embedding, AFullGpuIsOneErrorAndThenAllIsWellAgain) {
+  if (!long_tests()) {
+    GTEST_SKIP() << "takes all of the GPU's memory; set CUDAFILTERS_LONG_TESTS";
+  }
+  {
+    const Harness harness(with_backend("cudavflip"));
+    ASSERT_EQ(cudaSetDevice(0), cudaSuccess);
+    std::vector<std::shared_ptr<void>> hoard;
+    for (std::size_t size = std::size_t{1} << 36; size >= std::size_t{1} << 21; size /= 2) {
+      for (void* memory = nullptr; cudaMalloc(&memory, size) == cudaSuccess;) {
+        hoard.emplace_back(memory, cudaFree);
+      }
+    }
+    const Image large({"RGBA", 3840, 2160});
+    harness.set_input(large.spec);
+    EXPECT_LT(harness.push(make_buffer(large)), GST_FLOW_EOS);
+    harness.stop();
+    EXPECT_EQ(harness.errors().size(), 1U);
+    EXPECT_THAT(harness.error_text(), testing::HasSubstr("cudaMallocPitch failed: cudaErrorMemoryAllocation (out of memory)"));
+  }
+  gpu_calls::reset();  // It counted the allocations that failed.
+  EXPECT_EQ(difference(Harness(with_backend("cudavflip")).pass(in_), reference::flip(in_)), "");
+}
+
+}  // namespace
+}  // namespace test
