@@ -86,6 +86,7 @@ subdir('cpu')
 subdir('transfer')
 subdir('cuda')
 subdir('gst')
+subdir('docs')
 subdir('tests')
 
 summary(

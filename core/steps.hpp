@@ -110,7 +110,8 @@ struct Mix {
 
  private:
   template <int SlotBits, int Slots>
-  [[nodiscard]] constexpr std::uint32_t weighted_sum([[maybe_unused]] TexelBits bits, const Samples& samples) const {
+  [[nodiscard]] constexpr std::uint32_t weighted_sum([[maybe_unused]] TexelBits bits,
+                                                     const Samples& samples) const {
     std::uint32_t sum = 1U << (kWeightBits - 1);
     int slot = 0;
 #ifdef __CUDA_ARCH__

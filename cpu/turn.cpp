@@ -17,8 +17,6 @@ HWY_BEFORE_NAMESPACE();
 namespace cudafilters::cpu::HWY_NAMESPACE {
 namespace {
 
-
-
 /// Transposing goes by square blocks, whose input and output both stay in the cache.
 constexpr int kBlockTexels = 64;
 
@@ -192,14 +190,17 @@ void transpose_packed_422_block(const Job<Turn422>& job, const Rect& block) {
     for (int x = block.x; x < right; x += kSide / 2) {
       const int in_row = turn.orientation.reverse_rows ? turn.height - 1 - (2 * x) : 2 * x;
       const ConstPlane in{job.in[0].at(2 * column, in_row), in_pitch};
-      HWY_ALIGN std::array<std::uint8_t, std::size_t{kSide} * kVectorBytes> square;  // NOLINT(*-member-init)
+      HWY_ALIGN std::array<std::uint8_t, std::size_t{kSide} * kVectorBytes>
+          square;  // NOLINT(*-member-init)
       const Plane rows{square.data(), kVectorBytes};
       for (int row = 0; row < kSide; row += 2) {
         const auto first = hn::LoadU(bytes, in.at(0, row));
         const auto second = hn::LoadU(bytes, in.at(0, row + 1));
         const auto mean = hn::AverageRound(first, second);
-        hn::Store(hn::IfThenElse(is_luma, first, hn::TableLookupBytes(mean, first_chroma)), bytes, rows.at(0, row));
-        hn::Store(hn::IfThenElse(is_luma, second, hn::TableLookupBytes(mean, second_chroma)), bytes, rows.at(0, row + 1));
+        hn::Store(hn::IfThenElse(is_luma, first, hn::TableLookupBytes(mean, first_chroma)), bytes,
+                  rows.at(0, row));
+        hn::Store(hn::IfThenElse(is_luma, second, hn::TableLookupBytes(mean, second_chroma)), bytes,
+                  rows.at(0, row + 1));
       }
       transpose_square<2, hwy::CeilLog2(kSide)>(rows, {job.out[0].at(4 * x, out_row), out_pitch});
     }
@@ -230,7 +231,8 @@ HWY_INLINE Vector mean_of(Vector one, Vector other, const Word& word) {
     const Vector sum = hn::Add(hn::Add(decode<16>(one, word), decode<16>(other, word)), splat(1));
     return encode<16>(hn::ShiftRight<1>(sum), word);
   } else {
-    return hn::Sub(hn::Or(one, other), hn::And(hn::ShiftRight<1>(hn::Xor(one, other)), splat(0x7f7f)));
+    return hn::Sub(hn::Or(one, other),
+                   hn::And(hn::ShiftRight<1>(hn::Xor(one, other)), splat(0x7f7f)));
   }
 }
 
@@ -239,12 +241,14 @@ template <Packing P>
 void transpose_planar_422_block(const Job<Turn422>& job, const Rect& block) {
   constexpr int kBytes = shape_of(P).bytes;
   const Turn422 turn = job.step;
-  std::array<std::uint8_t, std::size_t{kBlockTexels} * kBlockTexels * kBytes> scratch;  // NOLINT(*-member-init)
+  std::array<std::uint8_t, std::size_t{kBlockTexels} * kBlockTexels * kBytes>
+      scratch;  // NOLINT(*-member-init)
   const Plane means{scratch.data(), std::ptrdiff_t{kBlockTexels} * kBytes};
   for (int row = 0; row < block.width; ++row) {
     const auto source = [&](int pixel) {
       const int at = std::min((2 * (block.x + row)) + pixel, turn.height - 1);
-      return job.in[0].at(block.y / 2 * kBytes, turn.orientation.reverse_rows ? turn.height - 1 - at : at);
+      return job.in[0].at(block.y / 2 * kBytes,
+                          turn.orientation.reverse_rows ? turn.height - 1 - at : at);
     };
     const std::uint8_t* first = source(0);
     const std::uint8_t* second = source(1);
@@ -252,20 +256,25 @@ void transpose_planar_422_block(const Job<Turn422>& job, const Rect& block) {
     const int end = divide_up(block.height, 2) * kBytes;
     int byte = 0;
     for (; byte + (lane_count() * kBytes) <= end; byte += lane_count() * kBytes) {
-      const Vector mean = mean_of<P>(load_words<kBytes>(first + byte), load_words<kBytes>(second + byte), turn.word);
+      const Vector mean = mean_of<P>(load_words<kBytes>(first + byte),
+                                     load_words<kBytes>(second + byte), turn.word);
       store_words<2 * kBytes>(hn::Or(mean, hn::ShiftLeft<8 * kBytes>(mean)), to + byte + byte);
     }
     for (; byte < end; byte += kBytes) {
-      const TexelBits mean = turn.mean<P>(load_bytes<kBytes>(first + byte), load_bytes<kBytes>(second + byte));
+      const TexelBits mean =
+          turn.mean<P>(load_bytes<kBytes>(first + byte), load_bytes<kBytes>(second + byte));
       store_bytes<2 * kBytes>(mean | (mean << (8 * kBytes)), to + byte + byte);
     }
   }
-  const Turn plain{.orientation = {.reverse_columns = turn.orientation.reverse_columns, .transpose = true},
-                   .texel_bytes = kBytes,
-                   .width = block.height,
-                   .height = block.width};
+  const Turn plain{
+      .orientation = {.reverse_columns = turn.orientation.reverse_columns, .transpose = true},
+      .texel_bytes = kBytes,
+      .width = block.height,
+      .height = block.width};
   const Rect whole{0, 0, block.width, block.height};
-  transpose_block<kBytes>({plain, {means}, {job.out[0].from(block.x * kBytes, output_rows(turn, block).y)}, whole}, whole);
+  transpose_block<kBytes>(
+      {plain, {means}, {job.out[0].from(block.x * kBytes, output_rows(turn, block).y)}, whole},
+      whole);
 }
 
 void run_turn_422(const Job<Turn422>& job) {

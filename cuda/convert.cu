@@ -71,30 +71,34 @@ __global__ __launch_bounds__(kBlockThreads, kResidentBlocks) void convert(
 
 template <class Step>
 Launch plan_convert(Batch<Step>& batch, Packing Step::* input) {
-  return stack_jobs(convert<Step>, dim3(kBlockWidth, kBlockHeight), batch, [&](const Job<Step>& job) {
-    return row_wise_blocks(job.area, patch_size_for(job.step.*input));
-  });
+  return stack_jobs(convert<Step>, dim3(kBlockWidth, kBlockHeight), batch,
+                    [&](const Job<Step>& job) {
+                      return row_wise_blocks(job.area, patch_size_for(job.step.*input));
+                    });
 }
-
-constexpr PatchSize kBytePatch{16, BROWS};
 
 /// `ByteRemap::apply` on four bytes: the even and the odd ones, each as two 16-bit lanes.
 __device__ __forceinline__ std::uint32_t remap_word(const ByteRemap& remap, std::uint32_t word) {
   const auto remap_lanes = [&](unsigned selector) {
     const auto lanes = [&](std::uint32_t bytes) { return __byte_perm(bytes, 0, selector); };
-    const std::uint32_t clamped = __vminu2(__vmaxu2(lanes(word), lanes(remap.low)), lanes(remap.high));
+    const std::uint32_t clamped =
+        __vminu2(__vmaxu2(lanes(word), lanes(remap.low)), lanes(remap.high));
     return (clamped ^ lanes(remap.flip)) + lanes(remap.offset);
   };
   return __byte_perm(remap_lanes(0x4240), remap_lanes(0x4341), 0x6240);
 }
 
-__global__ __launch_bounds__(kBlockThreads) void remap_bytes(const __grid_constant__ Batch<ByteRemap> batch) {
+__global__ __launch_bounds__(kBlockThreads) void remap_bytes(
+    const __grid_constant__ Batch<ByteRemap> batch) {
   with_own_job(batch, [](const Job<ByteRemap>& job, int block_row) {
-    constexpr PatchSize kSize = kBytePatch;
+    constexpr PatchSize kSize = patch_size(1);
     using ByteRun = Run<1, kSize.texels>;
     const Rect patch = own_patch(job.area, block_row, kSize);
-    if (!is_whole(patch, kSize) || !ByteRun::fits(job.in[0], patch.x) || !ByteRun::fits(job.out[0], patch.x)) {
-      for_each_texel(patch, [&](int x, int y) { *job.out[0].at(x, y) = job.step.apply(x, *job.in[0].at(x, y)); });
+    if (!is_whole(patch, kSize) || !ByteRun::fits(job.in[0], patch.x) ||
+        !ByteRun::fits(job.out[0], patch.x)) {
+      for_each_texel(patch, [&](int x, int y) {
+        *job.out[0].at(x, y) = job.step.apply(x, *job.in[0].at(x, y));
+      });
       return;
     }
     std::array<ByteRun, kSize.rows> runs;
@@ -120,8 +124,9 @@ Launch plan_launch(Batch<Remap>& batch) {
 }
 
 Launch plan_launch(Batch<ByteRemap>& batch) {
-  return stack_jobs(remap_bytes, dim3(kBlockWidth, kBlockHeight), batch,
-                    [](const Job<ByteRemap>& job) { return row_wise_blocks(job.area, kBytePatch); });
+  return stack_jobs(
+      remap_bytes, dim3(kBlockWidth, kBlockHeight), batch,
+      [](const Job<ByteRemap>& job) { return row_wise_blocks(job.area, patch_size(1)); });
 }
 
 Launch plan_launch(Batch<Mix>& batch) {
@@ -129,8 +134,8 @@ Launch plan_launch(Batch<Mix>& batch) {
 }
 
 std::vector<const void*> convert_kernels() {
-  return {reinterpret_cast<const void*>(convert<Remap>),
-          reinterpret_cast<const void*>(remap_bytes), reinterpret_cast<const void*>(convert<Mix>)};
+  return {reinterpret_cast<const void*>(convert<Remap>), reinterpret_cast<const void*>(remap_bytes),
+          reinterpret_cast<const void*>(convert<Mix>)};
 }
 
 }  // namespace cudafilters::cuda

@@ -7,18 +7,13 @@
 
 #include "cuda/kernels.hpp"
 
-#ifndef BROWS
-#define BROWS 3
-#define BW 32
-#define BH 4
-#endif
 namespace cudafilters::cuda {
 
 // Row-wise kernels: a thread takes one run of texels from each of a few rows, and has all their
-// loads in flight before it uses the first. A warp is one row of a block.
+// loads in flight before it uses the first. A warp lies within one row of a block.
 constexpr int kWarpSize = 32;
-constexpr int kBlockWidth = BW;
-constexpr int kBlockHeight = BH;
+constexpr int kBlockWidth = 128;
+constexpr int kBlockHeight = 2;
 constexpr int kBlockThreads = kBlockWidth * kBlockHeight;
 // Measured on an H200: 64 bytes a thread cost gray a quarter of its speed, since a 4K frame is then
 // too few threads for arithmetic to overlap loads, and 16 bytes cost a tenth. Block shapes, cache

@@ -6,7 +6,8 @@ namespace {
 
 /// Runs of three 16-byte pieces, stored as they are, would leave each store a third of every line.
 /// So the lanes of a warp, which hold neighbouring runs, trade pieces through shared memory.
-__device__ __forceinline__ void store_with_warp(const Run<3, 16>& run, unsigned lanes, std::uint8_t* to) {
+__device__ __forceinline__ void store_with_warp(const Run<3, 16>& run, unsigned lanes,
+                                                std::uint8_t* to) {
   constexpr int kPieces = 3;
   __shared__ uint4 shared[kBlockThreads * kPieces];  // NOLINT(*-avoid-c-arrays)
   const int thread = static_cast<int>((threadIdx.y * kBlockWidth) + threadIdx.x);
@@ -16,7 +17,8 @@ __device__ __forceinline__ void store_with_warp(const Run<3, 16>& run, unsigned 
 #pragma unroll
   for (int round = 0; round < kPieces; ++round) {
     const int piece = (round * __popc(lanes)) + lane;
-    reinterpret_cast<uint4*>(to)[piece - (lane * kPieces)] = shared[((thread - lane) * kPieces) + piece];
+    reinterpret_cast<uint4*>(to)[piece - (lane * kPieces)] =
+        shared[((thread - lane) * kPieces) + piece];
   }
   __syncwarp(lanes);
 }
@@ -28,8 +30,8 @@ __device__ __forceinline__ void move_patch(const Job<Turn>& job, int block_row) 
   const Turn& turn = job.step;
   const Rect patch = own_patch(job.area, block_row, kSize);
   const int in_x = Mirror ? turn.width - patch.x - kSize.texels : patch.x;
-  const bool wide = is_whole(patch, kSize) &&
-                    TexelRun::fits(job.out[0], patch.x) && TexelRun::template fits<4>(job.in[0], in_x);
+  const bool wide = is_whole(patch, kSize) && TexelRun::fits(job.out[0], patch.x) &&
+                    TexelRun::template fits<4>(job.in[0], in_x);
   // Only the last lanes of a warp can be narrow, unless all are.
   [[maybe_unused]] const unsigned wide_lanes = Bytes == 3 ? __ballot_sync(~0U, wide) : 0;
   if (!wide) {
@@ -41,7 +43,8 @@ __device__ __forceinline__ void move_patch(const Job<Turn>& job, int block_row) 
   const auto load_rows = [&](auto width) {
 #pragma unroll
     for (int row = 0; row < kSize.rows; ++row) {
-      in[row].template load<decltype(width)::value>(job.in[0], in_x, turn.source_row(patch.y + row));
+      in[row].template load<decltype(width)::value>(job.in[0], in_x,
+                                                    turn.source_row(patch.y + row));
     }
   };
   // Mirroring starts from the row's end, which at a width such as 1080 is only word-aligned.
@@ -75,7 +78,8 @@ __global__ __launch_bounds__(kBlockThreads) void copy(const __grid_constant__ Ba
                [](const Job<Turn>& job, int block_row) { move_patch<1, false>(job, block_row); });
 }
 
-__global__ __launch_bounds__(kBlockThreads, kResidentBlocks) void mirror(const __grid_constant__ Batch<Turn> batch) {
+__global__ __launch_bounds__(kBlockThreads, kResidentBlocks) void mirror(
+    const __grid_constant__ Batch<Turn> batch) {
   with_own_job(batch, [](const Job<Turn>& job, int block_row) {
     with_texel_bytes(job.step.texel_bytes,
                      [&](auto bytes) { move_patch<decltype(bytes)::value, true>(job, block_row); });

@@ -178,8 +178,9 @@ GstFlowReturn transform(GstBaseTransform* element, GstBuffer* input, GstBuffer* 
 GstFlowReturn chain(GstPad* pad, GstObject* element, GstBuffer* input) {
   const GstFlowReturn result =
       reinterpret_cast<GstCudaFiltersTransform*>(element)->parent_chain(pad, element, input);
-  return guarded(element, [](Transform& self) { self.processor().release_input(); }) ? result
-                                                                                     : GST_FLOW_ERROR;
+  return guarded(element, [](Transform& self) { self.processor().release_input(); })
+             ? result
+             : GST_FLOW_ERROR;
 }
 
 void gst_cuda_filters_transform_class_init(GstCudaFiltersTransformClass* klass) {

@@ -82,6 +82,7 @@ void Processor::log_device() const {
 void Processor::stop() noexcept {
   engine_.reset();
   held_input_.reset();
+  held_inputs_result_.reset();
   if (const std::shared_ptr<Device> device = std::exchange(device_, nullptr)) {
     reporter_.guard([&] { device->throw_if_failed(); });
   }
@@ -164,14 +165,17 @@ void Processor::run(const Operation& operation, const std::optional<Video>& in, 
   const int threads = cpu::thread_count(thread_limit_);
 
   if (engine_) {
+    release_input();  // In pull mode, nothing else has.
     if (target.on_device) {
       clear_once(gst_buffer_peek_memory(out.buffer, 0), output, *device_);
     }
-    target.stays_on_device = output_stays_on_device_;
-    release_input();  // In pull mode, nothing else has.
-    log(engine_->run(operation, source, target, *workers_, threads));
     if (in && source.on_device) {
       held_input_.reset(gst_buffer_ref(in->buffer));
+    }
+    target.stays_on_device = output_stays_on_device_;
+    log(engine_->run(operation, source, target, *workers_, threads));
+    if (held_input_ && target.on_device) {
+      held_inputs_result_.reset(gst_buffer_get_memory(out.buffer, 0));
     }
   } else {
     cpu::run(operation, read_only(source.planes), target.planes, *workers_, threads);
@@ -180,7 +184,10 @@ void Processor::run(const Operation& operation, const std::optional<Video>& in, 
 }
 
 void Processor::release_input() {
-  if (const Owned<GstBuffer> input = std::move(held_input_)) {
+  const Owned<GstBuffer> input = std::move(held_input_);
+  const Owned<GstMemory> result = std::move(held_inputs_result_);
+  // Even a wait for finished work is a tenth of a small frame's time.
+  if (input && !(result && gpu_->was_waited_for(result.get()))) {
     engine_->wait_until_input_is_read();
   }
 }

@@ -93,6 +93,7 @@ class Processor {
   std::shared_ptr<Device> device_;
   std::unique_ptr<Engine> engine_;
   Owned<GstBuffer> held_input_;
+  Owned<GstMemory> held_inputs_result_;  // If that is CUDA memory too.
   bool output_stays_on_device_ = false;
   Route route_;
 };

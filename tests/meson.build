@@ -56,6 +56,10 @@ if have_cuda_memory
   test_sources += files('elements/cuda_memory_test.cpp')
 endif
 
+if get_option('b_sanitize') == 'thread'
+  test_sources += files('support/thread_sanitizer.cpp')
+endif
+
 # The pixel loops are in the libraries. Test bodies take far longer to optimise than to run.
 suite = executable(
   'cudafilters-tests',
@@ -66,4 +70,64 @@ suite = executable(
   override_options: ['optimization=0'],
 )
 
+test_env = {
+  'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  'GST_PLUGIN_PATH': '',
+  'GST_TRACERS': 'leaks',
+  'G_DEBUG': 'fatal-criticals',
+  'G_SLICE': 'always-malloc',
+  'ASAN_OPTIONS': 'abort_on_error=1:protect_shadow_gap=0',
+  'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'leaks.supp',
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+  'TSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'races.supp',
+}
+
+# A group with nothing to run on this machine is reported as skipped.
+groups = {
+  'operations on the CPU': 'Operations.*:-*/cuda',
+  'units': 'Bands.*:Reference.*:UserFunction.*:Nvrtc.*',
+  'elements on the CPU': '*/cpu:BackendChoice.*:KernelSettings.*:CudaMemoryTemplates.*',
+  'elements on a simulated device': '*/simulated',
+  'operations and elements on a GPU': '*/cuda',
+}
+foreach name, filter : groups
+  test(name, suite, args: '--gtest_filter=' + filter, env: test_env, timeout: 1800)
+endforeach
+
 subdir('bench')
+
+# The rest loads the plugin file into programs that have no sanitizer runtime.
+if get_option('b_sanitize') != 'none'
+  subdir_done()
+endif
+
+plugin_tests = {
+  'env': {
+    'GST_REGISTRY': meson.current_build_dir() / 'plugin-registry.bin',
+    'GST_PLUGIN_PATH': fs.parent(plugin.full_path()),
+    'G_DEBUG': 'fatal-criticals',
+  },
+  'depends': plugin,
+  'timeout': 600,
+}
+check = executable(
+  'cudafilters-check',
+  'check/plugin.cpp',
+  cpp_args: test_args,
+  include_directories: root_include,
+  dependencies: dependency('gstreamer-check-1.0', include_type: 'system'),
+)
+embed = executable(
+  'embed',
+  '../docs/examples/embed.cpp',
+  dependencies: dependency('gstreamer-app-1.0', include_type: 'system'),
+)
+examples = find_program('scripts/examples')
+test('plugin', check, kwargs: plugin_tests)
+test('exports', find_program('scripts/exports'), args: plugin)
+test('main job', find_program('scripts/main-job'), args: plugin.full_path(), kwargs: plugin_tests)
+test('manual', find_program('scripts/manual'), args: meson.project_source_root(), kwargs: plugin_tests)
+test('C++ example', examples, args: ['cpp', embed], kwargs: plugin_tests)
+if gst_dep.get_variable('prefix') == '/usr'
+  test('Python example', examples, args: ['python', files('../docs/examples/embed.py')], kwargs: plugin_tests)
+endif

@@ -7,8 +7,8 @@
 namespace cudafilters {
 namespace {
 
-/// One frame downloading, one uploading and one being queued keep the bus full.
-constexpr std::size_t kMaxFramesInFlight = 3;
+/// One frame downloading and one uploading, while a third is being queued, keep the bus full.
+constexpr std::size_t kMaxFramesInFlight = 2;
 
 }  // namespace
 
@@ -44,8 +44,9 @@ void Engine::prepare_uploads(const Geometry& input) {
 Route Engine::run(const Operation& operation, const Endpoint& in, const Endpoint& out,
                   cpu::Workers& workers, int threads) {
   workspace_->device().throw_if_failed();
-  retire(kMaxFramesInFlight - 1);
-  return Submission(*this, operation, in, out, workers, threads).run();
+  const Route route = Submission(*this, operation, in, out, workers, threads).run();
+  retire(kMaxFramesInFlight);  // Afterwards, when the GPU has something to do meanwhile.
+  return route;
 }
 
 void Engine::wait_until_input_is_read() {

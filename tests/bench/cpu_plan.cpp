@@ -9,11 +9,12 @@ void plan_cpu(Plan& plan) {
     const bool has_c1 = format == "NV12" || format == "RGBA";
     for (const std::string way : std::span(test::reference::kDirections).subspan(1)) {
       const std::string setting = " video-direction=" + way;
-      const std::string ours = add_pipeline(
-          plan, "cudaflip " + way + ", 1 CPU thread",
-          {spec, Feed::pageable, "cudaflip backend=cpu n-threads=1" + setting, "",
-           [way](const test::Image& in) { return test::reference::flip(in, way); }});
-      const std::string peer = add_pipeline(plan, "videoflip " + way, {spec, Feed::pageable, "videoflip" + setting});
+      const std::string ours =
+          add_pipeline(plan, "cudaflip " + way + ", 1 CPU thread",
+                       {spec, Feed::pageable, "cudaflip backend=cpu n-threads=1" + setting, "",
+                        [way](const test::Image& in) { return test::reference::flip(in, way); }});
+      const std::string peer =
+          add_pipeline(plan, "videoflip " + way, {spec, Feed::pageable, "videoflip" + setting});
       if (way == "vert" && has_c1) {
         plan.compare("C1", ours, peer, format == "RGBA" ? 3 : 0.95);
       }
@@ -24,9 +25,12 @@ void plan_cpu(Plan& plan) {
                    add_pipeline(plan, "cudagray, 1 CPU thread",
                                 {spec, Feed::pageable, "cudagray backend=cpu n-threads=1", "GRAY8",
                                  [](const test::Image& in) {
-                                   return test::reference::gray(in, test::reference::gray_output(in.spec, "GRAY8"));
+                                   return test::reference::gray(
+                                       in, test::reference::gray_output(in.spec, "GRAY8"));
                                  }}),
-                   add_pipeline(plan, "videoconvert, 1 thread", {spec, Feed::pageable, "videoconvert", "GRAY8"}), 5);
+                   add_pipeline(plan, "videoconvert, 1 thread",
+                                {spec, Feed::pageable, "videoconvert", "GRAY8"}),
+                   5);
     }
   }
 }

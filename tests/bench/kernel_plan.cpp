@@ -40,9 +40,10 @@ cf::Geometry one_row(std::size_t bytes) {
 }
 
 /// Times launches back to back, by events, over a ring of noise frames much larger than L2.
-class KernelRig final : public Rig {
+class KernelRig : public Rig {
  public:
-  using Work = std::function<void(cf::Device&, const cf::ConstPlanes&, const cf::Planes&, cudaStream_t)>;
+  using Work =
+      std::function<void(cf::Device&, const cf::ConstPlanes&, const cf::Planes&, cudaStream_t)>;
 
   KernelRig(const cf::Geometry& input, const cf::Geometry& output, Work work)
       : work_(std::move(work)), frames_(kRingBytes / (bytes_of(input) + bytes_of(output))) {
@@ -53,8 +54,8 @@ class KernelRig final : public Rig {
     for (auto& [in, out] : frames_) {
       in.reshape(*device_, input);
       out.reshape(*device_, output);
-      device_->upload({reinterpret_cast<const std::uint8_t*>(noise.data()), whole.row_bytes}, in.planes()[0],
-                      whole, stream_.get());
+      device_->upload({reinterpret_cast<const std::uint8_t*>(noise.data()), whole.row_bytes},
+                      in.planes()[0], whole, stream_.get());
     }
     queue_launches();
     device_->finish_stream(stream_.get());
@@ -69,7 +70,10 @@ class KernelRig final : public Rig {
     std::promise<void> queued;
     std::future<void> gate = queued.get_future();
     check(cudaLaunchHostFunc(
-        native(stream_), [](void* future) { static_cast<std::future<void>*>(future)->wait_for(std::chrono::seconds(1)); },
+        native(stream_),
+        [](void* future) {
+          static_cast<std::future<void>*>(future)->wait_for(std::chrono::seconds(1));
+        },
         &gate));
     check(cudaEventRecord(events[0], native(stream_)));
     const Measurement host = time_frames(kLaunches, [this] { queue_launches(); });
@@ -84,21 +88,36 @@ class KernelRig final : public Rig {
     return {1e3 * milliseconds / kLaunches, host.microseconds};
   }
 
- private:
-  static constexpr std::size_t kRingBytes = std::size_t{600} << 20;
+ protected:
   static constexpr int kLaunches = 200;
 
-  void queue_launches() {
+  void queue_launches(bool wait_for_each = false) {
     for (std::size_t launch = 0; launch < kLaunches; ++launch) {
       const auto& [in, out] = frames_[launch % frames_.size()];
       work_(*device_, read_only(in.planes()), out.planes(), native(stream_));
+      if (wait_for_each) {
+        device_->finish_stream(stream_.get());
+      }
     }
   }
+
+ private:
+  static constexpr std::size_t kRingBytes = std::size_t{600} << 20;
 
   std::shared_ptr<cf::Device> device_ = cf::cuda::open_primary(0);
   cf::Stream stream_{device_->create_stream(), {device_.get()}};
   Work work_;
   std::vector<std::pair<cf::Surface, cf::Surface>> frames_;
+};
+
+/// The kernel with a wait after each launch, as the sink makes a pipeline wait, and no GStreamer.
+class LaunchAndWaitRig final : public KernelRig {
+ public:
+  using KernelRig::KernelRig;
+
+  Measurement run() override {
+    return time_frames(kLaunches, [this] { queue_launches(true); });
+  }
 };
 
 /// One pinned copy each way at once, with no pause between frames.
@@ -120,10 +139,12 @@ class BusRig final : public Rig {
       auto& [up, down] = lanes_;
       const std::size_t bytes = bytes_of(geometry_);
       for (std::size_t frame = 0; frame < kFrames; ++frame) {
-        check(cudaMemcpyAsync(up.surface.planes()[0].data, up.ring[frame % up.ring.size()].planes()[0].data,
-                              bytes, cudaMemcpyHostToDevice, native(up.stream)));
-        check(cudaMemcpyAsync(down.ring[frame % down.ring.size()].planes()[0].data, down.surface.planes()[0].data,
-                              bytes, cudaMemcpyDeviceToHost, native(down.stream)));
+        check(cudaMemcpyAsync(up.surface.planes()[0].data,
+                              up.ring[frame % up.ring.size()].planes()[0].data, bytes,
+                              cudaMemcpyHostToDevice, native(up.stream)));
+        check(cudaMemcpyAsync(down.ring[frame % down.ring.size()].planes()[0].data,
+                              down.surface.planes()[0].data, bytes, cudaMemcpyDeviceToHost,
+                              native(down.stream)));
       }
       device_->finish_stream(up.stream.get());
       device_->finish_stream(down.stream.get());
@@ -142,19 +163,22 @@ class BusRig final : public Rig {
   std::array<Lane, 2> lanes_;
 };
 
+KernelRig::Work launching(const cf::Operation& operation) {
+  return [operation](cf::Device& device, const cf::ConstPlanes& in, const cf::Planes& out,
+                     cudaStream_t stream) {
+    std::vector<cf::Task> tasks;
+    tasks.reserve(operation.passes.size());
+    for (const cf::Pass& pass : operation.passes) {
+      tasks.emplace_back(pass, cf::Rect{0, 0, pass.width, pass.height}, in, out);
+    }
+    device.launch(tasks, reinterpret_cast<cf::StreamHandle>(stream));
+  };
+}
+
 void plan_kernel(Plan& plan, const std::string& id, double target, const test::Spec& spec,
                  const std::string& work, const cf::Operation& operation) {
   const std::string ours = plan.add(label(spec) + " kernel, " + work, [operation] {
-    return std::make_unique<KernelRig>(
-        operation.input, operation.output,
-        [operation](cf::Device& device, const cf::ConstPlanes& in, const cf::Planes& out, cudaStream_t stream) {
-          std::vector<cf::Task> tasks;
-          tasks.reserve(operation.passes.size());
-          for (const cf::Pass& pass : operation.passes) {
-            tasks.emplace_back(pass, cf::Rect{0, 0, pass.width, pass.height}, in, out);
-          }
-          device.launch(tasks, reinterpret_cast<cf::StreamHandle>(stream));
-        });
+    return std::make_unique<KernelRig>(operation.input, operation.output, launching(operation));
   });
 
   std::size_t traffic = bytes_of(operation.output);
@@ -164,22 +188,30 @@ void plan_kernel(Plan& plan, const std::string& id, double target, const test::S
     }
   }
   const std::size_t bytes = traffic / 2;
-  plan.compare(id, ours, plan.add("device copy of " + std::to_string(bytes / 1000) + " kB", [bytes] {
-    return std::make_unique<KernelRig>(
-        one_row(bytes), one_row(bytes),
-        [bytes](cf::Device&, const cf::ConstPlanes& in, const cf::Planes& out, cudaStream_t stream) {
-          check(cudaMemcpyAsync(out[0].data, in[0].data, bytes, cudaMemcpyDeviceToDevice, stream));
-        });
-  }), target);
+  plan.compare(id, ours,
+               plan.add("device copy of " + std::to_string(bytes / 1000) + " kB",
+                        [bytes] {
+                          return std::make_unique<KernelRig>(
+                              one_row(bytes), one_row(bytes),
+                              [bytes](cf::Device&, const cf::ConstPlanes& in, const cf::Planes& out,
+                                      cudaStream_t stream) {
+                                check(cudaMemcpyAsync(out[0].data, in[0].data, bytes,
+                                                      cudaMemcpyDeviceToDevice, stream));
+                              });
+                        }),
+               target);
 
   if (const NppCall call = npp_peer(spec, work)) {
-    plan.compare(id, ours, plan.add(label(spec) + " NPP, " + work, [operation, call] {
-      return std::make_unique<KernelRig>(
-          operation.input, operation.output,
-          [call](cf::Device&, const cf::ConstPlanes& in, const cf::Planes& out, cudaStream_t stream) {
-            call(in, out, stream);
-          });
-    }), 1);
+    plan.compare(
+        id, ours,
+        plan.add(label(spec) + " NPP, " + work,
+                 [operation, call] {
+                   return std::make_unique<KernelRig>(
+                       operation.input, operation.output,
+                       [call](cf::Device&, const cf::ConstPlanes& in, const cf::Planes& out,
+                              cudaStream_t stream) { call(in, out, stream); });
+                 }),
+        target > 0 ? 1 : 0);
   }
 }
 
@@ -189,6 +221,12 @@ std::unique_ptr<Rig> bus_limit(std::size_t frame_bytes) {
   return std::make_unique<BusRig>(frame_bytes);
 }
 
+std::unique_ptr<Rig> launch_and_wait(const test::Spec& spec) {
+  const cf::Operation flip = cf::flip_operation(
+      {cf::find_format(spec.format), spec.width, spec.height}, {.reverse_rows = true});
+  return std::make_unique<LaunchAndWaitRig>(flip.input, flip.output, launching(flip));
+}
+
 void plan_kernels(Plan& plan) {
   for (const std::string format : {"NV12", "RGBA", "RGB"}) {
     const test::Spec spec{format, 3840, 2160};
@@ -196,7 +234,8 @@ void plan_kernels(Plan& plan) {
                          spec.is_limited() ? cf::Range::limited : cf::Range::full};
     const cf::Picture gray{cf::find_format("GRAY8"), spec.width, spec.height};
     const bool rgb = format == "RGB";
-    plan_kernel(plan, rgb ? "" : "K1", rgb ? 0 : 0.95, spec, "vert", cf::flip_operation(in, {.reverse_rows = true}));
+    plan_kernel(plan, rgb ? "" : "K1", rgb ? 0 : 0.95, spec, "vert",
+                cf::flip_operation(in, {.reverse_rows = true}));
     plan_kernel(plan, "K2", 0.85, spec, "gray", cf::gray_operation(in, gray, cf::kBt601Weights));
     plan_kernel(plan, "K2", 0.85, spec, "invert", cf::invert_operation(in));
     plan_kernel(plan, "K2", 0.85, spec, "horiz", cf::flip_operation(in, {.reverse_columns = true}));

@@ -59,8 +59,10 @@ class MedianCollector final : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
       if (run.aggregate_name == "median") {
-        results[run.run_name.function_name] = {run.GetAdjustedRealTime(), run.counters.at("cpu_us")};
-        std::cout << run.run_name.function_name << ": " << run.GetAdjustedRealTime() << " µs" << std::endl;  // NOLINT(performance-avoid-endl): progress.
+        results[run.run_name.function_name] = {run.GetAdjustedRealTime(),
+                                               run.counters.at("cpu_us")};
+        std::cout << run.run_name.function_name << ": " << run.GetAdjustedRealTime() << " µs"
+                  << std::endl;  // NOLINT(performance-avoid-endl): progress.
       }
     }
   }
@@ -90,7 +92,8 @@ void run(const char* chart_path) {
 
   Runner runner;
   for (const Case& each : plan.cases) {
-    benchmark::RegisterBenchmark(each.name.c_str(), [&](benchmark::State& state) { runner.run(each, state); })
+    benchmark::RegisterBenchmark(each.name.c_str(),
+                                 [&](benchmark::State& state) { runner.run(each, state); })
         ->UseManualTime()
         ->Iterations(1)
         ->Repetitions(kRuns)
@@ -100,7 +103,8 @@ void run(const char* chart_path) {
   benchmark::RunSpecifiedBenchmarks(&collector);
   runner.release();
 
-  std::cout << '\n' << (gpu.empty() ? "No GPU" : gpu) << ", " << benchmark::CPUInfo::Get().num_cpus
+  std::cout << '\n'
+            << (gpu.empty() ? "No GPU" : gpu) << ", " << benchmark::CPUInfo::Get().num_cpus
             << " cores, " << gst_version_string() << '\n';
   write_table(std::cout, plan, collector.results);
 #ifdef HAVE_CUDA

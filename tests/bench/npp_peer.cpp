@@ -26,16 +26,24 @@ NppStreamContext context_for(cudaStream_t stream) {
     }
     return properties;
   }();
-  return {stream, 0, device.multiProcessorCount, device.maxThreadsPerMultiProcessor,
-          device.maxThreadsPerBlock, device.sharedMemPerBlock, device.major, device.minor,
-          cudaStreamNonBlocking, 0};
+  return {stream,
+          0,
+          device.multiProcessorCount,
+          device.maxThreadsPerMultiProcessor,
+          device.maxThreadsPerBlock,
+          device.sharedMemPerBlock,
+          device.major,
+          device.minor,
+          cudaStreamNonBlocking,
+          0};
 }
 
 template <class Sample, class... Rest, class... Arguments>
-void call(NppStatus (*function)(const Sample*, int, Sample*, int, Rest...), ConstPlane in, Plane out,
-          Arguments... arguments) {
+void call(NppStatus (*function)(const Sample*, int, Sample*, int, Rest...), ConstPlane in,
+          Plane out, Arguments... arguments) {
   if (function(reinterpret_cast<const Sample*>(in.data), static_cast<int>(in.pitch),
-               reinterpret_cast<Sample*>(out.data), static_cast<int>(out.pitch), arguments...) != NPP_SUCCESS) {
+               reinterpret_cast<Sample*>(out.data), static_cast<int>(out.pitch),
+               arguments...) != NPP_SUCCESS) {
     throw std::runtime_error("an NPP call failed");
   }
 }
@@ -53,7 +61,8 @@ NppCall npp_peer(const test::Spec& spec, const std::string& work) {
     return nv12 ? luma : spec.format == "RGB" ? rgb : rgba;
   };
   if (work == "gray") {
-    const auto gray = spec.format == "RGB" ? nppiRGBToGray_8u_C3C1R_Ctx : nppiRGBToGray_8u_AC4C1R_Ctx;
+    const auto gray =
+        spec.format == "RGB" ? nppiRGBToGray_8u_C3C1R_Ctx : nppiRGBToGray_8u_AC4C1R_Ctx;
     return [=](const auto& in, const auto& out, cudaStream_t stream) {
       call(gray, in[0], out[0], size, context_for(stream));
     };
@@ -66,7 +75,8 @@ NppCall npp_peer(const test::Spec& spec, const std::string& work) {
     };
   }
   if (work.starts_with("90")) {
-    const auto transpose = by_format(nppiTranspose_8u_C1R_Ctx, nppiTranspose_8u_C3R_Ctx, nppiTranspose_8u_C4R_Ctx);
+    const auto transpose =
+        by_format(nppiTranspose_8u_C1R_Ctx, nppiTranspose_8u_C3R_Ctx, nppiTranspose_8u_C4R_Ctx);
     return [=](const auto& in, const auto& out, cudaStream_t stream) {
       call(transpose, in[0], out[0], size, context_for(stream));
       if (nv12) {
@@ -74,8 +84,11 @@ NppCall npp_peer(const test::Spec& spec, const std::string& work) {
       }
     };
   }
-  const auto mirror = by_format(nppiMirror_8u_C1R_Ctx, nppiMirror_8u_C3R_Ctx, nppiMirror_8u_C4R_Ctx);
-  const NppiAxis axis = work == "vert" ? NPP_HORIZONTAL_AXIS : work == "horiz" ? NPP_VERTICAL_AXIS : NPP_BOTH_AXIS;
+  const auto mirror =
+      by_format(nppiMirror_8u_C1R_Ctx, nppiMirror_8u_C3R_Ctx, nppiMirror_8u_C4R_Ctx);
+  const NppiAxis axis = work == "vert"    ? NPP_HORIZONTAL_AXIS
+                        : work == "horiz" ? NPP_VERTICAL_AXIS
+                                          : NPP_BOTH_AXIS;
   return [=](const auto& in, const auto& out, cudaStream_t stream) {
     call(mirror, in[0], out[0], size, axis, context_for(stream));
     if (nv12) {

@@ -10,7 +10,8 @@
 
 namespace bench {
 
-using NppCall = std::function<void(const cudafilters::ConstPlanes&, const cudafilters::Planes&, cudaStream_t)>;
+using NppCall =
+    std::function<void(const cudafilters::ConstPlanes&, const cudafilters::Planes&, cudaStream_t)>;
 
 /// NPP's nearest call for the work, or null if it has none or was not found. For a quarter turn it
 /// is the transposition, which moves the same bytes the same distances.

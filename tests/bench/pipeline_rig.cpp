@@ -28,11 +28,11 @@ std::string input_caps(const PipelineSetup& setup) {
 
 std::string launch_line(const PipelineSetup& setup) {
   const std::string format = setup.output_format.empty() ? setup.input.format : setup.output_format;
-  const std::string head =
-      setup.feed == Feed::none
-          ? setup.chain + " ! " + input_caps(setup)
-          : "capsfilter name=head caps=\"" + input_caps(setup) + "\" ! " + setup.chain + " ! " +
-                media_type(setup.feed) + ",format=" + format;
+  const std::string head = setup.feed == Feed::none
+                               ? setup.chain + " ! " + input_caps(setup)
+                               : "capsfilter name=head caps=\"" + input_caps(setup) + "\" ! " +
+                                     setup.chain + " ! " + media_type(setup.feed) +
+                                     ",format=" + format;
   return head + " ! fakesink sync=false async=false enable-last-sample=false";
 }
 
@@ -53,26 +53,29 @@ Measurement time_frames(int frames, const std::function<void()>& work) {
   const std::clock_t cpu_start = std::clock();
   work();
   const std::chrono::duration<double, std::micro> wall = std::chrono::steady_clock::now() - start;
-  return {wall.count() / frames, 1e6 * static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC / frames};
+  return {wall.count() / frames,
+          1e6 * static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC / frames};
 }
 
 PipelineRig::PipelineRig(const PipelineSetup& setup)
     : feed_(setup.feed), keep_next_(setup.expected != nullptr), pipeline_(launch_line(setup)) {
-  gst_pad_add_probe(GST_BASE_SINK_PAD(pipeline_.element("fakesink")), GST_PAD_PROBE_TYPE_BUFFER, consume,
-                    this, nullptr);
+  gst_pad_add_probe(GST_BASE_SINK_PAD(pipeline_.element("fakesink")), GST_PAD_PROBE_TYPE_BUFFER,
+                    consume, this, nullptr);
   if (!pipeline_.play()) {
     throw std::runtime_error(pipeline_.error_text());
   }
   const test::Image& image = noise(setup.input);
   if (feed_ != Feed::none) {
     source_.reset(GST_PAD(gst_object_ref_sink(gst_pad_new("src", GST_PAD_SRC))));
-    const test::ObjectPtr<GstPad> head(gst_element_get_static_pad(pipeline_.element("head"), "sink"));
+    const test::ObjectPtr<GstPad> head(
+        gst_element_get_static_pad(pipeline_.element("head"), "sink"));
     gst_pad_link_full(source_.get(), head.get(), GST_PAD_LINK_CHECK_NOTHING);
     gst_pad_set_active(source_.get(), TRUE);
     GstSegment segment;
     gst_segment_init(&segment, GST_FORMAT_TIME);
     gst_pad_push_event(source_.get(), gst_event_new_stream_start("benchmark"));
-    gst_pad_push_event(source_.get(), gst_event_new_caps(test::parse_caps(input_caps(setup)).get()));
+    gst_pad_push_event(source_.get(),
+                       gst_event_new_caps(test::parse_caps(input_caps(setup)).get()));
     gst_pad_push_event(source_.get(), gst_event_new_segment(&segment));
     start_feeding(image);
   }
@@ -135,13 +138,15 @@ void PipelineRig::advance(int frames) {
   for (int frame = 0; feed_ != Feed::none && frame < frames; ++frame) {
     GstBuffer* buffer = ring_[pushed_++ % ring_.size()].get();
     // Mapped for writing, so that no upload can be skipped.
-    test::Mapped(buffer, static_cast<GstMapFlags>(GST_MAP_WRITE | (feed_ == Feed::cuda ? kMapCuda : 0)));
+    test::Mapped(buffer,
+                 static_cast<GstMapFlags>(GST_MAP_WRITE | (feed_ == Feed::cuda ? kMapCuda : 0)));
     if (gst_pad_push(source_.get(), gst_buffer_ref(buffer)) != GST_FLOW_OK) {
       throw std::runtime_error("the chain refused a frame. " + pipeline_.error_text());
     }
   }
   lock.lock();
-  if (!arrived_.wait_for(lock, std::chrono::seconds(30), [this] { return consumed_ >= awaited_; })) {
+  if (!arrived_.wait_for(lock, std::chrono::seconds(30),
+                         [this] { return consumed_ >= awaited_; })) {
     throw std::runtime_error("frames stopped coming. " + pipeline_.error_text());
   }
 }
@@ -162,7 +167,8 @@ GstPadProbeReturn PipelineRig::consume(GstPad* pad, GstPadProbeInfo* info, gpoin
   }
   const std::scoped_lock lock(rig.mutex_);
   if (std::exchange(rig.keep_next_, false)) {
-    rig.kept_ = test::read_buffer(buffer, test::spec_of(test::Owned<GstCaps>(gst_pad_get_current_caps(pad)).get()));
+    rig.kept_ = test::read_buffer(
+        buffer, test::spec_of(test::Owned<GstCaps>(gst_pad_get_current_caps(pad)).get()));
   }
   if (++rig.consumed_ == rig.awaited_) {
     rig.arrived_.notify_one();
@@ -171,11 +177,13 @@ GstPadProbeReturn PipelineRig::consume(GstPad* pad, GstPadProbeInfo* info, gpoin
 }
 
 std::string add_pipeline(Plan& plan, const std::string& name, const PipelineSetup& setup) {
-  return plan.add(label(setup.input) + ' ' + name, [setup] { return std::make_unique<PipelineRig>(setup); });
+  return plan.add(label(setup.input) + ' ' + name,
+                  [setup] { return std::make_unique<PipelineRig>(setup); });
 }
 
 std::string label(const test::Spec& spec) {
-  const std::string size = spec.height > 1080 ? std::to_string(spec.width / 960) + "K" : std::to_string(spec.height) + "p";
+  const std::string size = spec.height > 1080 ? std::to_string(spec.width / 960) + "K"
+                                              : std::to_string(spec.height) + "p";
   return size + ' ' + spec.format;
 }
 

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "tests/support/image.hpp"
+
 namespace bench {
 
 struct Measurement {
@@ -51,7 +53,8 @@ struct Plan {
     return name;
   }
 
-  void compare(const std::string& id, const std::string& ours, const std::string& other, double target = 0) {
+  void compare(const std::string& id, const std::string& ours, const std::string& other,
+               double target = 0) {
     comparisons.push_back({id, ours, other, target});
   }
 };
@@ -66,5 +69,6 @@ void plan_transfers(Plan& plan);
 /// M1, which counts frames and takes no times.
 void report_memory();
 std::unique_ptr<Rig> bus_limit(std::size_t frame_bytes);
+std::unique_ptr<Rig> launch_and_wait(const test::Spec& spec);
 
 }  // namespace bench

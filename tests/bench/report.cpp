@@ -28,7 +28,8 @@ std::string shortened(const std::string& other, const std::string& ours) {
 
 void write_table(std::ostream& out, const Plan& plan, const Results& results) {
   std::vector<Comparison> rows = plan.comparisons;
-  std::ranges::stable_sort(rows, {}, [](const Comparison& row) { return row.id.empty() ? "~" : row.id; });
+  std::ranges::stable_sort(rows, {},
+                           [](const Comparison& row) { return row.id.empty() ? "~" : row.id; });
   out << "\n| | Ours | µs | CPU µs | Peer or limit | µs | Speed ratio | Target | |\n"
       << "|---|---|--:|--:|---|--:|--:|--:|---|\n";
   for (const Comparison& row : rows) {
@@ -50,18 +51,22 @@ void write_table(std::ostream& out, const Plan& plan, const Results& results) {
 }
 
 void write_chart(std::ostream& out, const Results& results, const std::string& machine) {
-  constexpr std::array kBars{"videoflip", "upstream route", "cudavflip, CPU", "cudavflip, pageable",
-                             "cudavflip, pinned", "cudavflip, pinned, queue", "bus limit"};
+  constexpr std::array kBars{
+      "videoflip",         "upstream route",           "cudavflip, CPU", "cudavflip, pageable",
+      "cudavflip, pinned", "cudavflip, pinned, queue", "bus limit"};
   constexpr int kRowHeight = 22;
   constexpr int kBarLeft = 190;
   constexpr int kBarWidth = 450;
   int y = 24;
   const auto text = [&](double x, const std::string& words, const char* attributes) {
-    out << "<text x='" << fixed(x, 0) << "' y='" << y << "' " << attributes << ">" << words << "</text>\n";
+    out << "<text x='" << fixed(x, 0) << "' y='" << y << "' " << attributes << ">" << words
+        << "</text>\n";
   };
-  out << "<svg xmlns='http://www.w3.org/2000/svg' width='720' height='430' font-family='sans-serif' "
+  out << "<svg xmlns='http://www.w3.org/2000/svg' width='720' height='430' "
+         "font-family='sans-serif' "
          "font-size='13'>\n<rect width='720' height='430' fill='white'/>\n";
-  text(12, "Vertical flip, system memory in and out: frames a second on " + machine, "font-weight='bold'");
+  text(12, "Vertical flip, system memory in and out: frames a second on " + machine,
+       "font-weight='bold'");
   for (const std::string label : {"4K NV12 ", "4K RGBA "}) {
     const auto rate = [&](const char* bar) {
       const auto found = results.find(label + bar);
@@ -75,7 +80,8 @@ void write_chart(std::ostream& out, const Results& results, const std::string& m
       const double width = kBarWidth * rate(bar) / fastest;
       text(kBarLeft - 8, bar, "text-anchor='end'");
       out << "<rect x='" << kBarLeft << "' y='" << y - 13 << "' width='" << fixed(width, 1)
-          << "' height='16' fill='" << (std::string_view(bar).starts_with("cudavflip") ? "#2a7f3f" : "#9aa0a6") << "'/>\n";
+          << "' height='16' fill='"
+          << (std::string_view(bar).starts_with("cudavflip") ? "#2a7f3f" : "#9aa0a6") << "'/>\n";
       text(kBarLeft + width + 6, rate(bar) > 0 ? fixed(rate(bar), 0) : "not measured", "");
     }
   }

@@ -58,8 +58,8 @@ class CrowdRig final : public Rig {
 class EditRig final : public Rig {
  public:
   explicit EditRig(const PipelineSetup& setup) : rig_(setup) {
-    gst_pad_add_probe(GST_BASE_SINK_PAD(rig_.pipeline().element("fakesink")), GST_PAD_PROBE_TYPE_BUFFER,
-                      note_first_byte, &first_byte_, nullptr);
+    gst_pad_add_probe(GST_BASE_SINK_PAD(rig_.pipeline().element("fakesink")),
+                      GST_PAD_PROBE_TYPE_BUFFER, note_first_byte, &first_byte_, nullptr);
   }
 
   Measurement run() override {
@@ -106,51 +106,70 @@ void plan_system_memory(Plan& plan, const Spec& spec) {
   const std::string limit = add_bus_limit(plan, spec);
   const std::string pinned = add_flip(plan, spec, Feed::pinned);
   const std::string route = add_pipeline(
-      plan, "upstream route", {spec, Feed::pinned, std::string("cudaupload ! ") + kPeerFlip + " ! cudadownload"});
+      plan, "upstream route",
+      {spec, Feed::pinned, std::string("cudaupload ! ") + kPeerFlip + " ! cudadownload"});
   plan.compare("S1", pinned, limit, 0.75);
   plan.compare("S1", pinned, route, 8);
-  plan.compare("S1", pinned, add_pipeline(plan, "videoflip", {spec, Feed::pinned, "videoflip video-direction=vert"}),
-               rgba ? 20 : 4);
+  plan.compare(
+      "S1", pinned,
+      add_pipeline(plan, "videoflip", {spec, Feed::pinned, "videoflip video-direction=vert"}),
+      rgba ? 20 : 4);
   plan.compare("S2",
                add_pipeline(plan, "cudavflip, pinned, queue",
                             {spec, Feed::pinned, std::string(kFlip) + " ! queue", "", flipped}),
                limit, 0.9);
   plan.compare("S3", add_flip(plan, spec, Feed::pageable), route, 3);
 
-  const std::string gray = add_pipeline(plan, "cudagray, pinned", {spec, Feed::pinned, "cudagray backend=cuda", "GRAY8", grayed});
-  const std::string all_cores = "videoconvert n-threads=" + std::to_string(std::thread::hardware_concurrency());
-  plan.compare("S4", gray, add_pipeline(plan, "videoconvert, all cores", {spec, Feed::pinned, all_cores, "GRAY8"}),
-               rgba ? 4 : 20);
-  plan.compare("R2",
-               add_pipeline(plan, "cudagray ! cudavflip ! cudainvert",
-                            {spec, Feed::pinned, "cudagray backend=cuda ! cudavflip backend=cuda ! cudainvert backend=cuda",
-                             "GRAY8", [](const Image& in) { return reference::invert(flipped(grayed(in))); }}),
-               gray, 1 / 1.25);
-  plan.compare("", add_pipeline(plan, "cudaflip 90r, pinned",
-                                {spec, Feed::pinned, "cudaflip backend=cuda video-direction=90r", "",
-                                 [](const Image& in) { return reference::flip(in, "90r"); }}),
+  const std::string gray = add_pipeline(
+      plan, "cudagray, pinned", {spec, Feed::pinned, "cudagray backend=cuda", "GRAY8", grayed});
+  const std::string all_cores =
+      "videoconvert n-threads=" + std::to_string(std::thread::hardware_concurrency());
+  plan.compare(
+      "S4", gray,
+      add_pipeline(plan, "videoconvert, all cores", {spec, Feed::pinned, all_cores, "GRAY8"}),
+      rgba ? 4 : 20);
+  plan.compare(
+      "R2",
+      add_pipeline(
+          plan, "cudagray ! cudavflip ! cudainvert",
+          {spec, Feed::pinned,
+           "cudagray backend=cuda ! cudavflip backend=cuda ! cudainvert backend=cuda", "GRAY8",
+           [](const Image& in) { return reference::invert(flipped(grayed(in))); }}),
+      gray, 1 / 1.25);
+  plan.compare("",
+               add_pipeline(plan, "cudaflip 90r, pinned",
+                            {spec, Feed::pinned, "cudaflip backend=cuda video-direction=90r", "",
+                             [](const Image& in) { return reference::flip(in, "90r"); }}),
                limit);
   if (rgba) {
-    plan.compare("S5",
-                 add_pipeline(plan, "cudagradientsrc", {spec, Feed::none, "cudagradientsrc backend=cuda", "",
-                                                        [](const Image& in) { return reference::gradient(in.spec); }}),
-                 add_pipeline(plan, "videotestsrc", {spec, Feed::none, "videotestsrc pattern=gradient"}), 4);
+    plan.compare(
+        "S5",
+        add_pipeline(plan, "cudagradientsrc",
+                     {spec, Feed::none, "cudagradientsrc backend=cuda", "",
+                      [](const Image& in) { return reference::gradient(in.spec); }}),
+        add_pipeline(plan, "videotestsrc", {spec, Feed::none, "videotestsrc pattern=gradient"}), 4);
   }
 }
 
 void plan_cuda_memory(Plan& plan, const Spec& spec) {
-  plan.compare("R1", add_flip(plan, spec, Feed::cuda), add_peer_flip(plan, spec), spec.height > 1080 ? 1.7 : 1.3);
+  plan.compare("R1", add_flip(plan, spec, Feed::cuda), add_peer_flip(plan, spec),
+               spec.height > 1080 ? 1.7 : 1.3);
+  plan.compare(
+      "R1", add_flip(plan, spec, Feed::cuda),
+      plan.add(label(spec) + " bare launch and wait", [spec] { return launch_and_wait(spec); }));
   if (spec.format == "RGBA" && spec.height > 1080) {
     const std::string chain = std::string("cudakernel source=\"") + kIdentity + '"';
     plan.compare("U1",
-                 add_pipeline(plan, "cudakernel, CUDAMemory", {spec, Feed::cuda, chain, "", [](const Image& in) { return in; }}),
+                 add_pipeline(plan, "cudakernel, CUDAMemory",
+                              {spec, Feed::cuda, chain, "", [](const Image& in) { return in; }}),
                  add_peer_flip(plan, spec), 1);
   }
 }
 
 /// Where the CPU backend is the better choice.
 void plan_against_cpu(Plan& plan, const Spec& spec) {
-  const std::string cpu = add_pipeline(plan, "cudavflip, CPU", {spec, Feed::pageable, "cudavflip backend=cpu", "", flipped});
+  const std::string cpu = add_pipeline(
+      plan, "cudavflip, CPU", {spec, Feed::pageable, "cudavflip backend=cpu", "", flipped});
   plan.compare("", add_flip(plan, spec, Feed::pinned), cpu);
   plan.compare("", add_flip(plan, spec, Feed::pageable), cpu);
 }
@@ -164,19 +183,24 @@ void plan_transfers(Plan& plan) {
     plan_system_memory(plan, uhd);
     plan_cuda_memory(plan, uhd);
     plan_against_cpu(plan, uhd);
-    plan.compare("M2", add_flip(plan, {format, 7680, 4320}, Feed::pinned), add_flip(plan, uhd, Feed::pinned), 1 / 4.4);
+    plan.compare("M2", add_flip(plan, {format, 7680, 4320}, Feed::pinned),
+                 add_flip(plan, uhd, Feed::pinned), 1 / 4.4);
 
     plan_cuda_memory(plan, full_hd);
     plan_against_cpu(plan, full_hd);
-    plan.compare("M2",
-                 plan.add(label(full_hd) + " cudavflip, 16 pipelines",
-                          [full_hd] { return std::make_unique<CrowdRig>(PipelineSetup{full_hd, Feed::pinned, kFlip}); }),
-                 add_bus_limit(plan, full_hd), 0.8);
+    plan.compare(
+        "M2",
+        plan.add(label(full_hd) + " cudavflip, 16 pipelines",
+                 [full_hd] {
+                   return std::make_unique<CrowdRig>(PipelineSetup{full_hd, Feed::pinned, kFlip});
+                 }),
+        add_bus_limit(plan, full_hd), 0.8);
     plan_against_cpu(plan, {format, 640, 480});
   }
   plan.add("480p RGBA cudakernel, edit to first frame", [] {
     return std::make_unique<EditRig>(
-        PipelineSetup{Spec{"RGBA", 640, 480}, Feed::pinned, std::string("cudakernel source=\"") + kIdentity + '"'});
+        PipelineSetup{Spec{"RGBA", 640, 480}, Feed::pinned,
+                      std::string("cudakernel source=\"") + kIdentity + '"'});
   });
 }
 
@@ -185,13 +209,17 @@ void report_memory() {
   namespace calls = test::gpu_calls;
   calls::install();
   PipelineRig rig({Spec{"RGBA", 3840, 2160}, Feed::pinned, std::string(kFlip) + " ! queue"});
-  const auto allocations = [] { return calls::count("cudaMallocPitch") + calls::count("cudaHostRegister"); };
+  const auto allocations = [] {
+    return calls::count("cudaMallocPitch") + calls::count("cudaHostRegister");
+  };
   rig.advance(100);
   const int warm = allocations();
   rig.advance(1000);
-  const bool met = calls::live_surfaces() <= kMostFrames && calls::live_pinnings() <= kMostFrames && allocations() == warm;
-  std::cout << "\nM1, 4K RGBA cudavflip, pinned, queue: " << calls::live_surfaces() << " frames on the device, "
-            << calls::live_pinnings() << " pinned (8 are the source's), " << allocations() - warm
+  const bool met = calls::live_surfaces() <= kMostFrames && calls::live_pinnings() <= kMostFrames &&
+                   allocations() == warm;
+  std::cout << "\nM1, 4K RGBA cudavflip, pinned, queue: " << calls::live_surfaces()
+            << " frames on the device, " << calls::live_pinnings()
+            << " pinned (8 are the source's), " << allocations() - warm
             << " allocations in 1000 frames after warm-up: " << (met ? "met" : "MISSED") << "\n";
 }
 

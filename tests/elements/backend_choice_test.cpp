@@ -24,17 +24,21 @@ std::string active_backend(GstElement* element) {
 
 std::string pad_caps(GstElement* element) {
   const ObjectPtr<GstPad> pad(gst_element_get_static_pad(element, "src"));
-  return Owned<gchar>(gst_caps_to_string(Owned<GstCaps>(gst_pad_query_caps(pad.get(), nullptr)).get())).get();
+  return Owned<gchar>(
+             gst_caps_to_string(Owned<GstCaps>(gst_pad_query_caps(pad.get(), nullptr)).get()))
+      .get();
 }
 
 class BackendChoice : public testing::TestWithParam<std::string> {};
-FOR_BACKENDS(BackendChoice, "cudagradientsrc", "cudagray", "cudavflip", "cudaflip", "cudainvert", "cudakernel");
+FOR_BACKENDS(BackendChoice, "cudagradientsrc", "cudagray", "cudavflip", "cudaflip", "cudainvert",
+             "cudakernel");
 
 TEST_P(BackendChoice, AutoTakesWhatThereIsAndSaysSo) {
   Pipeline pipeline(line_with(GetParam(), ""));
   GstElement* ours = pipeline.element("ours");
   int notified = 0;
-  g_signal_connect_swapped(ours, "notify::active-backend", G_CALLBACK(+[](int* count) { ++*count; }), &notified);
+  g_signal_connect_swapped(ours, "notify::active-backend",
+                           G_CALLBACK(+[](int* count) { ++*count; }), &notified);
   EXPECT_EQ(active_backend(ours), "none");
   ASSERT_TRUE(pipeline.play() && pipeline.wait_for_end());
   EXPECT_EQ(active_backend(ours), have_gpu() ? "cuda" : "cpu");
@@ -59,7 +63,8 @@ TEST_P(BackendChoice, TheCpuWarnsOfNothingAndOffersNoCudaMemory) {
 TEST_P(BackendChoice, AGpuThatIsNotThereIsAnError) {
   Pipeline pipeline(line_with(GetParam(), have_gpu() ? "cuda-device-id=99" : "backend=cuda"));
   EXPECT_FALSE(pipeline.run());
-  EXPECT_THAT(pipeline.error_text(), HasSubstr(have_gpu() ? "cuda-device-id is 99" : "No usable GPU: "));
+  EXPECT_THAT(pipeline.error_text(),
+              HasSubstr(have_gpu() ? "cuda-device-id is 99" : "No usable GPU: "));
   EXPECT_EQ(active_backend(pipeline.element("ours")), "none");
 }
 

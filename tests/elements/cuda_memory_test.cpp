@@ -5,7 +5,6 @@
 
 #include <future>
 
-
 #include "tests/support/backends.hpp"
 #include "tests/support/gpu_stalls.hpp"
 #include "tests/support/harness.hpp"
@@ -37,7 +36,8 @@ Owned<GstContext> holder_of(GstCudaContext* context) {
 Buffer cuda_buffer(GstCudaContext* context, const Image& image) {
   const GstVideoInfo info = image.spec.info();
   Buffer buffer(gst_buffer_new());
-  gst_buffer_append_memory(buffer.get(), gst_cuda_allocator_alloc(nullptr, context, nullptr, &info));
+  gst_buffer_append_memory(buffer.get(),
+                           gst_cuda_allocator_alloc(nullptr, context, nullptr, &info));
   const GstVideoInfo& pitched = cuda_memory_of(buffer.get())->info;
   Layout layout;
   std::ranges::copy(pitched.offset, layout.offset.begin());
@@ -84,11 +84,16 @@ TEST_P(CudaMemory, AllFourPairings) {
   for (const bool cuda_in : {false, true}) {
     for (const bool cuda_out : {false, true}) {
       for (const char* direction : {"vert", "identity"}) {
-        const Harness harness(std::string("cudaflip video-direction=") + direction, cuda_out ? kCuda : "");
+        const Harness harness(std::string("cudaflip video-direction=") + direction,
+                              cuda_out ? kCuda : "");
         harness.set_input(cuda_in ? in_cuda_memory(in.spec) : in.spec.caps());
         const bool passes = cuda_in == cuda_out && direction == std::string("identity");
-        const Buffer out = passes ? harness.pass(cuda_in ? cuda_buffer(ObjectPtr<GstCudaContext>(gst_cuda_context_new(0)).get(), in) : make_buffer(in))
-                                  : pass_from_pool(harness, in);
+        const Buffer out =
+            passes ? harness.pass(
+                         cuda_in ? cuda_buffer(
+                                       ObjectPtr<GstCudaContext>(gst_cuda_context_new(0)).get(), in)
+                                 : make_buffer(in))
+                   : pass_from_pool(harness, in);
         EXPECT_EQ(cuda_memory_of(out.get()) != nullptr, cuda_out);
         EXPECT_EQ(difference(harness.read(out), reference::flip(in, direction)), "");
         EXPECT_EQ(harness.stats("cudaflip").uploaded, cuda_in || passes ? 0 : size);
@@ -99,7 +104,8 @@ TEST_P(CudaMemory, AllFourPairings) {
 }
 
 TEST_P(CudaMemory, EveryFormatInTheTemplateWithCleanPadding) {
-  for (const std::string element : {"cudaflip video-direction=90r", "cudaflip video-direction=horiz", "cudainvert", "cudagray"}) {
+  for (const std::string element : {"cudaflip video-direction=90r",
+                                    "cudaflip video-direction=horiz", "cudainvert", "cudagray"}) {
     const Harness harness(element, kCuda);
     for (const std::string& format : template_formats("cudaflip", true)) {
       const int odd = format == "NV21" ? 0 : 1;  // GStreamer allocates that one too short.
@@ -107,10 +113,14 @@ TEST_P(CudaMemory, EveryFormatInTheTemplateWithCleanPadding) {
       harness.set_input(in_cuda_memory(in.spec));
       const Buffer out = pass_from_pool(harness, in);
       const Image expected = element == "cudainvert" ? reference::invert(in)
-                             : element == "cudagray" ? reference::gray(in, in.spec)
-                                                     : reference::flip(in, element.substr(element.find('=') + 1));
+                             : element == "cudagray"
+                                 ? reference::gray(in, in.spec)
+                                 : reference::flip(in, element.substr(element.find('=') + 1));
       ASSERT_EQ(difference(harness.read(out), expected), "") << element;
-      ASSERT_EQ(damage_outside(expected.spec, Mapped(out.get(), GST_MAP_READ).bytes(), layout_of(out.get(), expected.spec), 0), "") << format;
+      ASSERT_EQ(damage_outside(expected.spec, Mapped(out.get(), GST_MAP_READ).bytes(),
+                               layout_of(out.get(), expected.spec), 0),
+                "")
+          << format;
     }
     EXPECT_EQ(harness.total_stats().uploaded + harness.total_stats().downloaded, 0U);
   }
@@ -129,13 +139,16 @@ TEST_P(CudaMemory, TheFormatIsChosenBeforeTheMemory) {
 }
 
 TEST_P(CudaMemory, FromTheSourceThroughAUsersKernel) {
-  Pipeline pipeline("cudagradientsrc num-buffers=3 horizontal-speed=5 ! " + in_cuda_memory({"BGRA", 130, 70}) +
-                    " ! cudakernel location=" + example_kernel("vflip.cu") + " ! " + kCuda + " ! appsink sync=false");
+  Pipeline pipeline("cudagradientsrc num-buffers=3 horizontal-speed=5 ! " +
+                    in_cuda_memory({"BGRA", 130, 70}) + " ! cudakernel location=" +
+                    example_kernel("vflip.cu") + " ! " + kCuda + " ! appsink sync=false");
   const std::vector<Sample> samples = pipeline.collect();
   ASSERT_EQ(samples.size(), 3U) << pipeline.error_text();
   EXPECT_EQ(pipeline.total_stats().uploaded + pipeline.total_stats().downloaded, 0U);
   pipeline.stop();
-  EXPECT_EQ(difference(read_sample(samples[2].get()), reference::flip(reference::gradient({"BGRA", 130, 70}, {.scroll = 10}))), "");
+  EXPECT_EQ(difference(read_sample(samples[2].get()),
+                       reference::flip(reference::gradient({"BGRA", 130, 70}, {.scroll = 10}))),
+            "");
 }
 
 TEST_P(CudaMemory, LinksBothWaysWithNvcodec) {
@@ -145,8 +158,10 @@ TEST_P(CudaMemory, LinksBothWaysWithNvcodec) {
   const std::string cuda = std::string(" ! ") + kCuda;
   const Image in = Image::noise({"RGBA", 320, 240}, random_);
   for (const std::string& chain :
-       {"cudaupload" + cuda + " ! cudavflip ! cudadownload", "cudaupload" + cuda + " ! cudadownload ! video/x-raw ! cudavflip ! cudaupload",
-        "cudainvert ! cudaconvert" + cuda + ",format=BGRA ! cudavflip ! cudainvert ! cudaconvert" + cuda + ",format=RGBA ! cudadownload"}) {
+       {"cudaupload" + cuda + " ! cudavflip ! cudadownload",
+        "cudaupload" + cuda + " ! cudadownload ! video/x-raw ! cudavflip ! cudaupload",
+        "cudainvert ! cudaconvert" + cuda + ",format=BGRA ! cudavflip ! cudainvert ! cudaconvert" +
+            cuda + ",format=RGBA ! cudadownload"}) {
     Pipeline pipeline("appsrc ! " + chain + " ! appsink sync=false");
     ASSERT_TRUE(pipeline.play()) << chain;
     pipeline.push(in);
@@ -161,9 +176,12 @@ TEST_P(CudaMemory, FeedsNvjpegenc) {
     GTEST_SKIP() << "needs nvjpegenc";
   }
   const Spec spec{"I420", 320, 240, Levels::full};
-  Pipeline pipeline("cudagradientsrc num-buffers=1 ! " + spec.caps() + " ! cudavflip ! nvjpegenc quality=100 ! jpegdec ! appsink");
+  Pipeline pipeline("cudagradientsrc num-buffers=1 ! " + spec.caps() +
+                    " ! cudavflip ! nvjpegenc quality=100 ! jpegdec ! appsink");
   ASSERT_TRUE(pipeline.play());
-  EXPECT_EQ(difference(read_sample(pipeline.pull().get()), reference::flip(reference::gradient(spec)), 3), "");
+  EXPECT_EQ(
+      difference(read_sample(pipeline.pull().get()), reference::flip(reference::gradient(spec)), 3),
+      "");
   EXPECT_EQ(pipeline.total_stats().downloaded, 0U);
 }
 
@@ -172,7 +190,8 @@ TEST_P(CudaMemory, DecodedH264StaysOnTheGpu) {
   if (clip == nullptr || !has_element("nvh264dec")) {
     GTEST_SKIP() << "needs nvh264dec, and CUDAFILTERS_H264_MP4 to name a clip";
   }
-  const std::string decode = std::string("filesrc location=") + clip + " ! qtdemux ! h264parse ! nvh264dec ! ";
+  const std::string decode =
+      std::string("filesrc location=") + clip + " ! qtdemux ! h264parse ! nvh264dec ! ";
   const std::string sink = " ! appsink sync=false max-buffers=2";
   Pipeline plain(decode + "video/x-raw" + sink);
   Pipeline resident(decode + "cudagray ! cudavflip ! " + kCuda + ",format=NV12" + sink);
@@ -181,18 +200,26 @@ TEST_P(CudaMemory, DecodedH264StaysOnTheGpu) {
   guint64 gray_bytes = 0;
   while (const Sample sample = plain.pull()) {
     const Image decoded = read_sample(sample.get());
-    ASSERT_EQ(difference(read_sample(resident.pull().get()), reference::flip(reference::gray(decoded, decoded.spec))), "");
-    ASSERT_EQ(difference(read_sample(to_gray.pull().get()), reference::gray(decoded, reference::gray_output(decoded.spec, "GRAY8"))), "");
+    ASSERT_EQ(difference(read_sample(resident.pull().get()),
+                         reference::flip(reference::gray(decoded, decoded.spec))),
+              "");
+    ASSERT_EQ(difference(read_sample(to_gray.pull().get()),
+                         reference::gray(decoded, reference::gray_output(decoded.spec, "GRAY8"))),
+              "");
     gray_bytes += decoded.components[0].words.size();
   }
   EXPECT_GT(gray_bytes, 0U);
-  EXPECT_EQ(resident.total_stats().uploaded + resident.total_stats().downloaded + to_gray.total_stats().uploaded, 0U);
+  EXPECT_EQ(resident.total_stats().uploaded + resident.total_stats().downloaded +
+                to_gray.total_stats().uploaded,
+            0U);
   EXPECT_EQ(to_gray.total_stats().downloaded, gray_bytes);
 }
 
 TEST_P(CudaMemory, InputFromAnotherContextMovesUsThere) {
-  const std::array contexts{ObjectPtr<GstCudaContext>(gst_cuda_context_new(0)), ObjectPtr<GstCudaContext>(gst_cuda_context_new(0))};
-  const Harness harness("cudakernel location=" + example_kernel("vflip.cu") + " ! cudainvert", kCuda);
+  const std::array contexts{ObjectPtr<GstCudaContext>(gst_cuda_context_new(0)),
+                            ObjectPtr<GstCudaContext>(gst_cuda_context_new(0))};
+  const Harness harness("cudakernel location=" + example_kernel("vflip.cu") + " ! cudainvert",
+                        kCuda);
   harness.set_input(in_cuda_memory({"RGBA", 64, 48}));
   for (const int index : {0, 0, 1, 0}) {
     const Image in = Image::noise({"RGBA", 64, 48}, random_);
@@ -212,7 +239,8 @@ TEST_P(CudaMemory, TheStreamOfDownstreamsPoolIsOfferedUpstream) {
   gst_buffer_pool_set_active(pool.get(), FALSE);
   const Buffer out = harness.pass(Buffer(gst_buffer_ref(input.get())));
   ASSERT_NE(gst_cuda_memory_get_stream(cuda_memory_of(out.get())), nullptr);
-  EXPECT_EQ(gst_cuda_memory_get_stream(cuda_memory_of(input.get())), gst_cuda_memory_get_stream(cuda_memory_of(out.get())));
+  EXPECT_EQ(gst_cuda_memory_get_stream(cuda_memory_of(input.get())),
+            gst_cuda_memory_get_stream(cuda_memory_of(out.get())));
 }
 
 TEST_P(CudaMemory, FramesOutliveTheApplicationsContext) {
@@ -223,8 +251,11 @@ TEST_P(CudaMemory, FramesOutliveTheApplicationsContext) {
     const OwnContext own;
     const ObjectPtr<GstCudaContext> wrapped(gst_cuda_context_new_wrapped(own.get(), 0));
     {
-      const Harness harness("cudavflip ! video/x-raw ! identity ! cudainvert", "", holder_of(wrapped.get()).get());
-      const auto keep = +[](GstElement*, GstBuffer* buffer, Buffer* kept) { kept->reset(gst_buffer_ref(buffer)); };
+      const Harness harness("cudavflip ! video/x-raw ! identity ! cudainvert", "",
+                            holder_of(wrapped.get()).get());
+      const auto keep = +[](GstElement*, GstBuffer* buffer, Buffer* kept) {
+        kept->reset(gst_buffer_ref(buffer));
+      };
       g_signal_connect(harness.element("identity"), "handoff", G_CALLBACK(keep), &left_on_gpu);
       harness.set_input(in.spec);
       downloaded = harness.pass(make_buffer(in));
@@ -234,19 +265,23 @@ TEST_P(CudaMemory, FramesOutliveTheApplicationsContext) {
     EXPECT_EQ(GST_OBJECT_REFCOUNT_VALUE(wrapped.get()), 1);
   }
   EXPECT_EQ(difference(read_buffer(left_on_gpu.get(), in.spec), reference::flip(in)), "");
-  EXPECT_EQ(difference(read_buffer(downloaded.get(), in.spec), reference::invert(reference::flip(in))), "");
+  EXPECT_EQ(
+      difference(read_buffer(downloaded.get(), in.spec), reference::invert(reference::flip(in))),
+      "");
 }
 
 TEST_P(CudaMemory, TwoPipelinesShareAContextWhileOneRestarts) {
   const ObjectPtr<GstCudaContext> context(gst_cuda_context_new(0));
   const auto stream = [&](int starts, int frames, const std::string& memory) {
-    Pipeline pipeline("cudagradientsrc horizontal-speed=1 ! " + memory +
-                      ",format=RGBA,width=64,height=48 ! cudavflip ! appsink sync=false max-buffers=2");
+    Pipeline pipeline(
+        "cudagradientsrc horizontal-speed=1 ! " + memory +
+        ",format=RGBA,width=64,height=48 ! cudavflip ! appsink sync=false max-buffers=2");
     gst_element_set_context(pipeline.bin(), holder_of(context.get()).get());
     int right = 0;
     for (int start = 0; start < starts && pipeline.play(); ++start, pipeline.stop()) {
       for (int frame = 0; frame < frames; ++frame) {
-        const Image expected = reference::flip(reference::gradient({"RGBA", 64, 48}, {.scroll = frame}));
+        const Image expected =
+            reference::flip(reference::gradient({"RGBA", 64, 48}, {.scroll = frame}));
         right += difference(read_sample(pipeline.pull().get()), expected).empty() ? 1 : 0;
       }
     }
@@ -272,19 +307,23 @@ TEST_P(CudaMemory, RaceWithAProducerOnItsOwnStream) {
     const auto write = [&](GstBuffer* buffer, int rows) {
       const Mapped device(buffer, static_cast<GstMapFlags>(GST_MAP_WRITE | GST_MAP_CUDA));
       const std::size_t row_bytes = std::size_t{4} * spec.width;
-      EXPECT_EQ(cudaMemcpy2DAsync(device.data(), layout_of(buffer, spec).stride[0], pixels.data(), row_bytes, row_bytes,
-                                  rows, cudaMemcpyHostToDevice, own), cudaSuccess);
+      EXPECT_EQ(cudaMemcpy2DAsync(device.data(), layout_of(buffer, spec).stride[0], pixels.data(),
+                                  row_bytes, row_bytes, rows, cudaMemcpyHostToDevice, own),
+                cudaSuccess);
       EXPECT_EQ(cudaStreamSynchronize(own), cudaSuccess);
     };
-    EXPECT_EQ(race::count_wrong_frames(spec, 2000, [&](int frame) {
-      Buffer buffer = acquire(pool.get());
-      race::draw(pixels.data(), 4 * spec.width, spec, frame);
-      write(buffer.get(), spec.height);
-      Buffer out = harness.pass(std::move(buffer));
-      std::ranges::fill(std::span(pixels).first(16), 0xee);
-      write(acquire(pool.get()).get(), 1);
-      return out;
-    }), 0) << output;
+    EXPECT_EQ(race::count_wrong_frames(spec, 2000,
+                                       [&](int frame) {
+                                         Buffer buffer = acquire(pool.get());
+                                         race::draw(pixels.data(), 4 * spec.width, spec, frame);
+                                         write(buffer.get(), spec.height);
+                                         Buffer out = harness.pass(std::move(buffer));
+                                         std::ranges::fill(std::span(pixels).first(16), 0xee);
+                                         write(acquire(pool.get()).get(), 1);
+                                         return out;
+                                       }),
+              0)
+        << output;
     EXPECT_EQ(cudaStreamDestroy(own), cudaSuccess);
     gst_buffer_pool_set_active(pool.get(), FALSE);
   }

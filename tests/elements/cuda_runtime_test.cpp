@@ -54,7 +54,9 @@ TEST_P(Embedding, AFullGpuIsOneErrorAndThenAllIsWellAgain) {
     EXPECT_LT(harness.push(make_buffer(large)), GST_FLOW_EOS);
     harness.stop();
     EXPECT_EQ(harness.errors().size(), 1U);
-    EXPECT_THAT(harness.error_text(), testing::HasSubstr("cudaMallocPitch failed: cudaErrorMemoryAllocation (out of memory)"));
+    EXPECT_THAT(
+        harness.error_text(),
+        testing::HasSubstr("cudaMallocPitch failed: cudaErrorMemoryAllocation (out of memory)"));
   }
   gpu_calls::reset();  // It counted the allocations that failed.
   EXPECT_EQ(difference(Harness(with_backend("cudavflip")).pass(in_), reference::flip(in_)), "");

@@ -34,9 +34,9 @@ std::ptrdiff_t entries_in(const char* directory) {
 }
 
 std::ostream& operator<<(std::ostream& out, const Usage& usage) {
-  return out << usage.host_kib << " KiB host, " << usage.gpu_kib << " KiB GPU, " << usage.pinned_frames
-             << " pinned frames, " << usage.surfaces << " surfaces, " << usage.threads << " threads, "
-             << usage.files << " files";
+  return out << usage.host_kib << " KiB host, " << usage.gpu_kib << " KiB GPU, "
+             << usage.pinned_frames << " pinned frames, " << usage.surfaces << " surfaces, "
+             << usage.threads << " threads, " << usage.files << " files";
 }
 
 class Endurance : public BackendTest {
@@ -77,7 +77,9 @@ class Endurance : public BackendTest {
   }
 
   static Image source_of(const Sample& sample) {
-    return reference::gradient({"RGBA", 64, 48}, {.scroll = static_cast<std::int64_t>(gst_sample_get_buffer(sample.get())->offset)});
+    return reference::gradient(
+        {"RGBA", 64, 48},
+        {.scroll = static_cast<std::int64_t>(gst_sample_get_buffer(sample.get())->offset)});
   }
 
   Random random_{29};
@@ -85,7 +87,9 @@ class Endurance : public BackendTest {
 FOR_EACH_BACKEND(Endurance);
 
 TEST_P(Endurance, RestartsLeaveNothingBehind) {
-  const std::string line = with_backend(std::string(kChain) + "cudavflip ! queue max-size-buffers=2 ! cudainvert ! appsink sync=false max-buffers=2");
+  const std::string line = with_backend(
+      std::string(kChain) +
+      "cudavflip ! queue max-size-buffers=2 ! cudainvert ! appsink sync=false max-buffers=2");
   Pipeline reused(line);
   const auto restart = [&](int times) {
     for (int round = 0; round < times; ++round) {
@@ -94,7 +98,9 @@ TEST_P(Endurance, RestartsLeaveNothingBehind) {
       ASSERT_TRUE(pipeline.play());
       const Sample sample = pipeline.pull();
       ASSERT_NE(sample, nullptr);
-      ASSERT_EQ(difference(read_sample(sample.get()), reference::invert(reference::flip(source_of(sample)))), "");
+      ASSERT_EQ(difference(read_sample(sample.get()),
+                           reference::invert(reference::flip(source_of(sample)))),
+                "");
       pipeline.stop();
     }
   };
@@ -114,7 +120,8 @@ TEST_P(Endurance, FramesLeaveNothingBehind) {
   const auto stream = [&](int frames) {
     for (int frame = 0; frame < frames; ++frame) {
       const Buffer out = harness.pass(Buffer(gst_buffer_ref(input.get())));
-      ASSERT_EQ(gst_buffer_memcmp(out.get(), 0, expected_bytes.data(), expected_bytes.bytes().size()), 0);
+      ASSERT_EQ(
+          gst_buffer_memcmp(out.get(), 0, expected_bytes.data(), expected_bytes.bytes().size()), 0);
     }
   };
   stream(100);
@@ -124,23 +131,33 @@ TEST_P(Endurance, FramesLeaveNothingBehind) {
 }
 
 TEST_P(Endurance, TheFirstFrameAfterNewCapsIsRight) {
-  Pipeline pipeline(with_backend("appsrc ! cudavflip ! queue ! cudaflip video-direction=90r ! cudainvert ! appsink sync=false"));
+  Pipeline pipeline(
+      with_backend("appsrc ! cudavflip ! queue ! cudaflip video-direction=90r ! cudainvert ! "
+                   "appsink sync=false"));
   ASSERT_TRUE(pipeline.play());
   std::vector<Image> inputs;
   for (int frame = 0; frame < 40; ++frame) {
-    const auto [width, height] = pick_from(random_, std::array{std::pair{64, 48}, std::pair{48, 64}, std::pair{321, 241}});
-    inputs.push_back(Image::noise({pick_from(random_, std::array{"NV12", "RGBA"}), width, height}, random_));
+    const auto [width, height] =
+        pick_from(random_, std::array{std::pair{64, 48}, std::pair{48, 64}, std::pair{321, 241}});
+    inputs.push_back(
+        Image::noise({pick_from(random_, std::array{"NV12", "RGBA"}), width, height}, random_));
     pipeline.push(inputs.back());
   }
   for (const Image& in : inputs) {
-    ASSERT_EQ(difference(read_sample(pipeline.pull().get()), reference::invert(reference::flip(reference::flip(in), "90r"))), "");
+    ASSERT_EQ(difference(read_sample(pipeline.pull().get()),
+                         reference::invert(reference::flip(reference::flip(in), "90r"))),
+              "");
   }
 }
 
 TEST_P(Endurance, SeeksStatesAndPropertiesFromOtherThreads) {
-  Pipeline pipeline(with_backend(std::string(kChain) + "cudaflip ! queue max-size-buffers=2 ! cudainvert ! appsink sync=false max-buffers=2"));
+  Pipeline pipeline(with_backend(
+      std::string(kChain) +
+      "cudaflip ! queue max-size-buffers=2 ! cudainvert ! appsink sync=false max-buffers=2"));
   ASSERT_TRUE(pipeline.reach(GST_STATE_PLAYING));
-  const auto pause = [](Random& random) { std::this_thread::sleep_for(std::chrono::microseconds(pick(random, 0, 2000))); };
+  const auto pause = [](Random& random) {
+    std::this_thread::sleep_for(std::chrono::microseconds(pick(random, 0, 2000)));
+  };
   const std::jthread meddler([&](const std::stop_token& stop) {
     for (Random random(1); !stop.stop_requested(); pause(random)) {
       pipeline.set("cudaflip", "video-direction", pick_from(random, reference::kDirections));
@@ -154,7 +171,8 @@ TEST_P(Endurance, SeeksStatesAndPropertiesFromOtherThreads) {
     const int action = pick(random_, 0, 2);
     const int target = pick(random_, 0, 1000);
     if (action == 0) {
-      ASSERT_TRUE(gst_element_seek_simple(pipeline.bin(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, target * GST_SECOND));
+      ASSERT_TRUE(gst_element_seek_simple(pipeline.bin(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                                          target * GST_SECOND));
     } else {
       ASSERT_TRUE(pipeline.reach(action == 1 ? GST_STATE_PAUSED : GST_STATE_READY));
     }

@@ -40,7 +40,8 @@ class Faults : public BackendTest {
     for (const Sample& sample : samples) {
       GstBuffer* buffer = gst_sample_get_buffer(sample.get());
       if (std::uint8_t byte = 0; gst_buffer_extract(buffer, 0, &byte, 1) == 1) {
-        const Image source = reference::gradient(spec, {.scroll = static_cast<std::int64_t>(buffer->offset)});
+        const Image source =
+            reference::gradient(spec, {.scroll = static_cast<std::int64_t>(buffer->offset)});
         EXPECT_EQ(difference(read_sample(sample.get()), scenario.expected(source)), "");
         ++right;
       }
@@ -49,7 +50,10 @@ class Faults : public BackendTest {
     samples.clear();
     EXPECT_EQ(gpu_calls::leaks(), "");
     // Upstream adds a general error of its own to any failure.
-    std::erase_if(errors, [](const Message& error) { return error.text.starts_with("Internal data stream error") || error.text.starts_with("GStreamer error: state change failed"); });
+    std::erase_if(errors, [](const Message& error) {
+      return error.text.starts_with("Internal data stream error") ||
+             error.text.starts_with("GStreamer error: state change failed");
+    });
     return errors;
   }
 
@@ -89,12 +93,14 @@ class Faults : public BackendTest {
     }
     EXPECT_THAT(texts, HasSubstr(call + " failed: "));
     if (on_real_gpu()) {
-      EXPECT_THAT(texts, testing::ContainsRegex("cudaErrorUnknown \\(unknown error\\) at cuda/[a-z_]+\\.cpp:[0-9]+"));
+      EXPECT_THAT(texts, testing::ContainsRegex(
+                             "cudaErrorUnknown \\(unknown error\\) at cuda/[a-z_]+\\.cpp:[0-9]+"));
     }
   }
 
   static std::string source(const char* backend) {
-    return std::string("cudagradientsrc ") + backend + " horizontal-speed=1 num-buffers=" + std::to_string(kFrames) +
+    return std::string("cudagradientsrc ") + backend +
+           " horizontal-speed=1 num-buffers=" + std::to_string(kFrames) +
            " ! video/x-raw,format=RGBA,width=64,height=48 ! ";
   }
 };

@@ -16,8 +16,10 @@ class Flip : public BackendTest {
     return with_backend("cudaflip video-direction=" + direction);
   }
 
-  static void send_orientation(const Harness& harness, const char* name, GstTagScope scope = GST_TAG_SCOPE_STREAM) {
-    GstTagList* tags = gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, name, GST_TAG_TITLE, "kept", nullptr);
+  static void send_orientation(const Harness& harness, const char* name,
+                               GstTagScope scope = GST_TAG_SCOPE_STREAM) {
+    GstTagList* tags =
+        gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, name, GST_TAG_TITLE, "kept", nullptr);
     gst_tag_list_set_scope(tags, scope);
     gst_harness_push_event(harness.get(), gst_event_new_tag(tags));
   }
@@ -61,7 +63,9 @@ TEST_P(Flip, GivesVideoflipsSamples) {
         continue;  // There our chroma is the mean of its two pixels' own.
       }
       const Image in = Image::noise(spec, random_);
-      EXPECT_EQ(difference(ours.pass(in), Harness("videoflip video-direction=" + direction).pass(in)), "") << direction;
+      EXPECT_EQ(
+          difference(ours.pass(in), Harness("videoflip video-direction=" + direction).pass(in)), "")
+          << direction;
     }
   }
 }
@@ -97,7 +101,8 @@ TEST_P(Flip, ACapsQueryGoesByOneDirectionThroughout) {
     gst_util_set_object_arg(G_OBJECT(flip), "video-direction", "90r");
     return GST_PAD_PROBE_REMOVE;
   };
-  gst_pad_add_probe(harness.get()->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, meddle, harness.element("cudaflip"), nullptr);
+  gst_pad_add_probe(harness.get()->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, meddle,
+                    harness.element("cudaflip"), nullptr);
   const Owned<GstCaps> wanted = parse_caps(Spec{"RGB", 6, 4}.caps());
   const Owned<GstCaps> answer(gst_pad_peer_query_caps(harness.get()->srcpad, wanted.get()));
   EXPECT_TRUE(gst_caps_can_intersect(answer.get(), wanted.get()));
@@ -112,7 +117,8 @@ TEST_P(Flip, TakesVideoflipsMethodAndAController) {
   GstObject* flip = GST_OBJECT(harness.element("cudaflip"));
   const ObjectPtr<GstControlSource> curve(gst_interpolation_control_source_new());
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(curve.get()), 0, 0);
-  gst_object_add_control_binding(flip, gst_direct_control_binding_new(flip, "video-direction", curve.get()));
+  gst_object_add_control_binding(
+      flip, gst_direct_control_binding_new(flip, "video-direction", curve.get()));
   Buffer buffer = make_buffer(in);
   GST_BUFFER_PTS(buffer.get()) = 0;
   EXPECT_EQ(difference(harness.read(harness.pass(std::move(buffer))), in), "");
@@ -131,10 +137,15 @@ TEST_P(Flip, AutoFollowsTheTagAndSendsRotate0On) {
   const Harness harness(turning("auto"));
   const Image in = Image::noise({"NV12", 12, 8}, random_);
   EXPECT_EQ(difference(harness.pass(in), in), "");
-  for (const auto& [tag, direction] : {std::pair{"rotate-90", "90r"}, {"rotate-180", "180"}, {"rotate-270", "90l"},
-                                       {"flip-rotate-0", "horiz"}, {"flip-rotate-90", "ur-ll"},
-                                       {"flip-rotate-180", "vert"}, {"flip-rotate-270", "ul-lr"},
-                                       {"rotate-0", "identity"}, {"rotate-90", "90r"}}) {
+  for (const auto& [tag, direction] : {std::pair{"rotate-90", "90r"},
+                                       {"rotate-180", "180"},
+                                       {"rotate-270", "90l"},
+                                       {"flip-rotate-0", "horiz"},
+                                       {"flip-rotate-90", "ur-ll"},
+                                       {"flip-rotate-180", "vert"},
+                                       {"flip-rotate-270", "ul-lr"},
+                                       {"rotate-0", "identity"},
+                                       {"rotate-90", "90r"}}) {
     send_orientation(harness, tag);
     EXPECT_EQ(difference(harness.pass(in), reference::flip(in, direction)), "") << tag;
     EXPECT_EQ(orientation_downstream(harness), "rotate-0");
@@ -171,11 +182,13 @@ TEST_P(Flip, ReversingEvenRowsSwapsTheFields) {
   const auto flipped = [&](int height, const std::string& order, bool flag) {
     const Harness harness(with_backend("cudavflip"));
     const Spec spec{"GRAY8", 8, height};
-    harness.set_input(spec.caps() + ",interlace-mode=interleaved" + (order.empty() ? "" : ",field-order=" + order));
+    harness.set_input(spec.caps() + ",interlace-mode=interleaved" +
+                      (order.empty() ? "" : ",field-order=" + order));
     Buffer buffer = make_buffer(Image(spec));
     GST_BUFFER_FLAG_SET(buffer.get(), flag ? GST_VIDEO_BUFFER_FLAG_TFF : 0);
     buffer = harness.pass(std::move(buffer));
-    return harness.output_field("field-order") + (GST_BUFFER_FLAG_IS_SET(buffer.get(), GST_VIDEO_BUFFER_FLAG_TFF) ? " TFF" : "");
+    return harness.output_field("field-order") +
+           (GST_BUFFER_FLAG_IS_SET(buffer.get(), GST_VIDEO_BUFFER_FLAG_TFF) ? " TFF" : "");
   };
   EXPECT_EQ(flipped(8, "top-field-first", false), "bottom-field-first");
   EXPECT_EQ(flipped(8, "bottom-field-first", false), "top-field-first TFF");
@@ -190,8 +203,9 @@ TEST_P(Flip, FieldsComeOutOfADeinterlacerInOrder) {
   harness.set_input(spec.caps() + ",interlace-mode=interleaved,field-order=top-field-first");
   for (int frame = 0; frame < 2; ++frame) {
     Image image(spec);
-    std::ranges::generate(image.components[0].words,
-                          [&, index = 0]() mutable { return 20 + (40 * frame) + (20 * (index++ / 16 % 2)); });
+    std::ranges::generate(image.components[0].words, [&, index = 0]() mutable {
+      return 20 + (40 * frame) + (20 * (index++ / 16 % 2));
+    });
     Buffer buffer = make_buffer(image);
     GST_BUFFER_PTS(buffer.get()) = frame * GST_SECOND / 30;
     GST_BUFFER_DURATION(buffer.get()) = GST_SECOND / 30;
@@ -204,7 +218,8 @@ TEST_P(Flip, FieldsComeOutOfADeinterlacerInOrder) {
 }
 
 TEST_P(Flip, InterlacedFramesThatCannotTurnAreErrors) {
-  const auto error = [&](const char* direction, const Spec& spec, const std::string& mode, bool flag) {
+  const auto error = [&](const char* direction, const Spec& spec, const std::string& mode,
+                         bool flag) {
     const Harness harness(turning(direction));
     harness.set_input(spec.caps() + ",interlace-mode=" + mode);
     Buffer buffer(gst_buffer_new_allocate(nullptr, 1024, nullptr));

@@ -43,7 +43,8 @@ TEST_P(Gray, LimitedRangeExpandsAtEveryHeightAndInEveryLayout) {
 TEST_P(Gray, DownstreamChoosesTheFormat) {
   for (const std::string wanted : {"GRAY8", "GRAY16_LE", "GRAY16_BE", "NV12", "I420"}) {
     const Harness harness(with_backend("cudagray"), "video/x-raw,format=" + wanted);
-    for (const char* format : {"BGRA", "NV12", "UYVY", "P010_10LE", "GBR_12LE", "GRAY8", "GRAY16_BE"}) {
+    for (const char* format :
+         {"BGRA", "NV12", "UYVY", "P010_10LE", "GBR_12LE", "GRAY8", "GRAY16_BE"}) {
       for (const Levels levels : {Levels::usual, Levels::full, Levels::limited}) {
         const Image in = Image::noise({format, 35, 9, levels}, random_);
         const Spec expected = reference::gray_output(in.spec, wanted);
@@ -80,7 +81,8 @@ TEST_P(Gray, TakesTheFirstOutputThatDownstreamAllows) {
 
 TEST_P(Gray, TransferAndPrimariesCarryOver) {
   const Harness harness(with_backend("cudagray"));
-  harness.set_input("video/x-raw,format=P010_10LE,width=8,height=8,framerate=30/1,colorimetry=bt2100-pq");
+  harness.set_input(
+      "video/x-raw,format=P010_10LE,width=8,height=8,framerate=30/1,colorimetry=bt2100-pq");
   static_cast<void>(harness.pass(make_buffer(Image({"P010_10LE", 8, 8}))));
   GstVideoInfo info;
   ASSERT_TRUE(gst_video_info_from_caps(&info, harness.output_caps().get()));
@@ -89,15 +91,18 @@ TEST_P(Gray, TransferAndPrimariesCarryOver) {
 }
 
 TEST_P(Gray, AColorimetryThatDownstreamInsistsOnIsMadeTrue) {
-  const Harness harness(with_backend("cudagray"), "video/x-raw,format=NV12,colorimetry=(string)1:3:5:1");
+  const Harness harness(with_backend("cudagray"),
+                        "video/x-raw,format=NV12,colorimetry=(string)1:3:5:1");
   const Image in = Image::noise({"RGB", 16, 4}, random_);
   EXPECT_EQ(difference(harness.pass(in), reference::gray(in, {"NV12", 16, 4, Levels::full})), "");
 }
 
 TEST_P(Gray, AsksUpstreamForColourBeforeGray) {
-  Pipeline pipeline(with_backend("videotestsrc num-buffers=1 ! cudagray ! video/x-raw,format=GRAY8 ! fakesink"));
+  Pipeline pipeline(
+      with_backend("videotestsrc num-buffers=1 ! cudagray ! video/x-raw,format=GRAY8 ! fakesink"));
   ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED));
-  const Owned<GstCaps> input(gst_pad_get_current_caps(GST_BASE_SRC_PAD(pipeline.element("videotestsrc"))));
+  const Owned<GstCaps> input(
+      gst_pad_get_current_caps(GST_BASE_SRC_PAD(pipeline.element("videotestsrc"))));
   EXPECT_EQ(field_of(input.get(), "format"), "RGB");
 }
 
@@ -115,8 +120,10 @@ TEST_P(Gray, SixteenBitValuesSurviveAFlipAndInvert) {
   for (const char* format : {"GRAY16_LE", "GRAY16_BE"}) {
     Image in({format, 1, 4});
     in.components[0].words = {0, 1023, 4095, 65535};
-    EXPECT_EQ(Harness(with_backend("cudavflip")).pass(in).components[0].words, (std::vector{65535, 4095, 1023, 0}));
-    EXPECT_EQ(Harness(with_backend("cudainvert")).pass(in).components[0].words, (std::vector{65535, 64512, 61440, 0}));
+    EXPECT_EQ(Harness(with_backend("cudavflip")).pass(in).components[0].words,
+              (std::vector{65535, 4095, 1023, 0}));
+    EXPECT_EQ(Harness(with_backend("cudainvert")).pass(in).components[0].words,
+              (std::vector{65535, 64512, 61440, 0}));
   }
 }
 

@@ -23,8 +23,8 @@ std::string function(const std::string& body) {
 
 /// Paints gray frames with this letter's code. The simulated device goes by the last character.
 std::string painting(char letter, int variant = 0) {
-  return function("const float v = " + std::to_string(letter) + " / 255.0F; return {v, v, v, 1};") + " // " +
-         std::to_string(variant) + letter;
+  return function("const float v = " + std::to_string(letter) + " / 255.0F; return {v, v, v, 1};") +
+         " // " + std::to_string(variant) + letter;
 }
 
 TEST(KernelSettings, TheLastOfSourceAndLocationWins) {
@@ -49,7 +49,8 @@ TEST(KernelSettings, AtStartABadFileOrNoGpuIsAnError) {
     return pipeline.error_text();
   };
   EXPECT_THAT(error("location=/nowhere/a.cu"), HasSubstr("/nowhere/a.cu: No such file"));
-  EXPECT_THAT(error("backend=cpu location=" + example_kernel("gray.cu")), HasSubstr("can only run on a GPU"));
+  EXPECT_THAT(error("backend=cpu location=" + example_kernel("gray.cu")),
+              HasSubstr("can only run on a GPU"));
   if (!have_gpu()) {
     EXPECT_THAT(error("location=" + example_kernel("gray.cu")), HasSubstr("No usable GPU"));
   }
@@ -106,8 +107,10 @@ TEST_P(KernelEditing, AHundredSwapsLoseNoFrame) {
 
 TEST_P(KernelEditing, ABadEditIsAWarningAndTheOldFunctionGoesOn) {
   const ScratchDirectory files;
-  for (const std::string& path : {files.write("bad.cu", "int nothing;"), files.path("missing.cu")}) {
-    const Harness harness(with_backend("cudakernel location=" + files.write("good.cu", painting('g'))));
+  for (const std::string& path :
+       {files.write("bad.cu", "int nothing;"), files.path("missing.cu")}) {
+    const Harness harness(
+        with_backend("cudakernel location=" + files.write("good.cu", painting('g'))));
     EXPECT_EQ(next_value(harness), 'g');
     harness.set("cudakernel", "location", path);
     ASSERT_TRUE(harness.wait_for_warning());
@@ -120,7 +123,8 @@ TEST_P(KernelEditing, ABadEditIsAWarningAndTheOldFunctionGoesOn) {
 }
 
 TEST_P(KernelEditing, ABadFunctionAtStartIsOneError) {
-  Pipeline pipeline(with_backend("videotestsrc num-buffers=3 ! cudakernel source=nonsense ! appsink"));
+  Pipeline pipeline(
+      with_backend("videotestsrc num-buffers=3 ! cudakernel source=nonsense ! appsink"));
   EXPECT_THAT(pipeline.collect(), testing::IsEmpty());
   pipeline.stop();
   EXPECT_THAT(pipeline.error_text(), HasSubstr("source"));
@@ -129,8 +133,12 @@ TEST_P(KernelEditing, ABadFunctionAtStartIsOneError) {
 
 class KernelPixels : public BackendTest {
  protected:
-  static std::string running(const std::string& body) { return "cudakernel source=\"" + function(body) + '"'; }
-  static std::string example(const char* name) { return "cudakernel location=" + example_kernel(name); }
+  static std::string running(const std::string& body) {
+    return "cudakernel source=\"" + function(body) + '"';
+  }
+  static std::string example(const char* name) {
+    return "cudakernel location=" + example_kernel(name);
+  }
 
   /// Noise with no unused bits set, which a function cannot see.
   Image noise(const Spec& spec) {
@@ -151,7 +159,8 @@ FOR_BACKENDS(KernelPixels, "cuda");
 TEST_P(KernelPixels, IdentityKeepsEverySampleInEveryFormatAndRange) {
   const Harness harness(running("return in(x, y);"));
   for (const std::string& format : template_formats("cudakernel")) {
-    for (const Spec& spec : {Spec{format, 67, 35, Levels::full}, Spec{format, 64, 600}, Spec{format, 1, 1, Levels::limited}}) {
+    for (const Spec& spec : {Spec{format, 67, 35, Levels::full}, Spec{format, 64, 600},
+                             Spec{format, 1, 1, Levels::limited}}) {
       const Image in = noise(spec);
       ASSERT_EQ(difference(harness.pass(in), in), "");
     }
@@ -159,10 +168,14 @@ TEST_P(KernelPixels, IdentityKeepsEverySampleInEveryFormatAndRange) {
 }
 
 TEST_P(KernelPixels, TheFlipExampleEqualsTheElementInAChain) {
-  const Harness harness("cudainvert ! video/x-raw ! " + example("vflip.cu") + " ! video/x-raw ! cudainvert");
-  for (const Spec& spec : {Spec{"RGB", 67, 35}, Spec{"NV12", 1920, 1080}, Spec{"P010_10LE", 64, 48}, Spec{"GRAY8", 5, 3}}) {
+  const Harness harness("cudainvert ! video/x-raw ! " + example("vflip.cu") +
+                        " ! video/x-raw ! cudainvert");
+  for (const Spec& spec : {Spec{"RGB", 67, 35}, Spec{"NV12", 1920, 1080}, Spec{"P010_10LE", 64, 48},
+                           Spec{"GRAY8", 5, 3}}) {
     const Image in = noise(spec);
-    EXPECT_EQ(difference(harness.pass(in), reference::invert(reference::flip(reference::invert(in)))), "");
+    EXPECT_EQ(
+        difference(harness.pass(in), reference::invert(reference::flip(reference::invert(in)))),
+        "");
   }
   EXPECT_EQ(harness.stats("cudakernel").uploaded + harness.stats("cudakernel").downloaded, 0U);
 }
@@ -170,8 +183,10 @@ TEST_P(KernelPixels, TheFlipExampleEqualsTheElementInAChain) {
 TEST_P(KernelPixels, TheGrayAndGradientExamplesAreWithinALevelOfTheirElements) {
   for (const char* format : {"BGRA", "I420"}) {
     const Image in = noise({format, 130, 70});
-    EXPECT_EQ(difference(Harness(example("gray.cu")).pass(in), reference::gray(in, in.spec), 1), "");
-    EXPECT_EQ(difference(Harness(example("gradient.cu")).pass(in), reference::gradient(in.spec), 1), "");
+    EXPECT_EQ(difference(Harness(example("gray.cu")).pass(in), reference::gray(in, in.spec), 1),
+              "");
+    EXPECT_EQ(difference(Harness(example("gradient.cu")).pass(in), reference::gradient(in.spec), 1),
+              "");
   }
 }
 
@@ -189,7 +204,8 @@ TEST_P(KernelPixels, SobelMatchesAReference) {
           down += value * dy * (2 - std::abs(dx));
         }
       }
-      expected.set_value(0, x, y, std::min(static_cast<int>(std::lround(2 * std::hypot(across, down) / 4)), 255));
+      expected.set_value(
+          0, x, y, std::min(static_cast<int>(std::lround(2 * std::hypot(across, down) / 4)), 255));
     }
   }
   EXPECT_EQ(difference(Harness(example("sobel.cu") + " v0=2").pass(in), expected, 1), "");
@@ -203,27 +219,35 @@ TEST_P(KernelPixels, SamplingIsBilinearAndResultsAreClamped) {
 
   const Harness wild(running("return {p.v[0] / p.v[0], 7, -3, 0.5F};"));
   const Image rgba = wild.pass(Image({"RGBA", 2, 2}));
-  EXPECT_EQ((std::array{rgba.value(0, 0, 0), rgba.value(1, 0, 0), rgba.value(2, 0, 0), rgba.value(3, 0, 0)}),
+  EXPECT_EQ((std::array{rgba.value(0, 0, 0), rgba.value(1, 0, 0), rgba.value(2, 0, 0),
+                        rgba.value(3, 0, 0)}),
             (std::array{0, 255, 0, 128}));
-  const Image yuv = Harness(running("const float nan = p.v[0] / p.v[0]; return {nan, nan, nan, 1};")).pass(Image({"I420", 2, 2}));
-  EXPECT_EQ((std::array{yuv.value(0, 0, 0), yuv.value(1, 0, 0), yuv.value(2, 0, 0)}), (std::array{16, 128, 128}));
+  const Image yuv =
+      Harness(running("const float nan = p.v[0] / p.v[0]; return {nan, nan, nan, 1};"))
+          .pass(Image({"I420", 2, 2}));
+  EXPECT_EQ((std::array{yuv.value(0, 0, 0), yuv.value(1, 0, 0), yuv.value(2, 0, 0)}),
+            (std::array{16, 128, 128}));
 }
 
 TEST_P(KernelPixels, ParamsCarryTimeFrameAndControlledValues) {
-  const Harness harness(running("return {float(p.time) / 255, p.frame / 255.0F, p.v[0], p.v[15]};") + " v15=0.2");
+  const Harness harness(
+      running("return {float(p.time) / 255, p.frame / 255.0F, p.v[0], p.v[15]};") + " v15=0.2");
   GstObject* kernel = GST_OBJECT(harness.element("cudakernel"));
   const ObjectPtr<GstControlSource> curve(gst_interpolation_control_source_new());
   g_object_set(curve.get(), "mode", GST_INTERPOLATION_MODE_LINEAR, nullptr);
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(curve.get()), 0, 0);
-  gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(curve.get()), 51 * GST_SECOND, 1);
-  gst_object_add_control_binding(kernel, gst_direct_control_binding_new_absolute(kernel, "v0", curve.get()));
+  gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(curve.get()), 51 * GST_SECOND,
+                                     1);
+  gst_object_add_control_binding(
+      kernel, gst_direct_control_binding_new_absolute(kernel, "v0", curve.get()));
   const Image in({"RGBA", 4, 4});
   harness.set_input(in.spec);
   for (int frame = 0; frame < 4; ++frame) {
     Buffer buffer = make_buffer(in);
     GST_BUFFER_PTS(buffer.get()) = 10 * GST_SECOND * frame;
     const Image out = harness.read(harness.pass(std::move(buffer)));
-    EXPECT_EQ((std::array{out.value(0, 1, 1), out.value(1, 1, 1), out.value(2, 1, 1), out.value(3, 1, 1)}),
+    EXPECT_EQ((std::array{out.value(0, 1, 1), out.value(1, 1, 1), out.value(2, 1, 1),
+                          out.value(3, 1, 1)}),
               (std::array{10 * frame, frame, 50 * frame, 51}));
   }
 }

@@ -13,7 +13,8 @@ using testing::HasSubstr;
 class Layouts : public BackendTest {
  protected:
   /// The error that a vertical flip gives for the buffer.
-  static std::string refusal(const Spec& spec, Buffer buffer, const std::string& element = "cudavflip") {
+  static std::string refusal(const Spec& spec, Buffer buffer,
+                             const std::string& element = "cudavflip") {
     const Harness harness(with_backend(element));
     harness.set_input(spec);
     EXPECT_LT(harness.push(std::move(buffer)), GST_FLOW_EOS);
@@ -24,7 +25,8 @@ class Layouts : public BackendTest {
   static void expect_flipped(const Image& image, Buffer buffer) {
     const Harness harness(with_backend("cudavflip"));
     harness.set_input(image.spec);
-    EXPECT_EQ(difference(harness.read(harness.pass(std::move(buffer))), reference::flip(image)), "");
+    EXPECT_EQ(difference(harness.read(harness.pass(std::move(buffer))), reference::flip(image)),
+              "");
   }
 
   Random random_{11};
@@ -54,7 +56,8 @@ TEST_P(Layouts, FormatsThatWeDoNotListFailToLink) {
   for (const char* caps : {"video/x-bayer,format=rggb,width=8,height=8,framerate=30/1",
                            "video/x-raw,format=v210,width=48,height=8,framerate=30/1",
                            "video/x-raw,format=RGB16,width=8,height=8,framerate=30/1"}) {
-    EXPECT_FALSE(gst_pad_peer_query_accept_caps(harness.get()->srcpad, parse_caps(caps).get())) << caps;
+    EXPECT_FALSE(gst_pad_peer_query_accept_caps(harness.get()->srcpad, parse_caps(caps).get()))
+        << caps;
   }
 }
 
@@ -74,26 +77,33 @@ TEST_P(Layouts, AnyStride) {
     const Harness passing(with_backend("cudagray"));
     passing.set_input(image.spec);
     const Buffer out = passing.pass(make_buffer(image, layout));
-    EXPECT_EQ(difference(Image::read(image.spec, Mapped(out.get(), GST_MAP_READ).data(), Layout::usual(image.spec)), image), "");
+    EXPECT_EQ(difference(Image::read(image.spec, Mapped(out.get(), GST_MAP_READ).data(),
+                                     Layout::usual(image.spec)),
+                         image),
+              "");
   }
   expect_flipped(image, make_buffer(image, {.offset = {4 * 20}, .stride = {-20}, .size = 100}));
 }
 
 TEST_P(Layouts, PaddingRowsBeforeTheChroma) {
   const Image image = Image::noise({"NV12", 1920, 1080}, random_);
-  expect_flipped(image, make_buffer(image, {.offset = {0, 1920 * 1088}, .stride = {1920, 1920}, .size = 1920 * 1088 * 3 / 2}));
+  expect_flipped(image, make_buffer(image, {.offset = {0, 1920 * 1088},
+                                            .stride = {1920, 1920},
+                                            .size = 1920 * 1088 * 3 / 2}));
 }
 
 TEST_P(Layouts, SeveralMemories) {
   const Image image = Image::noise({"I420", 64, 48}, random_);
   // One a plane, and cut in the middle of planes.
-  for (const std::array<gsize, 4> cuts : {std::array<gsize, 4>{0, 3072, 3840, 4608}, {0, 1000, 3500, 4608}}) {
+  for (const std::array<gsize, 4> cuts :
+       {std::array<gsize, 4>{0, 3072, 3840, 4608}, {0, 1000, 3500, 4608}}) {
     const Buffer whole = make_buffer(image);
     Buffer pieces(gst_buffer_new());
     for (int piece = 0; piece < 3; ++piece) {
-      gst_buffer_append_memory(pieces.get(), gst_memory_copy(gst_buffer_peek_memory(whole.get(), 0),
-                                                             static_cast<gssize>(cuts[piece]),
-                                                             static_cast<gssize>(cuts[piece + 1] - cuts[piece])));
+      gst_buffer_append_memory(
+          pieces.get(),
+          gst_memory_copy(gst_buffer_peek_memory(whole.get(), 0), static_cast<gssize>(cuts[piece]),
+                          static_cast<gssize>(cuts[piece + 1] - cuts[piece])));
     }
     expect_flipped(image, std::move(pieces));
   }
@@ -110,7 +120,8 @@ TEST_P(Layouts, ASinkWithoutVideoMetaGetsTheDefaultLayoutAndCleanPadding) {
     const Mapped mapped(out.get(), GST_MAP_READ);
     ASSERT_EQ(mapped.bytes().size(), layout.size);
     EXPECT_EQ(gst_buffer_get_video_meta(out.get()), nullptr);
-    EXPECT_EQ(difference(Image::read(gray, mapped.data(), layout), reference::gray(image, gray)), "");
+    EXPECT_EQ(difference(Image::read(gray, mapped.data(), layout), reference::gray(image, gray)),
+              "");
     EXPECT_EQ(damage_outside(gray, mapped.bytes(), layout, 0), "");
   }
 }
@@ -124,17 +135,24 @@ TEST_P(Layouts, BadBuffersAreErrorsThatNameTheCause) {
   };
   for (const char* element : {"cudavflip", "cudagray", "cudaflip"}) {
     for (const gsize size : {gsize{0}, image.spec.info().size - 1}) {
-      EXPECT_THAT(refusal(image.spec, Buffer(gst_buffer_new_allocate(nullptr, size, nullptr)), element),
-                  HasSubstr("too short"));
+      EXPECT_THAT(
+          refusal(image.spec, Buffer(gst_buffer_new_allocate(nullptr, size, nullptr)), element),
+          HasSubstr("too short"));
     }
   }
   EXPECT_THAT(with_meta([](GstVideoMeta& meta) { meta.offset[2] += 1; }), HasSubstr("points past"));
-  EXPECT_THAT(with_meta([](GstVideoMeta& meta) { meta.offset[1] = G_MAXSIZE - 8; }), HasSubstr("points past"));
-  EXPECT_THAT(with_meta([](GstVideoMeta& meta) { meta.stride[0] = G_MAXINT; }), HasSubstr("points past"));
-  EXPECT_THAT(with_meta([](GstVideoMeta& meta) { meta.stride[0] = G_MININT; }), HasSubstr("points past"));
-  EXPECT_THAT(with_meta([](GstVideoMeta& meta) { meta.stride[0] = 63; }), HasSubstr("shorter than a row"));
-  EXPECT_THAT(with_meta([](GstVideoMeta& meta) { meta.format = GST_VIDEO_FORMAT_NV12; }), HasSubstr("does not fit the caps"));
-  EXPECT_THAT(with_meta([](GstVideoMeta& meta) { meta.height = 47; }), HasSubstr("does not fit the caps"));
+  EXPECT_THAT(with_meta([](GstVideoMeta& meta) { meta.offset[1] = G_MAXSIZE - 8; }),
+              HasSubstr("points past"));
+  EXPECT_THAT(with_meta([](GstVideoMeta& meta) { meta.stride[0] = G_MAXINT; }),
+              HasSubstr("points past"));
+  EXPECT_THAT(with_meta([](GstVideoMeta& meta) { meta.stride[0] = G_MININT; }),
+              HasSubstr("points past"));
+  EXPECT_THAT(with_meta([](GstVideoMeta& meta) { meta.stride[0] = 63; }),
+              HasSubstr("shorter than a row"));
+  EXPECT_THAT(with_meta([](GstVideoMeta& meta) { meta.format = GST_VIDEO_FORMAT_NV12; }),
+              HasSubstr("does not fit the caps"));
+  EXPECT_THAT(with_meta([](GstVideoMeta& meta) { meta.height = 47; }),
+              HasSubstr("does not fit the caps"));
 }
 
 TEST_P(Layouts, RandomLayoutsGiveTheReferenceOrAnError) {
@@ -148,7 +166,8 @@ TEST_P(Layouts, RandomLayoutsGiveTheReferenceOrAnError) {
     const int victim = pick(random_, 0, spec.plane_count() - 1);
     layout.stride[victim] += pick(random_, 0, 2) == 0 ? pick(random_, -6, 6) : 0;
     layout.offset[victim] += pick(random_, 0, 2) == 0 ? pick(random_, 0, 40) : 0;
-    layout.size -= pick(random_, 0, 2) == 0 ? std::min<gsize>(pick(random_, 0, 20), layout.size - 1) : 0;
+    layout.size -=
+        pick(random_, 0, 2) == 0 ? std::min<gsize>(pick(random_, 0, 20), layout.size - 1) : 0;
     bool fits = true;
     for (int plane = 0; plane < spec.plane_count(); ++plane) {
       const gint64 first = static_cast<gint64>(layout.offset[plane]);
@@ -158,7 +177,8 @@ TEST_P(Layouts, RandomLayoutsGiveTheReferenceOrAnError) {
     }
 
     Buffer buffer(gst_buffer_new_allocate(nullptr, layout.size, nullptr));
-    std::ranges::generate(Mapped(buffer.get(), GST_MAP_WRITE).bytes(), [&] { return static_cast<std::uint8_t>(random_()); });
+    std::ranges::generate(Mapped(buffer.get(), GST_MAP_WRITE).bytes(),
+                          [&] { return static_cast<std::uint8_t>(random_()); });
     add_video_meta(buffer.get(), spec, layout);
     harness.set_input(spec);
     if (fits) {
@@ -198,14 +218,15 @@ TEST_P(Layouts, TheLargestFrameWorks) {
   const Harness harness(with_backend("cudaflip video-direction=90r"));
   harness.set_input(Spec{"RGBA", kSide, kSide});
   Buffer in(gst_buffer_new_allocate(nullptr, gsize{4} * kSide * kSide, nullptr));
-  std::generate_n(reinterpret_cast<std::uint32_t*>(Mapped(in.get(), GST_MAP_WRITE).data()), kSide * kSide,
-                  [index = 0U]() mutable { return index++ * kOdd; });
+  std::generate_n(reinterpret_cast<std::uint32_t*>(Mapped(in.get(), GST_MAP_WRITE).data()),
+                  kSide * kSide, [index = 0U]() mutable { return index++ * kOdd; });
   const Buffer out = harness.pass(std::move(in));
   const Mapped mapped(out.get(), GST_MAP_READ);
   const auto* pixels = reinterpret_cast<const std::uint32_t*>(mapped.data());
   std::size_t wrong = 0;
   for (std::uint32_t index = 0; index < kSide * kSide; ++index) {
-    wrong += pixels[index] != (((kSide - 1 - (index % kSide)) * kSide) + (index / kSide)) * kOdd ? 1 : 0;
+    wrong +=
+        pixels[index] != (((kSide - 1 - (index % kSide)) * kSide) + (index / kSide)) * kOdd ? 1 : 0;
   }
   EXPECT_EQ(wrong, 0U);
 }

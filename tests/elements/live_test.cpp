@@ -17,7 +17,8 @@ TEST_P(Live, ACameraWithFewBuffersGetsEachOneStraightBack) {
   for (const char* format : {"YUY2", "NV12", "GRAY16_LE"}) {
     for (const guint buffers : {2U, 3U, 4U}) {
       const Spec spec{format, 160, 120};
-      const Harness harness(with_backend("cudaflip video-direction=180 ! video/x-raw ! queue ! cudainvert"));
+      const Harness harness(
+          with_backend("cudaflip video-direction=180 ! video/x-raw ! queue ! cudainvert"));
       harness.set_input(spec);
       const Owned<GstCaps> caps = parse_caps(spec.caps());
       const Owned<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
@@ -31,7 +32,8 @@ TEST_P(Live, ACameraWithFewBuffersGetsEachOneStraightBack) {
       const ObjectPtr<GstBufferPool> pool(gst_buffer_pool_new());
       GstStructure* config = gst_buffer_pool_get_config(pool.get());
       gst_buffer_pool_config_set_params(config, caps.get(), spec.info().size, buffers, buffers);
-      ASSERT_TRUE(gst_buffer_pool_set_config(pool.get(), config) && gst_buffer_pool_set_active(pool.get(), TRUE));
+      ASSERT_TRUE(gst_buffer_pool_set_config(pool.get(), config) &&
+                  gst_buffer_pool_set_active(pool.get(), TRUE));
       GstBufferPoolAcquireParams never_wait{.flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT};
       // The driver has all buffers but one, so that one must be back for each frame.
       std::vector<Buffer> with_driver;
@@ -57,8 +59,9 @@ TEST_P(Live, ACameraWithFewBuffersGetsEachOneStraightBack) {
 }
 
 TEST_P(Live, TheSourceHasAFrameOfLatencyAndTheFiltersNone) {
-  Pipeline pipeline(with_backend("cudagradientsrc is-live=true ! video/x-raw,width=64,height=48,framerate=50/1 ! "
-                                 "cudagray ! cudavflip ! appsink max-buffers=1 drop=true"));
+  Pipeline pipeline(
+      with_backend("cudagradientsrc is-live=true ! video/x-raw,width=64,height=48,framerate=50/1 ! "
+                   "cudagray ! cudavflip ! appsink max-buffers=1 drop=true"));
   ASSERT_TRUE(pipeline.play());
   ASSERT_NE(pipeline.pull(), nullptr);
   const Owned<GstQuery> query(gst_query_new_latency());
@@ -76,7 +79,8 @@ TEST_P(Live, LateFramesAreDroppedBeforeAnyWork) {
   const Harness harness(with_backend("cudavflip"));
   const Image image({"NV12", 16, 16});
   harness.set_input(image.spec);
-  gst_harness_push_upstream_event(harness.get(), gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, GST_SECOND, 0));
+  gst_harness_push_upstream_event(harness.get(),
+                                  gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, GST_SECOND, 0));
   for (const GstClockTime time : {GST_SECOND / 2, 5 * GST_SECOND}) {
     Buffer buffer = make_buffer(image);
     GST_BUFFER_PTS(buffer.get()) = time;
@@ -88,19 +92,26 @@ TEST_P(Live, LateFramesAreDroppedBeforeAnyWork) {
 
 TEST_P(Live, AnRtpJpegCameraOverLoopback) {
   Pipeline receiver(with_backend(
-      "udpsrc address=127.0.0.1 port=0 caps=application/x-rtp,media=video,encoding-name=JPEG,clock-rate=90000,payload=26 "
-      "! rtpjpegdepay ! jpegdec ! tee name=t t. ! queue ! appsink name=decoded sync=false async=false "
+      "udpsrc address=127.0.0.1 port=0 "
+      "caps=application/x-rtp,media=video,encoding-name=JPEG,clock-rate=90000,payload=26 "
+      "! rtpjpegdepay ! jpegdec ! tee name=t t. ! queue ! appsink name=decoded sync=false "
+      "async=false "
       "t. ! queue ! cudagray ! cudavflip ! appsink name=ours sync=false async=false"));
   ASSERT_TRUE(receiver.play());
   int port = 0;
   g_object_get(receiver.element("udpsrc"), "port", &port, nullptr);
-  Pipeline camera("videotestsrc is-live=true pattern=ball num-buffers=10 ! video/x-raw,format=I420,width=320,height=240,"
-                  "framerate=100/1 ! jpegenc ! rtpjpegpay ! udpsink host=127.0.0.1 port=" + std::to_string(port));
+  Pipeline camera(
+      "videotestsrc is-live=true pattern=ball num-buffers=10 ! "
+      "video/x-raw,format=I420,width=320,height=240,"
+      "framerate=100/1 ! jpegenc ! rtpjpegpay ! udpsink host=127.0.0.1 port=" +
+      std::to_string(port));
   ASSERT_TRUE(camera.run()) << camera.error_text();
   for (int frame = 0; frame < 10; ++frame) {
     const Image decoded = read_sample(receiver.pull("decoded").get());
     EXPECT_EQ(difference(read_sample(receiver.pull("ours").get()),
-                         reference::flip(reference::gray(decoded, reference::gray_output(decoded.spec, "GRAY8")))), "");
+                         reference::flip(reference::gray(
+                             decoded, reference::gray_output(decoded.spec, "GRAY8")))),
+              "");
   }
 }
 

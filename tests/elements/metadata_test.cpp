@@ -22,8 +22,8 @@ class Metadata : public BackendTest {
 
   [[nodiscard]] Box moved_region(const std::string& chain, Box box) const {
     Buffer in = frame();
-    GstVideoRegionOfInterestMeta* region =
-        gst_buffer_add_video_region_of_interest_meta(in.get(), "face", box[0], box[1], box[2], box[3]);
+    GstVideoRegionOfInterestMeta* region = gst_buffer_add_video_region_of_interest_meta(
+        in.get(), "face", box[0], box[1], box[2], box[3]);
     region->id = 7;
     region->parent_id = 3;
     gst_video_region_of_interest_meta_add_param(region, gst_structure_new_empty("detection"));
@@ -57,8 +57,10 @@ TEST_P(Metadata, TimestampsFlagsAndUntaggedMetasCarryOver) {
     GST_BUFFER_FLAG_SET(in.get(), GST_BUFFER_FLAG_MARKER | GST_BUFFER_FLAG_GAP);
     gst_buffer_add_reference_timestamp_meta(in.get(), parse_caps("timestamp/x-test").get(), 99, 0);
     const Buffer out = through(chain, std::move(in));
-    EXPECT_EQ((std::array{out->pts, out->dts, out->duration, out->offset}), (std::array<guint64, 4>{11, 7, 5, 3}));
-    EXPECT_TRUE(gst_buffer_has_flags(out.get(), static_cast<GstBufferFlags>(GST_BUFFER_FLAG_MARKER | GST_BUFFER_FLAG_GAP)));
+    EXPECT_EQ((std::array{out->pts, out->dts, out->duration, out->offset}),
+              (std::array<guint64, 4>{11, 7, 5, 3}));
+    EXPECT_TRUE(gst_buffer_has_flags(
+        out.get(), static_cast<GstBufferFlags>(GST_BUFFER_FLAG_MARKER | GST_BUFFER_FLAG_GAP)));
     EXPECT_NE(gst_buffer_get_reference_timestamp_meta(out.get(), nullptr), nullptr);
   }
 }
@@ -95,7 +97,8 @@ TEST_P(Metadata, ACropOfTheCapsSizeIsAppliedAndDropped) {
       Component& part = window.components[index];
       for (int y = 0; y < part.height; ++y) {
         for (int x = 0; x < part.width; ++x) {
-          part.at(x, y) = whole.components[index].at(x + (6 * part.width / 16), y + (4 * part.height / 12));
+          part.at(x, y) =
+              whole.components[index].at(x + (6 * part.width / 16), y + (4 * part.height / 12));
         }
       }
     }
@@ -119,8 +122,10 @@ TEST_P(Metadata, TagsDecideWhichMetasSurvive) {
     const std::string name = "TestMeta-" + tag;
     if (gst_meta_get_info(name.c_str()) == nullptr) {
       std::array<const gchar*, 3> tags{GST_META_TAG_VIDEO_STR, tag.c_str(), nullptr};
-      const auto copy_only = [](GstBuffer* to, GstCustomMeta* meta, GstBuffer*, GQuark type, gpointer, gpointer) -> gboolean {
-        return GST_META_TRANSFORM_IS_COPY(type) && gst_buffer_add_custom_meta(to, g_type_name(meta->meta.info->type)) != nullptr;
+      const auto copy_only = [](GstBuffer* to, GstCustomMeta* meta, GstBuffer*, GQuark type,
+                                gpointer, gpointer) -> gboolean {
+        return GST_META_TRANSFORM_IS_COPY(type) &&
+               gst_buffer_add_custom_meta(to, g_type_name(meta->meta.info->type)) != nullptr;
       };
       gst_meta_register_custom(name.c_str(), tags.data(), copy_only, nullptr, nullptr);
     }
@@ -141,9 +146,11 @@ TEST_P(Metadata, MetasThatCanMoveThemselvesGetAnExactMatrix) {
   static GstVideoRectangle box;
   if (gst_meta_get_info("TestMovingMeta") == nullptr) {
     std::array<const gchar*, 2> tags{GST_META_TAG_VIDEO_ORIENTATION_STR, nullptr};
-    const auto move = [](GstBuffer*, GstCustomMeta*, GstBuffer*, GQuark type, gpointer matrix, gpointer) -> gboolean {
+    const auto move = [](GstBuffer*, GstCustomMeta*, GstBuffer*, GQuark type, gpointer matrix,
+                         gpointer) -> gboolean {
       EXPECT_TRUE(GST_VIDEO_META_TRANSFORM_IS_MATRIX(type) &&
-                  gst_video_meta_transform_matrix_rectangle_clipped(static_cast<GstVideoMetaTransformMatrix*>(matrix), &box));
+                  gst_video_meta_transform_matrix_rectangle_clipped(
+                      static_cast<GstVideoMetaTransformMatrix*>(matrix), &box));
       return TRUE;
     };
     gst_meta_register_custom("TestMovingMeta", tags.data(), move, nullptr, nullptr);
@@ -163,11 +170,13 @@ TEST_P(Metadata, MetasThatCanMoveThemselvesGetAnExactMatrix) {
 TEST_P(Metadata, OverlaysAreOnlyOfferedUpstreamInPassthrough) {
   for (const std::string direction : {"identity", "vert"}) {
     const Harness harness(with_backend("cudaflip video-direction=" + direction));
-    gst_harness_add_propose_allocation_meta(harness.get(), GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE, nullptr);
+    gst_harness_add_propose_allocation_meta(harness.get(),
+                                            GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE, nullptr);
     harness.set_input(spec_);
     const Owned<GstQuery> query(gst_query_new_allocation(parse_caps(spec_.caps()).get(), FALSE));
     ASSERT_TRUE(gst_pad_peer_query(harness.get()->srcpad, query.get()));
-    EXPECT_EQ(gst_query_find_allocation_meta(query.get(), GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE, nullptr) != FALSE,
+    EXPECT_EQ(gst_query_find_allocation_meta(
+                  query.get(), GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE, nullptr) != FALSE,
               direction == "identity");
   }
 }
@@ -176,7 +185,8 @@ TEST_P(Metadata, PointerEventsGoBackToWhereThePixelCameFrom) {
   const auto upstream = [&](const std::string& direction) {
     const Harness harness(with_backend("cudaflip video-direction=" + direction));
     harness.set_input(spec_);
-    gst_harness_push_upstream_event(harness.get(), gst_navigation_event_new_mouse_move(3, 2, GST_NAVIGATION_MODIFIER_NONE));
+    gst_harness_push_upstream_event(
+        harness.get(), gst_navigation_event_new_mouse_move(3, 2, GST_NAVIGATION_MODIFIER_NONE));
     std::array<double, 2> at{-1, -1};
     while (const Owned<GstEvent> event{gst_harness_try_pull_upstream_event(harness.get())}) {
       if (GST_EVENT_TYPE(event.get()) == GST_EVENT_NAVIGATION) {

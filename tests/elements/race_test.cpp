@@ -9,23 +9,27 @@ namespace {
 
 class Race : public BackendTest {
  protected:
-  
   int wrong_frames_from_pageable_memory(const std::string& chain) {
     const Harness harness(with_backend(chain));
     harness.set_input(spec_);
     Bytes memory(spec_.info().size);
     return race::count_wrong_frames(spec_, frames_, [&](int frame) {
       draw(memory.data(), frame);
-      Buffer out = harness.pass(Buffer(gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, memory.data(),
-                                                                   memory.size(), 0, memory.size(), nullptr, nullptr)));
+      Buffer out = harness.pass(
+          Buffer(gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, memory.data(), memory.size(),
+                                             0, memory.size(), nullptr, nullptr)));
       spoil(memory.data());
       return out;
     });
   }
 
-  void draw(std::uint8_t* pixels, int frame) const { race::draw(pixels, 4 * spec_.width, spec_, frame); }
+  void draw(std::uint8_t* pixels, int frame) const {
+    race::draw(pixels, 4 * spec_.width, spec_, frame);
+  }
   /// The top rows, which a vertical flip reads last.
-  void spoil(std::uint8_t* pixels) const { std::memset(pixels, 0xee, std::size_t{16} * spec_.width); }
+  void spoil(std::uint8_t* pixels) const {
+    std::memset(pixels, 0xee, std::size_t{16} * spec_.width);
+  }
 
   GpuStalls stalls_;
   Spec spec_ = on_real_gpu() ? Spec{"RGBA", 1280, 720} : Spec{"RGBA", 64, 48};
@@ -38,7 +42,9 @@ TEST_P(Race, PageableInput) {
 }
 
 TEST_P(Race, InputFromOurOwnElement) {
-  EXPECT_EQ(wrong_frames_from_pageable_memory("cudavflip ! video/x-raw ! cudavflip ! video/x-raw ! cudavflip"), 0);
+  EXPECT_EQ(wrong_frames_from_pageable_memory(
+                "cudavflip ! video/x-raw ! cudavflip ! video/x-raw ! cudavflip"),
+            0);
 }
 
 TEST_P(Race, PinnedInput) {
@@ -48,31 +54,39 @@ TEST_P(Race, PinnedInput) {
   // Through a pointer kept from an earlier mapping, which only the pool can protect.
   std::uint8_t* pixels = Mapped(acquire(pool.get()).get(), GST_MAP_WRITE).data();
   Buffer buffer = acquire(pool.get());
-  EXPECT_EQ(race::count_wrong_frames(spec_, frames_, [&](int frame) {
-    draw(pixels, frame);
-    Buffer out = harness.pass(std::move(buffer));
-    buffer = acquire(pool.get());
-    spoil(pixels);
-    return out;
-  }), 0);
+  EXPECT_EQ(race::count_wrong_frames(spec_, frames_,
+                                     [&](int frame) {
+                                       draw(pixels, frame);
+                                       Buffer out = harness.pass(std::move(buffer));
+                                       buffer = acquire(pool.get());
+                                       spoil(pixels);
+                                       return out;
+                                     }),
+            0);
 
   // Through a new mapping of a buffer that never goes back to the pool.
-  EXPECT_EQ(race::count_wrong_frames(spec_, frames_, [&](int frame) {
-    draw(Mapped(buffer.get(), GST_MAP_WRITE).data(), frame);
-    Buffer out = harness.pass(Buffer(gst_buffer_ref(buffer.get())));
-    spoil(Mapped(buffer.get(), GST_MAP_WRITE).data());
-    return out;
-  }), 0);
+  EXPECT_EQ(race::count_wrong_frames(spec_, frames_,
+                                     [&](int frame) {
+                                       draw(Mapped(buffer.get(), GST_MAP_WRITE).data(), frame);
+                                       Buffer out =
+                                           harness.pass(Buffer(gst_buffer_ref(buffer.get())));
+                                       spoil(Mapped(buffer.get(), GST_MAP_WRITE).data());
+                                       return out;
+                                     }),
+            0);
 
   // Through a mapping that stays open.
   {
     const Mapped open(buffer.get(), GST_MAP_READWRITE);
-    EXPECT_EQ(race::count_wrong_frames(spec_, frames_, [&](int frame) {
-      draw(open.data(), frame);
-      Buffer out = harness.pass(Buffer(gst_buffer_ref(buffer.get())));
-      spoil(open.data());
-      return out;
-    }), 0);
+    EXPECT_EQ(race::count_wrong_frames(spec_, frames_,
+                                       [&](int frame) {
+                                         draw(open.data(), frame);
+                                         Buffer out =
+                                             harness.pass(Buffer(gst_buffer_ref(buffer.get())));
+                                         spoil(open.data());
+                                         return out;
+                                       }),
+              0);
   }
   buffer.reset();
   gst_buffer_pool_set_active(pool.get(), FALSE);

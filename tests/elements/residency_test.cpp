@@ -36,14 +36,17 @@ class Residency : public BackendTest {
     gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, probe, &visit, nullptr);
   }
 
-  static int allocations() { return gpu_calls::count("cudaMallocPitch") + gpu_calls::count("cudaHostRegister"); }
+  static int allocations() {
+    return gpu_calls::count("cudaMallocPitch") + gpu_calls::count("cudaHostRegister");
+  }
 
   Random random_{17};
 };
 FOR_EACH_DEVICE(Residency);
 
 TEST_P(Residency, AChainCostsOneUploadAndOneDownloadInEveryFormat) {
-  const Harness harness(with_backend("cudavflip ! video/x-raw ! queue ! cudaflip ! video/x-raw ! cudainvert"));
+  const Harness harness(
+      with_backend("cudavflip ! video/x-raw ! queue ! cudaflip ! video/x-raw ! cudainvert"));
   guint64 total = 0;
   for (const std::string& format : template_formats("cudavflip")) {
     const Image in = Image::noise({format, 35, 9}, random_);
@@ -55,11 +58,14 @@ TEST_P(Residency, AChainCostsOneUploadAndOneDownloadInEveryFormat) {
 }
 
 TEST_P(Residency, AChainOfLargeFramesFollowsBandForBand) {
-  const Harness harness(with_backend("cudagray ! cudavflip ! cudaflip video-direction=90r ! cudainvert"));
+  const Harness harness(
+      with_backend("cudagray ! cudavflip ! cudaflip video-direction=90r ! cudainvert"));
   for (int frame = 1; frame <= 3; ++frame) {
     const Image in = Image::noise({"NV12", 2560, 1441}, random_);
     const Image gray = reference::gray(in, reference::gray_output(in.spec, "GRAY8"));
-    EXPECT_EQ(difference(harness.pass(in), reference::invert(reference::flip(reference::flip(gray), "90r"))), "");
+    EXPECT_EQ(difference(harness.pass(in),
+                         reference::invert(reference::flip(reference::flip(gray), "90r"))),
+              "");
     EXPECT_EQ(harness.total_stats().uploaded, frame * pixel_bytes(gray.spec));  // Luma alone.
     EXPECT_EQ(harness.total_stats().downloaded, frame * pixel_bytes(gray.spec));
   }
@@ -68,7 +74,9 @@ TEST_P(Residency, AChainOfLargeFramesFollowsBandForBand) {
 TEST_P(Residency, AFrameInBetweenReadsRightOnAnyThreadAtAnyTime) {
   std::vector<std::pair<Buffer, Image>> kept;
   Image in({"I420", 64, 48});
-  std::function visit = [&](Buffer& buffer) { kept.emplace_back(gst_buffer_ref(buffer.get()), reference::flip(in)); };
+  std::function visit = [&](Buffer& buffer) {
+    kept.emplace_back(gst_buffer_ref(buffer.get()), reference::flip(in));
+  };
   const auto check = [&](std::size_t index) {
     return difference(read_buffer(kept[index].first.get(), in.spec), kept[index].second);
   };
@@ -92,10 +100,12 @@ TEST_P(Residency, AFrameInBetweenReadsRightOnAnyThreadAtAnyTime) {
 }
 
 TEST_P(Residency, ATeeGivesEachBranchTheRightPixels) {
-  Pipeline pipeline(with_backend(
-      "cudagradientsrc num-buffers=20 horizontal-speed=3 ! video/x-raw,format=RGBA,width=64,height=48 ! tee name=t "
-      "t. ! queue ! cudavflip ! appsink name=a sync=false t. ! queue ! cudainvert ! appsink name=b sync=false "
-      "t. ! queue ! appsink name=c sync=false"));
+  Pipeline pipeline(
+      with_backend("cudagradientsrc num-buffers=20 horizontal-speed=3 ! "
+                   "video/x-raw,format=RGBA,width=64,height=48 ! tee name=t "
+                   "t. ! queue ! cudavflip ! appsink name=a sync=false t. ! queue ! cudainvert ! "
+                   "appsink name=b sync=false "
+                   "t. ! queue ! appsink name=c sync=false"));
   ASSERT_TRUE(pipeline.play());
   for (std::int64_t frame = 0; frame < 20; ++frame) {
     const Image source = reference::gradient({"RGBA", 64, 48}, {.scroll = 3 * frame});
@@ -130,7 +140,8 @@ TEST_P(Residency, SharedCopiedAndRedescribedMemoryReadsRight) {
     return out;
   };
   const auto share = [](Buffer& buffer) {
-    gst_buffer_replace_all_memory(buffer.get(), gst_memory_share(gst_buffer_peek_memory(buffer.get(), 0), 0, -1));
+    gst_buffer_replace_all_memory(buffer.get(),
+                                  gst_memory_share(gst_buffer_peek_memory(buffer.get(), 0), 0, -1));
   };
   const auto copy = [](Buffer& buffer) {
     buffer.reset(gst_buffer_copy_deep(buffer.get()));
@@ -183,15 +194,18 @@ TEST_P(Residency, HoardedFramesStayWithinTheBudget) {
 
 TEST_P(Residency, WritesIntoDownstreamsOwnMemory) {
   const ScratchDirectory files;
-  Pipeline pipeline(with_backend("appsrc ! cudavflip ! shmsink wait-for-connection=false sync=false socket-path=" + files.path("socket")));
+  Pipeline pipeline(with_backend(
+      "appsrc ! cudavflip ! shmsink wait-for-connection=false sync=false socket-path=" +
+      files.path("socket")));
   const Image in = Image::noise({"NV12", 1280, 720}, random_);
   ASSERT_TRUE(pipeline.play());
   pipeline.push(in);
   ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED));
   const Sample shown(gst_base_sink_get_last_sample(GST_BASE_SINK(pipeline.element("shmsink"))));
   EXPECT_EQ(difference(read_sample(shown.get()), reference::flip(in)), "");
-  EXPECT_STREQ(G_OBJECT_TYPE_NAME(gst_buffer_peek_memory(gst_sample_get_buffer(shown.get()), 0)->allocator),
-               "GstShmSinkAllocator");
+  EXPECT_STREQ(
+      G_OBJECT_TYPE_NAME(gst_buffer_peek_memory(gst_sample_get_buffer(shown.get()), 0)->allocator),
+      "GstShmSinkAllocator");
 }
 
 }  // namespace

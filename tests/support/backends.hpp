@@ -12,8 +12,8 @@ bool have_gpu();
 /// Whether CUDAFILTERS_LONG_TESTS asks for the full-length runs.
 bool long_tests();
 
-#define SKIP_WITHOUT_GPU()        \
-  if (!::test::have_gpu()) {      \
+#define SKIP_WITHOUT_GPU()         \
+  if (!::test::have_gpu()) {       \
     GTEST_SKIP() << "needs a GPU"; \
   }
 

@@ -18,9 +18,9 @@ Stats stats_of(GstElement* element) {
   g_object_get(element, "stats", &raw, nullptr);
   const Owned<GstStructure> structure(raw);
   Stats stats;
-  if (gst_structure_get(raw, "frames", G_TYPE_UINT64, &stats.frames, "bytes-uploaded", G_TYPE_UINT64,
-                        &stats.uploaded, "bytes-downloaded", G_TYPE_UINT64, &stats.downloaded,
-                        nullptr) == FALSE) {
+  if (gst_structure_get(raw, "frames", G_TYPE_UINT64, &stats.frames, "bytes-uploaded",
+                        G_TYPE_UINT64, &stats.uploaded, "bytes-downloaded", G_TYPE_UINT64,
+                        &stats.downloaded, nullptr) == FALSE) {
     throw std::runtime_error("stats lacks a field");
   }
   return stats;
@@ -94,7 +94,8 @@ Stats BinUnderTest::total_stats() const {
   for (GstElement* each : elements()) {
     if (g_object_class_find_property(G_OBJECT_GET_CLASS(each), "active-backend") != nullptr) {
       const Stats one = stats_of(each);
-      total = {total.frames + one.frames, total.uploaded + one.uploaded, total.downloaded + one.downloaded};
+      total = {total.frames + one.frames, total.uploaded + one.uploaded,
+               total.downloaded + one.downloaded};
     }
   }
   return total;

@@ -87,13 +87,16 @@ Image read_sample(GstSample* sample) {
 }
 
 std::vector<std::string> template_formats(const char* element, bool cuda_memory) {
-  const ObjectPtr<GstElement> instance(GST_ELEMENT(gst_object_ref_sink(gst_element_factory_make(element, nullptr))));
-  const Owned<GstCaps> caps(gst_pad_template_get_caps(gst_element_get_pad_template(instance.get(), "src")));
+  const ObjectPtr<GstElement> instance(
+      GST_ELEMENT(gst_object_ref_sink(gst_element_factory_make(element, nullptr))));
+  const Owned<GstCaps> caps(
+      gst_pad_template_get_caps(gst_element_get_pad_template(instance.get(), "src")));
   std::vector<std::string> names;
   for (guint index = 0; index < gst_caps_get_size(caps.get()); ++index) {
-    const bool is_cuda =
-        gst_caps_features_contains(gst_caps_get_features(caps.get(), index), "memory:CUDAMemory") != FALSE;
-    const GValue* list = gst_structure_get_value(gst_caps_get_structure(caps.get(), index), "format");
+    const bool is_cuda = gst_caps_features_contains(gst_caps_get_features(caps.get(), index),
+                                                    "memory:CUDAMemory") != FALSE;
+    const GValue* list =
+        gst_structure_get_value(gst_caps_get_structure(caps.get(), index), "format");
     for (guint item = 0; is_cuda == cuda_memory && item < gst_value_list_get_size(list); ++item) {
       names.emplace_back(g_value_get_string(gst_value_list_get_value(list, item)));
     }

@@ -41,7 +41,8 @@ ObjectPtr<GstBufferPool> Harness::proposed_pool(guint max_buffers) const {
   ObjectPtr<GstBufferPool> pool(raw);
   GstStructure* config = gst_buffer_pool_get_config(raw);
   gst_buffer_pool_config_set_params(config, caps.get(), size, 0, max_buffers);
-  if (gst_buffer_pool_set_config(raw, config) == FALSE || gst_buffer_pool_set_active(raw, TRUE) == FALSE) {
+  if (gst_buffer_pool_set_config(raw, config) == FALSE ||
+      gst_buffer_pool_set_active(raw, TRUE) == FALSE) {
     throw std::runtime_error("the proposed pool does not start");
   }
   return pool;

@@ -12,7 +12,8 @@ namespace test {
 class Harness : public BinUnderTest {
  public:
   /// `output` is what the harness's sink takes; empty for anything.
-  explicit Harness(const std::string& chain, const std::string& output = "", GstContext* context = nullptr);
+  explicit Harness(const std::string& chain, const std::string& output = "",
+                   GstContext* context = nullptr);
   ~Harness();
 
   [[nodiscard]] GstHarness* get() const { return harness_; }

@@ -22,7 +22,9 @@ struct Access {
     return static_cast<std::ptrdiff_t>(layout.offset[plane]) + offset +
            (std::ptrdiff_t{y} * layout.stride[plane]) + (std::ptrdiff_t{x} * step);
   }
-  [[nodiscard]] int byte_shift(int byte) const { return 8 * (big_endian ? bytes - 1 - byte : byte); }
+  [[nodiscard]] int byte_shift(int byte) const {
+    return 8 * (big_endian ? bytes - 1 - byte : byte);
+  }
   [[nodiscard]] std::uint32_t load(const std::uint8_t* at) const {
     std::uint32_t word = 0;
     for (int byte = 0; byte < bytes; ++byte) {
@@ -40,7 +42,8 @@ Access access_to(const Spec& spec, int component) {
   const GstVideoFormatInfo& info = spec.description();
   if (is_packed_10(spec)) {
     const bool reversed = spec.format.starts_with("BGR") && component < 3;
-    return {0, 0, 4, 4, 10 * (reversed ? 2 - component : component), component < 3 ? 1023U : 3U, false};
+    return {0,    0, 4, 4, 10 * (reversed ? 2 - component : component), component < 3 ? 1023U : 3U,
+            false};
   }
   if (std::cmp_equal(component, info.n_components)) {
     const auto unused = static_cast<int>(6 - info.poffset[0] - info.poffset[1] - info.poffset[2]);
@@ -128,7 +131,8 @@ std::string Spec::caps() const {
   std::string text = "video/x-raw,format=" + format + ",width=" + std::to_string(width) +
                      ",height=" + std::to_string(height) + ",framerate=30/1";
   if (levels != Levels::usual && !is_rgb()) {
-    text += levels == Levels::full ? ",colorimetry=(string)1:4:0:0" : ",colorimetry=(string)2:4:0:0";
+    text +=
+        levels == Levels::full ? ",colorimetry=(string)1:4:0:0" : ",colorimetry=(string)2:4:0:0";
   }
   return text;
 }
@@ -231,9 +235,9 @@ std::string difference(const Image& actual, const Image& expected, int tolerance
   }
   for (std::size_t index = 0; index < expected.components.size(); ++index) {
     const Component& want = expected.components[index];
-    const auto [is, should] =
-        std::ranges::mismatch(actual.components[index].words, want.words,
-                              [&](int one, int other) { return std::abs(one - other) <= tolerance; });
+    const auto [is, should] = std::ranges::mismatch(
+        actual.components[index].words, want.words,
+        [&](int one, int other) { return std::abs(one - other) <= tolerance; });
     if (should != want.words.end()) {
       const auto at = should - want.words.begin();
       text << expected.spec << ": component " << index << " at (" << at % want.width << ", "
@@ -250,13 +254,14 @@ std::string damage_outside(const Spec& spec, std::span<const std::uint8_t> bytes
   for (int plane = 0; plane < spec.plane_count(); ++plane) {
     const int row_bytes = spec.row_bytes(plane);
     for (std::ptrdiff_t row = 0; row < spec.rows(plane); ++row) {
-      std::fill_n(rest.data() + layout.offset[plane] + (row * layout.stride[plane]), row_bytes, fill);
+      std::fill_n(rest.data() + layout.offset[plane] + (row * layout.stride[plane]), row_bytes,
+                  fill);
     }
   }
   const auto damaged = std::ranges::find_if(rest, [&](std::uint8_t byte) { return byte != fill; });
-  return damaged == rest.end()
-             ? ""
-             : "byte " + std::to_string(damaged - rest.begin()) + " is outside the picture, and changed";
+  return damaged == rest.end() ? ""
+                               : "byte " + std::to_string(damaged - rest.begin()) +
+                                     " is outside the picture, and changed";
 }
 
 }  // namespace test

@@ -31,7 +31,8 @@ class OwnContext {
   template <class... Arguments>
   static bool try_call(const char* name, Arguments... arguments) {
     static void* driver = dlopen("libcuda.so.1", RTLD_NOW);
-    return reinterpret_cast<CUresult (*)(Arguments...)>(dlsym(driver, name))(arguments...) == CUDA_SUCCESS;
+    return reinterpret_cast<CUresult (*)(Arguments...)>(dlsym(driver, name))(arguments...) ==
+           CUDA_SUCCESS;
   }
 
   template <class... Arguments>

@@ -14,7 +14,8 @@ using Sample = Owned<GstSample>;
 class Pipeline : public BinUnderTest {
  public:
   explicit Pipeline(const std::string& line)
-      : BinUnderTest(gst_parse_launch_full(line.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, nullptr)) {}
+      : BinUnderTest(
+            gst_parse_launch_full(line.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, nullptr)) {}
 
   bool set_state(GstState state) const {
     return gst_element_set_state(bin(), state) != GST_STATE_CHANGE_FAILURE;
@@ -66,7 +67,8 @@ class Pipeline : public BinUnderTest {
   /// To the appsrc, with the image's caps.
   void push(const Image& image) const {
     const Buffer buffer = make_buffer(image);
-    const Sample sample(gst_sample_new(buffer.get(), parse_caps(image.spec.caps()).get(), nullptr, nullptr));
+    const Sample sample(
+        gst_sample_new(buffer.get(), parse_caps(image.spec.caps()).get(), nullptr, nullptr));
     gst_app_src_push_sample(GST_APP_SRC(element("appsrc")), sample.get());
   }
 

@@ -1,8 +1,6 @@
 // Streams different frames as fast as a producer can overwrite its buffers.
 #pragma once
 
-
-
 #include <cstring>
 #include <deque>
 #include <functional>
@@ -45,7 +43,8 @@ inline int count_wrong_frames(const Spec& spec, int frames,
       const std::ptrdiff_t out_stride = layout_of(outputs.front().get(), spec).stride[0];
       bool right = true;
       for (std::ptrdiff_t row = 0; row < spec.height; ++row) {
-        right = right && std::memcmp(out.data() + (row * out_stride), &expected[row * stride], stride) == 0;
+        right = right &&
+                std::memcmp(out.data() + (row * out_stride), &expected[row * stride], stride) == 0;
       }
       wrong += right ? 0 : 1;
     }

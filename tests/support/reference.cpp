@@ -52,8 +52,9 @@ struct Rescale {
       const std::int64_t above_black = std::max<std::int64_t>(luma - (16 * in_step), 0);
       return std::min(rounded_ratio(above_black * out_max, 219 * in_step), top);
     }
-    return out_limited ? static_cast<int>(16 * out_step) + rounded_ratio(219 * out_step * luma, in_max)
-                       : rounded_ratio(luma * out_max, in_max);
+    return out_limited
+               ? static_cast<int>(16 * out_step) + rounded_ratio(219 * out_step * luma, in_max)
+               : rounded_ratio(luma * out_max, in_max);
   }
 };
 
@@ -76,9 +77,10 @@ std::pair<int, int> source_of(int direction, int x, int y, int width, int height
 }  // namespace
 
 Image gray(const Image& in, const Spec& out, const std::string& matrix) {
-  const std::map<std::string, std::array<std::int64_t, 3>> matrices{{"bt601", {9798, 19235, 3735}},
-                                                                    {"bt709", {6966, 23436, 2366}},
-                                                                    {"bt2020", {8608, 22217, 1943}}};
+  const std::map<std::string, std::array<std::int64_t, 3>> matrices{
+      {"bt601", {9798, 19235, 3735}},
+      {"bt709", {6966, 23436, 2366}},
+      {"bt2020", {8608, 22217, 1943}}};
   const auto weights = matrices.at(matrix);
   const bool from_rgb = in.spec.is_rgb();
   const bool to_yuv = out.is_yuv();
@@ -89,7 +91,8 @@ Image gray(const Image& in, const Spec& out, const std::string& matrix) {
       std::int64_t luma = in.value(0, x, y);
       if (from_rgb) {
         luma = ((weights[0] * luma) + (weights[1] * in.value(1, x, y)) +
-                (weights[2] * in.value(2, x, y)) + 16384) / 32768;
+                (weights[2] * in.value(2, x, y)) + 16384) /
+               32768;
       }
       result.components[0].at(x, y) = rescale(static_cast<int>(luma));
     }
@@ -112,7 +115,8 @@ Spec gray_output(const Spec& in, const std::string& format) {
 }
 
 Image flip(const Image& in, const std::string& direction) {
-  const auto way = static_cast<int>(std::ranges::find(kDirections, direction) - kDirections.begin());
+  const auto way =
+      static_cast<int>(std::ranges::find(kDirections, direction) - kDirections.begin());
   const bool sideways = direction.starts_with("90") || direction.starts_with('u');
   const GstVideoFormatInfo& description = in.spec.description();
   const bool averages_chroma = sideways && description.w_sub[1] != description.h_sub[1];
@@ -149,7 +153,8 @@ Image invert(const Image& in) {
   const int other_sum = in.spec.is_yuv() ? 256 * in.spec.step() : max;
   return generate(in.spec, [&](int component, int x, int y) {
     const int value = in.value(component, x, y);
-    return component == 3 ? value : std::clamp((component == 0 ? luma_sum : other_sum) - value, 0, max);
+    return component == 3 ? value
+                          : std::clamp((component == 0 ? luma_sum : other_sum) - value, 0, max);
   });
 }
 
@@ -183,7 +188,8 @@ Image gradient(const Spec& spec, const GradientOptions& options) {
     if (component == 0) {
       return limited ? (16 + (219 * luma)) * step : luma * max;
     }
-    const double chroma = component == 1 ? (unit(2) - luma) / (2 - (2 * kb)) : (unit(0) - luma) / (2 - (2 * kr));
+    const double chroma =
+        component == 1 ? (unit(2) - luma) / (2 - (2 * kb)) : (unit(0) - luma) / (2 - (2 * kr));
     return (128 * step) + (chroma * (limited ? 224 * step : max));
   };
   const GstVideoFormatInfo& description = spec.description();

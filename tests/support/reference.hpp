@@ -9,7 +9,8 @@
 
 namespace test::reference {
 
-inline constexpr std::array kDirections{"identity", "90r", "180", "90l", "horiz", "vert", "ul-lr", "ur-ll"};
+inline constexpr std::array kDirections{"identity", "90r",  "180",   "90l",
+                                        "horiz",    "vert", "ul-lr", "ur-ll"};
 
 Image gray(const Image& in, const Spec& out, const std::string& matrix = "bt601");
 /// The output that the rules pick for a format, given the input.

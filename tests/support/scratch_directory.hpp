@@ -12,7 +12,8 @@ namespace test {
 
 class ScratchDirectory {
  public:
-  ScratchDirectory() : path_(cudafilters::Owned<gchar>(g_dir_make_tmp("cudafilters-XXXXXX", nullptr)).get()) {}
+  ScratchDirectory()
+      : path_(cudafilters::Owned<gchar>(g_dir_make_tmp("cudafilters-XXXXXX", nullptr)).get()) {}
   ScratchDirectory(const ScratchDirectory&) = delete;
   ScratchDirectory& operator=(const ScratchDirectory&) = delete;
   ~ScratchDirectory() {

@@ -143,7 +143,8 @@ class SimulatedDevice final : public Device {
 
   void await(EventHandle event, StreamHandle stream) override {
     const auto lock = enter("cudaStreamWaitEvent");
-    queue(stream)->work.emplace_back([other = mark(event)] { other.queue->run_until(other.position); });
+    queue(stream)->work.emplace_back(
+        [other = mark(event)] { other.queue->run_until(other.position); });
   }
 
   void upload(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override {
@@ -183,7 +184,8 @@ class SimulatedDevice final : public Device {
     }
   }
 
-  std::shared_ptr<const UserKernel> build(const UserFunction& function, const Format& /*format*/) override {
+  std::shared_ptr<const UserKernel> build(const UserFunction& function,
+                                          const Format& /*format*/) override {
     if (function.text.find("pixel") == std::string::npos) {
       throw Error(Error::Kind::bad_setting, function.name + ": there is no function called pixel");
     }
@@ -224,7 +226,9 @@ class SimulatedDevice final : public Device {
 
 class SimulatedAccess final : public GpuAccess {
  public:
-  std::shared_ptr<Device> open(int /*device_id*/) override { return std::make_shared<SimulatedDevice>(); }
+  std::shared_ptr<Device> open(int /*device_id*/) override {
+    return std::make_shared<SimulatedDevice>();
+  }
 };
 
 }  // namespace

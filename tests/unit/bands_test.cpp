@@ -35,7 +35,8 @@ std::size_t copy(const std::vector<cf::Region>& regions, const Pixels& from, con
 }
 
 std::size_t size_of(const Pixels& pixels) {
-  return pixels.bytes[0].size() + pixels.bytes[1].size() + pixels.bytes[2].size() + pixels.bytes[3].size();
+  return pixels.bytes[0].size() + pixels.bytes[1].size() + pixels.bytes[2].size() +
+         pixels.bytes[3].size();
 }
 
 TEST(Bands, EachNeedsOnlyWhatItReadsAndTogetherTheyMoveEachByteOnce) {
@@ -45,7 +46,8 @@ TEST(Bands, EachNeedsOnlyWhatItReadsAndTogetherTheyMoveEachByteOnce) {
     const cf::Format& format = cf::all_formats()[round % cf::all_formats().size()];
     const cf::Picture picture{&format, pick(random, 1, 40), pick(random, 1, 700)};
     const int way = pick(random, 0, 7);
-    const cf::Operation operation = cf::flip_operation(picture, {(way & 1) != 0, (way & 2) != 0, (way & 4) != 0});
+    const cf::Operation operation =
+        cf::flip_operation(picture, {(way & 1) != 0, (way & 2) != 0, (way & 4) != 0});
     Pixels in(operation.input);
     for (Bytes& plane : in.bytes) {
       std::ranges::generate(plane, [&] { return static_cast<std::uint8_t>(random()); });

@@ -14,7 +14,8 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr const char* kHead = "__device__ float4 pixel(const Frame& in, int x, int y, const Params& p) {";
+constexpr const char* kHead =
+    "__device__ float4 pixel(const Frame& in, int x, int y, const Params& p) {";
 constexpr const char* kElfMagic = "\177ELF";
 
 auto compile(const UserFunction& function, int architecture = 75) {
@@ -50,33 +51,40 @@ TEST(Nvrtc, CompilesAFunctionOnceAProcess) {
 }
 
 TEST(Nvrtc, GivesPtxForAGpuNewerThanItself) {
-  EXPECT_THAT(*compile({"f", std::string(kHead) + " return in(x, y); }"}, 990), HasSubstr(".entry"));
+  EXPECT_THAT(*compile({"f", std::string(kHead) + " return in(x, y); }"}, 990),
+              HasSubstr(".entry"));
 }
 
 TEST(Nvrtc, ReportsErrorsInTheUsersFileAndLines) {
   const ScratchDirectory files;
-  const std::string path = files.write(
-      R"(my "odd" \ fïle.cu)", "\xef\xbb\xbf// größe\r\n" + std::string(kHead) + "\r\n  return nonsense;\r\n}");
-  EXPECT_THAT(failure_of(UserFunction::from_file(path)),
-              AllOf(HasSubstr(path + "(3): error"), HasSubstr("nonsense"), Not(HasSubstr("CUDAFILTERS"))));
+  const std::string path =
+      files.write(R"(my "odd" \ fïle.cu)",
+                  "\xef\xbb\xbf// größe\r\n" + std::string(kHead) + "\r\n  return nonsense;\r\n}");
+  EXPECT_THAT(
+      failure_of(UserFunction::from_file(path)),
+      AllOf(HasSubstr(path + "(3): error"), HasSubstr("nonsense"), Not(HasSubstr("CUDAFILTERS"))));
 }
 
 TEST(Nvrtc, TakesFilesAsEditorsSaveThem) {
   const ScratchDirectory files;
   const std::string body = std::string(kHead) + "\r\n  return in(x, \\\r\n y);\r\n}";
-  for (const std::string& text : {"\xef\xbb\xbf" + body, "// 灰色 größe\r\n" + body, "// gr\xf6\xdf\x65\n" + body,
-                                  body + " // no last newline", "static " + body, "inline " + body}) {
-    EXPECT_EQ(failure_of(UserFunction::from_file(files.write("it's a \"file\".cu", text))), "") << text;
+  for (const std::string& text :
+       {"\xef\xbb\xbf" + body, "// 灰色 größe\r\n" + body, "// gr\xf6\xdf\x65\n" + body,
+        body + " // no last newline", "static " + body, "inline " + body}) {
+    EXPECT_EQ(failure_of(UserFunction::from_file(files.write("it's a \"file\".cu", text))), "")
+        << text;
   }
 }
 
 TEST(Nvrtc, ExplainsAMissingOrMisshapenFunction) {
   EXPECT_THAT(failure_of({"a.cu", "__device__ int other() { return 1; }"}),
               HasSubstr("a.cu: error: there is no function called pixel"));
-  for (const char* wrong : {"\n__device__ float4 pixel(int x, int y) { return {}; }",
-                            "\n__device__ float pixel(const Frame&, int, int, const Params&) { return 0; }"}) {
+  for (const char* wrong :
+       {"\n__device__ float4 pixel(int x, int y) { return {}; }",
+        "\n__device__ float pixel(const Frame&, int, int, const Params&) { return 0; }"}) {
     EXPECT_THAT(failure_of({"a.cu", wrong}),
-                AllOf(HasSubstr("a.cu(2): error: pixel has the wrong signature"), HasSubstr("const Frame& in")));
+                AllOf(HasSubstr("a.cu(2): error: pixel has the wrong signature"),
+                      HasSubstr("const Frame& in")));
   }
 }
 

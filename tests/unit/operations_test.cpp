@@ -21,8 +21,8 @@ namespace cf = cudafilters;
 constexpr std::uint8_t kGuard = 0xa5;
 
 /// On both sides of every vector, run, tile and block size.
-constexpr std::array kWidths{1,  2,  3,  4,  5,   6,   7,   8,   9,   15,  16,  17,  31,
-                             32, 33, 48, 63, 64,  65,  127, 128, 129, 260, 511, 512, 513};
+constexpr std::array kWidths{1,  2,  3,  4,  5,  6,  7,   8,   9,   15,  16,  17,  31,
+                             32, 33, 48, 63, 64, 65, 127, 128, 129, 260, 511, 512, 513};
 
 std::vector<std::string> backend_names() {
   std::vector<std::string> names{"cuda"};
@@ -88,7 +88,8 @@ class Operations : public testing::TestWithParam<std::string> {
       for (const int width : kWidths) {
         alignment_ = pick(random_, 0, 3) == 0 ? 1 : 16;
         const int height = pick_from(random_, std::array{1, 2, 3, 4, 5, 17});
-        check({format, width, height, pick_from(random_, std::array{Levels::full, Levels::limited})});
+        check(
+            {format, width, height, pick_from(random_, std::array{Levels::full, Levels::limited})});
         if (HasFailure()) {
           return;
         }
@@ -98,7 +99,8 @@ class Operations : public testing::TestWithParam<std::string> {
 
   void expect_result(const cf::Operation& operation, const Image* in, const Image& expected,
                      int tolerance = 0) {
-    const Layout in_layout = in != nullptr ? Layout::padded(in->spec, random_, alignment_) : Layout{.size = 1};
+    const Layout in_layout =
+        in != nullptr ? Layout::padded(in->spec, random_, alignment_) : Layout{.size = 1};
     const Layout out_layout = Layout::padded(expected.spec, random_, alignment_);
     Bytes input(in_layout.size, 0x3c);
     Bytes output(out_layout.size, kGuard);
@@ -111,7 +113,8 @@ class Operations : public testing::TestWithParam<std::string> {
       cf::cpu::run(operation, read_only(planes_of(input.data(), in_layout)),
                    planes_of(output.data(), out_layout), workers_, 3);
     }
-    EXPECT_EQ(difference(Image::read(expected.spec, output.data(), out_layout), expected, tolerance), "");
+    EXPECT_EQ(
+        difference(Image::read(expected.spec, output.data(), out_layout), expected, tolerance), "");
     EXPECT_EQ(damage_outside(expected.spec, output, out_layout, kGuard), "") << expected.spec;
   }
 
@@ -141,9 +144,11 @@ class Operations : public testing::TestWithParam<std::string> {
 
  private:
   /// Each block is allocated at its exact size, so that compute-sanitizer sees a stray access.
-  void run_on_gpu(const cf::Operation& operation, Bytes& input, const Layout& in_layout, Bytes& output,
-                  const Layout& out_layout) {
-    const auto whole = [](const Bytes& bytes) { return cf::Extent{static_cast<int>(bytes.size()), 1}; };
+  void run_on_gpu(const cf::Operation& operation, Bytes& input, const Layout& in_layout,
+                  Bytes& output, const Layout& out_layout) {
+    const auto whole = [](const Bytes& bytes) {
+      return cf::Extent{static_cast<int>(bytes.size()), 1};
+    };
     const auto send = [&](Bytes& bytes) {
       cf::DeviceMemory memory(device_->allocate(whole(bytes)).data, {device_.get()});
       const int size = whole(bytes).row_bytes;
@@ -200,7 +205,8 @@ TEST_P(Operations, GrayOfAllColours) {
 }
 
 TEST_P(Operations, EveryLevelRoundsExactlyAtEveryDepthAndRange) {
-  for (const char* format : {"Y444", "Y444_10LE", "Y444_12BE", "P010_10LE", "P012_LE", "Y444_16LE"}) {
+  for (const char* format :
+       {"Y444", "Y444_10LE", "Y444_12BE", "P010_10LE", "P012_LE", "Y444_16LE"}) {
     for (const Levels in_levels : {Levels::full, Levels::limited}) {
       Image in({format, 256, 256, in_levels});
       const int words = in.spec.depth() > 8 ? 65536 : 256;
@@ -246,8 +252,10 @@ TEST_P(Operations, GradientInEveryFormatAndWidth) {
         .scroll = pick(random_, -1000, 1000)};
     Spec drawn = spec;
     drawn.levels = spec.is_yuv() ? spec.levels : Levels::full;
-    expect_result(cf::gradient_operation(picture_of(drawn), {!options.top_left, options.blue, options.scroll}),
-                  nullptr, reference::gradient(drawn, options), reference::gradient_tolerance(drawn));
+    expect_result(cf::gradient_operation(picture_of(drawn),
+                                         {!options.top_left, options.blue, options.scroll}),
+                  nullptr, reference::gradient(drawn, options),
+                  reference::gradient_tolerance(drawn));
   };
   sweep(check);
   check({"RGB", 4500, 300});
@@ -259,7 +267,8 @@ TEST(Reference, GivesTheDocumentedValues) {
   colours.components[0].words = {255, 0, 0, 255};
   colours.components[1].words = {0, 255, 0, 255};
   colours.components[2].words = {0, 0, 255, 255};
-  EXPECT_EQ(reference::gray(colours, {"GRAY8", 4, 1}).components[0].words, (std::vector{76, 150, 29, 255}));
+  EXPECT_EQ(reference::gray(colours, {"GRAY8", 4, 1}).components[0].words,
+            (std::vector{76, 150, 29, 255}));
 
   Image luma({"Y444", 3, 1});
   luma.components[0].words = {16, 126, 235};

@@ -30,7 +30,8 @@ TEST(UserFunction, NamesWhatIsWrongWithAFile) {
   expect_refused(files.write("blank.cu", "\xef\xbb\xbf \r\n"), "empty");
   expect_refused(files.write("utf16.cu", std::string("a\0b\0", 4)), "UTF-8");
   expect_refused(files.write("large.cu", std::string((1 << 20) + 1, 'a')), "1 MiB");
-  EXPECT_EQ(UserFunction::from_file(files.write("limit.cu", std::string(1 << 20, 'a'))).text.size(), 1U << 20);
+  EXPECT_EQ(UserFunction::from_file(files.write("limit.cu", std::string(1 << 20, 'a'))).text.size(),
+            1U << 20);
 }
 
 TEST(UserFunction, DropsTheByteOrderMarkAndCarriageReturns) {

@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""Turn NumPy pictures gray and upside down with cudafilters.
+
+Needs PyGObject and NumPy. Usage: embed.py [auto|cuda|cpu]
+"""
+
+import sys
+
+import gi
+import numpy as np
+import numpy.typing as npt
+
+gi.require_version("Gst", "1.0")
+from gi.repository import Gst  # noqa: E402
+
+Picture = npt.NDArray[np.uint8]
+WIDTH, HEIGHT = 4, 2  # GStreamer pads rows to multiples of 4 bytes, and these need none.
+
+
+def process(pipeline: Gst.Pipeline, rgb: Picture) -> Picture:
+    """Send one picture through, or raise the pipeline's error."""
+    pipeline.get_by_name("source").emit("push-buffer", Gst.Buffer.new_wrapped(rgb.tobytes()))
+    # No frame comes after an error, so never wait for one without looking at the bus.
+    sample = None
+    while sample is None:
+        if message := pipeline.get_bus().pop_filtered(Gst.MessageType.ERROR):
+            raise RuntimeError(message.parse_error()[0].message)
+        sample = pipeline.get_by_name("sink").emit("try-pull-sample", 100 * Gst.MSECOND)
+    buffer = sample.get_buffer()
+    pixels = buffer.extract_dup(0, buffer.get_size())
+    return np.frombuffer(pixels, dtype=np.uint8).reshape(HEIGHT, WIDTH)
+
+
+def main(backend: str = "auto") -> int:
+    """Print one picture's gray levels under two sets of weights."""
+    Gst.init(None)
+    pipeline = Gst.parse_launch(
+        f"appsrc name=source caps=video/x-raw,format=RGB,width={WIDTH},height={HEIGHT} "
+        f"! cudagray name=gray backend={backend} ! cudavflip backend={backend} "
+        "! appsink name=sink sync=false"
+    )
+    rgb = np.zeros((HEIGHT, WIDTH, 3), dtype=np.uint8)
+    rgb[0] = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)]
+
+    pipeline.set_state(Gst.State.PLAYING)
+    try:
+        for matrix in ("bt601", "bt709"):
+            Gst.util_set_object_arg(pipeline.get_by_name("gray"), "matrix", matrix)
+            print(matrix, process(pipeline, rgb).tolist())
+    except RuntimeError as error:
+        print(error, file=sys.stderr)
+        return 1
+    finally:
+        pipeline.set_state(Gst.State.NULL)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:2]))

@@ -1,0 +1,1 @@
+install_subdir('examples/kernels', install_dir: get_option('datadir') / meson.project_name())
