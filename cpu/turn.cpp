@@ -120,7 +120,8 @@ HWY_INLINE void transpose_square(ConstPlane in, Plane out) {
   constexpr int kRows = kVectorBytes / Bytes;
   const hn::Full128<std::uint8_t> bytes;
   const hn::Full128<hwy::UnsignedFromSize<Bytes> > texels;
-  HWY_ALIGN std::array<std::uint8_t, kRows * kVectorBytes> scratch;  // NOLINT(*-member-init)
+  // NOLINTNEXTLINE(*-member-init): written before it is read.
+  HWY_ALIGN std::array<std::uint8_t, kRows * kVectorBytes> scratch;
   const Plane to = Rounds == 1 ? out : Plane{scratch.data(), kVectorBytes};
   HWY_UNROLL(8)
   for (int row = 0; row < kRows / 2; ++row) {
@@ -190,8 +191,8 @@ void transpose_packed_422_block(const Job<Turn422>& job, const Rect& block) {
     for (int x = block.x; x < right; x += kSide / 2) {
       const int in_row = turn.orientation.reverse_rows ? turn.height - 1 - (2 * x) : 2 * x;
       const ConstPlane in{job.in[0].at(2 * column, in_row), in_pitch};
-      HWY_ALIGN std::array<std::uint8_t, std::size_t{kSide} * kVectorBytes>
-          square;  // NOLINT(*-member-init)
+      // NOLINTNEXTLINE(*-member-init): written before it is read.
+      HWY_ALIGN std::array<std::uint8_t, std::size_t{kSide} * kVectorBytes> square;
       const Plane rows{square.data(), kVectorBytes};
       for (int row = 0; row < kSide; row += 2) {
         const auto first = hn::LoadU(bytes, in.at(0, row));
@@ -241,8 +242,8 @@ template <Packing P>
 void transpose_planar_422_block(const Job<Turn422>& job, const Rect& block) {
   constexpr int kBytes = shape_of(P).bytes;
   const Turn422 turn = job.step;
-  std::array<std::uint8_t, std::size_t{kBlockTexels} * kBlockTexels * kBytes>
-      scratch;  // NOLINT(*-member-init)
+  // NOLINTNEXTLINE(*-member-init): written before it is read.
+  std::array<std::uint8_t, std::size_t{kBlockTexels} * kBlockTexels * kBytes> scratch;
   const Plane means{scratch.data(), std::ptrdiff_t{kBlockTexels} * kBytes};
   for (int row = 0; row < block.width; ++row) {
     const auto source = [&](int pixel) {

@@ -18,10 +18,11 @@ std::shared_ptr<Device> open_primary(int /*index*/) {
   refuse();
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it.
+// NOLINTBEGIN(performance-unnecessary-value-param): the real one keeps it.
 std::shared_ptr<Device> open_shared(int /*index*/, void* /*context*/,
                                     std::shared_ptr<void> /*owner*/) {
   refuse();
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 }  // namespace cudafilters::cuda

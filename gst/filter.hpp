@@ -82,11 +82,11 @@ class Filter {
 
 /// What `gst-inspect-1.0` shows of a filter, and how to make one.
 struct FilterClass {
-  const char* type_name;
-  const char* long_name;
-  const char* classification;
-  const char* description;
-  std::unique_ptr<Filter> (*create)();
+  const char* type_name = nullptr;
+  const char* long_name = nullptr;
+  const char* classification = nullptr;
+  const char* description = nullptr;
+  std::unique_ptr<Filter> (*create)() = nullptr;
   void (*install_properties)(GObjectClass* object_class) = nullptr;
 };
 

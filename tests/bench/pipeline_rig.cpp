@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kRingFrames = 8;
 constexpr double kMicrosecondsARun = 100e3;
-constexpr auto kMapCuda = static_cast<GstMapFlags>(GST_MAP_FLAG_LAST << 1);
+constexpr int kMapCuda = GST_MAP_FLAG_LAST << 1;
 
 std::string media_type(Feed feed) {
   return feed == Feed::cuda ? "video/x-raw(memory:CUDAMemory)" : "video/x-raw";
@@ -34,6 +34,11 @@ std::string launch_line(const PipelineSetup& setup) {
                                      setup.chain + " ! " + media_type(setup.feed) +
                                      ",format=" + format;
   return head + " ! fakesink sync=false async=false enable-last-sample=false";
+}
+
+/// Maps for writing, so that no upload can be skipped.
+void touch(GstBuffer* buffer, int flags) {
+  const test::Mapped mapped(buffer, static_cast<GstMapFlags>(GST_MAP_WRITE | flags));
 }
 
 /// Noise is slow to make at these sizes, and consecutive cases mostly want the same.
@@ -137,9 +142,7 @@ void PipelineRig::advance(int frames) {
   lock.unlock();
   for (int frame = 0; feed_ != Feed::none && frame < frames; ++frame) {
     GstBuffer* buffer = ring_[pushed_++ % ring_.size()].get();
-    // Mapped for writing, so that no upload can be skipped.
-    test::Mapped(buffer,
-                 static_cast<GstMapFlags>(GST_MAP_WRITE | (feed_ == Feed::cuda ? kMapCuda : 0)));
+    touch(buffer, feed_ == Feed::cuda ? kMapCuda : 0);
     if (gst_pad_push(source_.get(), gst_buffer_ref(buffer)) != GST_FLOW_OK) {
       throw std::runtime_error("the chain refused a frame. " + pipeline_.error_text());
     }

@@ -1,6 +1,4 @@
 // The built plugin file, loaded from the registry as an application loads it.
-#include <gst/check/gstcheck.h>
-#include <gst/check/gstharness.h>
 #include <link.h>
 
 #include <array>
@@ -10,6 +8,10 @@
 #include <string>
 
 #include "gst/handles.hpp"
+
+// Last, because its `fail` macro breaks the standard streams.
+#include <gst/check/gstcheck.h>
+#include <gst/check/gstharness.h>
 
 namespace {
 

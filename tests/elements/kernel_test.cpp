@@ -97,7 +97,7 @@ TEST_P(KernelEditing, AHundredSwapsLoseNoFrame) {
     const char letter = static_cast<char>('a' + (swap % 26));
     harness.set("cudakernel", "source", painting(letter, swap));
     ASSERT_NO_FATAL_FAILURE(stream_until(harness, shown, letter));
-    shown = letter;
+    shown = 'a' + (swap % 26);
     ASSERT_LE(gpu_calls::count("cuModuleLoadData") - gpu_calls::count("cuModuleUnload"), 2);
   }
   g_object_set(harness.element("cudakernel"), "source", nullptr, nullptr);

@@ -203,7 +203,8 @@ TEST_P(Layouts, FramesPastTheLimitsAreRefusedByName) {
 
 TEST_P(Layouts, TheLongestSidesWork) {
   const Harness harness(with_backend("cudaflip video-direction=90r ! cudainvert"));
-  for (const Spec& spec : {Spec{"RGBA", 32768, 1}, Spec{"RGBA", 1, 32768}}) {
+  for (const Spec& spec :
+       {Spec{"RGBA", 32768, 1}, Spec{"RGBA", 1, 32768}, Spec{"GBRA", 32768, 1}}) {
     const Image in = Image::noise(spec, random_);
     EXPECT_EQ(difference(harness.pass(in), reference::invert(reference::flip(in, "90r"))), "");
   }
