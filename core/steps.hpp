@@ -205,15 +205,16 @@ struct Turn422 {
   }
 };
 
-template <Packing P>
-constexpr void turn_422_texel(const Job<Turn422>& job, int x, int y) {
-  const Turn422& turn = job.step;
+/// The output texel at `x`, `y`. `load(x, y)` gives an input texel.
+template <Packing P, class Load>
+CUDAFILTERS_DEVICE_IF_CUDA TexelBits turned_422(const Turn422& turn, int x, int y,
+                                                const Load& load) {
   const int last_pixel = (turn.orientation.transpose ? turn.height : turn.width) - 1;
   const auto left = turn.orientation.source({2 * x, y}, turn.width, turn.height);
   const auto right =
       turn.orientation.source({std::min((2 * x) + 1, last_pixel), y}, turn.width, turn.height);
-  const TexelBits left_bits = load_texel<P>(job.in, left.x / 2, left.y);
-  const TexelBits right_bits = load_texel<P>(job.in, right.x / 2, right.y);
+  const TexelBits left_bits = load(left.x / 2, left.y);
+  const TexelBits right_bits = load(right.x / 2, right.y);
 
   TexelBits bits = turn.mean<P>(left_bits, right_bits);
   if constexpr (P == Packing::u8x4) {
@@ -223,7 +224,13 @@ constexpr void turn_422_texel(const Job<Turn422>& job, int x, int y) {
     const TexelBits second = (right_bits >> (shift + (16 * (right.x & 1)))) & 0xff;
     bits = (chroma & ~(TexelBits{0x00ff00ff} << shift)) | ((first | (second << 16)) << shift);
   }
-  store_texel<P>(bits, job.out, x, y);
+  return bits;
+}
+
+template <Packing P>
+CUDAFILTERS_DEVICE_IF_CUDA void turn_422_texel(const Job<Turn422>& job, int x, int y) {
+  const auto load = [&](int column, int row) { return load_texel<P>(job.in, column, row); };
+  store_texel<P>(turned_422<P>(job.step, x, y, load), job.out, x, y);
 }
 
 /// Draws one plane of the gradient. Every slot is linear in the red of its columns and the green

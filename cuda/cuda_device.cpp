@@ -73,7 +73,8 @@ CudaDevice::CudaDevice(int index, CUcontext context, std::shared_ptr<void> owner
   CUDA_CHECK(cudaDeviceGetAttribute, &minor, cudaDevAttrComputeCapabilityMinor, index);
   architecture_ = (10 * major) + minor;
   // CUDA loads a kernel when it is first used, which would be during the first frame.
-  for (const auto& kernels : {convert_kernels(), draw_kernels(), turn_kernels()}) {
+  for (const auto& kernels :
+       {convert_kernels(), draw_kernels(), turn_kernels(), turn_422_kernels()}) {
     for (const void* kernel : kernels) {
       cudaFuncAttributes attributes{};
       CUDA_CHECK(cudaFuncGetAttributes, &attributes, kernel);

@@ -37,5 +37,6 @@ Launch plan_launch(Batch<Turn422>& batch);
 std::vector<const void*> convert_kernels();
 std::vector<const void*> draw_kernels();
 std::vector<const void*> turn_kernels();
+std::vector<const void*> turn_422_kernels();
 
 }  // namespace cudafilters::cuda

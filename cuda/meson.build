@@ -34,7 +34,7 @@ endif
 
 # Not Meson's own CUDA support: before 1.4 that misses header changes, and ignores werror.
 kernels = []
-foreach name : ['convert', 'draw', 'turn']
+foreach name : ['convert', 'draw', 'turn', 'turn_422']
   kernels += custom_target(
     name + '_kernels',
     input: name + '.cu',

@@ -1,4 +1,4 @@
-// Turn and Turn422: the steps that move texels.
+// Turn: the step that moves whole texels.
 #include "cuda/traversal.cuh"
 
 namespace cudafilters::cuda {
@@ -190,21 +190,6 @@ __global__ __launch_bounds__(kTileThreads) void transpose(
   });
 }
 
-// A warp takes a square of texels, so that its reads and its writes each fall in few cache lines.
-constexpr int k422BlockWidth = 8;
-constexpr int k422BlockHeight = 32;
-
-__global__ void turn_422(const __grid_constant__ Batch<Turn422> batch) {
-  with_own_job(batch, [](const Job<Turn422>& job, int block_row) {
-    const int x = job.area.x + static_cast<int>((blockIdx.x * k422BlockWidth) + threadIdx.x);
-    const int y = job.area.y + (block_row * k422BlockHeight) + static_cast<int>(threadIdx.y);
-    if (x < job.area.right() && y < job.area.bottom()) {
-      job.step.with_packing(
-          [&](auto packing) { turn_422_texel<decltype(packing)::value>(job, x, y); });
-    }
-  });
-}
-
 }  // namespace
 
 Launch plan_launch(Batch<Turn>& batch) {
@@ -222,17 +207,9 @@ Launch plan_launch(Batch<Turn>& batch) {
                     });
 }
 
-Launch plan_launch(Batch<Turn422>& batch) {
-  return stack_jobs(turn_422, dim3(k422BlockWidth, k422BlockHeight), batch,
-                    [](const Job<Turn422>& job) {
-                      return Blocks{divide_up(job.area.width, k422BlockWidth),
-                                    divide_up(job.area.height, k422BlockHeight)};
-                    });
-}
-
 std::vector<const void*> turn_kernels() {
   return {reinterpret_cast<const void*>(copy), reinterpret_cast<const void*>(mirror),
-          reinterpret_cast<const void*>(transpose), reinterpret_cast<const void*>(turn_422)};
+          reinterpret_cast<const void*>(transpose)};
 }
 
 }  // namespace cudafilters::cuda

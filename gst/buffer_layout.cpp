@@ -39,10 +39,6 @@ void check_window(const GstVideoCropMeta& window, const GstVideoMeta* meta,
       window.y > std::min<std::int64_t>(spare_rows, kMaxSide)) {
     refuse("The buffer's crop meta reaches outside its frame");
   }
-  if (picture.format->is_packed_422() && window.x % 2 == 1) {
-    refuse("The buffer's crop meta starts between two pixels that share their chroma: crop " +
-           std::string(picture.format->name) + " at an even column");
-  }
 }
 
 }  // namespace

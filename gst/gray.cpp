@@ -27,6 +27,10 @@ namespace {
 constexpr guint kMatrixProperty = Processor::kFirstOwnProperty;
 constexpr std::array kWeights{kBt601Weights, kBt709Weights, kBt2020Weights};
 
+constexpr GstVideoColorimetry kDefaultGrayColorimetry{
+    GST_VIDEO_COLOR_RANGE_0_255, GST_VIDEO_COLOR_MATRIX_BT601, GST_VIDEO_TRANSFER_UNKNOWN,
+    GST_VIDEO_COLOR_PRIMARIES_UNKNOWN};
+
 bool is_gray(const Format& format) {
   return format.family() == Family::gray;
 }
@@ -49,10 +53,14 @@ GstVideoColorimetry colorimetry_of(const Format& output, const VideoStream& in) 
   const bool from_yuv = in.picture.format->family() == Family::yuv;
   const bool full = is_gray(output) || (from_yuv && in.picture.range == Range::full);
   colorimetry.range = full ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235;
-  // With no colour, every matrix decodes alike. These are GStreamer's defaults.
-  if (is_gray(output) || !from_yuv) {
+  // With no colour, every matrix decodes alike.
+  if (is_gray(output) && !is_gray(*in.picture.format)) {
+    // One that no YUV has by default: between equal matrices, videoconvert copies the plane and
+    // leaves its range wrong.
+    colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_FCC;
+  } else if (!is_gray(output) && !from_yuv) {
     constexpr int kLastStandardDefinitionRow = 576;
-    colorimetry.matrix = !is_gray(output) && in.picture.height > kLastStandardDefinitionRow
+    colorimetry.matrix = in.picture.height > kLastStandardDefinitionRow
                              ? GST_VIDEO_COLOR_MATRIX_BT709
                              : GST_VIDEO_COLOR_MATRIX_BT601;
   }
@@ -90,25 +98,28 @@ class Gray final : public Filter {
   [[nodiscard]] std::vector<Owned<GstStructure>> outputs(const GstStructure* structure,
                                                          const VideoStream& in) const override {
     std::vector<Owned<GstStructure>> outputs;
-    const auto add = [&](const char* name) {
-      Owned<GstStructure> output = copy_of(structure);
-      gst_structure_remove_fields(output.get(), "colorimetry", "chroma-site", nullptr);
-      gst_structure_set(output.get(), "format", G_TYPE_STRING, name, nullptr);
-      outputs.push_back(copy_of(output.get()));
-      set_colorimetry(outputs.back().get(), colorimetry_of(*find_format(name), in));
-      // If downstream insists on another colorimetry, it gets the range that that states.
-      outputs.push_back(std::move(output));
+    const auto add = [&](const char* name, const GstVideoColorimetry& colorimetry) {
+      outputs.push_back(copy_of(structure));
+      gst_structure_remove_field(outputs.back().get(), "chroma-site");
+      gst_structure_set(outputs.back().get(), "format", G_TYPE_STRING, name, nullptr);
+      set_colorimetry(outputs.back().get(), colorimetry);
     };
-    const bool deep = in.picture.format->depth > 8;
-    for (const char* name : deep ? std::array{"GRAY16_LE", "GRAY16_BE", "GRAY8"}
-                                 : std::array{"GRAY8", "GRAY16_LE", "GRAY16_BE"}) {
-      add(name);
+    const auto grays = in.picture.format->depth > 8 ? std::array{"GRAY16_LE", "GRAY16_BE", "GRAY8"}
+                                                    : std::array{"GRAY8", "GRAY16_LE", "GRAY16_BE"};
+    for (const char* name : grays) {
+      add(name, colorimetry_of(*find_format(name), in));
+      add(name, kDefaultGrayColorimetry);
     }
     outputs.push_back(copy_of(structure));
     set_colorimetry(outputs.back().get(), in.info.colorimetry);
+    for (const char* name : {"NV12", "I420"}) {
+      add(name, colorimetry_of(*find_format(name), in));
+    }
+    // If downstream insists on another colorimetry, it gets the range that that states.
     outputs.push_back(copy_of(structure));
-    add("NV12");
-    add("I420");
+    for (const char* name : {"NV12", "I420", grays[0], grays[1], grays[2]}) {
+      add(name, {});
+    }
     return outputs;
   }
 

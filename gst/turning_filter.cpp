@@ -29,11 +29,13 @@ void swap_size(GstStructure* structure) {
   }
 }
 
-/// Reversing an even number of rows puts each field on the other one's rows.
+/// Reversing an even number of rows puts each field on the other one's rows. A height that is not
+/// fixed is taken to be even.
 void reverse_field_order(GstStructure* structure) {
   int height = 0;
+  gst_structure_get_int(structure, "height", &height);
   const gchar* name = gst_structure_get_string(structure, "field-order");
-  if (name == nullptr || gst_structure_get_int(structure, "height", &height) == FALSE) {
+  if (name == nullptr) {
     gst_structure_remove_field(structure, "field-order");
     return;
   }

@@ -76,15 +76,18 @@ test_env = {
   'GST_TRACERS': 'leaks',
   'G_DEBUG': 'fatal-criticals',
   'G_SLICE': 'always-malloc',
-  'ASAN_OPTIONS': 'abort_on_error=1:protect_shadow_gap=0',
+  'ASAN_OPTIONS': 'protect_shadow_gap=0:fast_unwind_on_malloc=0:malloc_context_size=6',
   'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'leaks.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
   'TSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'races.supp',
 }
 
+# All 2^24 colours test arithmetic alone, and take minutes under a sanitizer.
+sanitized = get_option('b_sanitize') != 'none'
+
 # A group with nothing to run on this machine is reported as skipped.
 groups = {
-  'operations on the CPU': 'Operations.*:-*/cuda',
+  'operations on the CPU': 'Operations.*:-*/cuda' + (sanitized ? ':*AllColours*' : ''),
   'units': 'Bands.*:Reference.*:UserFunction.*:Nvrtc.*',
   'elements on the CPU': '*/cpu:BackendChoice.*:KernelSettings.*:CudaMemoryTemplates.*',
   'elements on a simulated device': '*/simulated',
@@ -97,7 +100,7 @@ endforeach
 subdir('bench')
 
 # The rest loads the plugin file into programs that have no sanitizer runtime.
-if get_option('b_sanitize') != 'none'
+if sanitized
   subdir_done()
 endif
 
@@ -127,6 +130,7 @@ test('plugin', check, kwargs: plugin_tests)
 test('exports', find_program('scripts/exports'), args: plugin)
 test('main job', find_program('scripts/main-job'), args: plugin.full_path(), kwargs: plugin_tests)
 test('manual', find_program('scripts/manual'), args: meson.project_source_root(), kwargs: plugin_tests)
+test('memory cap', find_program('scripts/memory-cap'), kwargs: plugin_tests)
 test('C++ example', examples, args: ['cpp', embed], kwargs: plugin_tests)
 if gst_dep.get_variable('prefix') == '/usr'
   test('Python example', examples, args: ['python', files('../docs/examples/embed.py')], kwargs: plugin_tests)

@@ -3,6 +3,7 @@
 
 #include "tests/support/backends.hpp"
 #include "tests/support/harness.hpp"
+#include "tests/support/pipeline.hpp"
 #include "tests/support/reference.hpp"
 
 namespace test {
@@ -51,7 +52,8 @@ TEST_P(Flip, EachDirectionInEveryFormat) {
 }
 
 TEST_P(Flip, GivesVideoflipsSamples) {
-  for (const std::string direction : reference::kDirections) {
+  // Not identity, where videoflip 1.22 loses a sample of odd-width YUY2.
+  for (const std::string direction : std::span(reference::kDirections).subspan(1)) {
     const Harness ours(turning(direction));
     for (const std::string& format : template_formats("videoflip")) {
       if (format == "IYUV") {
@@ -195,6 +197,16 @@ TEST_P(Flip, ReversingEvenRowsSwapsTheFields) {
   EXPECT_EQ(flipped(8, "", true), "");
   EXPECT_EQ(flipped(8, "", false), " TFF");
   EXPECT_EQ(flipped(7, "top-field-first", true), "top-field-first TFF");
+}
+
+TEST_P(Flip, AFieldOrderThatDownstreamWantsIsAskedForReversed) {
+  for (const std::string order : {"top-field-first", "bottom-field-first"}) {
+    Pipeline pipeline(
+        with_backend("videotestsrc num-buffers=1 ! cudavflip ! "
+                     "video/x-raw,interlace-mode=interleaved,field-order=" +
+                     order + " ! fakesink"));
+    EXPECT_TRUE(pipeline.run()) << order;
+  }
 }
 
 TEST_P(Flip, FieldsComeOutOfADeinterlacerInOrder) {

@@ -97,6 +97,29 @@ TEST_P(Gray, AColorimetryThatDownstreamInsistsOnIsMadeTrue) {
   EXPECT_EQ(difference(harness.pass(in), reference::gray(in, {"NV12", 16, 4, Levels::full})), "");
 }
 
+TEST_P(Gray, AFormatThatIsTrueToAColorimetryComesBeforeLimitedGray) {
+  const Image in({"I420", 16, 4});
+  EXPECT_EQ(Harness(with_backend("cudagray"), "video/x-raw,colorimetry=bt709").pass(in).spec.format,
+            "I420");
+  EXPECT_EQ(Harness(with_backend("cudagray"), "video/x-raw,colorimetry=(string)1:4:0:0")
+                .pass(in)
+                .spec.format,
+            "GRAY8");
+}
+
+TEST_P(Gray, VideoconvertBringsItBackToLimitedRange) {
+  const Harness harness(
+      with_backend("cudagray ! video/x-raw,format=GRAY8 ! videoconvert dither=none"),
+      "video/x-raw,format=I420");
+  for (const int height : {240, 720}) {
+    Image in({"I420", 16, height});
+    in.components[0].at(1, 0) = 235;
+    const Image out = harness.pass(in);
+    EXPECT_NEAR(out.value(0, 0, 0), out.spec.is_limited() ? 16 : 0, 3);
+    EXPECT_NEAR(out.value(0, 1, 0), out.spec.is_limited() ? 235 : 255, 3);
+  }
+}
+
 TEST_P(Gray, AsksUpstreamForColourBeforeGray) {
   Pipeline pipeline(
       with_backend("videotestsrc num-buffers=1 ! cudagray ! video/x-raw,format=GRAY8 ! fakesink"));

@@ -117,6 +117,19 @@ TEST_P(Metadata, ACropOfTheCapsSizeIsAppliedAndDropped) {
   }
 }
 
+TEST_P(Metadata, ACropBetweenTwoPackedPixelsOnlyPassesThrough) {
+  for (const std::string direction : {"identity", "vert"}) {
+    const Harness harness(with_backend("cudaflip video-direction=" + direction));
+    gst_harness_add_propose_allocation_meta(harness.get(), GST_VIDEO_META_API_TYPE, nullptr);
+    harness.set_input(Spec{"YUY2", 16, 12});
+    const Image whole({"YUY2", 24, 12});
+    Buffer in = make_buffer(whole, Layout::usual(whole.spec));
+    add_crop(in.get(), {3, 0, 16, 12});
+    EXPECT_EQ(harness.push(std::move(in)), direction == "vert" ? GST_FLOW_ERROR : GST_FLOW_OK);
+    EXPECT_EQ(harness.error_text().find("even column") != std::string::npos, direction == "vert");
+  }
+}
+
 TEST_P(Metadata, TagsDecideWhichMetasSurvive) {
   const auto survives = [&](const std::string& tag, const char* chain) {
     const std::string name = "TestMeta-" + tag;

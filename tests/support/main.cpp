@@ -1,6 +1,10 @@
 #include <gst/gst.h>
 #include <gtest/gtest.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include <cstdio>
 
 #include "tests/support/gpu_calls.hpp"
@@ -18,6 +22,9 @@ int main(int argc, char** argv) {
   test::gpu_calls::install();
 
   const int status = RUN_ALL_TESTS();
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_do_leak_check();  // Now, because gst_deinit loses track of an object of its own.
+#endif
   // The leaks tracer speaks up here, with a warning, which is fatal.
   gst_deinit();
 

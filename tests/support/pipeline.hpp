@@ -43,9 +43,10 @@ class Pipeline : public BinUnderTest {
     GstAppSink* from = GST_APP_SINK(element(sink));
     constexpr GstClockTime kSlice = 5 * GST_MSECOND;
     for (GstClockTime waited = 0; waited < kPatience; waited += kSlice) {
-      Sample sample(gst_app_sink_try_pull_sample(from, kSlice));
+      const Sample sample(gst_app_sink_try_pull_sample(from, kSlice));
       if (sample || gst_app_sink_is_eos(from) != FALSE || !errors().empty()) {
-        return sample;
+        // A copy: appsink 1.22 changes its own at a flush, whoever else still has it.
+        return Sample(sample ? gst_sample_copy(sample.get()) : nullptr);
       }
     }
     return nullptr;

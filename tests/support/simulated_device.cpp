@@ -44,9 +44,12 @@ class Ranges {
   void remove(const std::uint8_t* start) { EXPECT_EQ(sizes_.erase(start), 1U); }
 
   [[nodiscard]] bool hold(ConstPlane plane, Extent extent) const {
-    auto after = sizes_.upper_bound(plane.data);
-    return after != sizes_.begin() &&
-           (--after, plane.at(extent.row_bytes, extent.rows - 1) <= after->first + after->second);
+    const auto after = sizes_.upper_bound(plane.data);
+    if (after == sizes_.begin()) {
+      return false;
+    }
+    const auto& [start, size] = *std::prev(after);
+    return plane.at(extent.row_bytes, extent.rows - 1) <= start + size;
   }
 
  private:

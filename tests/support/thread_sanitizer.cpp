@@ -2,15 +2,19 @@
 // it cannot see the order that they impose. These wrappers show it that order.
 #include <dlfcn.h>
 #include <gst/gst.h>
-#include <sanitizer/tsan_interface.h>
 
-#define REAL(function)                                                                           \
-  [] {                                                                                           \
-    static const auto real = reinterpret_cast<decltype(&function)>(dlsym(RTLD_NEXT, #function)); \
-    return real;                                                                                 \
+#define REAL(function)                                                                             \
+  [] {                                                                                             \
+    static const auto real = reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function)); \
+    return real;                                                                                   \
   }()
 
 extern "C" {
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+void __tsan_acquire(void* address);
+void __tsan_release(void* address);
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 void g_mutex_lock(GMutex* mutex) {
   REAL(g_mutex_lock)(mutex);
