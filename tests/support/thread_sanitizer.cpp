@@ -34,6 +34,24 @@ void g_mutex_unlock(GMutex* mutex) {
   REAL(g_mutex_unlock)(mutex);
 }
 
+void g_rec_mutex_lock(GRecMutex* mutex) {
+  REAL(g_rec_mutex_lock)(mutex);
+  __tsan_acquire(mutex);
+}
+
+gboolean g_rec_mutex_trylock(GRecMutex* mutex) {
+  const gboolean locked = REAL(g_rec_mutex_trylock)(mutex);
+  if (locked != FALSE) {
+    __tsan_acquire(mutex);
+  }
+  return locked;
+}
+
+void g_rec_mutex_unlock(GRecMutex* mutex) {
+  __tsan_release(mutex);
+  REAL(g_rec_mutex_unlock)(mutex);
+}
+
 void g_cond_wait(GCond* cond, GMutex* mutex) {
   __tsan_release(mutex);
   REAL(g_cond_wait)(cond, mutex);
