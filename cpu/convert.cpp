@@ -1,4 +1,7 @@
 // The steps that make each texel from the input texel in the same place.
+#include <hwy/cache_control.h>
+
+#include <algorithm>
 #include <cstdint>
 
 #include "cpu/steps.hpp"
@@ -74,7 +77,10 @@ HWY_NOINLINE void convert_rows(const Job<Step>& job) {
     const ConstPlanes in = rows_at<shape_of(In).planes>(job.in, y);
     const Planes out = rows_at<shape_of(Out).planes>(job.out, y);
     int x = area.x;
+    // The processor's own prefetching stops at each page's end, which is about every row.
+    const ConstPlane next = job.in[0].from(0, std::min(y + 1, area.bottom() - 1));
     for (; x + lane_count() <= area.right(); x += lane_count()) {
+      hwy::Prefetch(next.at(x * shape_of(In).bytes, 0));
       convert_vector<In, Out>(step, in, out, x);
     }
     for (; x < area.right(); ++x) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "cpu/copy.hpp"
 #include "cpu/steps.hpp"
@@ -140,7 +141,23 @@ HWY_INLINE void transpose_square(ConstPlane in, Plane out) {
 template <int Bytes>
 void transpose_block(const Job<Turn>& job, const Rect& block) {
   if constexpr (Bytes == 3) {
-    turn_texels<Bytes>(job, block);
+    const Turn turn = job.step;
+    const std::ptrdiff_t in_pitch = job.in[0].pitch * (turn.orientation.reverse_rows ? -1 : 1);
+    for (int y = block.y; y < block.bottom(); ++y) {
+      const ConstPlane in{job.in[0].at(turn.source_column(y) * Bytes, turn.source_row(block.x)),
+                          in_pitch};
+      std::uint8_t* out = job.out[0].at(block.x * Bytes, y);
+      // A whole word is one move, where the input has a next byte and the next texel mends the
+      // output.
+      const int words = turn.source_column(y) + 1 < turn.width ? block.width - 1 : 0;
+      const int width = block.width;
+      for (int x = 0; x < words; ++x) {
+        std::memcpy(out + (x * Bytes), in.at(0, x), 4);
+      }
+      for (int x = words; x < width; ++x) {
+        std::memcpy(out + (x * Bytes), in.at(0, x), Bytes);
+      }
+    }
   } else {
     constexpr int kSide = kVectorBytes / Bytes;
     const Turn turn = job.step;

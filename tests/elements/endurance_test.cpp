@@ -67,7 +67,10 @@ class Endurance : public BackendTest {
   static void expect_flat(const Usage& before, const Usage& after) {
     std::cout << "before: " << before << "\nafter:  " << after << '\n';
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // These keep freed memory.
-    EXPECT_LE(after.host_kib, before.host_kib + 4096);
+    if (!on_real_gpu() ||
+        long_tests()) {  // So does compute-sanitizer, which the short runs are for.
+      EXPECT_LE(after.host_kib, before.host_kib + 4096);
+    }
 #endif
     EXPECT_LE(after.gpu_kib, before.gpu_kib);
     EXPECT_LE(after.pinned_frames, before.pinned_frames);
