@@ -76,7 +76,7 @@ test_env = {
   'GST_TRACERS': 'leaks',
   'G_DEBUG': 'fatal-criticals',
   'G_SLICE': 'always-malloc',
-  'ASAN_OPTIONS': 'protect_shadow_gap=0:fast_unwind_on_malloc=0:malloc_context_size=6',
+  'ASAN_OPTIONS': 'protect_shadow_gap=0:fast_unwind_on_malloc=0:malloc_context_size=12',
   'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'leaks.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
   'TSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'races.supp',
