@@ -62,6 +62,13 @@ struct Geometry {
   int plane_count = 0;
   std::array<Extent, kMaxPlanes> planes{};
 
+  [[nodiscard]] constexpr std::size_t bytes() const {
+    std::size_t sum = 0;
+    for (const Extent& plane : planes) {
+      sum += plane.bytes();
+    }
+    return sum;
+  }
   constexpr bool operator==(const Geometry&) const = default;
 };
 

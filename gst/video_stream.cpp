@@ -49,11 +49,7 @@ VideoStream VideoStream::from_caps(const GstCaps* caps) {
   }
 
   // Before GStreamer parses the caps, since it gives up on large frames without saying why.
-  std::size_t pixel_bytes = 0;
-  for (const Extent& plane : picture.geometry().planes) {
-    pixel_bytes += plane.bytes();
-  }
-  check_size(picture, pixel_bytes);
+  check_size(picture, picture.geometry().bytes());
   if (gst_video_info_from_caps(&stream.info, caps) == FALSE) {
     refuse("The caps do not describe raw video");
   }

@@ -27,14 +27,6 @@ cudaStream_t native(const cf::Stream& stream) {
   return reinterpret_cast<cudaStream_t>(stream.get());
 }
 
-std::size_t bytes_of(const cf::Geometry& geometry) {
-  std::size_t bytes = 0;
-  for (const cf::Extent& plane : geometry.planes) {
-    bytes += plane.bytes();
-  }
-  return bytes;
-}
-
 cf::Geometry one_row(std::size_t bytes) {
   return {1, {{{static_cast<int>(bytes), 1}}}};
 }
@@ -46,7 +38,7 @@ class KernelRig : public Rig {
       std::function<void(cf::Device&, const cf::ConstPlanes&, const cf::Planes&, cudaStream_t)>;
 
   KernelRig(const cf::Geometry& input, const cf::Geometry& output, Work work)
-      : work_(std::move(work)), frames_(kRingBytes / (bytes_of(input) + bytes_of(output))) {
+      : work_(std::move(work)), frames_(kRingBytes / (input.bytes() + output.bytes())) {
     const cf::Extent whole = cf::stacked(input);
     test::Random random(1);
     std::vector<std::uint32_t> noise((whole.bytes() / 4) + 1);
@@ -137,7 +129,7 @@ class BusRig final : public Rig {
     constexpr int kFrames = 128;
     return time_frames(kFrames, [this] {
       auto& [up, down] = lanes_;
-      const std::size_t bytes = bytes_of(geometry_);
+      const std::size_t bytes = geometry_.bytes();
       for (std::size_t frame = 0; frame < kFrames; ++frame) {
         check(cudaMemcpyAsync(up.surface.planes()[0].data,
                               up.ring[frame % up.ring.size()].planes()[0].data, bytes,
@@ -181,7 +173,7 @@ void plan_kernel(Plan& plan, const std::string& id, double target, const test::S
     return std::make_unique<KernelRig>(operation.input, operation.output, launching(operation));
   });
 
-  std::size_t traffic = bytes_of(operation.output);
+  std::size_t traffic = operation.output.bytes();
   for (const cf::Pass& pass : operation.passes) {
     for (const int plane : pass.inputs) {
       traffic += operation.input.planes[plane].bytes();
