@@ -1,6 +1,7 @@
 // An operation says what to compute for one frame. It is a small value that any backend can run.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <variant>
 #include <vector>
@@ -40,7 +41,10 @@ struct Task {
 
   template <class Step>
   [[nodiscard]] Job<Step> job() const {
-    return {std::get<Step>(pass->step), in, out, area};
+    Job<Step> job{.step = std::get<Step>(pass->step), .area = area};
+    std::copy_n(in.begin(), job.in.size(), job.in.begin());
+    std::copy_n(out.begin(), job.out.size(), job.out.begin());
+    return job;
   }
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <type_traits>
 
 #include "core/level_map.hpp"
 #include "core/orientation.hpp"
@@ -13,12 +14,18 @@
 
 namespace cudafilters {
 
+struct Mix;
+
 /// A step with the planes that it reads and writes, and the output texels that are wanted.
+/// Jobs are kernel arguments, and each cache line of those delays a kernel's start.
 template <class Step>
 struct Job {
+  static constexpr int kPlanes =
+      std::is_same_v<Step, Mix> ? shape_of(Packing::u8_planes).planes : 1;
+
   Step step{};
-  ConstPlanes in{};
-  Planes out{};
+  std::array<ConstPlane, kPlanes> in{};
+  std::array<Plane, kPlanes> out{};
   Rect area{};
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
@@ -151,9 +152,10 @@ constexpr void store_bytes(TexelBits bits, std::uint8_t* to) {
   }
 }
 
-template <Packing P>
-constexpr TexelBits load_texel(const ConstPlanes& planes, int x, int y) {
+template <Packing P, std::size_t Count>
+constexpr TexelBits load_texel(const std::array<ConstPlane, Count>& planes, int x, int y) {
   constexpr TexelShape kShape = shape_of(P);
+  static_assert(kShape.planes <= Count);
   TexelBits bits = 0;
   for (int plane = 0; plane < kShape.planes; ++plane) {
     bits |= load_bytes<kShape.bytes>(planes[plane].at(x * kShape.bytes, y))
@@ -162,9 +164,10 @@ constexpr TexelBits load_texel(const ConstPlanes& planes, int x, int y) {
   return bits;
 }
 
-template <Packing P>
-constexpr void store_texel(TexelBits bits, const Planes& planes, int x, int y) {
+template <Packing P, std::size_t Count>
+constexpr void store_texel(TexelBits bits, const std::array<Plane, Count>& planes, int x, int y) {
   constexpr TexelShape kShape = shape_of(P);
+  static_assert(kShape.planes <= Count);
   for (int plane = 0; plane < kShape.planes; ++plane) {
     store_bytes<kShape.bytes>(bits >> (8 * kShape.bytes * plane),
                               planes[plane].at(x * kShape.bytes, y));

@@ -163,12 +163,13 @@ HWY_INLINE void store_slots(Vector a, Vector b, Vector c, Vector d, const Word& 
 }
 
 /// The planes, moved down to row `y`.
-template <int Count, class Byte>
-HWY_INLINE auto rows_at(std::array<BasicPlane<Byte>, kMaxPlanes> planes, int y) {
+template <int Count, class Byte, std::size_t Size>
+HWY_INLINE auto rows_at(const std::array<BasicPlane<Byte>, Size>& planes, int y) {
+  std::array<BasicPlane<Byte>, kMaxPlanes> rows{};
   for (int plane = 0; plane < Count; ++plane) {
-    planes[plane] = planes[plane].from(0, y);
+    rows[plane] = planes[plane].from(0, y);
   }
-  return planes;
+  return rows;
 }
 
 }  // namespace cudafilters::cpu::HWY_NAMESPACE

@@ -14,8 +14,9 @@ namespace cudafilters::cuda {
 /// A kernel's one argument: the jobs of one launch, each with its share of the grid's rows.
 template <class Step>
 struct Batch {
-  std::array<Job<Step>, kMaxPlanes> jobs{};
+  /// Past the grid's end for an unused job. It comes first, since a block reads it first.
   std::array<int, kMaxPlanes> first_block_row{};
+  std::array<Job<Step>, kMaxPlanes> jobs{};
   int count = 0;
 };
 

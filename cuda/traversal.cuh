@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 
 #include "cuda/kernels.hpp"
 
@@ -58,6 +59,7 @@ template <class Step, class BlocksOf>
 Launch stack_jobs(void (*kernel)(Batch<Step>), dim3 block, Batch<Step>& batch,
                   const BlocksOf& blocks_of) {
   Blocks grid{0, 0};
+  batch.first_block_row.fill(std::numeric_limits<int>::max());
   for (int job = 0; job < batch.count; ++job) {
     const Blocks blocks = blocks_of(batch.jobs[job]);
     batch.first_block_row[job] = grid.rows;
@@ -73,7 +75,7 @@ __device__ __forceinline__ void with_own_job(const Batch<Step>& batch, const Fun
   int job = 0;
 #pragma unroll
   for (int next = 1; next < kMaxPlanes; ++next) {
-    job = next < batch.count && row >= batch.first_block_row[next] ? next : job;
+    job = row >= batch.first_block_row[next] ? next : job;
   }
   function(batch.jobs[job], row - batch.first_block_row[job]);
 }
