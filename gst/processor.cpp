@@ -171,12 +171,11 @@ void Processor::run(const Operation& operation, const std::optional<Video>& in, 
     }
     if (in && source.on_device) {
       held_input_.reset(gst_buffer_ref(in->buffer));
+      held_inputs_result_.reset(target.on_device ? gst_buffer_get_memory(out.buffer, 0) : nullptr);
     }
     target.stays_on_device = output_stays_on_device_;
+    target.reader_waits = reader_waited_;
     log(engine_->run(operation, source, target, *workers_, threads));
-    if (held_input_ && target.on_device) {
-      held_inputs_result_.reset(gst_buffer_get_memory(out.buffer, 0));
-    }
   } else {
     cpu::run(operation, read_only(source.planes), target.planes, *workers_, threads);
   }
@@ -186,8 +185,14 @@ void Processor::run(const Operation& operation, const std::optional<Video>& in, 
 void Processor::release_input() {
   const Owned<GstBuffer> input = std::move(held_input_);
   const Owned<GstMemory> result = std::move(held_inputs_result_);
+  if (!input) {
+    return;
+  }
   // Even a wait for finished work is a tenth of a small frame's time.
-  if (input && !(result && gpu_->was_waited_for(result.get()))) {
+  reader_waited_ = result && gpu_->was_waited_for(result.get());
+  if (reader_waited_) {
+    engine_->note_input_is_read();
+  } else {
     engine_->wait_until_input_is_read();
   }
 }

@@ -94,6 +94,7 @@ class Processor {
   std::unique_ptr<Engine> engine_;
   Owned<GstBuffer> held_input_;
   Owned<GstMemory> held_inputs_result_;  // If that is CUDA memory too.
+  bool reader_waited_ = false;           // For the last such result, before its push returned.
   bool output_stays_on_device_ = false;
   Route route_;
 };

@@ -46,6 +46,7 @@ test_sources = files(
   'support/main.cpp',
   'support/simulated_device.cpp',
   'unit/bands_test.cpp',
+  'unit/engine_test.cpp',
   'unit/operations_test.cpp',
   'unit/user_function_test.cpp',
 )

@@ -16,17 +16,15 @@ Engine::Engine(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic)
     : workspace_(std::make_shared<Workspace>(std::move(device), std::move(traffic))) {}
 
 Engine::~Engine() {
-  while (!in_flight_.empty()) {
-    try {
-      retire(0);
-    } catch (const Error&) {
-      in_flight_.pop_front();  // Its fence has reported the failure.
-    }
+  end_input_read();
+  for (const InFlight& frame : in_flight_) {
+    frame.done->wait_quietly();
   }
+  in_flight_.clear();
+  workspace_->drain(workspace_->kernel_stream());  // As in `finish`.
   upload_slots_ = {};
   upload_pages_.release();
   upload_pages_read_.reset();
-  device_input_read_.reset();
   spill_surface_ = {};
   download_pages_.release();
   workspace_->close();
@@ -50,13 +48,26 @@ Route Engine::run(const Operation& operation, const Endpoint& in, const Endpoint
 }
 
 void Engine::wait_until_input_is_read() {
-  if (const FencePtr read = std::exchange(device_input_read_, nullptr)) {
-    read->wait();
+  if (input_read_) {
+    end_input_read();
+    workspace_->device().throw_if_failed();
   }
 }
 
+void Engine::end_input_read() noexcept {
+  if (input_read_ && input_read_->done) {
+    input_read_->done->wait_quietly();
+  } else if (input_read_) {
+    workspace_->drain(input_read_->stream);
+  }
+  input_read_.reset();
+}
+
 void Engine::finish() {
+  end_input_read();
   retire(0);
+  // A kernel that only its reader waited for may have faulted, which shows on every stream.
+  workspace_->drain(workspace_->kernel_stream());
   workspace_->device().throw_if_failed();
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <memory>
+#include <optional>
 
 #include "core/operation.hpp"
 #include "cpu/workers.hpp"
@@ -34,9 +35,12 @@ class Engine {
   Route run(const Operation& operation, const Endpoint& in, const Endpoint& out,
             cpu::Workers& workers, int threads);
 
-  /// Nothing keeps a producer from reusing device memory, so the caller holds such an input until
-  /// this returns. A failure is thrown only once the work is over.
+  /// Nothing keeps a producer from reusing device memory. So before the next `run` the caller makes
+  /// one of these two calls, and until then holds such an input, and the output's stream.
+  /// A failure is thrown only once the work is over.
   void wait_until_input_is_read();
+  /// For when somebody else has waited for the device output's stream since `run`.
+  void note_input_is_read() { input_read_.reset(); }
 
   /// Waits for all work, and throws if any failed.
   void finish();
@@ -52,7 +56,14 @@ class Engine {
     FencePtr done;
     std::shared_ptr<const UserKernel> kernel;
   };
+  /// A kernel that reads somebody else's device memory.
+  struct InputRead {
+    StreamHandle stream;
+    FencePtr done;  ///< If null, the whole stream has to be waited for.
+    std::shared_ptr<const UserKernel> kernel;
+  };
 
+  void end_input_read() noexcept;
   void retire(std::size_t most_left);
 
   std::shared_ptr<Workspace> workspace_;
@@ -60,7 +71,7 @@ class Engine {
   std::array<UploadSlot, 2> upload_slots_;
   StagingPages upload_pages_;
   FencePtr upload_pages_read_;
-  FencePtr device_input_read_;
+  std::optional<InputRead> input_read_;
   // For output that is not one of our resident frames.
   Surface spill_surface_;
   StagingPages download_pages_;

@@ -57,6 +57,13 @@ void Fence::wait() const {
   });
 }
 
+void Fence::wait_quietly() const noexcept {
+  try {
+    wait();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): `wait` has reported it.
+  }
+}
+
 void Fence::hold_back(Device& device, StreamHandle stream) const {
   if (!reached_) {
     device.await(event_.get(), stream);

@@ -36,6 +36,8 @@ class Fence {
   /// Both throw if the work failed, and report that to the device whose work it was.
   [[nodiscard]] bool reached() const;
   void wait() const;
+  /// Only reports a failure. Work that failed no longer runs.
+  void wait_quietly() const noexcept;
 
   /// Holds back what is queued on the stream from now on. The stream is in the same context.
   void hold_back(Device& device, StreamHandle stream) const;

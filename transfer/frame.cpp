@@ -103,25 +103,18 @@ void Frame::make_host_current() {
   } catch (const Error& error) {
     failed_ = true;
     workspace_->device().report(error);
-    workspace_->abandon(workspace_->download_stream());
+    workspace_->drain(workspace_->download_stream());
     throw;
   }
 }
 
 void Frame::wait_for_gpu() noexcept {
-  // A fence reports its own failure, and work that failed no longer runs.
-  const auto wait = [](const FencePtr& fence) {
-    try {
-      fence->wait();
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-    }
-  };
   if (downloaded_) {
-    wait(downloaded_);
+    downloaded_->wait_quietly();
   } else if (!progress_.empty()) {
-    wait(progress_.back().written);
+    progress_.back().written->wait_quietly();
   }
-  std::ranges::for_each(readers_, wait);
+  std::ranges::for_each(readers_, &Fence::wait_quietly);
   downloaded_.reset();
   progress_.clear();
   readers_.clear();

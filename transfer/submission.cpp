@@ -244,12 +244,17 @@ void Engine::Submission::unstage() {
 void Engine::Submission::hand_over() {
   if (out_.on_device && out_.stream == nullptr) {
     device_.finish_stream(kernel_stream_);  // A consumer takes memory with no stream as finished.
+  } else if (route_.in == Path::device && route_.out == Path::device) {
+    // Reading the input is all of the work. A fence would only delay a reader that waits at once.
+    engine_.input_read_ = {kernel_stream_,
+                           out_.reader_waits ? nullptr : workspace_.fence(kernel_stream_),
+                           user_kernel_of(operation_)};
   } else if (!computed_) {
     computed_ = workspace_.fence(kernel_stream_);
   }
 
-  if (route_.in == Path::device) {
-    engine_.device_input_read_ = computed_;
+  if (route_.in == Path::device && computed_) {
+    engine_.input_read_ = {kernel_stream_, computed_, nullptr};
   } else if (route_.in == Path::staged) {
     engine_.upload_pages_read_ = uploaded_;
   } else if (route_.in == Path::pinned && in_lease_->cpu_is_writing()) {
@@ -272,11 +277,12 @@ void Engine::Submission::hand_over() {
   }
 }
 
+/// Nothing may be let go while work still uses it.
 void Engine::Submission::abandon() noexcept {
   staging_.reset();
-  workspace_.abandon(workspace_.upload_stream());
-  workspace_.abandon(kernel_stream_);
-  workspace_.abandon(workspace_.download_stream());
+  workspace_.drain(workspace_.upload_stream());
+  workspace_.drain(kernel_stream_);
+  workspace_.drain(workspace_.download_stream());
 }
 
 }  // namespace cudafilters

@@ -28,7 +28,7 @@ void Workspace::download(const Region& region, const ConstPlanes& from, const Pl
   traffic_->downloaded += region.extent().bytes();
 }
 
-void Workspace::abandon(StreamHandle stream) const noexcept {
+void Workspace::drain(StreamHandle stream) const noexcept {
   try {
     device_->finish_stream(stream);
   } catch (const Error& error) {

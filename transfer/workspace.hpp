@@ -42,8 +42,8 @@ class Workspace {
   void upload(const Region& region, const ConstPlanes& from, const Planes& to) const;
   void download(const Region& region, const ConstPlanes& from, const Planes& to) const;
 
-  /// Waits for a stream after a failure, so that nothing is let go while work still uses it.
-  void abandon(StreamHandle stream) const noexcept;
+  /// Waits for a stream, and reports a failure to the device.
+  void drain(StreamHandle stream) const noexcept;
 
   /// Counts a frame as resident if the budget allows.
   bool admit(const std::shared_ptr<Frame>& frame, std::size_t cost);

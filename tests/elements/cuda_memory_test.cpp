@@ -296,8 +296,20 @@ TEST_P(CudaMemory, TwoPipelinesShareAContextWhileOneRestarts) {
 TEST_P(CudaMemory, RaceWithAProducerOnItsOwnStream) {
   const GpuStalls stalls;
   const Spec spec{"RGBA", 1280, 720};
-  for (const char* output : {kCuda, "video/x-raw"}) {
-    const Harness harness("cudavflip", output);
+  // The reader that waits for every other frame does the opposite of what it did last.
+  for (const auto& [output, fickle_reader] :
+       {std::pair{kCuda, false}, std::pair{kCuda, true}, std::pair{"video/x-raw", false}}) {
+    const Harness harness("cudavflip ! identity", output);
+    bool waits = false;
+    const auto sometimes_wait = +[](GstElement*, GstBuffer* buffer, bool* wait) {
+      *wait = !*wait;
+      if (*wait) {
+        gst_cuda_memory_sync(cuda_memory_of(buffer));
+      }
+    };
+    if (fickle_reader) {
+      g_signal_connect(harness.element("identity"), "handoff", G_CALLBACK(sometimes_wait), &waits);
+    }
     harness.set_input(in_cuda_memory(spec));
     const ObjectPtr<GstBufferPool> pool = harness.proposed_pool(1);
     ASSERT_EQ(cudaSetDevice(0), cudaSuccess);  // The primary context, where the element is.
@@ -323,7 +335,7 @@ TEST_P(CudaMemory, RaceWithAProducerOnItsOwnStream) {
                                          return out;
                                        }),
               0)
-        << output;
+        << output << (fickle_reader ? ", fickle reader" : "");
     EXPECT_EQ(cudaStreamDestroy(own), cudaSuccess);
     gst_buffer_pool_set_active(pool.get(), FALSE);
   }

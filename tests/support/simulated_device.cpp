@@ -229,12 +229,14 @@ class SimulatedDevice final : public Device {
 
 class SimulatedAccess final : public GpuAccess {
  public:
-  std::shared_ptr<Device> open(int /*device_id*/) override {
-    return std::make_shared<SimulatedDevice>();
-  }
+  std::shared_ptr<Device> open(int /*device_id*/) override { return simulated_device(); }
 };
 
 }  // namespace
+
+std::shared_ptr<Device> simulated_device() {
+  return std::make_shared<SimulatedDevice>();
+}
 
 std::unique_ptr<GpuAccess> simulated_gpu_access(GstElement* /*element*/) {
   return std::make_unique<SimulatedAccess>();

@@ -14,6 +14,9 @@ namespace test {
 ///
 /// It cannot run a user's function. It checks that the text mentions `pixel`, and fills the first
 /// plane with the text's last character.
+std::shared_ptr<cudafilters::Device> simulated_device();
+
+/// Gives an element such a device.
 std::unique_ptr<cudafilters::GpuAccess> simulated_gpu_access(GstElement* element);
 
 }  // namespace test
