@@ -27,6 +27,9 @@ int main(int argc, char** argv) {
 #endif
   // The leaks tracer speaks up here, with a warning, which is fatal.
   gst_deinit();
+  if (GTEST_FLAG_GET(list_tests)) {
+    return status;  // GoogleTest counts tests that it only listed as passed.
+  }
 
   const testing::UnitTest& tests = *testing::UnitTest::GetInstance();
   std::printf("%d passed, %d failed, %d skipped\n", tests.successful_test_count(),
