@@ -4,6 +4,7 @@
 //   ./embed [auto|cuda|cpu]
 #include <gst/app/app.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <iostream>
@@ -31,6 +32,17 @@ bool report_error(GstElement* pipeline) {
   return true;
 }
 
+/// Fails for a frame whose GPU work failed, on which gst_buffer_extract would crash.
+bool read(GstBuffer* buffer, Frame& frame) {
+  GstMapInfo map;
+  if (gst_buffer_map(buffer, &map, GST_MAP_READ) == FALSE) {
+    return false;
+  }
+  std::copy_n(map.data, frame.size(), frame.begin());
+  gst_buffer_unmap(buffer, &map);
+  return true;
+}
+
 bool stream(GstElement* pipeline) {
   const auto child = [&](const char* name) {
     return Object<GstElement>(gst_bin_get_by_name(GST_BIN(pipeline), name), gst_object_unref);
@@ -53,8 +65,11 @@ bool stream(GstElement* pipeline) {
       }
       sample = gst_app_sink_try_pull_sample(GST_APP_SINK(sink.get()), 100 * GST_MSECOND);
     }
-    gst_buffer_extract(gst_sample_get_buffer(sample), 0, frame.data(), frame.size());
+    const bool whole = read(gst_sample_get_buffer(sample), frame);
     gst_sample_unref(sample);
+    if (!whole) {
+      return false;
+    }
 
     std::cout << direction << ':';
     for (const int value : frame) {
@@ -84,6 +99,8 @@ int main(int argc, char** argv) {
   const Object<GstElement> pipeline(GST_ELEMENT(gst_object_ref_sink(parsed)), gst_object_unref);
   gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);  // A failure shows on the bus.
   const bool done = stream(pipeline.get());
+  gst_element_set_state(pipeline.get(), GST_STATE_READY);  // Posts any failure of the GPU's.
+  const bool failed = report_error(pipeline.get());
   gst_element_set_state(pipeline.get(), GST_STATE_NULL);
-  return done ? 0 : 1;
+  return done && !failed ? 0 : 1;
 }

@@ -27,7 +27,11 @@ def process(pipeline: Gst.Pipeline, rgb: Picture) -> Picture:
             raise RuntimeError(message.parse_error()[0].message)
         sample = pipeline.get_by_name("sink").emit("try-pull-sample", 100 * Gst.MSECOND)
     buffer = sample.get_buffer()
-    pixels = buffer.extract_dup(0, buffer.get_size())
+    mapped, info = buffer.map(Gst.MapFlags.READ)  # extract_dup would crash on a failed frame.
+    if not mapped:
+        raise RuntimeError("The GPU work for this frame failed")
+    pixels = bytes(info.data)
+    buffer.unmap(info)
     return np.frombuffer(pixels, dtype=np.uint8).reshape(HEIGHT, WIDTH)
 
 
