@@ -162,6 +162,7 @@ GstFlowReturn prepare_output_buffer(GstBaseTransform* element, GstBuffer* input,
     }
     const GstFlowReturn result = parent_class()->prepare_output_buffer(element, input, output);
     if (result == GST_FLOW_ERROR) {
+      self.processor().finish();  // After a fault nothing can be allocated, and that is the cause.
       throw Error(Error::Kind::gpu_failure, "Cannot allocate an output frame: out of memory");
     }
     return result;

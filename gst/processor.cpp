@@ -30,7 +30,11 @@ const char* name_of(Path path) {
 void clear_once(GstMemory* memory, const BufferAccess& access, Device& device) {
   static const GQuark cleared = g_quark_from_static_string("cudafilters-cleared");
   if (gst_mini_object_get_qdata(GST_MINI_OBJECT(memory), cleared) == nullptr) {
-    device.clear(access.device_memory(), access.endpoint().stream);
+    try {
+      device.clear(access.device_memory(), access.endpoint().stream);
+    } catch (const Error& error) {
+      device.fail(error);
+    }
     gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), cleared, memory, nullptr);
   }
 }
@@ -120,9 +124,11 @@ bool Processor::follow_context(GstBuffer* input) {
     try {
       engine_->finish();
       engine_ = std::make_unique<Engine>(device, traffic_);
+      device_->throw_if_failed();  // The old engine has just saved the frames that were still out.
     } catch (const Error& error) {
-      device_->report(error);  // The old engine must not run in the new context.
-      throw;
+      // Whichever engine is left must not run.
+      device->report(error);
+      device_->fail(error);
     }
     device_ = std::move(device);
     log_device();

@@ -70,6 +70,13 @@ class Device {
     }
   }
 
+  /// Reports, and throws the first failure. After a fault every call fails, each in its own words.
+  [[noreturn]] void fail(const Error& error) {
+    report(error);
+    const std::scoped_lock lock(mutex_);
+    throw Error(failure_.value_or(error));
+  }
+
   void throw_if_failed() const {
     const std::scoped_lock lock(mutex_);
     if (failure_) {

@@ -16,12 +16,7 @@ Engine::Engine(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic)
     : workspace_(std::make_shared<Workspace>(std::move(device), std::move(traffic))) {}
 
 Engine::~Engine() {
-  end_input_read();
-  for (const InFlight& frame : in_flight_) {
-    frame.done->wait_quietly();
-  }
-  in_flight_.clear();
-  workspace_->drain(workspace_->kernel_stream());  // As in `finish`.
+  end_all_work();
   upload_slots_ = {};
   upload_pages_.release();
   upload_pages_read_.reset();
@@ -33,17 +28,21 @@ Engine::~Engine() {
 void Engine::prepare_uploads(const Geometry& input) {
   finish();
   Device& device = workspace_->device();
-  for (UploadSlot& slot : upload_slots_) {
-    slot.surface.reshape(device, input);
+  try {
+    for (UploadSlot& slot : upload_slots_) {
+      slot.surface.reshape(device, input);
+    }
+    upload_pages_.reshape(device, input);
+  } catch (const Error& error) {
+    device.fail(error);
   }
-  upload_pages_.reshape(device, input);
 }
 
 Route Engine::run(const Operation& operation, const Endpoint& in, const Endpoint& out,
                   cpu::Workers& workers, int threads) {
   workspace_->device().throw_if_failed();
   const Route route = Submission(*this, operation, in, out, workers, threads).run();
-  retire(kMaxFramesInFlight);  // Afterwards, when the GPU has something to do meanwhile.
+  retire();  // Afterwards, when the GPU has something to do meanwhile.
   return route;
 }
 
@@ -64,16 +63,23 @@ void Engine::end_input_read() noexcept {
 }
 
 void Engine::finish() {
-  end_input_read();
-  retire(0);
-  // A kernel that only its reader waited for may have faulted, which shows on every stream.
-  workspace_->drain(workspace_->kernel_stream());
+  end_all_work();
   workspace_->device().throw_if_failed();
 }
 
-void Engine::retire(std::size_t most_left) {
+void Engine::end_all_work() noexcept {
+  end_input_read();
+  for (const InFlight& frame : in_flight_) {
+    frame.done->wait_quietly();
+  }
+  in_flight_.clear();
+  // A kernel that only its reader waited for may have faulted, which shows on every stream.
+  workspace_->drain(workspace_->kernel_stream());
+}
+
+void Engine::retire() {
   while (!in_flight_.empty() &&
-         (in_flight_.size() > most_left || in_flight_.front().done->reached())) {
+         (in_flight_.size() > kMaxFramesInFlight || in_flight_.front().done->reached())) {
     in_flight_.front().done->wait();
     in_flight_.pop_front();
   }

@@ -64,7 +64,8 @@ class Engine {
   };
 
   void end_input_read() noexcept;
-  void retire(std::size_t most_left);
+  void end_all_work() noexcept;
+  void retire();
 
   std::shared_ptr<Workspace> workspace_;
   // Two, so that one frame's upload need not wait for the last one's kernels.

@@ -25,7 +25,11 @@ void EventPool::give_back(Event event) noexcept {
 
 Fence::Fence(std::shared_ptr<EventPool> pool, StreamHandle stream)
     : pool_(std::move(pool)), event_(pool_->take()) {
-  pool_->device().record(event_.get(), stream);
+  try {
+    pool_->device().record(event_.get(), stream);
+  } catch (const Error& error) {
+    pool_->device().fail(error);  // Before destroying the event can fail too.
+  }
 }
 
 // A stream that was told to await the event keeps waiting for this recording, not a later one.
@@ -41,8 +45,7 @@ bool Fence::check(const Check& check) const {
     }
     return reached_;
   } catch (const Error& error) {
-    pool_->device().report(error);
-    throw;
+    pool_->device().fail(error);
   }
 }
 

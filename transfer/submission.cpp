@@ -42,9 +42,9 @@ Route Engine::Submission::run() {
     hand_over();
     return route_;
   } catch (const Error& error) {
-    device_.report(error);
+    device_.report(error);  // Ahead of what the waits may add.
     abandon();
-    throw;
+    device_.fail(error);
   } catch (...) {
     abandon();
     throw;

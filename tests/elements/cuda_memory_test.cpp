@@ -296,19 +296,19 @@ TEST_P(CudaMemory, TwoPipelinesShareAContextWhileOneRestarts) {
 TEST_P(CudaMemory, RaceWithAProducerOnItsOwnStream) {
   const GpuStalls stalls;
   const Spec spec{"RGBA", 1280, 720};
-  // The reader that waits for every other frame does the opposite of what it did last.
+  // The fickle reader waits for two frames in four, so half the time it does as it did last.
   for (const auto& [output, fickle_reader] :
        {std::pair{kCuda, false}, std::pair{kCuda, true}, std::pair{"video/x-raw", false}}) {
     const Harness harness("cudavflip ! identity", output);
-    bool waits = false;
-    const auto sometimes_wait = +[](GstElement*, GstBuffer* buffer, bool* wait) {
-      *wait = !*wait;
-      if (*wait) {
+    int frames_read = 0;
+    const auto sometimes_wait = +[](GstElement*, GstBuffer* buffer, int* count) {
+      if ((*count)++ % 4 < 2) {
         gst_cuda_memory_sync(cuda_memory_of(buffer));
       }
     };
     if (fickle_reader) {
-      g_signal_connect(harness.element("identity"), "handoff", G_CALLBACK(sometimes_wait), &waits);
+      g_signal_connect(harness.element("identity"), "handoff", G_CALLBACK(sometimes_wait),
+                       &frames_read);
     }
     harness.set_input(in_cuda_memory(spec));
     const ObjectPtr<GstBufferPool> pool = harness.proposed_pool(1);

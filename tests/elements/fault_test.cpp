@@ -39,7 +39,8 @@ class Faults : public BackendTest {
     std::size_t right = 0;
     for (const Sample& sample : samples) {
       GstBuffer* buffer = gst_sample_get_buffer(sample.get());
-      if (std::uint8_t byte = 0; gst_buffer_extract(buffer, 0, &byte, 1) == 1) {
+      if (GstMapInfo info; gst_buffer_map(buffer, &info, GST_MAP_READ) != FALSE) {
+        gst_buffer_unmap(buffer, &info);
         const Image source =
             reference::gradient(spec, {.scroll = static_cast<std::int64_t>(buffer->offset)});
         EXPECT_EQ(difference(read_sample(sample.get()), scenario.expected(source)), "");
@@ -57,7 +58,8 @@ class Faults : public BackendTest {
     return errors;
   }
 
-  static void fail_each_call(const Scenario& scenario) {
+  static void fail_each_call(const Scenario& scenario,
+                             gpu_calls::Failure kind = gpu_calls::Failure::passing) {
     gpu_calls::reset();
     ASSERT_THAT(play(scenario), testing::IsEmpty());
     int failures = 0;
@@ -67,7 +69,7 @@ class Faults : public BackendTest {
       for (const int visit : std::set{0, visits / 4, visits / 2, visits * 3 / 4, visits - 1}) {
         SCOPED_TRACE(site + " visit " + std::to_string(visit));
         gpu_calls::reset();
-        gpu_calls::fail(site, visit);
+        gpu_calls::fail(site, visit, kind);
         const std::vector<Message> errors = play(scenario);
         ASSERT_EQ(errors.empty(), !gpu_calls::has_failed());
         if (!errors.empty()) {
@@ -121,6 +123,15 @@ TEST_P(Faults, WithPageableInput) {
 TEST_P(Faults, InAChain) {
   fail_each_call({source("") + "cudavflip ! video/x-raw ! queue ! cudainvert",
                   [](const Image& source) { return reference::invert(flipped(source)); }});
+}
+
+TEST_P(Faults, ThatLastAreStillOneError) {
+  if (on_real_gpu()) {
+    GTEST_SKIP() << "a real GPU would go on working while the waits for it fail";
+  }
+  fail_each_call({source("backend=cpu") + "cudavflip", flipped}, gpu_calls::Failure::lasting);
+  fail_each_call({source("") + "identity", [](const Image& source) { return source; }},
+                 gpu_calls::Failure::lasting);
 }
 
 TEST_P(Faults, InAUsersKernel) {

@@ -25,7 +25,8 @@ struct State {
   std::string doomed_call;
   int doomed_place = -1;
   int doomed_visit = 0;
-  bool failed = false;
+  Failure kind = Failure::passing;
+  std::map<std::string_view, int> failures;
 };
 
 std::mutex mutex;
@@ -35,7 +36,7 @@ State state;
 int live(const char* create, const char* release) {
   const int made = count(create) - count(release);
   const std::scoped_lock lock(mutex);
-  return made - (state.failed && state.doomed_call == create ? 1 : 0);
+  return made - (state.failures.contains(create) ? state.failures.at(create) : 0);
 }
 
 }  // namespace
@@ -52,8 +53,11 @@ bool intercept(const char* call, int place) {
   const std::scoped_lock lock(mutex);
   const int visit = state.visits[{call, place}]++;
   const bool fails =
-      place == state.doomed_place && visit == state.doomed_visit && state.doomed_call == call;
-  state.failed = state.failed || fails;
+      (place == state.doomed_place && visit == state.doomed_visit && state.doomed_call == call) ||
+      (state.kind == Failure::lasting && !state.failures.empty());
+  if (fails) {
+    ++state.failures[call];
+  }
   return fails;
 }
 
@@ -80,17 +84,18 @@ std::map<std::string, int> sites() {
   return named;
 }
 
-void fail(const std::string& site, int visit) {
+void fail(const std::string& site, int visit, Failure kind) {
   const std::scoped_lock lock(mutex);
   const auto colon = site.find(':');
   state.doomed_call = site.substr(0, colon);
   state.doomed_place = std::stoi(site.substr(colon + 1));
   state.doomed_visit = visit;
+  state.kind = kind;
 }
 
 bool has_failed() {
   const std::scoped_lock lock(mutex);
-  return state.failed;
+  return !state.failures.empty();
 }
 
 int live_surfaces() {

@@ -19,8 +19,11 @@ int count(const std::string& call);
 /// How often each site, "call:place", was reached.
 std::map<std::string, int> sites();
 
+/// After a lasting failure every call fails, as after a kernel's fault.
+enum class Failure { passing, lasting };
+
 /// Makes the site fail on its `visit`th visit, counted from 0 at the last reset.
-void fail(const std::string& site, int visit);
+void fail(const std::string& site, int visit, Failure kind = Failure::passing);
 bool has_failed();
 
 int live_surfaces();

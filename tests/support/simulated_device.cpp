@@ -113,8 +113,10 @@ class SimulatedDevice final : public Device {
   }
 
   void finish_stream(StreamHandle stream) override {
-    const auto lock = enter("cudaStreamSynchronize");
+    // As on a GPU, work whose wait fails is over.
+    const std::scoped_lock lock(shared.mutex);
     run_all(stream);
+    check("cudaStreamSynchronize");
   }
 
   EventHandle create_event() override {
@@ -133,7 +135,6 @@ class SimulatedDevice final : public Device {
   }
 
   void finish_event(EventHandle event) override {
-    // As on a GPU, work whose wait fails is over.
     const std::scoped_lock lock(shared.mutex);
     mark(event).queue->run_until(mark(event).position);
     check("cudaEventSynchronize");
