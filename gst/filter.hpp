@@ -30,13 +30,13 @@ class Filter {
   virtual void set_property(guint /*id*/, const GValue* /*value*/) {}
   virtual void get_property(guint /*id*/, GValue* /*value*/) const {}
 
-  /// What the other pad can have while the `side` pad has this.
+  [[nodiscard]] virtual Effect effect() const { return {}; }
+  /// What the other pad can have while the `side` pad has this, under a recent `effect()`.
   [[nodiscard]] virtual Owned<GstCaps> other_side(GstPadDirection /*side*/,
-                                                  const GstStructure* structure) const {
+                                                  const GstStructure* structure,
+                                                  const Effect& /*effect*/) const {
     return caps_of(copy_of(structure));
   }
-  /// Changes whenever what `other_side` answers does.
-  [[nodiscard]] virtual unsigned caps_version() const { return 0; }
   /// The inputs to ask upstream for first, or null.
   [[nodiscard]] virtual Owned<GstCaps> preferred_inputs() const { return nullptr; }
   [[nodiscard]] virtual Owned<GstEvent> upstream_event(Owned<GstEvent> event,
@@ -75,7 +75,6 @@ class Filter {
     guint64 number;
   };
   [[nodiscard]] virtual Operation operation(const FrameInfo& frame) = 0;
-  [[nodiscard]] virtual Effect effect() const { return {}; }
   /// Called once the output has the input's flags.
   virtual void amend_flags(const FrameInfo& /*frame*/, GstBuffer* /*output*/) const {}
 };

@@ -104,13 +104,8 @@ gboolean query(GstBaseTransform* element, GstPadDirection side, GstQuery* query)
     if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) {
       return parent_class()->query(element, side, query) != FALSE;
     }
-    // The answer takes caps to the other side and back, which must not be by two different rules.
-    bool answered = false;
-    unsigned version = 0;
-    do {
-      version = self.filter().caps_version();
-      answered = parent_class()->query(element, side, query) != FALSE;
-    } while (version != self.filter().caps_version());
+    const Transform::CapsQuery by_one_effect(self);
+    const bool answered = parent_class()->query(element, side, query) != FALSE;
     if (answered && side == GST_PAD_SINK) {
       self.put_preferred_inputs_first(query);
     }

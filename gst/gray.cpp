@@ -76,8 +76,8 @@ class Gray final : public Filter {
     g_value_set_enum(value, matrix_);
   }
 
-  [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side,
-                                          const GstStructure* structure) const override {
+  [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side, const GstStructure* structure,
+                                          const Effect& /*effect*/) const override {
     Owned<GstStructure> common = with_formats(structure, is_common_output);
     Owned<GstCaps> caps(gst_caps_new_empty());
     if (side == GST_PAD_SINK) {

@@ -28,6 +28,22 @@ Owned<GstBuffer> repack(GstBuffer* input, const VideoStream& stream) {
 
 }  // namespace
 
+thread_local const Transform::CapsQuery* Transform::CapsQuery::innermost = nullptr;
+
+Transform::CapsQuery::CapsQuery(const Transform& transform)
+    : transform_(transform),
+      effect_(transform.filter_->effect()),
+      outer_(std::exchange(innermost, this)) {}
+
+Transform::CapsQuery::~CapsQuery() {
+  innermost = outer_;
+}
+
+Effect Transform::CapsQuery::effect_for(const Transform& transform) {
+  const bool is_asked = innermost != nullptr && &innermost->transform_ == &transform;
+  return is_asked ? innermost->effect_ : transform.filter_->effect();
+}
+
 Transform::Transform(GstBaseTransform* element, std::unique_ptr<Filter> filter)
     : element_(element), processor_(GST_ELEMENT(element)), filter_(std::move(filter)) {}
 
@@ -51,10 +67,11 @@ void Transform::stop() noexcept {
 Owned<GstCaps> Transform::transform_caps(GstPadDirection side, const GstCaps* caps,
                                          const GstCaps* wanted) const {
   const bool with_cuda = processor_.offers_cuda_memory();
+  const Effect effect = CapsQuery::effect_for(*this);
   Owned<GstCaps> others(gst_caps_new_empty());
   for (guint index = 0; index < gst_caps_get_size(caps); ++index) {
     if (with_cuda || !names_cuda_memory(caps, index)) {
-      Owned<GstCaps> more = filter_->other_side(side, gst_caps_get_structure(caps, index));
+      Owned<GstCaps> more = filter_->other_side(side, gst_caps_get_structure(caps, index), effect);
       others.reset(gst_caps_merge(others.release(), more.release()));
     }
   }

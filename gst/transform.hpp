@@ -14,6 +14,25 @@ namespace cudafilters {
 /// GstBaseTransform's virtual methods, and throw where those fail.
 class Transform {
  public:
+  /// A caps query takes caps to the other side and back, and a property may change in between.
+  /// While this lives, `transform_caps` on its thread goes by the effect that the query began with.
+  class CapsQuery {
+   public:
+    explicit CapsQuery(const Transform& transform);
+    CapsQuery(const CapsQuery&) = delete;
+    CapsQuery& operator=(const CapsQuery&) = delete;
+    ~CapsQuery();
+
+    static Effect effect_for(const Transform& transform);
+
+   private:
+    static thread_local const CapsQuery* innermost;
+
+    const Transform& transform_;
+    Effect effect_;
+    const CapsQuery* outer_;  // That of an element which asked this one.
+  };
+
   Transform(GstBaseTransform* element, std::unique_ptr<Filter> filter);
 
   [[nodiscard]] Processor& processor() { return processor_; }

@@ -74,19 +74,12 @@ Orientation TurningFilter::orientation() const {
 
 bool TurningFilter::turn_to(Orientation orientation) {
   const std::scoped_lock lock(mutex_);
-  const bool changed = std::exchange(orientation_, orientation) != orientation;
-  turns_ += changed ? 1 : 0;
-  return changed;
+  return std::exchange(orientation_, orientation) != orientation;
 }
 
-unsigned TurningFilter::caps_version() const {
-  const std::scoped_lock lock(mutex_);
-  return turns_;
-}
-
-Owned<GstCaps> TurningFilter::other_side(GstPadDirection /*side*/,
-                                         const GstStructure* structure) const {
-  return caps_of(turned(structure, orientation()));
+Owned<GstCaps> TurningFilter::other_side(GstPadDirection /*side*/, const GstStructure* structure,
+                                         const Effect& effect) const {
+  return caps_of(turned(structure, effect.orientation));
 }
 
 Owned<GstEvent> TurningFilter::upstream_event(Owned<GstEvent> event, GstPad* sink_pad) const {

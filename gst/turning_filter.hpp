@@ -11,9 +11,8 @@ class TurningFilter : public Filter {
  public:
   explicit TurningFilter(Orientation orientation) : orientation_(orientation) {}
 
-  [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side,
-                                          const GstStructure* structure) const override;
-  [[nodiscard]] unsigned caps_version() const override;
+  [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side, const GstStructure* structure,
+                                          const Effect& effect) const override;
   [[nodiscard]] Owned<GstEvent> upstream_event(Owned<GstEvent> event,
                                                GstPad* sink_pad) const override;
   [[nodiscard]] std::vector<Owned<GstStructure>> outputs(const GstStructure* structure,
@@ -32,7 +31,6 @@ class TurningFilter : public Filter {
 
   mutable std::mutex mutex_;
   Orientation orientation_;
-  unsigned turns_ = 0;
 };
 
 }  // namespace cudafilters

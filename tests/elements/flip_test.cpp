@@ -97,14 +97,19 @@ TEST_P(Flip, ADirectionChangeTakesEffectOnTheNextFrame) {
 }
 
 TEST_P(Flip, ACapsQueryGoesByOneDirectionThroughout) {
-  const Harness harness(turning("identity"));
-  // Changes the direction while the query is with downstream.
+  const Harness harness(turning("identity") + with_backend(" ! cudainvert"));
+  // Changes the direction whenever the query is with downstream, so asking again is no way out.
   const auto meddle = [](GstPad*, GstPadProbeInfo*, gpointer flip) {
-    gst_util_set_object_arg(G_OBJECT(flip), "video-direction", "90r");
-    return GST_PAD_PROBE_REMOVE;
+    int direction = 0;
+    g_object_get(flip, "video-direction", &direction, nullptr);
+    gst_util_set_object_arg(G_OBJECT(flip), "video-direction",
+                            direction == GST_VIDEO_ORIENTATION_90R ? "identity" : "90r");
+    return GST_PAD_PROBE_OK;
   };
-  gst_pad_add_probe(harness.get()->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, meddle,
-                    harness.element("cudaflip"), nullptr);
+  gst_pad_add_probe(
+      harness.get()->sinkpad,
+      static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH),
+      meddle, harness.element("cudaflip"), nullptr);
   const Owned<GstCaps> wanted = parse_caps(Spec{"RGB", 6, 4}.caps());
   const Owned<GstCaps> answer(gst_pad_peer_query_caps(harness.get()->srcpad, wanted.get()));
   EXPECT_TRUE(gst_caps_can_intersect(answer.get(), wanted.get()));
