@@ -109,7 +109,11 @@ class Flip final : public TurningFilter {
 
   Owned<GstEvent> downstream_event(Owned<GstEvent> event) override {
     if (GST_EVENT_TYPE(event.get()) == GST_EVENT_STREAM_START) {
-      tags_ = {};
+      const gchar* id = nullptr;
+      gst_event_parse_stream_start(event.get(), &id);
+      if (id == nullptr || std::exchange(stream_id_, id) != id) {
+        tags_ = {};
+      }
     }
     if (GST_EVENT_TYPE(event.get()) != GST_EVENT_TAG) {
       return event;
@@ -162,6 +166,7 @@ class Flip final : public TurningFilter {
   // For the streaming thread.
   Reporter* reporter_ = nullptr;
   std::array<OrientationTag, 2> tags_;  // By scope.
+  std::string stream_id_;
   bool follows_tag_ = false;
 };
 

@@ -172,6 +172,10 @@ TEST_P(Flip, TheStreamsTagCountsBeforeTheFilesUntilANewStream) {
   EXPECT_EQ(difference(harness.pass(in), reference::flip(in, "180")), "");
   gst_harness_push_event(harness.get(), gst_event_new_stream_start("next"));
   EXPECT_EQ(difference(harness.pass(in), in), "");
+
+  send_orientation(harness, "rotate-180");
+  gst_harness_push_event(harness.get(), gst_event_new_stream_start("next"));  // The same stream.
+  EXPECT_EQ(difference(harness.pass(in), reference::flip(in, "180")), "");
 }
 
 TEST_P(Flip, AnUnknownTagIsAWarning) {
