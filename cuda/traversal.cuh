@@ -18,7 +18,7 @@ constexpr int kBlockHeight = 2;
 constexpr int kBlockThreads = kBlockWidth * kBlockHeight;
 // Measured on an H200: 64 bytes a thread cost gray a quarter of its speed, since a 4K frame is then
 // too few threads for arithmetic to overlap loads, and 16 bytes cost a tenth. Block shapes, cache
-// hints and a kernel for each packing changed little.
+// hints, a kernel for each packing and fixed addresses for the first job changed little.
 constexpr int kBytesPerThread = 32;
 
 /// Asks the compiler for few enough registers to fill a multiprocessor.

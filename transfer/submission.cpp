@@ -245,7 +245,7 @@ void Engine::Submission::hand_over() {
   if (out_.on_device && out_.stream == nullptr) {
     device_.finish_stream(kernel_stream_);  // A consumer takes memory with no stream as finished.
   } else if (route_.in == Path::device && route_.out == Path::device) {
-    // Reading the input is all of the work. A fence would only delay a reader that waits at once.
+    // Reading the input is all of the work. A reader that waits at once makes a fence needless.
     engine_.input_read_ = {kernel_stream_,
                            out_.reader_waits ? nullptr : workspace_.fence(kernel_stream_),
                            user_kernel_of(operation_)};
