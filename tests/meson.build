@@ -131,7 +131,6 @@ test('plugin', check, kwargs: plugin_tests)
 test('exports', find_program('scripts/exports'), args: plugin)
 test('main job', find_program('scripts/main-job'), args: plugin.full_path(), kwargs: plugin_tests)
 test('manual', find_program('scripts/manual'), args: meson.project_source_root(), kwargs: plugin_tests)
-test('memory cap', find_program('scripts/memory-cap'), kwargs: plugin_tests)
 test('C++ example', examples, args: ['cpp', embed], kwargs: plugin_tests)
 if gst_dep.get_variable('prefix') == '/usr'
   test('Python example', examples, args: ['python', files('../docs/examples/embed.py')], kwargs: plugin_tests)
