@@ -131,6 +131,7 @@ test('plugin', check, kwargs: plugin_tests)
 test('exports', find_program('scripts/exports'), args: plugin)
 test('main job', find_program('scripts/main-job'), args: plugin.full_path(), kwargs: plugin_tests)
 test('manual', find_program('scripts/manual'), args: meson.project_source_root(), kwargs: plugin_tests)
+test('demo', find_program('scripts/demo'), args: files('../tools/demo'), kwargs: plugin_tests)
 test('C++ example', examples, args: ['cpp', embed], kwargs: plugin_tests)
 if gst_dep.get_variable('prefix') == '/usr'
   test('Python example', examples, args: ['python', files('../docs/examples/embed.py')], kwargs: plugin_tests)
