@@ -198,7 +198,7 @@ TEST_P(Residency, WritesIntoDownstreamsOwnMemory) {
       "appsrc ! cudavflip ! shmsink wait-for-connection=false sync=false socket-path=" +
       files.path("socket")));
   const Image in = Image::noise({"NV12", 1280, 720}, random_);
-  ASSERT_TRUE(pipeline.play());
+  ASSERT_TRUE(pipeline.set_state(GST_STATE_PAUSED));
   pipeline.push(in);
   ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED));
   const Sample shown(gst_base_sink_get_last_sample(GST_BASE_SINK(pipeline.element("shmsink"))));

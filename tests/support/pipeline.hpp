@@ -20,10 +20,13 @@ class Pipeline : public BinUnderTest {
   bool set_state(GstState state) const {
     return gst_element_set_state(bin(), state) != GST_STATE_CHANGE_FAILURE;
   }
-  /// Waits for the state to be reached.
+  /// Waits for the state to be reached. False if the change fails or hangs.
   bool reach(GstState state) const {
-    return set_state(state) &&
-           gst_element_get_state(bin(), nullptr, nullptr, kPatience) != GST_STATE_CHANGE_FAILURE;
+    if (!set_state(state)) {
+      return false;
+    }
+    const GstStateChangeReturn result = gst_element_get_state(bin(), nullptr, nullptr, kPatience);
+    return result == GST_STATE_CHANGE_SUCCESS || result == GST_STATE_CHANGE_NO_PREROLL;
   }
   bool play() {
     forget_messages();
