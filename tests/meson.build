@@ -117,9 +117,13 @@ plugin_tests = {
 check = executable(
   'cudafilters-check',
   'check/plugin.cpp',
+  'support/bin_under_test.cpp',
   cpp_args: test_args,
   include_directories: root_include,
-  dependencies: dependency('gstreamer-check-1.0', include_type: 'system'),
+  dependencies: [
+    dependency('gstreamer-check-1.0', include_type: 'system'),
+    dependency('gstreamer-app-1.0', include_type: 'system'),
+  ],
 )
 embed = executable(
   'embed',

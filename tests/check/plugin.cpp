@@ -9,6 +9,7 @@
 #include <string>
 
 #include "gst/handles.hpp"
+#include "tests/support/pipeline.hpp"
 
 // Last, because its `fail` macro breaks the standard streams.
 #include <gst/check/gstcheck.h>
@@ -82,34 +83,17 @@ GST_START_TEST(a_chain_gives_the_documented_values) {
 }
 GST_END_TEST
 
-/// Plays a pipeline, and gives the text of its first error, or nothing if it posts none.
-std::string first_error(const char* line) {
-  const ObjectPtr<GstElement> pipeline(
-      GST_ELEMENT(gst_object_ref_sink(gst_parse_launch(line, nullptr))));
-  const ObjectPtr<GstBus> bus(gst_element_get_bus(pipeline.get()));
-  gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
-  GstMessage* message = gst_bus_timed_pop_filtered(bus.get(), 60 * GST_SECOND, GST_MESSAGE_ERROR);
-  gst_element_set_state(pipeline.get(), GST_STATE_NULL);
-  if (message == nullptr) {
-    return {};
-  }
-  GError* error = nullptr;
-  gst_message_parse_error(message, &error, nullptr);
-  gst_message_unref(message);
-  std::string text = error->message;
-  g_error_free(error);
-  return text;
-}
-
 GST_START_TEST(a_frame_past_the_limit_is_refused_before_it_is_allocated) {
   rlimit usual{};
   fail_unless(getrlimit(RLIMIT_AS, &usual) == 0);
   const rlimit capped{.rlim_cur = rlim_t{1} << 30U, .rlim_max = usual.rlim_max};
   fail_unless(setrlimit(RLIMIT_AS, &capped) == 0);
-  const std::string error = first_error(
+  test::Pipeline pipeline(
       "cudagradientsrc backend=cpu num-buffers=1 "
       "! video/x-raw,format=RGBA,width=32768,height=32768 ! cudavflip backend=cpu ! fakesink");
+  fail_if(pipeline.run());
   fail_unless(setrlimit(RLIMIT_AS, &usual) == 0);
+  const std::string error = pipeline.errors().at(0).text;
   fail_unless_equals_string(error.c_str(), "A 32768x32768 RGBA frame is over the limit of 1 GiB");
 }
 GST_END_TEST
