@@ -13,13 +13,16 @@
 namespace cudafilters {
 namespace {
 
-[[noreturn]] void refuse(const std::string& name, const std::string& reason) {
-  throw Error(Error::Kind::bad_setting, "Cannot use the function in " + name + ": " + reason);
+[[noreturn]] void refuse(const std::string& name, const std::string& reason,
+                         std::source_location where = std::source_location::current()) {
+  throw Error(Error::Kind::bad_setting, "Cannot use the function in " + name + ": " + reason,
+              where);
 }
 
-[[noreturn]] void refuse_with_errno(const std::string& path) {
+[[noreturn]] void refuse_with_errno(const std::string& path,
+                                    std::source_location where = std::source_location::current()) {
   const int code = errno;
-  refuse(path, std::generic_category().message(code));
+  refuse(path, std::generic_category().message(code), where);
 }
 
 struct FileCloser {

@@ -10,6 +10,11 @@ namespace {
 
 }  // namespace
 
+RelaxedCapture::RelaxedCapture() = default;
+RelaxedCapture::~RelaxedCapture() = default;
+
+void watch_for_exit() {}
+
 void require_device(int /*index*/) {
   refuse();
 }

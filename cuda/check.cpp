@@ -9,11 +9,12 @@ namespace cudafilters::cuda {
 namespace {
 
 Error describe(const CallSite& site, const char* name, const char* text) {
-  std::string_view file = site.file;
+  std::string_view file = site.where.file_name();
   file.remove_prefix(file.rfind('/') + 1);
-  return {Error::Kind::gpu_failure, std::string(site.call) + " failed: " + name + " (" + text +
-                                        ") at cuda/" + std::string(file) + ":" +
-                                        std::to_string(site.line)};
+  return {Error::Kind::gpu_failure,
+          std::string(site.call) + " failed: " + name + " (" + text + ") at cuda/" +
+              std::string(file) + ":" + std::to_string(site.where.line()),
+          site.where};
 }
 
 }  // namespace

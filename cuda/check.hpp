@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <optional>
+#include <source_location>
 
 #include "core/error.hpp"
 
@@ -13,8 +14,7 @@ namespace cudafilters::cuda {
 
 struct CallSite {
   const char* call;
-  const char* file;
-  int line;
+  std::source_location where;
 };
 
 /// Lets tests, which link this code in, make a call fail. The plugin does not export it.
@@ -46,9 +46,9 @@ std::optional<Error> check_release(const CallSite& site, Result result) {
 
 }  // namespace cudafilters::cuda
 
-#define CUDA_SITE(name)           \
-  ::cudafilters::cuda::CallSite { \
-    name, __FILE__, __LINE__      \
+#define CUDA_SITE(name)                   \
+  ::cudafilters::cuda::CallSite {         \
+    name, std::source_location::current() \
   }
 
 /// Throws if a runtime call fails.

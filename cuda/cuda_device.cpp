@@ -100,6 +100,14 @@ void CudaDevice::pin(std::span<std::uint8_t> pages) {
 }
 
 void CudaDevice::unpin(std::uint8_t* pages) noexcept {
+  // Pages that were mapped when their element stopped stay pinned for longer. By now the
+  // application may have destroyed the context, which unpins them too.
+  CUcontext owner = nullptr;
+  if (driver().cuPointerGetAttribute(&owner, CU_POINTER_ATTRIBUTE_CONTEXT,
+                                     reinterpret_cast<CUdeviceptr>(pages)) ==
+      CUDA_ERROR_INVALID_VALUE) {
+    return;
+  }
   release(CUDA_SITE("cudaHostUnregister"), [&] { return cudaHostUnregister(pages); });
 }
 
@@ -191,9 +199,9 @@ void CudaDevice::launch(std::span<const Task> tasks, StreamHandle stream) {
 }
 
 std::shared_ptr<const UserKernel> CudaDevice::build(const UserFunction& function,
-                                                    const Format& format) {
-  return std::make_shared<UserModule>(shared_from_this(),
-                                      *compile(function, format, architecture_));
+                                                    const Format& format, std::stop_token stop) {
+  const auto code = compile(function, format, architecture_, stop);
+  return code ? std::make_shared<UserModule>(shared_from_this(), *code) : nullptr;
 }
 
 bool CudaDevice::enter_to_release() noexcept {

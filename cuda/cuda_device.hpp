@@ -7,6 +7,7 @@
 #include <string>
 
 #include "cuda/check.hpp"
+#include "cuda/open.hpp"
 #include "transfer/device.hpp"
 
 namespace cudafilters::cuda {
@@ -23,6 +24,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
     ~Scope();
 
    private:
+    RelaxedCapture relaxed_;
     CudaDevice& device_;
   };
 
@@ -54,12 +56,13 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   void clear(std::span<std::uint8_t> memory, StreamHandle stream) override;
   void launch(std::span<const Task> tasks, StreamHandle stream) override;
 
-  std::shared_ptr<const UserKernel> build(const UserFunction& function,
-                                          const Format& format) override;
+  std::shared_ptr<const UserKernel> build(const UserFunction& function, const Format& format,
+                                          std::stop_token stop) override;
 
   /// Makes a call that releases something, in the context, and reports what goes wrong.
   template <class Call>
   void release(const CallSite& site, const Call& call) noexcept {
+    const RelaxedCapture relaxed;
     if (enter_to_release()) {
       note(check_release(site, call()));
       leave();

@@ -22,6 +22,8 @@ const Driver& driver() {
     BIND(cuDevicePrimaryCtxRetain);
     BIND(cuCtxPushCurrent);
     BIND(cuCtxPopCurrent);
+    BIND(cuThreadExchangeStreamCaptureMode);
+    BIND(cuPointerGetAttribute);
     BIND(cuModuleLoadData);
     BIND(cuModuleUnload);
     BIND(cuModuleGetFunction);

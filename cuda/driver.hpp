@@ -16,6 +16,8 @@ struct Driver {
   decltype(&::cuDevicePrimaryCtxRetain) cuDevicePrimaryCtxRetain;
   decltype(&::cuCtxPushCurrent) cuCtxPushCurrent;
   decltype(&::cuCtxPopCurrent) cuCtxPopCurrent;
+  decltype(&::cuThreadExchangeStreamCaptureMode) cuThreadExchangeStreamCaptureMode;
+  decltype(&::cuPointerGetAttribute) cuPointerGetAttribute;
   decltype(&::cuModuleLoadData) cuModuleLoadData;
   decltype(&::cuModuleUnload) cuModuleUnload;
   decltype(&::cuModuleGetFunction) cuModuleGetFunction;

@@ -50,6 +50,7 @@ Nvrtc open_nvrtc() {
     BIND(nvrtcGetCUBIN);
     BIND(nvrtcGetPTXSize);
     BIND(nvrtcGetPTX);
+    library.bind_if_present(calls.nvrtcSetFlowCallback, "nvrtcSetFlowCallback");
     return calls;
   }
   throw Error(

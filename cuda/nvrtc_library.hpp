@@ -18,6 +18,8 @@ struct Nvrtc {
   decltype(&::nvrtcGetCUBIN) nvrtcGetCUBIN;
   decltype(&::nvrtcGetPTXSize) nvrtcGetPTXSize;
   decltype(&::nvrtcGetPTX) nvrtcGetPTX;
+  /// Null before NVRTC 12.8.
+  nvrtcResult (*nvrtcSetFlowCallback)(nvrtcProgram, int (*)(void*, void*), void*);
 };
 // NOLINTEND(readability-identifier-naming)
 

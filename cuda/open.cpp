@@ -1,7 +1,6 @@
 #include "cuda/open.hpp"
 
-#include <map>
-#include <mutex>
+#include <atomic>
 #include <string>
 #include <utility>
 
@@ -12,32 +11,45 @@
 namespace cudafilters::cuda {
 namespace {
 
+std::atomic<bool> driver_started = false;
+
 /// Whatever goes wrong while opening a GPU makes it one that cannot be used.
 template <class Function>
 auto or_no_gpu(const Function& function) {
   try {
     return function();
   } catch (const Error& error) {
-    throw Error(Error::Kind::no_gpu, std::string("No usable GPU: ") + error.what());
+    throw Error(Error::Kind::no_gpu, std::string("No usable GPU: ") + error.what(), error.where);
   }
 }
 
-/// Retained once and never released, as the CUDA runtime does it: starting a context takes a
-/// tenth of a second or more, and CUDA memory that we allocated may outlive every element.
+/// Never released, as with the CUDA runtime: starting a context takes a tenth of a second or more,
+/// and CUDA memory that we allocated may outlive every element. Retained each time, because that is
+/// what brings it back after the application has reset the device.
 CUcontext primary_context(int index) {
-  static std::mutex mutex;
-  static std::map<int, CUcontext> contexts;
-  const std::scoped_lock lock(mutex);
-  CUcontext& context = contexts[index];
-  if (context == nullptr) {
-    CUdevice device = 0;
-    DRIVER_CHECK(cuDeviceGet, &device, index);
-    DRIVER_CHECK(cuDevicePrimaryCtxRetain, &context, device);
-  }
+  const RelaxedCapture relaxed;
+  CUdevice device = 0;
+  DRIVER_CHECK(cuDeviceGet, &device, index);
+  CUcontext context = nullptr;
+  DRIVER_CHECK(cuDevicePrimaryCtxRetain, &context, device);
   return context;
 }
 
 }  // namespace
+
+RelaxedCapture::RelaxedCapture() {
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  if (driver_started && driver().cuThreadExchangeStreamCaptureMode(&mode) == CUDA_SUCCESS) {
+    earlier_mode_ = mode;
+  }
+}
+
+RelaxedCapture::~RelaxedCapture() {
+  if (earlier_mode_) {
+    auto mode = static_cast<CUstreamCaptureMode>(*earlier_mode_);
+    driver().cuThreadExchangeStreamCaptureMode(&mode);
+  }
+}
 
 void require_device(int index) {
   const int count = or_no_gpu([] {
@@ -46,6 +58,7 @@ void require_device(int index) {
     CUDA_CHECK(cudaGetDeviceCount, &found);
     return found;
   });
+  driver_started = true;
   if (index >= count) {
     throw Error(Error::Kind::bad_setting, "cuda-device-id is " + std::to_string(index) +
                                               ", but the last GPU of this machine is " +

@@ -2,10 +2,29 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "transfer/device.hpp"
 
 namespace cudafilters::cuda {
+
+/// While any thread captures a CUDA graph, CUDA by default forbids all threads to wait or allocate,
+/// and spoils the capture if one tries. This lifts that for the calling thread, and then gives it
+/// its own mode back. It does nothing until a GPU has been found.
+class RelaxedCapture {
+ public:
+  RelaxedCapture();
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture();
+
+ private:
+  std::optional<int> earlier_mode_;
+};
+
+/// Call it wherever the main thread may be the caller. An exit from that thread then waits for a
+/// compile in progress, before anything that the compiler uses is destroyed.
+void watch_for_exit();
 
 /// Starts the driver. Throws `no_gpu` with the reason if there is no GPU, and `bad_setting` if
 /// there is one, but none with this index.

@@ -17,8 +17,13 @@ class SharedLibrary {
   [[nodiscard]] bool is_open() const { return handle_ != nullptr; }
 
   template <class Function>
-  void bind(Function*& function, const char* symbol, Error::Kind if_missing) const {
+  void bind_if_present(Function*& function, const char* symbol) const {
     function = reinterpret_cast<Function*>(dlsym(handle_, symbol));
+  }
+
+  template <class Function>
+  void bind(Function*& function, const char* symbol, Error::Kind if_missing) const {
+    bind_if_present(function, symbol);
     if (function == nullptr) {
       throw Error(if_missing, name_ + " is too old: it has no " + symbol);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 
 #include "gst/frame_pool.hpp"
 #include "gst/video_stream.hpp"
@@ -99,6 +100,11 @@ ObjectPtr<GstBufferPool> downstream_pool(GstCaps* caps, const Offer& offer) {
       !GST_OBJECT_FLAG_IS_SET(offer.allocator.get(), GST_ALLOCATOR_FLAG_CUSTOM_ALLOC)) {
     ObjectPtr<GstBufferPool> pool(gst_video_buffer_pool_new());
     if (configure(pool.get(), caps, offer)) {
+      if (gst_buffer_pool_set_active(pool.get(), TRUE) == FALSE) {
+        GST_BUFFER_POOL_GET_CLASS(pool.get())->stop(pool.get());  // Frees the frames so far.
+        refuse_input(std::string("Downstream's allocator ") +
+                     GST_OBJECT_NAME(offer.allocator.get()) + " gave no output frame");
+      }
       return pool;
     }
   }
@@ -139,7 +145,7 @@ void decide_output_pool(GstQuery* query, GpuAccess& gpu,
                     {.pinned = !next_element_is_ours(query), .surface = stream.picture.geometry()});
     // Now, so that the first frame does not wait for the allocations.
     if (gst_buffer_pool_set_active(pool.get(), TRUE) == FALSE) {
-      throw std::bad_alloc();
+      throw OutOfHostMemory();
     }
   }
 
@@ -158,10 +164,12 @@ void propose_input_pool(GstQuery* query, GpuAccess& gpu,
   GstCaps* caps = nullptr;
   gboolean need_pool = FALSE;
   gst_query_parse_allocation(query, &caps, &need_pool);
-  if (!workspace || caps == nullptr) {
+  if (caps == nullptr) {
     return;
   }
-  gst_query_add_allocation_meta(query, chain_meta_api(), nullptr);
+  if (workspace) {
+    gst_query_add_allocation_meta(query, chain_meta_api(), nullptr);
+  }
 
   const VideoStream stream = VideoStream::from_caps(caps);
   // We hold no system memory, so a camera with few buffers keeps all of them. CUDA memory we hold

@@ -17,7 +17,8 @@ bool next_element_is_ours(GstQuery* query);
 void decide_output_pool(GstQuery* query, GpuAccess& gpu,
                         const std::shared_ptr<Workspace>& workspace);
 
-/// Says which layouts we read and, on a GPU, offers pinned or CUDA memory to fill.
+/// Says which layouts we read, and offers a pool to fill: on a GPU, of pinned or CUDA memory. On
+/// the CPU it is for the producers that cannot do without one, such as a camera in `userptr` mode.
 void propose_input_pool(GstQuery* query, GpuAccess& gpu,
                         const std::shared_ptr<Workspace>& workspace);
 

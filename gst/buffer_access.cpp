@@ -1,7 +1,5 @@
 #include "gst/buffer_access.hpp"
 
-#include <string>
-
 #include "core/error.hpp"
 #include "gst/frame_memory.hpp"
 
@@ -51,13 +49,6 @@ BufferAccess::BufferAccess(GstBuffer* buffer, const VideoStream& stream, GstMapF
                           ? gpu->device_mapping(gst_buffer_peek_memory(buffer, 0))
                           : std::nullopt;
   const BufferLayout layout = locate_planes(buffer, stream, device ? *device->layout : stream.info);
-
-  const GstVideoCropMeta* window = picture_window(buffer, stream.picture);
-  if (window != nullptr && window->x % 2 == 1 && stream.picture.format->is_packed_422()) {
-    throw Error(Error::Kind::bad_input,
-                "The buffer's crop meta starts between two pixels that share their chroma: crop " +
-                    std::string(stream.picture.format->name) + " at an even column");
-  }
 
   if (device) {
     std::uint8_t* memory =

@@ -11,10 +11,6 @@
 namespace cudafilters {
 namespace {
 
-[[noreturn]] void refuse(const std::string& reason) {
-  throw Error(Error::Kind::bad_input, reason);
-}
-
 std::string describe(GstVideoFormat format, std::int64_t width, std::int64_t height) {
   const char* name = gst_video_format_to_string(format);
   return std::to_string(width) + "x" + std::to_string(height) + " " +
@@ -24,9 +20,9 @@ std::string describe(GstVideoFormat format, std::int64_t width, std::int64_t hei
 void check_meta(const GstVideoMeta& meta, const GstVideoInfo& info) {
   if (meta.format != GST_VIDEO_INFO_FORMAT(&info) || meta.n_planes != info.finfo->n_planes ||
       std::cmp_less(meta.width, info.width) || std::cmp_less(meta.height, info.height)) {
-    refuse("The buffer's video meta (" + describe(meta.format, meta.width, meta.height) + ", " +
-           std::to_string(meta.n_planes) + " planes) does not fit the caps (" +
-           describe(GST_VIDEO_INFO_FORMAT(&info), info.width, info.height) + ")");
+    refuse_input("The buffer's video meta (" + describe(meta.format, meta.width, meta.height) +
+                 ", " + std::to_string(meta.n_planes) + " planes) does not fit the caps (" +
+                 describe(GST_VIDEO_INFO_FORMAT(&info), info.width, info.height) + ")");
   }
 }
 
@@ -37,7 +33,7 @@ void check_window(const GstVideoCropMeta& window, const GstVideoMeta* meta,
   const std::int64_t spare_rows = meta != nullptr ? std::int64_t{meta->height} - picture.height : 0;
   if (window.x > std::min<std::int64_t>(spare_columns, kMaxSide) ||
       window.y > std::min<std::int64_t>(spare_rows, kMaxSide)) {
-    refuse("The buffer's crop meta reaches outside its frame");
+    refuse_input("The buffer's crop meta reaches outside its frame");
   }
 }
 
@@ -50,6 +46,12 @@ const GstVideoCropMeta* picture_window(GstBuffer* buffer, const Picture& picture
   return whole ? crop : nullptr;
 }
 
+bool crop_splits_texels(GstBuffer* buffer, const Picture& picture) {
+  const GstVideoCropMeta* window =
+      picture.format->is_packed_422() ? picture_window(buffer, picture) : nullptr;
+  return window != nullptr && window->x % 2 == 1;
+}
+
 BufferLayout locate_planes(GstBuffer* buffer, const VideoStream& stream,
                            const GstVideoInfo& fallback) {
   const Picture& picture = stream.picture;
@@ -58,16 +60,19 @@ BufferLayout locate_planes(GstBuffer* buffer, const VideoStream& stream,
   if (meta != nullptr) {
     check_meta(*meta, stream.info);
   } else if (size < fallback.size) {
-    refuse("The buffer is too short for its caps: it has " + std::to_string(size) + " bytes, and " +
-           describe(GST_VIDEO_INFO_FORMAT(&stream.info), picture.width, picture.height) +
-           " needs " + std::to_string(fallback.size));
+    refuse_input("The buffer is too short for its caps: it has " + std::to_string(size) +
+                 " bytes, and " +
+                 describe(GST_VIDEO_INFO_FORMAT(&stream.info), picture.width, picture.height) +
+                 " needs " + std::to_string(fallback.size));
   }
   const GstVideoCropMeta* window = picture_window(buffer, picture);
   if (window != nullptr) {
     check_window(*window, meta, picture);
   }
 
-  const Geometry geometry = picture.geometry();
+  Picture stored = picture;
+  stored.width += crop_splits_texels(buffer, picture) ? 1 : 0;
+  const Geometry geometry = stored.geometry();
   BufferLayout layout{};
   for (int plane = 0; plane < geometry.plane_count; ++plane) {
     const Extent& extent = geometry.planes[plane];
@@ -80,7 +85,7 @@ BufferLayout locate_planes(GstBuffer* buffer, const VideoStream& stream,
              std::to_string(size) + " bytes";
     };
     if (std::abs(stride) < extent.row_bytes) {
-      refuse("The buffer's video meta has a stride that is shorter than a row" + where());
+      refuse_input("The buffer's video meta has a stride that is shorter than a row" + where());
     }
     // With the offset capped, all terms are far too small to overflow.
     auto first = static_cast<std::int64_t>(std::min(offset, size));
@@ -93,7 +98,7 @@ BufferLayout locate_planes(GstBuffer* buffer, const VideoStream& stream,
     const std::int64_t begin = std::min(first, last);
     const std::int64_t end = std::max(first, last) + extent.row_bytes;
     if (offset >= size || begin < 0 || std::cmp_greater(end, size)) {
-      refuse("The buffer's video meta points past the buffer" + where());
+      refuse_input("The buffer's video meta points past the buffer" + where());
     }
     layout[plane] = {static_cast<gsize>(first), stride, static_cast<gsize>(begin),
                      static_cast<gsize>(end)};
@@ -101,14 +106,27 @@ BufferLayout locate_planes(GstBuffer* buffer, const VideoStream& stream,
   return layout;
 }
 
-bool is_default_layout(const BufferLayout& layout, const GstVideoInfo& info) {
+bool holds_picture(GstBuffer* buffer, const VideoStream& stream) {
+  try {
+    locate_planes(buffer, stream, stream.info);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool has_default_layout(GstBuffer* buffer, const VideoStream& stream) {
+  const GstVideoInfo& info = stream.info;
+  const BufferLayout layout = locate_planes(buffer, stream, info);
   for (guint plane = 0; plane < info.finfo->n_planes; ++plane) {
     if (layout[plane].first_row != info.offset[plane] ||
         layout[plane].stride != info.stride[plane]) {
       return false;
     }
   }
-  return true;
+  const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+  return meta == nullptr ||
+         (std::cmp_equal(meta->width, info.width) && std::cmp_equal(meta->height, info.height));
 }
 
 }  // namespace cudafilters

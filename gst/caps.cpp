@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "gst/gpu_access.hpp"
+#include "gst/neighbours.hpp"
 
 namespace cudafilters {
 namespace {
@@ -16,25 +17,16 @@ Owned<GstCaps> in_cuda_memory(const GstCaps* system_caps) {
   return caps;
 }
 
-Owned<GstCaps> caps_with_formats(const FormatFilter& wanted) {
-  Owned<GstStructure> structure(gst_structure_new_empty("video/x-raw"));
-  set_formats(structure.get(), wanted);
-  return gst_structure_has_field(structure.get(), "format") != FALSE
-             ? caps_of(std::move(structure))
-             : Owned<GstCaps>(gst_caps_new_empty());
-}
-
-bool peer_names_cuda_memory(GstPad* source_pad, const GstCaps* wanted) {
-  // With a filter, a peer that takes ANY would answer with the filter itself.
-  const Owned<GstCaps> peer(gst_pad_peer_query_caps(source_pad, nullptr));
-  for (guint index = 0; index < gst_caps_get_size(peer.get()); ++index) {
-    if (names_cuda_memory(peer.get(), index) &&
-        gst_structure_can_intersect(gst_caps_get_structure(peer.get(), index),
-                                    gst_caps_get_structure(wanted, 0)) != FALSE) {
-      return true;
+/// The structures of `caps` whose place in it passes.
+template <class Wanted>
+Owned<GstCaps> select(const GstCaps* caps, const Wanted& wanted) {
+  Owned<GstCaps> selected(gst_caps_new_empty());
+  for (guint index = 0; index < gst_caps_get_size(caps); ++index) {
+    if (wanted(index)) {
+      gst_caps_append(selected.get(), gst_caps_copy_nth(caps, index));
     }
   }
-  return false;
+  return selected;
 }
 
 }  // namespace
@@ -58,6 +50,14 @@ void set_formats(GstStructure* structure, const FormatFilter& wanted) {
     gst_structure_set_value(structure, "format", &list);
   }
   g_value_unset(&list);
+}
+
+Owned<GstCaps> caps_with_formats(const FormatFilter& wanted) {
+  Owned<GstStructure> structure(gst_structure_new_empty("video/x-raw"));
+  set_formats(structure.get(), wanted);
+  return gst_structure_has_field(structure.get(), "format") != FALSE
+             ? caps_of(std::move(structure))
+             : Owned<GstCaps>(gst_caps_new_empty());
 }
 
 Owned<GstCaps> caps_of(Owned<GstStructure> structure) {
@@ -102,6 +102,40 @@ bool names_cuda_memory(const GstCaps* caps, guint index) {
          gst_caps_features_contains(features, kCudaMemoryFeature) != FALSE;
 }
 
+Owned<GstCaps> only_cuda_memory(const GstCaps* caps) {
+  return select(caps, [&](guint index) { return names_cuda_memory(caps, index); });
+}
+
+Owned<GstCaps> only_system_memory(const GstCaps* caps) {
+  return select(caps, [&](guint index) { return !names_cuda_memory(caps, index); });
+}
+
+bool has_only_cuda_memory(const GstCaps* caps) {
+  const Owned<GstCaps> plain(gst_caps_new_empty_simple("video/x-raw"));
+  return gst_caps_can_intersect(caps, plain.get()) == FALSE;
+}
+
+void allow_also(GstStructure* structure, const char* field, const GValue* value) {
+  const GValue* present = gst_structure_get_value(structure, field);
+  if (present != nullptr && value != nullptr) {
+    GValue either = G_VALUE_INIT;
+    gst_value_list_merge(&either, present, value);
+    gst_structure_take_value(structure, field, &either);
+  }
+}
+
+Owned<GstCaps> narrow_to(Owned<GstCaps> caps, const GstStructure* preferred) {
+  for (int index = 0; index < gst_structure_n_fields(preferred); ++index) {
+    const gchar* field = gst_structure_nth_field_name(preferred, index);
+    const Owned<GstCaps> one(gst_caps_new_empty_simple("video/x-raw"));
+    gst_caps_set_value(one.get(), field, gst_structure_get_value(preferred, field));
+    if (gst_caps_can_intersect(caps.get(), one.get()) != FALSE) {
+      caps = intersect(caps.get(), one.get());
+    }
+  }
+  return caps;
+}
+
 Owned<GstCaps> fixate_first(const GstCaps* caps, const GstVideoInfo& like) {
   Owned<GstStructure> structure = copy_of(gst_caps_get_structure(caps, 0));
   // Fields that only downstream mentions would otherwise be fixed to the first value that it lists.
@@ -140,7 +174,7 @@ Owned<GstCaps> choose_memory(Owned<GstCaps> fixed, const GstCaps* allowed, GstPa
   const bool too_short =
       height % 2 == 1 && g_strcmp0(gst_structure_get_string(structure, "format"), "NV21") == 0;
   const bool use_cuda =
-      !prefer_system && !too_short && peer_names_cuda_memory(source_pad, cuda.get());
+      !prefer_system && !too_short && downstream_asks_for_cuda_memory(source_pad, cuda.get());
   return use_cuda ? std::move(cuda) : std::move(fixed);
 }
 
@@ -151,14 +185,6 @@ Owned<GstCaps> without_features(const GstCaps* caps) {
         gst_caps_merge_structure(system, gst_structure_copy(gst_caps_get_structure(caps, index)));
   }
   return Owned<GstCaps>(system);
-}
-
-void set_colorimetry(GstStructure* structure, const GstVideoColorimetry& colorimetry) {
-  if (const Owned<gchar> text{gst_video_colorimetry_to_string(&colorimetry)}) {
-    gst_structure_set(structure, "colorimetry", G_TYPE_STRING, text.get(), nullptr);
-  } else {
-    gst_structure_remove_field(structure, "colorimetry");
-  }
 }
 
 }  // namespace cudafilters

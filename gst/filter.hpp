@@ -3,13 +3,15 @@
 
 #include <gst/base/gstbasetransform.h>
 
+#include <exception>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/operation.hpp"
 #include "gst/caps.hpp"
+#include "gst/effect.hpp"
 #include "gst/handles.hpp"
-#include "gst/metas.hpp"
 #include "gst/processor.hpp"
 #include "gst/video_stream.hpp"
 
@@ -26,12 +28,16 @@ class Filter {
 
   // On any thread.
 
-  /// Ids start at `Processor::kFirstOwnProperty`.
-  virtual void set_property(guint /*id*/, const GValue* /*value*/) {}
+  /// Ids start at `Processor::kFirstOwnProperty`. Returns the name of another property that has
+  /// changed with this one, or null.
+  virtual const char* set_property(guint /*id*/, const GValue* /*value*/) { return nullptr; }
   virtual void get_property(guint /*id*/, GValue* /*value*/) const {}
 
+  /// What the settings ask for. Frames may get it later, so each method is told the one to go by.
   [[nodiscard]] virtual Effect effect() const { return {}; }
-  /// What the other pad can have while the `side` pad has this, under a recent `effect()`.
+  /// One that needs other caps, and that the stream may yet ask for between its caps and a frame.
+  [[nodiscard]] virtual std::optional<Effect> foreseen_effect() const { return std::nullopt; }
+  /// What the other pad can have while the `side` pad has this.
   [[nodiscard]] virtual Owned<GstCaps> other_side(GstPadDirection /*side*/,
                                                   const GstStructure* structure,
                                                   const Effect& /*effect*/) const {
@@ -39,10 +45,13 @@ class Filter {
   }
   /// The inputs to ask upstream for first, or null.
   [[nodiscard]] virtual Owned<GstCaps> preferred_inputs() const { return nullptr; }
-  [[nodiscard]] virtual Owned<GstEvent> upstream_event(Owned<GstEvent> event,
-                                                       GstPad* /*sink_pad*/) const {
+  [[nodiscard]] virtual Owned<GstEvent> upstream_event(Owned<GstEvent> event, GstPad* /*sink_pad*/,
+                                                       const Effect& /*effect*/) const {
     return event;
   }
+  /// The element is about to stop. From now on, what would take long throws `Stopping`.
+  virtual void interrupt() noexcept {}
+  struct Stopping : std::exception {};
 
   // At start and stop, and on the streaming thread.
 
@@ -50,26 +59,37 @@ class Filter {
   virtual void start(Processor& /*processor*/) {}
   virtual void stop() noexcept {}
 
-  /// Takes up property changes, between two frames. True if caps or passthrough may change.
+  /// Takes up property changes, between two frames. True if passthrough may change.
   virtual bool apply_changes(GstPad* /*source_pad*/) { return false; }
   [[nodiscard]] virtual Owned<GstEvent> downstream_event(Owned<GstEvent> event) { return event; }
 
-  /// The outputs for a fixed input, best first.
-  [[nodiscard]] virtual std::vector<Owned<GstStructure>> outputs(const GstStructure* structure,
-                                                                 const VideoStream& /*in*/) const {
-    std::vector<Owned<GstStructure>> same;
-    same.push_back(copy_of(structure));
+  struct Input {
+    const GstStructure* structure;  ///< Fixed.
+    const VideoStream& stream;
+    Effect effect;
+    GstPad* source_pad;
+  };
+  struct Output {
+    Owned<GstStructure> required;
+    Owned<GstStructure> preferred;  ///< Values to use where downstream allows. It may be null.
+  };
+  /// Best first.
+  [[nodiscard]] virtual std::vector<Output> outputs(const Input& input) const {
+    std::vector<Output> same;
+    same.emplace_back(copy_of(input.structure));
     return same;
   }
   /// The input's caps are set. This is the time for slow preparations.
   virtual void configure(const VideoStream& /*in*/) {}
-  [[nodiscard]] virtual bool keeps_pixels(const Picture& /*in*/, const Picture& /*out*/) const {
+  [[nodiscard]] virtual bool keeps_pixels(const Picture& /*in*/, const Picture& /*out*/,
+                                          const Effect& /*effect*/) const {
     return false;
   }
 
   struct FrameInfo {
     const VideoStream& in;
     const VideoStream& out;
+    Effect effect;
     GstBuffer* input;
     GstClockTime stream_time;
     guint64 number;

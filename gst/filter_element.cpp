@@ -1,4 +1,6 @@
 // The GObject side of the filters: one base type, whose virtual methods call a Transform.
+#include <concepts>
+#include <source_location>
 #include <utility>
 
 #include "gst/elements.hpp"
@@ -30,16 +32,18 @@ Transform& state(gpointer element) {
 }
 
 /// Calls `function(transform)`, and turns an exception into a bus ERROR and `on_failure`.
-template <class Result, class Function>
-Result guarded(gpointer element, Result on_failure, const Function& function) {
+template <class Result, std::invocable<Transform&> Function>
+Result guarded(gpointer element, Result on_failure, const Function& function,
+               std::source_location here = std::source_location::current()) {
   Transform& self = state(element);
-  return self.processor().reporter().guard(on_failure, [&] { return function(self); });
+  return self.processor().guard(on_failure, [&] { return function(self); }, here);
 }
 
-template <class Function>
-bool guarded(gpointer element, const Function& function) {
+template <std::invocable<Transform&> Function>
+bool guarded(gpointer element, const Function& function,
+             std::source_location here = std::source_location::current()) {
   Transform& self = state(element);
-  return self.processor().reporter().guard([&] { function(self); });
+  return self.processor().guard([&] { function(self); }, here);
 }
 
 GstCaps* or_empty(GstCaps* caps) {
@@ -48,8 +52,11 @@ GstCaps* or_empty(GstCaps* caps) {
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
   guarded(object, [&](Transform& self) {
-    if (!self.processor().set_property(id, value)) {
-      self.filter().set_property(id, value);
+    if (self.processor().set_property(id, value)) {
+      return;
+    }
+    if (const char* also_changed = self.filter().set_property(id, value)) {
+      g_object_notify(object, also_changed);
     }
   });
 }
@@ -67,6 +74,30 @@ void finalize(GObject* object) {
   G_OBJECT_CLASS(parent_class())->finalize(object);
 }
 
+GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
+  GstBaseTransform* base = GST_BASE_TRANSFORM(element);
+  const auto change_parent = [&] {
+    return GST_ELEMENT_CLASS(parent_class())->change_state(element, change);
+  };
+  if (change == GST_STATE_CHANGE_PAUSED_TO_READY) {
+    state(element).filter().interrupt();
+    const cuda::RelaxedCapture relaxed;  // The base class frees its pool.
+    return change_parent();
+  }
+  if (change != GST_STATE_CHANGE_READY_TO_PAUSED) {
+    return change_parent();
+  }
+  // The base class opens the sink pad and only then calls `start`, which takes a while on a GPU.
+  // In a playing pipeline, what arrives meanwhile must wait: a closed pad would end the stream.
+  GST_PAD_STREAM_LOCK(base->sinkpad);
+  const GstStateChangeReturn result = change_parent();
+  GST_PAD_STREAM_UNLOCK(base->sinkpad);
+  if (result != GST_STATE_CHANGE_FAILURE && state(element).processor().takes_cuda_memory()) {
+    gst_base_transform_reconfigure_sink(base);  // Upstream may have asked before that was known.
+  }
+  return result;
+}
+
 gboolean start(GstBaseTransform* element) {
   return guarded(element, [](Transform& self) { self.start(); });
 }
@@ -79,16 +110,18 @@ gboolean stop(GstBaseTransform* element) {
 GstCaps* transform_caps(GstBaseTransform* element, GstPadDirection side, GstCaps* caps,
                         GstCaps* wanted) {
   return or_empty(guarded<GstCaps*>(element, nullptr, [&](Transform& self) {
-    return self.transform_caps(side, caps, wanted).release();
+    Negotiator& negotiator = self.negotiator();
+    Owned<GstCaps> others = negotiator.other_side(side, caps, negotiator.effect());
+    return (wanted != nullptr ? intersect(wanted, others.get()) : std::move(others)).release();
   }));
 }
 
 // The base class only ever fixates the output.
 GstCaps* fixate_caps(GstBaseTransform* element, GstPadDirection /*side*/, GstCaps* input,
                      GstCaps* outputs) {
-  const Owned<GstCaps> allowed(outputs);
+  gst_caps_unref(outputs);
   return or_empty(guarded<GstCaps*>(element, nullptr, [&](Transform& self) {
-    return self.fixate_output(input, allowed.get()).release();
+    return self.negotiator().choose_output(input).release();
   }));
 }
 
@@ -104,12 +137,10 @@ gboolean query(GstBaseTransform* element, GstPadDirection side, GstQuery* query)
     if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) {
       return parent_class()->query(element, side, query) != FALSE;
     }
-    const Transform::CapsQuery by_one_effect(self);
-    const bool answered = parent_class()->query(element, side, query) != FALSE;
-    if (answered && side == GST_PAD_SINK) {
-      self.put_preferred_inputs_first(query);
-    }
-    return answered;
+    GstCaps* wanted = nullptr;
+    gst_query_parse_caps(query, &wanted);
+    gst_query_set_caps_result(query, self.negotiator().query_caps(side, wanted).get());
+    return true;
   });
 }
 
@@ -134,8 +165,7 @@ gboolean sink_event(GstBaseTransform* element, GstEvent* event) {
 gboolean src_event(GstBaseTransform* element, GstEvent* event) {
   Owned<GstEvent> owned(event);
   return guarded(element, FALSE, [&](Transform& self) {
-    return parent_class()->src_event(
-        element, self.filter().upstream_event(std::move(owned), element->sinkpad).release());
+    return parent_class()->src_event(element, self.upstream_event(std::move(owned)).release());
   });
 }
 
@@ -144,6 +174,20 @@ GstFlowReturn submit_input_buffer(GstBaseTransform* element, gboolean discont, G
   return guarded(element, GST_FLOW_ERROR, [&](Transform& self) {
     self.before_buffer(input);
     return parent_class()->submit_input_buffer(element, discont, owned.release());
+  });
+}
+
+GstFlowReturn generate_output(GstBaseTransform* element, GstBuffer** output) {
+  if (element->queued_buf == nullptr) {
+    return parent_class()->generate_output(element, output);
+  }
+  return guarded(element, GST_FLOW_ERROR, [&](Transform& self) {
+    if (!self.lacks_picture(element->queued_buf)) {
+      return parent_class()->generate_output(element, output);
+    }
+    const Owned<GstBuffer> input(std::exchange(element->queued_buf, nullptr));
+    *output = self.without_picture(input.get()).release();
+    return *output != nullptr ? GST_FLOW_OK : GST_BASE_TRANSFORM_FLOW_DROPPED;
   });
 }
 
@@ -157,16 +201,21 @@ GstFlowReturn prepare_output_buffer(GstBaseTransform* element, GstBuffer* input,
     }
     const GstFlowReturn result = parent_class()->prepare_output_buffer(element, input, output);
     if (result == GST_FLOW_ERROR) {
-      self.processor().finish();  // After a fault nothing can be allocated, and that is the cause.
-      throw Error(Error::Kind::gpu_failure, "Cannot allocate an output frame: out of memory");
+      self.explain_missing_output();
     }
     return result;
   });
 }
 
 GstFlowReturn transform(GstBaseTransform* element, GstBuffer* input, GstBuffer* output) {
-  return guarded(element, [&](Transform& self) { self.transform(input, output); }) ? GST_FLOW_OK
-                                                                                   : GST_FLOW_ERROR;
+  return guarded(element, GST_FLOW_ERROR, [&](Transform& self) {
+    try {
+      self.transform(input, output);
+      return GST_FLOW_OK;
+    } catch (const Filter::Stopping&) {
+      return GST_FLOW_FLUSHING;
+    }
+  });
 }
 
 /// Waits for the kernel after the push, when it has most likely ended, yet holds nothing from one
@@ -185,6 +234,7 @@ void gst_cuda_filters_transform_class_init(GstCudaFiltersTransformClass* klass) 
   object_class->get_property = get_property;
   object_class->finalize = finalize;
   Processor::install_properties(object_class);
+  GST_ELEMENT_CLASS(klass)->change_state = change_state;
 
   const Owned<GstCaps> caps = template_caps(any_format);
   gst_element_class_add_pad_template(
@@ -206,6 +256,7 @@ void gst_cuda_filters_transform_class_init(GstCudaFiltersTransformClass* klass) 
   base->sink_event = sink_event;
   base->src_event = src_event;
   base->submit_input_buffer = submit_input_buffer;
+  base->generate_output = generate_output;
   base->prepare_output_buffer = prepare_output_buffer;
   base->transform = transform;
   base->copy_metadata = nullptr;  // Transform does it, once it knows what the frame went through.

@@ -15,7 +15,7 @@
 #include <gst/video/videodirection.h>
 
 #include <array>
-#include <mutex>
+#include <atomic>
 #include <optional>
 #include <string>
 #include <utility>
@@ -60,42 +60,42 @@ struct OrientationTag {
 
 class Flip final : public TurningFilter {
  public:
-  Flip() : TurningFilter({}) {}
-
-  void set_property(guint /*id*/, const GValue* value) override {
+  const char* set_property(guint id, const GValue* value) override {
     const auto direction = static_cast<Direction>(g_value_get_enum(value));
     if (direction == GST_VIDEO_ORIENTATION_CUSTOM) {
       GST_WARNING("video-direction=custom means nothing to cudaflip, and is ignored");
-      return;
+      return nullptr;
     }
-    const std::scoped_lock lock(mutex_);
-    direction_ = direction;
-    if (!streaming_) {
-      turn_to(untagged_orientation());  // So that caps queries already go by it.
+    if (direction_.exchange(direction) == direction) {
+      return nullptr;
     }
+    return id == kMethod ? "video-direction" : "method";
   }
 
   void get_property(guint /*id*/, GValue* value) const override {
-    const std::scoped_lock lock(mutex_);
     g_value_set_enum(value, direction_);
+  }
+
+  [[nodiscard]] Effect effect() const override {
+    const Direction direction = direction_;
+    return turning(
+        kOrientations.at(direction == GST_VIDEO_ORIENTATION_AUTO ? tagged_.load() : direction));
+  }
+
+  /// Tags come after the caps.
+  [[nodiscard]] std::optional<Effect> foreseen_effect() const override {
+    if (direction_ != GST_VIDEO_ORIENTATION_AUTO) {
+      return std::nullopt;
+    }
+    return turning({.transpose = !kOrientations.at(tagged_).transpose});
   }
 
   void start(Processor& processor) override { reporter_ = &processor.reporter(); }
 
-  void stop() noexcept override {
-    tags_ = {};
-    const std::scoped_lock lock(mutex_);
-    streaming_ = false;
-    turn_to(untagged_orientation());
-  }
+  void stop() noexcept override { forget_tags(); }
 
   bool apply_changes(GstPad* source_pad) override {
-    std::unique_lock lock(mutex_);
-    streaming_ = true;
     const bool automatic = direction_ == GST_VIDEO_ORIENTATION_AUTO;
-    const bool changed = turn_to(automatic ? tagged_orientation() : untagged_orientation());
-    lock.unlock();
-
     // Downstream still has the tag as the earlier setting left it.
     if (std::exchange(follows_tag_, automatic) != automatic) {
       for (const OrientationTag& tag : tags_) {
@@ -104,7 +104,7 @@ class Flip final : public TurningFilter {
         }
       }
     }
-    return changed;
+    return false;
   }
 
   Owned<GstEvent> downstream_event(Owned<GstEvent> event) override {
@@ -112,7 +112,7 @@ class Flip final : public TurningFilter {
       const gchar* id = nullptr;
       gst_event_parse_stream_start(event.get(), &id);
       if (id == nullptr || std::exchange(stream_id_, id) != id) {
-        tags_ = {};
+        forget_tags();
       }
     }
     if (GST_EVENT_TYPE(event.get()) != GST_EVENT_TAG) {
@@ -121,27 +121,26 @@ class Flip final : public TurningFilter {
     GstTagList* tags = tags_of(event.get());
     // An event replaces the earlier tags of its scope.
     OrientationTag& tag = tags_.at(gst_tag_list_get_scope(tags));
-    const gchar* name = nullptr;
-    if (gst_tag_list_peek_string_index(tags, GST_TAG_IMAGE_ORIENTATION, 0, &name) == FALSE) {
-      tag = {};
-      return event;
+    tag = {};
+    if (const gchar* name = nullptr;
+        gst_tag_list_peek_string_index(tags, GST_TAG_IMAGE_ORIENTATION, 0, &name) != FALSE) {
+      Direction direction = GST_VIDEO_ORIENTATION_IDENTITY;
+      const bool known = gst_video_orientation_from_tag(tags, &direction) != FALSE;
+      tag = {std::move(event), known ? std::optional(direction) : std::nullopt, name};
+      event = outgoing(tag);
     }
-    Direction direction = GST_VIDEO_ORIENTATION_IDENTITY;
-    const bool known = gst_video_orientation_from_tag(tags, &direction) != FALSE;
-    tag = {std::move(event), known ? std::optional(direction) : std::nullopt, name};
-    return outgoing(tag);
+    // The stream's own tag counts before the file's.
+    const OrientationTag& decisive = tags_[GST_TAG_SCOPE_STREAM].event
+                                         ? tags_[GST_TAG_SCOPE_STREAM]
+                                         : tags_[GST_TAG_SCOPE_GLOBAL];
+    tagged_ = decisive.direction.value_or(GST_VIDEO_ORIENTATION_IDENTITY);
+    return event;
   }
 
  private:
-  [[nodiscard]] Orientation untagged_orientation() const {
-    return direction_ == GST_VIDEO_ORIENTATION_AUTO ? Orientation{} : kOrientations.at(direction_);
-  }
-
-  /// The stream's own tag counts before the file's.
-  [[nodiscard]] Orientation tagged_orientation() const {
-    const OrientationTag& tag = tags_[GST_TAG_SCOPE_STREAM].event ? tags_[GST_TAG_SCOPE_STREAM]
-                                                                  : tags_[GST_TAG_SCOPE_GLOBAL];
-    return kOrientations.at(tag.direction.value_or(GST_VIDEO_ORIENTATION_IDENTITY));
+  void forget_tags() {
+    tags_ = {};
+    tagged_ = GST_VIDEO_ORIENTATION_IDENTITY;
   }
 
   [[nodiscard]] Owned<GstEvent> outgoing(const OrientationTag& tag) const {
@@ -159,9 +158,8 @@ class Flip final : public TurningFilter {
     return Owned<GstEvent>(gst_event_ref(tag.event.get()));
   }
 
-  mutable std::mutex mutex_;  // Guards these two.
-  Direction direction_ = GST_VIDEO_ORIENTATION_IDENTITY;
-  bool streaming_ = false;
+  std::atomic<Direction> direction_ = GST_VIDEO_ORIENTATION_IDENTITY;
+  std::atomic<Direction> tagged_ = GST_VIDEO_ORIENTATION_IDENTITY;
 
   // For the streaming thread.
   Reporter* reporter_ = nullptr;

@@ -73,9 +73,7 @@ gpointer map(GstMemory* memory, GstMapInfo* info, gsize /*capacity*/) {
 }
 
 void unmap(GstMemory* memory, GstMapInfo* info) {
-  if (writes(info)) {
-    ours(memory)->frame->end_cpu_write();
-  }
+  ours(memory)->frame->end_cpu_access(writes(info));
 }
 
 GstMemory* share(GstMemory* memory, gssize offset, gssize size) {

@@ -55,14 +55,18 @@ gboolean set_config(GstBufferPool* pool, GstStructure* config) {
   return parent_class()->set_config(pool, config);
 }
 
-gboolean start(GstBufferPool* pool) {
-  self_of(pool)->store->start_recycling();
-  return parent_class()->start(pool);
-}
-
 gboolean stop(GstBufferPool* pool) {
   self_of(pool)->store->stop_recycling();
   return parent_class()->stop(pool);
+}
+
+gboolean start(GstBufferPool* pool) {
+  self_of(pool)->store->start_recycling();
+  const gboolean started = parent_class()->start(pool);
+  if (started == FALSE) {
+    stop(pool);  // GStreamer does not, and the frames so far would stay for good.
+  }
+  return started;
 }
 
 GstFlowReturn acquire_buffer(GstBufferPool* pool, GstBuffer** buffer,

@@ -22,22 +22,24 @@ void KernelTarget::require_device() const {
   }
 }
 
-void BuiltFunction::build_for(const KernelTarget& wanted) {
+void BuiltFunction::build_for(const KernelTarget& wanted, const std::stop_token& stop) {
   if (function && (!kernel || target != wanted)) {
     wanted.require_device();
-    kernel = wanted.device->build(*function, *wanted.format);
+    kernel = wanted.device->build(*function, *wanted.format, stop);
     target = wanted;
   }
 }
 
-void FunctionEditor::set(FunctionSetting::Kind kind, const char* value) {
+bool FunctionEditor::set(FunctionSetting::Kind kind, const char* value) {
   const std::scoped_lock lock(mutex_);
   if (value == nullptr && kind != setting_.kind) {
-    return;
+    return false;
   }
+  const bool replaces = setting_.kind != kind && setting_.kind != FunctionSetting::Kind::none;
   setting_ = value != nullptr ? FunctionSetting{kind, value} : FunctionSetting{};
   edited_ = true;
   wake_.notify_one();
+  return replaces;
 }
 
 FunctionSetting FunctionEditor::setting() const {
@@ -62,7 +64,23 @@ std::optional<BuiltFunction> FunctionEditor::take_edit() {
   return std::exchange(built_, std::nullopt);
 }
 
+std::stop_token FunctionEditor::stop_token() const {
+  const std::scoped_lock lock(mutex_);
+  return stopping_.get_token();
+}
+
+void FunctionEditor::start() {
+  const std::scoped_lock lock(mutex_);
+  stopping_ = {};
+}
+
+void FunctionEditor::interrupt() noexcept {
+  const std::scoped_lock lock(mutex_);
+  stopping_.request_stop();
+}
+
 void FunctionEditor::stop() noexcept {
+  interrupt();
   {
     const std::scoped_lock lock(mutex_);
     target_.reset();
@@ -88,7 +106,7 @@ void FunctionEditor::serve(const Reporter& reporter) {
       lock.unlock();
 
       std::optional<BuiltFunction> edit = BuiltFunction{setting.load(), {}, nullptr};
-      edit->build_for(target);
+      edit->build_for(target, stop_token());
       lock.lock();
       built_.swap(edit);
       lock.unlock();  // An edit that no frame came for is unloaded outside the lock.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <thread>
 
@@ -41,8 +42,8 @@ struct BuiltFunction {
   KernelTarget target;
   std::shared_ptr<const UserKernel> kernel;
 
-  /// Builds the kernel, unless it is for this target already.
-  void build_for(const KernelTarget& wanted);
+  /// Builds the kernel, unless it is for this target already. It is null if `stop` came first.
+  void build_for(const KernelTarget& wanted, const std::stop_token& stop);
 };
 
 /// Holds the `source` or `location` setting. Once it has a target, it builds each new setting on
@@ -54,8 +55,9 @@ class FunctionEditor {
   FunctionEditor& operator=(const FunctionEditor&) = delete;
   ~FunctionEditor() { stop(); }
 
-  /// A null value only clears a setting of the same kind.
-  void set(FunctionSetting::Kind kind, const char* value);
+  /// A null value only clears a setting of the same kind. True if this replaced one of the other
+  /// kind.
+  bool set(FunctionSetting::Kind kind, const char* value);
   [[nodiscard]] FunctionSetting setting() const;
 
   /// On the first call since a stop, returns the setting so far, which the caller is to build.
@@ -63,7 +65,12 @@ class FunctionEditor {
                                                  const Reporter& reporter);
   /// The last edit that was built, once.
   std::optional<BuiltFunction> take_edit();
-  /// Waits for a build in progress, and drops it.
+  /// Is requested by `interrupt`, until the next `start`.
+  [[nodiscard]] std::stop_token stop_token() const;
+  void start();
+  /// Makes builds give up, those of the caller of `build_edits_for` too.
+  void interrupt() noexcept;
+  /// Drops a build in progress.
   void stop() noexcept;
 
  private:
@@ -75,6 +82,7 @@ class FunctionEditor {
   std::condition_variable wake_;
   FunctionSetting setting_;
   bool edited_ = false;
+  std::stop_source stopping_;
   std::optional<KernelTarget> target_;
   std::optional<BuiltFunction> built_;
 };

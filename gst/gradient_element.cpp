@@ -39,8 +39,8 @@ GradientSource& state(gpointer element) {
   return *static_cast<GstCudaGradientSrc*>(element)->source;
 }
 
-Reporter& reporter(gpointer element) {
-  return state(element).processor().reporter();
+Processor& processor(gpointer element) {
+  return state(element).processor();
 }
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
@@ -57,36 +57,36 @@ void finalize(GObject* object) {
 }
 
 gboolean start(GstBaseSrc* element) {
-  return reporter(element).guard([&] { state(element).start(); });
+  return processor(element).guard([&] { state(element).start(); });
 }
 
 gboolean stop(GstBaseSrc* element) {
-  state(element).processor().stop();
+  processor(element).stop();
   return TRUE;
 }
 
 GstCaps* get_caps(GstBaseSrc* element, GstCaps* wanted) {
-  return reporter(element).guard<GstCaps*>(nullptr,
-                                           [&] { return state(element).caps(wanted).release(); });
+  return processor(element).guard<GstCaps*>(nullptr,
+                                            [&] { return state(element).caps(wanted).release(); });
 }
 
 GstCaps* fixate(GstBaseSrc* element, GstCaps* caps) {
   const Owned<GstCaps> allowed(caps);
-  auto* fixed = reporter(element).guard<GstCaps*>(
+  auto* fixed = processor(element).guard<GstCaps*>(
       nullptr, [&] { return state(element).fixate(allowed.get()).release(); });
   return fixed != nullptr ? fixed : gst_caps_new_empty();
 }
 
 gboolean set_caps(GstBaseSrc* element, GstCaps* caps) {
-  return reporter(element).guard([&] { state(element).set_caps(caps); });
+  return processor(element).guard([&] { state(element).set_caps(caps); });
 }
 
 gboolean decide_allocation(GstBaseSrc* element, GstQuery* query) {
-  return reporter(element).guard([&] { state(element).processor().decide_allocation(query); });
+  return processor(element).guard([&] { processor(element).decide_allocation(query); });
 }
 
 gboolean query(GstBaseSrc* element, GstQuery* query) {
-  return reporter(element).guard(false, [&] { return state(element).answer(query); })
+  return processor(element).guard(false, [&] { return state(element).answer(query); })
              ? TRUE
              : parent_class()->query(element, query);
 }
@@ -108,14 +108,24 @@ void get_times(GstBaseSrc* element, GstBuffer* buffer, GstClockTime* start, GstC
                                                       : GST_CLOCK_TIME_NONE;
 }
 
+GstFlowReturn alloc(GstBaseSrc* element, guint64 offset, guint size, GstBuffer** buffer) {
+  return processor(element).guard(GST_FLOW_ERROR, [&] {
+    const GstFlowReturn result = parent_class()->alloc(element, offset, size, buffer);
+    if (result == GST_FLOW_ERROR) {
+      state(element).explain_missing_output();
+    }
+    return result;
+  });
+}
+
 GstFlowReturn fill(GstPushSrc* element, GstBuffer* buffer) {
-  return reporter(element).guard(GST_FLOW_ERROR, [&] { return state(element).fill(buffer); });
+  return processor(element).guard(GST_FLOW_ERROR, [&] { return state(element).fill(buffer); });
 }
 
 /// The base class has no method for the EOS that it sends.
 GstPadProbeReturn finish_at_eos(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer element) {
   if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_EOS) {
-    reporter(element).guard([&] { state(element).processor().finish(); });
+    processor(element).guard([&] { processor(element).finish(); });
   }
   return GST_PAD_PROBE_OK;
 }
@@ -145,6 +155,7 @@ void gst_cuda_gradient_src_class_init(GstCudaGradientSrcClass* klass) {
   base->is_seekable = is_seekable;
   base->do_seek = do_seek;
   base->get_times = get_times;
+  base->alloc = alloc;
   klass->parent.fill = fill;
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/operations.hpp"
 #include "gst/caps.hpp"
+#include "gst/colour.hpp"
 #include "gst/properties.hpp"
 
 namespace cudafilters {
@@ -126,12 +127,17 @@ void GradientSource::start() {
     const std::scoped_lock lock(mutex_);
     stream_ = {};
   }
-  processor_.start(false);
+  try {
+    processor_.start(false);
+  } catch (...) {
+    processor_.stop();  // The base class only stops what has started.
+    throw;
+  }
 }
 
 Owned<GstCaps> GradientSource::caps(const GstCaps* wanted) const {
   Owned<GstCaps> caps(gst_pad_get_pad_template_caps(element_->srcpad));
-  if (!processor_.offers_cuda_memory()) {
+  if (!processor_.takes_cuda_memory()) {
     caps = without_features(caps.get());
   }
   return wanted != nullptr ? intersect(wanted, caps.get()) : std::move(caps);
@@ -167,6 +173,12 @@ Owned<GstCaps> GradientSource::fixate(const GstCaps* allowed) const {
   if (GST_VIDEO_INFO_IS_YUV(&defaults) &&
       gst_structure_has_field(first.get(), "colorimetry") == FALSE) {
     set_colorimetry(first.get(), defaults.colorimetry);
+  }
+  if (GST_VIDEO_INFO_IS_YUV(&defaults) && defaults.finfo->w_sub[1] > 0) {
+    defaults.chroma_site = GST_VIDEO_CHROMA_SITE_JPEG;  // Chroma is the mean of its block.
+    if (gst_structure_has_field(first.get(), "chroma-site") == FALSE) {
+      set_chroma_site(first.get(), defaults.chroma_site);
+    }
   }
   return choose_memory(fixate_first(caps_of(std::move(first)).get(), defaults), allowed,
                        element_->srcpad, false);
@@ -207,8 +219,14 @@ bool GradientSource::answer(GstQuery* query) {
 }
 
 void GradientSource::seek(GstSegment* segment) {
+  processor_.reporter().recovered();
   segment->time = segment->start;
   clock_.seek(segment->position, segment->rate < 0);
+}
+
+void GradientSource::explain_missing_output() {
+  const ObjectPtr<GstBufferPool> pool(gst_base_src_get_buffer_pool(element_));
+  processor_.explain_missing_output(pool.get(), stream_);
 }
 
 GstFlowReturn GradientSource::fill(GstBuffer* buffer) {

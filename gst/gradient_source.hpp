@@ -32,6 +32,8 @@ class GradientSource {
   /// False for a query that is the base class's to answer.
   bool answer(GstQuery* query);
   void seek(GstSegment* segment);
+  /// For when the pool has given no buffer. Throws the reason.
+  [[noreturn]] void explain_missing_output();
   GstFlowReturn fill(GstBuffer* buffer);
 
  private:

@@ -3,7 +3,7 @@
  * @title: cudagray
  *
  * Turns colour video gray. Downstream chooses the output: a full-range gray format, the input's
- * own format, or NV12 or I420 for an encoder.
+ * own format, or NV12 or I420 for an encoder. With `keep-format` it is always the input's.
  *
  * ## Example launch line
  * |[
@@ -17,15 +17,20 @@
 #include <utility>
 
 #include "core/operations.hpp"
+#include "gst/colour.hpp"
 #include "gst/elements.hpp"
 #include "gst/filter.hpp"
+#include "gst/neighbours.hpp"
 #include "gst/properties.hpp"
 
 namespace cudafilters {
 namespace {
 
-constexpr guint kMatrixProperty = Processor::kFirstOwnProperty;
+enum Property : guint { kMatrix = Processor::kFirstOwnProperty, kKeepFormat };
+
 constexpr std::array kWeights{kBt601Weights, kBt709Weights, kBt2020Weights};
+constexpr std::array kMatrices{GST_VIDEO_COLOR_MATRIX_BT601, GST_VIDEO_COLOR_MATRIX_BT709,
+                               GST_VIDEO_COLOR_MATRIX_BT2020};
 
 constexpr GstVideoColorimetry kDefaultGrayColorimetry{
     GST_VIDEO_COLOR_RANGE_0_255, GST_VIDEO_COLOR_MATRIX_BT601, GST_VIDEO_TRANSFER_UNKNOWN,
@@ -48,36 +53,67 @@ Owned<GstStructure> with_formats(const GstStructure* structure, const FormatFilt
   return other;
 }
 
-GstVideoColorimetry colorimetry_of(const Format& output, const VideoStream& in) {
+/// Between equal matrices, GStreamer's converter copies the plane and leaves its range wrong, and
+/// with none it makes gray red. With no colour every matrix decodes alike, so gray that is about to
+/// be converted gets one that the result will not have: no YUV has BT.2020 by default.
+GstVideoColorMatrix matrix_unlike(const GstCaps* result) {
+  const GstVideoColorimetry named = first_colorimetry_of(result);
+  return named.matrix == GST_VIDEO_COLOR_MATRIX_BT2020 ? GST_VIDEO_COLOR_MATRIX_BT709
+                                                       : GST_VIDEO_COLOR_MATRIX_BT2020;
+}
+
+GstVideoColorimetry gray_colorimetry(const Filter::Input& input, GstVideoColorMatrix weights) {
+  GstVideoColorimetry colorimetry = input.stream.info.colorimetry;
+  colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
+  const Family family = input.stream.picture.format->family();
+  if (family == Family::gray) {
+    return colorimetry;
+  }
+  if (const Owned<GstCaps> result = gray_is_converted_to(input.source_pad)) {
+    colorimetry.matrix = matrix_unlike(result.get());
+  } else if (family == Family::rgb) {
+    colorimetry.matrix = weights;
+  }
+  return colorimetry;
+}
+
+GstVideoColorimetry yuv_colorimetry(const VideoStream& in) {
   GstVideoColorimetry colorimetry = in.info.colorimetry;
-  const bool from_yuv = in.picture.format->family() == Family::yuv;
-  const bool full = is_gray(output) || (from_yuv && in.picture.range == Range::full);
-  colorimetry.range = full ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235;
-  // With no colour, every matrix decodes alike.
-  if (is_gray(output) && !is_gray(*in.picture.format)) {
-    // One that no YUV has by default: between equal matrices, videoconvert copies the plane and
-    // leaves its range wrong.
-    colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_FCC;
-  } else if (!is_gray(output) && !from_yuv) {
-    constexpr int kLastStandardDefinitionRow = 576;
-    colorimetry.matrix = in.picture.height > kLastStandardDefinitionRow
-                             ? GST_VIDEO_COLOR_MATRIX_BT709
-                             : GST_VIDEO_COLOR_MATRIX_BT601;
+  if (in.picture.format->family() != Family::yuv) {
+    colorimetry.range = GST_VIDEO_COLOR_RANGE_16_235;
+    colorimetry.matrix = default_yuv_matrix(in.picture.height);
   }
   return colorimetry;
 }
 
 class Gray final : public Filter {
  public:
-  void set_property(guint /*id*/, const GValue* value) override {
-    matrix_ = g_value_get_enum(value);
-  }
-  void get_property(guint /*id*/, GValue* value) const override {
-    g_value_set_enum(value, matrix_);
+  const char* set_property(guint id, const GValue* value) override {
+    if (id == kMatrix) {
+      matrix_ = g_value_get_enum(value);
+    } else {
+      keep_format_ = g_value_get_boolean(value) != FALSE;
+    }
+    return nullptr;
   }
 
+  void get_property(guint id, GValue* value) const override {
+    if (id == kMatrix) {
+      g_value_set_enum(value, matrix_);
+    } else {
+      g_value_set_boolean(value, keep_format_ ? TRUE : FALSE);
+    }
+  }
+
+  [[nodiscard]] Effect effect() const override { return {.keeps_format = keep_format_}; }
+
+  void start(Processor& /*processor*/) override { matrix_at_start_ = kMatrices.at(matrix_); }
+
   [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side, const GstStructure* structure,
-                                          const Effect& /*effect*/) const override {
+                                          const Effect& effect) const override {
+    if (effect.keeps_format) {
+      return Filter::other_side(side, structure, effect);
+    }
     Owned<GstStructure> common = with_formats(structure, is_common_output);
     Owned<GstCaps> caps(gst_caps_new_empty());
     if (side == GST_PAD_SINK) {
@@ -95,35 +131,45 @@ class Gray final : public Filter {
     return caps_of(std::move(colour));
   }
 
-  [[nodiscard]] std::vector<Owned<GstStructure>> outputs(const GstStructure* structure,
-                                                         const VideoStream& in) const override {
-    std::vector<Owned<GstStructure>> outputs;
+  [[nodiscard]] std::vector<Output> outputs(const Input& input) const override {
+    if (input.effect.keeps_format) {
+      return Filter::outputs(input);
+    }
+    const VideoStream& in = input.stream;
+    std::vector<Output> outputs;
     const auto add = [&](const char* name, const GstVideoColorimetry& colorimetry) {
-      outputs.push_back(copy_of(structure));
-      gst_structure_remove_field(outputs.back().get(), "chroma-site");
-      gst_structure_set(outputs.back().get(), "format", G_TYPE_STRING, name, nullptr);
-      set_colorimetry(outputs.back().get(), colorimetry);
+      Output& output = outputs.emplace_back(copy_of(input.structure));
+      gst_structure_remove_field(output.required.get(), "chroma-site");
+      gst_structure_set(output.required.get(), "format", G_TYPE_STRING, name, nullptr);
+      set_colorimetry(output.required.get(), colorimetry);
+      if (!is_gray(*find_format(name))) {
+        output.preferred.reset(gst_structure_new_empty("video/x-raw"));
+        set_chroma_site(output.preferred.get(), GST_VIDEO_CHROMA_SITE_JPEG);  // Any is true.
+      }
     };
     const auto grays = in.picture.format->depth > 8 ? std::array{"GRAY16_LE", "GRAY16_BE", "GRAY8"}
                                                     : std::array{"GRAY8", "GRAY16_LE", "GRAY16_BE"};
+    const GstVideoColorimetry of_gray = gray_colorimetry(input, matrix_at_start_);
     for (const char* name : grays) {
-      add(name, colorimetry_of(*find_format(name), in));
+      add(name, of_gray);
       add(name, kDefaultGrayColorimetry);
     }
-    outputs.push_back(copy_of(structure));
-    set_colorimetry(outputs.back().get(), in.info.colorimetry);
+    Output& same = outputs.emplace_back(copy_of(input.structure), copy_of(input.structure));
+    state_colour(same.preferred.get(), in.info.colorimetry, in.info.chroma_site);
+    set_colorimetry(same.required.get(), in.info.colorimetry);
     for (const char* name : {"NV12", "I420"}) {
-      add(name, colorimetry_of(*find_format(name), in));
+      add(name, yuv_colorimetry(in));
     }
     // If downstream insists on another colorimetry, it gets the range that that states.
-    outputs.push_back(copy_of(structure));
+    outputs.emplace_back(copy_of(input.structure));
     for (const char* name : {"NV12", "I420", grays[0], grays[1], grays[2]}) {
       add(name, {});
     }
     return outputs;
   }
 
-  [[nodiscard]] bool keeps_pixels(const Picture& in, const Picture& out) const override {
+  [[nodiscard]] bool keeps_pixels(const Picture& in, const Picture& out,
+                                  const Effect& /*effect*/) const override {
     return is_gray(*in.format) && in.format == out.format && in.range == out.range;
   }
 
@@ -133,24 +179,33 @@ class Gray final : public Filter {
 
  private:
   std::atomic<int> matrix_ = 0;
+  std::atomic<bool> keep_format_ = false;
+  // What the caps say. A later change does not show in them, since muxers refuse new caps.
+  GstVideoColorMatrix matrix_at_start_ = kMatrices[0];
 };
 
 void install_properties(GObjectClass* object_class) {
-  static constexpr std::array<GEnumValue, kWeights.size() + 1> kMatrices{{
+  static constexpr std::array<GEnumValue, kWeights.size() + 1> kNames{{
       {0, "ITU-R BT.601 (0.299, 0.587, 0.114)", "bt601"},
       {1, "ITU-R BT.709 (0.2126, 0.7152, 0.0722)", "bt709"},
       {2, "ITU-R BT.2020 (0.2627, 0.678, 0.0593)", "bt2020"},
   }};
   g_object_class_install_property(
-      object_class, kMatrixProperty,
+      object_class, kMatrix,
       g_param_spec_enum("matrix", "Matrix", "The weights of red, green and blue, for RGB input",
-                        register_enum("GstCudaGrayMatrix", kMatrices.data()), 0, kSetAnyTime));
+                        register_enum("GstCudaGrayMatrix", kNames.data()), 0, kSetAnyTime));
+  g_object_class_install_property(
+      object_class, kKeepFormat,
+      g_param_spec_boolean("keep-format", "Keep format",
+                           "Give the output the input's caps, whatever else downstream takes",
+                           FALSE, kSetAnyTime));
 }
 
 constexpr FilterClass kGray{
     .type_name = "GstCudaGray",
     .long_name = "CUDA video to gray",
-    .classification = "Filter/Effect/Converter/Video/Hardware",
+    // Not "Converter", which would make autovideoconvert try it.
+    .classification = "Filter/Effect/Video/Hardware",
     .description = "Turns colour video gray",
     .create = make_filter<Gray>,
     .install_properties = install_properties,

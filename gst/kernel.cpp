@@ -19,6 +19,7 @@
 #include <utility>
 
 #include "core/operations.hpp"
+#include "cuda/open.hpp"
 #include "gst/elements.hpp"
 #include "gst/filter.hpp"
 #include "gst/function_editor.hpp"
@@ -35,12 +36,18 @@ FunctionSetting::Kind kind_of(guint id) {
 
 class Kernel final : public Filter {
  public:
-  void set_property(guint id, const GValue* value) override {
+  Kernel() { cuda::watch_for_exit(); }
+
+  const char* set_property(guint id, const GValue* value) override {
     if (id >= kFirstValue) {
       values_.at(id - kFirstValue) = g_value_get_float(value);
-    } else {
-      editor_.set(kind_of(id), g_value_get_string(value));
+      return nullptr;
     }
+    cuda::watch_for_exit();
+    if (!editor_.set(kind_of(id), g_value_get_string(value))) {
+      return nullptr;
+    }
+    return id == kSource ? "location" : "source";
   }
 
   void get_property(guint id, GValue* value) const override {
@@ -57,10 +64,13 @@ class Kernel final : public Filter {
 
   void start(Processor& processor) override {
     processor_ = &processor;
+    editor_.start();
     if (editor_.setting().kind != FunctionSetting::Kind::none) {
       target().require_device();
     }
   }
+
+  void interrupt() noexcept override { editor_.interrupt(); }
 
   void stop() noexcept override {
     editor_.stop();
@@ -85,7 +95,8 @@ class Kernel final : public Filter {
     return passthrough_changes;
   }
 
-  [[nodiscard]] bool keeps_pixels(const Picture& /*in*/, const Picture& /*out*/) const override {
+  [[nodiscard]] bool keeps_pixels(const Picture& /*in*/, const Picture& /*out*/,
+                                  const Effect& /*effect*/) const override {
     return format_ != nullptr ? !running_.function
                               : editor_.setting().kind == FunctionSetting::Kind::none;
   }
@@ -96,6 +107,9 @@ class Kernel final : public Filter {
     }
     if (running_.target != target()) {
       retarget();  // The input has moved to another context, or the edit was for earlier caps.
+    }
+    if (!running_.kernel) {
+      throw Stopping();
     }
     UserCall call{.kernel = running_.kernel, .picture = frame.in.picture, .frame = frame.number};
     if (GST_CLOCK_TIME_IS_VALID(frame.stream_time)) {
@@ -119,7 +133,7 @@ class Kernel final : public Filter {
       running_.function = first_setting_->load();
       first_setting_.reset();
     }
-    running_.build_for(target());
+    running_.build_for(target(), editor_.stop_token());
   }
 
   std::array<std::atomic<float>, kUserValueCount> values_{};

@@ -3,16 +3,10 @@
 
 #include <gst/gst.h>
 
-#include "core/orientation.hpp"
+#include "gst/effect.hpp"
 #include "gst/video_stream.hpp"
 
 namespace cudafilters {
-
-/// What a filter does to a picture, as far as metas care.
-struct Effect {
-  Orientation orientation{};
-  bool changes_colours = true;
-};
 
 /// Copies timestamps, flags and each meta that the effect leaves true, turns those that can be
 /// turned, and drops the rest.

@@ -6,6 +6,7 @@
 #include "gst/allocation.hpp"
 #include "gst/buffer_access.hpp"
 #include "gst/debug.hpp"
+#include "gst/frame_pool.hpp"
 
 namespace cudafilters {
 namespace {
@@ -74,7 +75,8 @@ void Processor::open_gpu(bool needs_gpu) {
       throw;
     }
     no_device_reason_ = error.what();
-    reporter_.warn(Error(Error::Kind::no_gpu, no_device_reason_ + ". Running on the CPU"));
+    reporter_.warn(
+        Error(Error::Kind::no_gpu, no_device_reason_ + ". Running on the CPU", error.where));
   }
 }
 
@@ -88,7 +90,7 @@ void Processor::stop() noexcept {
   held_input_.reset();
   held_inputs_result_.reset();
   if (const std::shared_ptr<Device> device = std::exchange(device_, nullptr)) {
-    reporter_.guard([&] { device->throw_if_failed(); });
+    guard([&] { device->throw_if_failed(); });
   }
   gpu_->close();
   workers_.reset();
@@ -107,7 +109,7 @@ void Processor::set_active(ActiveBackend backend) {
   }
 }
 
-bool Processor::offers_cuda_memory() const {
+bool Processor::takes_cuda_memory() const {
   const ActiveBackend active = active_;
   return active == ActiveBackend::none || (active == ActiveBackend::cuda && gpu_->shares_memory());
 }
@@ -154,6 +156,19 @@ void Processor::decide_allocation(GstQuery* query) {
 
 void Processor::propose_allocation(GstQuery* query) {
   propose_input_pool(query, *gpu_, workspace());
+}
+
+void Processor::explain_missing_output(GstBufferPool* pool, const VideoStream& stream) {
+  finish();  // After a fault nothing can be allocated, and that is the cause.
+  if (pool != nullptr && is_frame_pool(pool)) {
+    throw OutOfHostMemory();  // Our pool needs nothing else.
+  }
+  if (stream.cuda_memory) {
+    throw Error(Error::Kind::gpu_failure,
+                "GStreamer cannot allocate CUDA memory for an output frame; the GPU may be full");
+  }
+  refuse_input(std::string("Downstream's buffer pool ") +
+               (pool != nullptr ? GST_OBJECT_NAME(pool) : "") + " gave no output frame");
 }
 
 void Processor::run(const Operation& operation, const std::optional<Video>& in, const Video& out) {

@@ -3,9 +3,11 @@
 #include <gst/gst.h>
 
 #include <atomic>
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <source_location>
 #include <string>
 
 #include "core/operation.hpp"
@@ -38,6 +40,31 @@ class Processor {
 
   [[nodiscard]] Reporter& reporter() { return reporter_; }
 
+  /// The boundary between C and C++, for each of an element's methods. Returns what `function`
+  /// does. If that throws, posts an ERROR and returns `on_failure`.
+  template <class Result, std::invocable Function>
+  Result guard(Result on_failure, const Function& function,
+               std::source_location here = std::source_location::current()) noexcept {
+    const cuda::RelaxedCapture relaxed;  // For the CUDA calls that GStreamer makes on our behalf.
+    try {
+      return function();
+    } catch (const std::exception& failure) {
+      reporter_.error(failure, here);
+      return on_failure;
+    }
+  }
+
+  /// The same for a function with no result. Says whether it returned.
+  template <std::invocable Function>
+  bool guard(const Function& function,
+             std::source_location here = std::source_location::current()) noexcept {
+    const auto call = [&] {
+      function();
+      return true;
+    };
+    return guard(false, call, here);
+  }
+
   /// With `needs_gpu`, `backend=auto` does not fall back to the CPU.
   void start(bool needs_gpu);
   /// Waits for the GPU, saves the frames that are still out, and posts what went wrong.
@@ -50,8 +77,9 @@ class Processor {
   /// Why there is no device.
   [[nodiscard]] const std::string& no_device_reason() const { return no_device_reason_; }
 
+  [[nodiscard]] bool has_started() const { return active_ != ActiveBackend::none; }
   /// True before the backend is chosen, as the pad templates promise.
-  [[nodiscard]] bool offers_cuda_memory() const;
+  [[nodiscard]] bool takes_cuda_memory() const;
   bool answer_context_query(GstQuery* query);
   /// Moves to the context of a CUDA input. True if it moved, and so needs new pools.
   bool follow_context(GstBuffer* input);
@@ -59,6 +87,8 @@ class Processor {
   void prepare_input(const VideoStream& stream);
   void decide_allocation(GstQuery* query);
   void propose_allocation(GstQuery* query);
+  /// Throws the reason why the pool gave no buffer.
+  [[noreturn]] void explain_missing_output(GstBufferPool* pool, const VideoStream& stream);
 
   struct Video {
     GstBuffer* buffer;

@@ -30,25 +30,28 @@ ErrorCode code_of(const std::exception& failure) {
   return {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED};
 }
 
-void post(GstElement* element, GstMessageType type, const std::exception& cause) {
+void post(GstElement* element, GstMessageType type, const std::exception& cause,
+          std::source_location caught) {
   const bool out_of_memory = dynamic_cast<const std::bad_alloc*>(&cause) != nullptr;
   // A compiler's log quotes the user's text, in whatever encoding that has.
   gchar* text = g_utf8_make_valid(out_of_memory ? "Out of host memory" : cause.what(), -1);
   const ErrorCode code = code_of(cause);
-  gst_element_message_full(element, type, code.domain, code.code, text, nullptr, __FILE__,
-                           GST_FUNCTION, __LINE__);
+  const auto* located = dynamic_cast<const Located*>(&cause);
+  const std::source_location where = located != nullptr ? located->where : caught;
+  gst_element_message_full(element, type, code.domain, code.code, text, nullptr, where.file_name(),
+                           where.function_name(), static_cast<gint>(where.line()));
 }
 
 }  // namespace
 
-void Reporter::warn(const std::exception& cause) const noexcept {
-  post(element_, GST_MESSAGE_WARNING, cause);
+void Reporter::warn(const std::exception& cause, std::source_location caught) const noexcept {
+  post(element_, GST_MESSAGE_WARNING, cause, caught);
 }
 
-void Reporter::error(const std::exception& failure) noexcept {
+void Reporter::error(const std::exception& failure, std::source_location caught) noexcept {
   const guint hash = g_str_hash(failure.what()) | 1U;
   if (last_error_hash_.exchange(hash) != hash) {
-    post(element_, GST_MESSAGE_ERROR, failure);
+    post(element_, GST_MESSAGE_ERROR, failure, caught);
   }
 }
 

@@ -2,119 +2,47 @@
 
 #include <utility>
 
-#include "core/operations.hpp"
-#include "cpu/backend.hpp"
-#include "gst/buffer_access.hpp"
 #include "gst/buffer_layout.hpp"
 #include "gst/debug.hpp"
+#include "gst/metas.hpp"
+#include "gst/repack.hpp"
 
 namespace cudafilters {
-namespace {
 
-Owned<GstBuffer> repack(GstBuffer* input, const VideoStream& stream) {
-  Owned<GstBuffer> output(gst_buffer_new_allocate(nullptr, stream.info.size, nullptr));
-  if (!output) {
-    throw std::bad_alloc();
-  }
-  gst_buffer_memset(output.get(), 0, 0, stream.info.size);
-  const BufferAccess from(input, stream, GST_MAP_READ, nullptr);
-  const BufferAccess to(output.get(), stream, GST_MAP_WRITE, nullptr);
-  cpu::Workers none;
-  cpu::run(flip_operation(stream.picture, {}), read_only(from.endpoint().planes),
-           to.endpoint().planes, none, 1);
-  carry_metadata(input, stream, output.get(), stream, {.changes_colours = false});
-  return output;
-}
-
-}  // namespace
-
-thread_local const Transform::CapsQuery* Transform::CapsQuery::innermost = nullptr;
-
-Transform::CapsQuery::CapsQuery(const Transform& transform)
-    : transform_(transform),
-      effect_(transform.filter_->effect()),
-      outer_(std::exchange(innermost, this)) {}
-
-Transform::CapsQuery::~CapsQuery() {
-  innermost = outer_;
-}
-
-Effect Transform::CapsQuery::effect_for(const Transform& transform) {
-  const bool is_asked = innermost != nullptr && &innermost->transform_ == &transform;
-  return is_asked ? innermost->effect_ : transform.filter_->effect();
-}
+using Moment = Negotiator::Moment;
 
 Transform::Transform(GstBaseTransform* element, std::unique_ptr<Filter> filter)
-    : element_(element), processor_(GST_ELEMENT(element)), filter_(std::move(filter)) {}
+    : element_(element),
+      processor_(GST_ELEMENT(element)),
+      filter_(std::move(filter)),
+      negotiator_(element, *filter_, processor_) {}
 
 void Transform::start() {
-  negotiated_ = false;
   frame_number_ = 0;
-  processor_.start(filter_->needs_gpu());
   try {
+    processor_.start(filter_->needs_gpu());
     filter_->start(processor_);
   } catch (...) {
-    stop();
+    stop();  // The base class only stops what has started.
     throw;
   }
 }
 
 void Transform::stop() noexcept {
+  input_caps_.reset();
   filter_->stop();
+  negotiator_.reset();
   processor_.stop();
 }
 
-Owned<GstCaps> Transform::transform_caps(GstPadDirection side, const GstCaps* caps,
-                                         const GstCaps* wanted) const {
-  const bool with_cuda = processor_.offers_cuda_memory();
-  const Effect effect = CapsQuery::effect_for(*this);
-  Owned<GstCaps> others(gst_caps_new_empty());
-  for (guint index = 0; index < gst_caps_get_size(caps); ++index) {
-    if (with_cuda || !names_cuda_memory(caps, index)) {
-      Owned<GstCaps> more = filter_->other_side(side, gst_caps_get_structure(caps, index), effect);
-      others.reset(gst_caps_merge(others.release(), more.release()));
-    }
-  }
-  others = in_each_memory(others.get(), with_cuda);
-  return wanted != nullptr ? intersect(wanted, others.get()) : std::move(others);
-}
-
-Owned<GstCaps> Transform::fixate_output(const GstCaps* input, const GstCaps* allowed) const {
-  const VideoStream in = VideoStream::from_caps(input);
-  const Owned<GstCaps> in_any_memory = without_features(allowed);
-  for (Owned<GstStructure>& output : filter_->outputs(gst_caps_get_structure(input, 0), in)) {
-    const Owned<GstCaps> possible =
-        intersect(caps_of(std::move(output)).get(), in_any_memory.get());
-    if (gst_caps_is_empty(possible.get()) == FALSE) {
-      Owned<GstCaps> fixed = fixate_first(possible.get(), in.info);
-      // An upload is not worth giving up passthrough for.
-      const bool could_pass =
-          !in.cuda_memory &&
-          filter_->keeps_pixels(in.picture, VideoStream::from_caps(fixed.get()).picture);
-      return choose_memory(std::move(fixed), allowed, element_->srcpad, could_pass);
-    }
-  }
-  return Owned<GstCaps>(gst_caps_new_empty());
-}
-
-void Transform::put_preferred_inputs_first(GstQuery* query) const {
-  if (const Owned<GstCaps> preferred = filter_->preferred_inputs()) {
-    GstCaps* answer = nullptr;
-    gst_query_parse_caps_result(query, &answer);
-    Owned<GstCaps> first = intersect(in_each_memory(preferred.get(), true).get(), answer);
-    const Owned<GstCaps> ordered(gst_caps_merge(first.release(), gst_caps_ref(answer)));
-    gst_query_set_caps_result(query, ordered.get());
-  }
-}
-
 void Transform::set_caps(const GstCaps* input, const GstCaps* output) {
-  negotiated_ = false;
+  input_caps_.reset();
   in_ = VideoStream::from_caps(input);
   out_ = VideoStream::from_caps(output);
   GST_INFO_OBJECT(element_, "%" GST_PTR_FORMAT " to %" GST_PTR_FORMAT,
                   static_cast<const void*>(input), static_cast<const void*>(output));
   filter_->configure(in_);
-  negotiated_ = true;
+  input_caps_.reset(gst_caps_copy(input));
   update_passthrough();
   if (gst_base_transform_is_passthrough(element_) == FALSE) {
     processor_.prepare_input(in_);
@@ -122,14 +50,16 @@ void Transform::set_caps(const GstCaps* input, const GstCaps* output) {
 }
 
 void Transform::update_passthrough() {
-  downstream_reads_video_meta_.reset();
-  const bool passes = negotiated_ && in_.cuda_memory == out_.cuda_memory &&
-                      filter_->keeps_pixels(in_.picture, out_.picture);
+  downstream_reads_.reset();
+  const bool passes = input_caps_ && in_.cuda_memory == out_.cuda_memory &&
+                      filter_->keeps_pixels(in_.picture, out_.picture, negotiator_.effect());
   gst_base_transform_set_passthrough(element_, passes ? TRUE : FALSE);
 }
 
-void Transform::apply_changes() {
-  if (!filter_->apply_changes(element_->srcpad) || !negotiated_) {
+void Transform::apply_changes(const GstCaps* input, Moment moment) {
+  const bool filter_changed = filter_->apply_changes(element_->srcpad);
+  const bool effect_changed = input != nullptr && negotiator_.follow_settings(input, moment);
+  if ((!filter_changed && !effect_changed) || !input_caps_) {
     return;
   }
   // The base class does not call set_caps if the caps stay the same.
@@ -142,15 +72,31 @@ void Transform::apply_changes() {
 }
 
 Owned<GstEvent> Transform::downstream_event(Owned<GstEvent> event) {
-  if (GST_EVENT_TYPE(event.get()) == GST_EVENT_CAPS) {
+  const GstEventType type = GST_EVENT_TYPE(event.get());
+  if (type == GST_EVENT_CAPS) {
     GstCaps* caps = nullptr;
     gst_event_parse_caps(event.get(), &caps);
     VideoStream::from_caps(caps);  // Names a limit before downstream can merely refuse.
-    apply_changes();
-  } else if (GST_EVENT_TYPE(event.get()) == GST_EVENT_EOS) {
-    processor_.reporter().guard([this] { processor_.finish(); });
+    apply_changes(caps, Moment::event);
+  } else if (type == GST_EVENT_EOS) {
+    processor_.guard([this] { processor_.finish(); });
+  } else if (type == GST_EVENT_FLUSH_STOP) {
+    processor_.reporter().recovered();
   }
-  return filter_->downstream_event(std::move(event));
+  const bool is_tag = type == GST_EVENT_TAG;
+  const Effect before = is_tag ? filter_->effect() : Effect{};
+  event = filter_->downstream_event(std::move(event));
+  if (is_tag && filter_->effect() != before) {
+    apply_changes(input_caps_.get(), Moment::event);  // Now, while upstream has made no frame yet.
+  }
+  return event;
+}
+
+Owned<GstEvent> Transform::upstream_event(Owned<GstEvent> event) {
+  if (GST_EVENT_TYPE(event.get()) == GST_EVENT_RECONFIGURE) {
+    downstream_changed_ = true;
+  }
+  return filter_->upstream_event(std::move(event), element_->sinkpad, negotiator_.effect());
 }
 
 GstClockTime Transform::stream_time(GstBuffer* buffer) const {
@@ -167,38 +113,69 @@ void Transform::before_buffer(GstBuffer* input) {
   if (processor_.follow_context(input)) {
     gst_base_transform_reconfigure_src(element_);
   }
-  apply_changes();
+  apply_changes(input_caps_.get(), Moment::frame);
+}
+
+bool Transform::lacks_picture(GstBuffer* input) const {
+  constexpr guint kExcuses = GST_BUFFER_FLAG_GAP | GST_BUFFER_FLAG_CORRUPTED |
+                             GST_BUFFER_FLAG_DECODE_ONLY | GST_BUFFER_FLAG_HEADER;
+  return input_caps_ && (GST_BUFFER_FLAGS(input) & kExcuses) != 0 && !holds_picture(input, in_);
+}
+
+Owned<GstBuffer> Transform::without_picture(GstBuffer* input) {
+  if (!GST_BUFFER_FLAG_IS_SET(input, GST_BUFFER_FLAG_GAP)) {
+    GST_WARNING_OBJECT(element_, "dropping %" GST_PTR_FORMAT ", which has no whole picture",
+                       static_cast<void*>(input));
+    return nullptr;
+  }
+  Owned<GstBuffer> gap(gst_buffer_new());
+  carry_metadata(input, in_, gap.get(), out_, negotiator_.effect());
+  return gap;
+}
+
+void Transform::explain_missing_output() {
+  const ObjectPtr<GstBufferPool> pool(gst_base_transform_get_buffer_pool(element_));
+  processor_.explain_missing_output(pool.get(), out_);
 }
 
 void Transform::transform(GstBuffer* input, GstBuffer* output) {
-  const Filter::FrameInfo frame{in_, out_, input, stream_time(input), frame_number_++};
-  processor_.run(filter_->operation(frame), Processor::Video{input, in_}, {output, out_});
-  carry_metadata(input, in_, output, out_, filter_->effect());
+  const Owned<GstBuffer> repacked =
+      crop_splits_texels(input, in_.picture) ? repack(input, in_) : nullptr;
+  GstBuffer* picture = repacked ? repacked.get() : input;
+  const Filter::FrameInfo frame{
+      in_, out_, negotiator_.effect(), picture, stream_time(input), frame_number_++};
+  processor_.run(filter_->operation(frame), Processor::Video{picture, in_}, {output, out_});
+  carry_metadata(picture, in_, output, out_, frame.effect);
   filter_->amend_flags(frame, output);
 }
 
 GstBuffer* Transform::pass_through(GstBuffer* input) {
-  if (!negotiated_) {
-    throw Error(Error::Kind::bad_input, "A buffer came before its caps");
+  if (!input_caps_) {
+    refuse_input("A buffer came before its caps");
   }
-  // Upstream may go by what we told it before passthrough began, or not have asked at all.
-  const bool readable = is_default_layout(locate_planes(input, in_, in_.info), in_.info) ||
-                        in_.cuda_memory || downstream_reads_video_meta();
-  GstBuffer* output = readable ? input : repack(input, in_).release();
+  GstBuffer* output = downstream_can_read(input) ? input : repack(input, in_).release();
   ++frame_number_;
   processor_.count_frame();
   return output;
 }
 
-bool Transform::downstream_reads_video_meta() {
-  if (!downstream_reads_video_meta_) {
+// Upstream may go by what we told it before passthrough began, or by an earlier downstream, or not
+// have asked at all.
+bool Transform::downstream_can_read(GstBuffer* input) {
+  if (has_default_layout(input, in_) || in_.cuda_memory) {
+    return true;
+  }
+  if (downstream_changed_.exchange(false) || !downstream_reads_) {
     const Owned<GstCaps> caps(gst_pad_get_current_caps(element_->srcpad));
     const Owned<GstQuery> query(gst_query_new_allocation(caps.get(), FALSE));
-    downstream_reads_video_meta_ =
-        caps && gst_pad_peer_query(element_->srcpad, query.get()) != FALSE &&
-        gst_query_find_allocation_meta(query.get(), GST_VIDEO_META_API_TYPE, nullptr) != FALSE;
+    const bool answered = caps && gst_pad_peer_query(element_->srcpad, query.get()) != FALSE;
+    const auto reads = [&](GType api) {
+      return answered && gst_query_find_allocation_meta(query.get(), api, nullptr) != FALSE;
+    };
+    downstream_reads_ = {reads(GST_VIDEO_META_API_TYPE), reads(GST_VIDEO_CROP_META_API_TYPE)};
   }
-  return *downstream_reads_video_meta_;
+  return downstream_reads_->layout &&
+         (downstream_reads_->crop || picture_window(input, in_.picture) == nullptr);
 }
 
 }  // namespace cudafilters

@@ -6,57 +6,10 @@
 
 #include "core/error.hpp"
 #include "core/operations.hpp"
+#include "gst/turned_caps.hpp"
 
 namespace cudafilters {
 namespace {
-
-void swap_size(GstStructure* structure) {
-  const Owned<GstStructure> before = copy_of(structure);
-  for (const auto& [from, to] : {std::pair{"width", "height"}, std::pair{"height", "width"}}) {
-    if (const GValue* value = gst_structure_get_value(before.get(), from)) {
-      gst_structure_set_value(structure, to, value);
-    } else {
-      gst_structure_remove_field(structure, to);
-    }
-  }
-  int across = 0;
-  int down = 0;
-  if (gst_structure_get_fraction(structure, "pixel-aspect-ratio", &across, &down) != FALSE &&
-      across > 0) {
-    gst_structure_set(structure, "pixel-aspect-ratio", GST_TYPE_FRACTION, down, across, nullptr);
-  } else {
-    gst_structure_remove_field(structure, "pixel-aspect-ratio");
-  }
-}
-
-/// Reversing an even number of rows puts each field on the other one's rows. A height that is not
-/// fixed is taken to be even.
-void reverse_field_order(GstStructure* structure) {
-  int height = 0;
-  gst_structure_get_int(structure, "height", &height);
-  const gchar* name = gst_structure_get_string(structure, "field-order");
-  if (name == nullptr) {
-    gst_structure_remove_field(structure, "field-order");
-    return;
-  }
-  const GstVideoFieldOrder order = gst_video_field_order_from_string(name);
-  if (height % 2 == 0 && order != GST_VIDEO_FIELD_ORDER_UNKNOWN) {
-    gst_structure_set(
-        structure, "field-order", G_TYPE_STRING,
-        order == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST ? "bottom-field-first" : "top-field-first",
-        nullptr);
-  }
-}
-
-Owned<GstStructure> turned(const GstStructure* structure, Orientation orientation) {
-  Owned<GstStructure> other = copy_of(structure);
-  if (orientation.transpose) {
-    swap_size(other.get());
-  } else if (orientation.reverse_rows) {
-    reverse_field_order(other.get());
-  }
-  return other;
-}
 
 bool is_interlaced(const Filter::FrameInfo& frame) {
   const GstVideoInterlaceMode mode = frame.in.info.interlace_mode;
@@ -67,22 +20,13 @@ bool is_interlaced(const Filter::FrameInfo& frame) {
 
 }  // namespace
 
-Orientation TurningFilter::orientation() const {
-  const std::scoped_lock lock(mutex_);
-  return orientation_;
-}
-
-bool TurningFilter::turn_to(Orientation orientation) {
-  const std::scoped_lock lock(mutex_);
-  return std::exchange(orientation_, orientation) != orientation;
-}
-
 Owned<GstCaps> TurningFilter::other_side(GstPadDirection /*side*/, const GstStructure* structure,
                                          const Effect& effect) const {
-  return caps_of(turned(structure, effect.orientation));
+  return caps_of(possible_after_turn(structure, effect.orientation));
 }
 
-Owned<GstEvent> TurningFilter::upstream_event(Owned<GstEvent> event, GstPad* sink_pad) const {
+Owned<GstEvent> TurningFilter::upstream_event(Owned<GstEvent> event, GstPad* sink_pad,
+                                              const Effect& effect) const {
   double x = 0;
   double y = 0;
   if (GST_EVENT_TYPE(event.get()) != GST_EVENT_NAVIGATION ||
@@ -94,7 +38,7 @@ Owned<GstEvent> TurningFilter::upstream_event(Owned<GstEvent> event, GstPad* sin
     return event;
   }
   const Picture in = VideoStream::from_caps(caps.get()).picture;
-  const Orientation turn = orientation();
+  const Orientation turn = effect.orientation;
   if (turn.transpose) {
     std::swap(x, y);
   }
@@ -104,22 +48,25 @@ Owned<GstEvent> TurningFilter::upstream_event(Owned<GstEvent> event, GstPad* sin
   return event;
 }
 
-std::vector<Owned<GstStructure>> TurningFilter::outputs(const GstStructure* structure,
-                                                        const VideoStream& in) const {
-  std::vector<Owned<GstStructure>> outputs;
-  // Stated, because the default goes by the height, which may change.
-  outputs.push_back(turned(structure, orientation()));
-  set_colorimetry(outputs.back().get(), in.info.colorimetry);
-  outputs.push_back(turned(structure, orientation()));
+std::vector<Filter::Output> TurningFilter::outputs(const Input& input) const {
+  const Orientation turn = input.effect.orientation;
+  std::vector<Output> outputs;
+  const Output& output =
+      outputs.emplace_back(possible_after_turn(input.structure, turn),
+                           described_after_turn(input.structure, input.stream, turn));
+  // The description completes a colorimetry that the input states in part.
+  allow_also(output.required.get(), "colorimetry",
+             gst_structure_get_value(output.preferred.get(), "colorimetry"));
   return outputs;
 }
 
-bool TurningFilter::keeps_pixels(const Picture& /*in*/, const Picture& /*out*/) const {
-  return orientation() == Orientation{};
+bool TurningFilter::keeps_pixels(const Picture& /*in*/, const Picture& /*out*/,
+                                 const Effect& effect) const {
+  return effect.orientation == Orientation{};
 }
 
 Operation TurningFilter::operation(const FrameInfo& frame) {
-  const Orientation turn = orientation();
+  const Orientation turn = frame.effect.orientation;
   const Picture& in = frame.in.picture;
   if (is_interlaced(frame) && turn.transpose) {
     throw Error(Error::Kind::bad_input,
@@ -133,12 +80,9 @@ Operation TurningFilter::operation(const FrameInfo& frame) {
   return flip_operation(in, turn);
 }
 
-Effect TurningFilter::effect() const {
-  return {.orientation = orientation(), .changes_colours = false};
-}
-
 void TurningFilter::amend_flags(const FrameInfo& frame, GstBuffer* output) const {
-  if (!is_interlaced(frame) || !orientation().reverse_rows || frame.in.picture.height % 2 == 1) {
+  if (!is_interlaced(frame) || !frame.effect.orientation.reverse_rows ||
+      frame.in.picture.height % 2 == 1) {
     return;
   }
   const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&frame.in.info);

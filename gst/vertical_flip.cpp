@@ -19,7 +19,7 @@ namespace {
 
 class VerticalFlip final : public TurningFilter {
  public:
-  VerticalFlip() : TurningFilter({.reverse_rows = true}) {}
+  [[nodiscard]] Effect effect() const override { return turning({.reverse_rows = true}); }
 };
 
 constexpr FilterClass kVerticalFlip{

@@ -4,13 +4,10 @@
 
 #include "core/error.hpp"
 #include "gst/caps.hpp"
+#include "gst/colour.hpp"
 
 namespace cudafilters {
 namespace {
-
-[[noreturn]] void refuse(const std::string& reason) {
-  throw Error(Error::Kind::bad_input, reason);
-}
 
 std::string describe(const Picture& picture) {
   return "A " + std::to_string(picture.width) + "x" + std::to_string(picture.height) + " " +
@@ -19,16 +16,8 @@ std::string describe(const Picture& picture) {
 
 void check_size(const Picture& picture, std::size_t bytes) {
   if (bytes > kMaxFrameBytes) {
-    refuse(describe(picture) + " is over the limit of 1 GiB");
+    refuse_input(describe(picture) + " is over the limit of 1 GiB");
   }
-}
-
-Range range_of(const GstVideoInfo& info, Family family) {
-  if (family == Family::rgb || info.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255) {
-    return Range::full;
-  }
-  const bool stated = info.colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235;
-  return stated || family == Family::yuv ? Range::limited : Range::full;
 }
 
 }  // namespace
@@ -42,23 +31,28 @@ VideoStream VideoStream::from_caps(const GstCaps* caps) {
   gst_structure_get_int(structure, "width", &picture.width);
   gst_structure_get_int(structure, "height", &picture.height);
   if (picture.format == nullptr || picture.width < 1 || picture.height < 1) {
-    refuse("The caps lack a supported format, a width or a height");
+    refuse_input("The caps lack a supported format, a width or a height");
   }
   if (picture.width > kMaxSide || picture.height > kMaxSide) {
-    refuse(describe(picture) + " is over the limit of 32768 a side");
+    refuse_input(describe(picture) + " is over the limit of 32768 a side");
   }
 
   // Before GStreamer parses the caps, since it gives up on large frames without saying why.
   check_size(picture, picture.geometry().bytes());
   if (gst_video_info_from_caps(&stream.info, caps) == FALSE) {
-    refuse("The caps do not describe raw video");
+    refuse_input("The caps do not describe raw video");
   }
   check_size(picture, stream.info.size);
   if (stream.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS) {
-    refuse("Fields stored apart (interlace-mode=fields) are not supported: deinterlace first");
+    refuse_input(
+        "Fields stored apart (interlace-mode=fields) are not supported: deinterlace first");
   }
 
-  picture.range = range_of(stream.info, picture.format->family());
+  stream.info.colorimetry = read_colorimetry(structure, stream.info);
+  stream.info.chroma_site = read_chroma_site(structure, stream.info);
+  const bool limited = picture.format->family() != Family::rgb &&
+                       stream.info.colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235;
+  picture.range = limited ? Range::limited : Range::full;
   LumaShares shares;
   if (gst_video_color_matrix_get_Kr_Kb(stream.info.colorimetry.matrix, &shares.red, &shares.blue) !=
       FALSE) {

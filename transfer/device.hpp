@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 
 #include "core/error.hpp"
@@ -57,9 +58,10 @@ class Device {
   virtual void clear(std::span<std::uint8_t> memory, StreamHandle stream) = 0;
   virtual void launch(std::span<const Task> tasks, StreamHandle stream) = 0;
 
-  /// Compiles and loads. The kernel must outlive the work that uses it.
+  /// Compiles and loads, or returns null as soon as `stop` is requested. The kernel must outlive
+  /// the work that uses it.
   virtual std::shared_ptr<const UserKernel> build(const UserFunction& function,
-                                                  const Format& format) = 0;
+                                                  const Format& format, std::stop_token stop) = 0;
 
   /// Keeps the first failure, for when it happens where nothing can be thrown, or on a thread
   /// that is not the element's.

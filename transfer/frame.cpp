@@ -35,11 +35,14 @@ void Frame::begin_cpu_access(bool write) {
     device_current_ = false;
     ++cpu_writers_;
   }
+  ++cpu_users_;
 }
 
-void Frame::end_cpu_write() {
+void Frame::end_cpu_access(bool write) noexcept {
   const std::scoped_lock lock(mutex_);
-  --cpu_writers_;
+  cpu_writers_ -= write ? 1 : 0;
+  --cpu_users_;
+  unpin_if_evicted_and_unused();
 }
 
 void Frame::discard() noexcept {
@@ -68,15 +71,26 @@ void Frame::evict() noexcept {
   wait_for_gpu();
   device_current_ = false;
   surface_ = {};
-  pinning_.reset();
-  std::exchange(workspace_, nullptr)->forget(this);
+  const std::shared_ptr<Workspace> workspace = std::exchange(workspace_, nullptr);
+  unpin_if_evicted_and_unused();
+  workspace->forget(this);
+}
+
+// Whoever has the pages mapped may be copying them with CUDA, as NVDEC does, and unpinning them
+// under that copy spoils the context. Waiting is no way out: a decoder keeps frames mapped for
+// good.
+void Frame::unpin_if_evicted_and_unused() noexcept {
+  if (!workspace_ && cpu_users_ == 0) {
+    pinning_.reset();
+    pinned_by_.reset();
+  }
 }
 
 void Frame::pin() {
   if (!pinning_) {
-    Device& device = workspace_->device();
-    device.pin(host());
-    pinning_ = {host().data(), {&device}};
+    pinned_by_ = workspace_->shared_device();
+    pinned_by_->pin(host());
+    pinning_ = {host().data(), {pinned_by_.get()}};
   }
 }
 

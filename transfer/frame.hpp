@@ -43,17 +43,19 @@ class Frame {
   /// Makes the host pages current. Writing also waits for the GPU to stop reading them, and makes
   /// the surface stale. Throws if the work that was to make the frame failed.
   void begin_cpu_access(bool write);
-  void end_cpu_write();
+  void end_cpu_access(bool write) noexcept;
 
   /// Says that nobody wants the pixels any more, so they need never be downloaded.
   void discard() noexcept;
   /// Discards, and waits for all queued work on the frame, before it is handed out again.
   void settle() noexcept;
-  /// Saves the pixels to the host pages, and lets go of the device for good.
+  /// Saves the pixels to the host pages, and lets go of the device for good. If the pages are
+  /// mapped, they stay pinned until they no longer are.
   void evict() noexcept;
 
  private:
   void pin();
+  void unpin_if_evicted_and_unused() noexcept;
   void make_host_current();
   void wait_for_gpu() noexcept;
 
@@ -61,12 +63,14 @@ class Frame {
 
   mutable std::mutex mutex_;  // Guards all below.
   std::shared_ptr<Workspace> workspace_;
+  std::shared_ptr<Device> pinned_by_;
   Pinning pinning_;
   Surface surface_;
   Planes host_planes_{};  // Where the surface's planes belong in the host pages.
   bool host_current_ = true;
   bool device_current_ = false;
   bool failed_ = false;
+  int cpu_users_ = 0;
   int cpu_writers_ = 0;
   std::vector<Progress> progress_;
   FencePtr downloaded_;

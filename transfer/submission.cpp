@@ -60,7 +60,8 @@ bool Engine::Submission::downloads() const {
 }
 
 void Engine::Submission::bind_input() {
-  if (operation_.input.plane_count == 0) {
+  if (std::ranges::all_of(operation_.passes,
+                          [](const Pass& pass) { return pass.inputs.empty(); })) {
     return;
   }
   if (in_.on_device) {

@@ -4,8 +4,10 @@
 #include <gst/cuda/gstcuda.h>
 
 #include <future>
+#include <thread>
 
 #include "tests/support/backends.hpp"
+#include "tests/support/gpu_calls.hpp"
 #include "tests/support/gpu_stalls.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/own_context.hpp"
@@ -215,6 +217,24 @@ TEST_P(CudaMemory, DecodedH264StaysOnTheGpu) {
   EXPECT_EQ(to_gray.total_stats().downloaded, gray_bytes);
 }
 
+TEST_P(CudaMemory, StoppingWhileNvdecWritesIntoOurFrameSpoilsNothing) {
+  const char* clip = g_getenv("CUDAFILTERS_H264_MP4");
+  if (clip == nullptr || !has_element("nvh264dec")) {
+    GTEST_SKIP() << "needs nvh264dec, and CUDAFILTERS_H264_MP4 to name a clip";
+  }
+  for (const char* queue : {"", "queue ! "}) {
+    Pipeline pipeline(std::string("filesrc location=") + clip +
+                      " ! qtdemux ! h264parse ! nvh264dec ! video/x-raw ! " + queue +
+                      "cudavflip ! fakesink");
+    for (int stop = 0; stop < 12; ++stop) {
+      ASSERT_TRUE(pipeline.reach(GST_STATE_PLAYING)) << pipeline.error_text();
+      std::this_thread::sleep_for(std::chrono::microseconds(pick(random_, 0, 10000)));
+      pipeline.stop();
+      ASSERT_EQ(pipeline.error_text(), "");
+    }
+  }
+}
+
 TEST_P(CudaMemory, InputFromAnotherContextMovesUsThere) {
   const std::array contexts{ObjectPtr<GstCudaContext>(gst_cuda_context_new(0)),
                             ObjectPtr<GstCudaContext>(gst_cuda_context_new(0))};
@@ -268,6 +288,25 @@ TEST_P(CudaMemory, FramesOutliveTheApplicationsContext) {
   EXPECT_EQ(
       difference(read_buffer(downloaded.get(), in.spec), reference::invert(reference::flip(in))),
       "");
+}
+
+TEST_P(CudaMemory, AMappingOutlivesTheApplicationsContext) {
+  const Image in = Image::noise({"I420", 640, 480}, random_);
+  Buffer out;
+  std::optional<Mapped> mapped;
+  {
+    const OwnContext own;
+    const ObjectPtr<GstCudaContext> wrapped(gst_cuda_context_new_wrapped(own.get(), 0));
+    const Harness harness("cudavflip", "", holder_of(wrapped.get()).get());
+    harness.set_input(in.spec);
+    out = harness.pass(make_buffer(in));
+    mapped.emplace(out.get(), GST_MAP_READ);
+  }
+  const int pushes = gpu_calls::count("cuCtxPushCurrent");
+  mapped.reset();
+  EXPECT_EQ(gpu_calls::count("cuCtxPushCurrent"), pushes);
+  EXPECT_EQ(difference(read_buffer(out.get(), in.spec), reference::flip(in)), "");
+  gpu_calls::reset();  // The context took one pinning with it.
 }
 
 TEST_P(CudaMemory, TwoPipelinesShareAContextWhileOneRestarts) {

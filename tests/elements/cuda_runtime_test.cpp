@@ -2,11 +2,15 @@
 #include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
 
+#include <cstdlib>
+#include <future>
+
 #include "tests/support/backends.hpp"
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/own_context.hpp"
 #include "tests/support/reference.hpp"
+#include "tests/support/scratch_directory.hpp"
 
 namespace test {
 namespace {
@@ -34,6 +38,55 @@ TEST_P(Embedding, TheApplicationsCurrentContextIsLeftAlone) {
     out.reset();
     EXPECT_EQ(OwnContext::current(), current);
   }
+}
+
+TEST_P(Embedding, TheApplicationCapturesAGraphWhileAPipelineStartsPlaysAndStops) {
+  ASSERT_EQ(cudaSetDevice(0), cudaSuccess);
+  void* memory = nullptr;
+  ASSERT_EQ(cudaMalloc(&memory, 16), cudaSuccess);
+  std::vector<std::string> chains{"cudavflip", "cudakernel location=" + example_kernel("vflip.cu")};
+#ifdef HAVE_CUDA_MEMORY
+  chains.emplace_back("cudainvert ! video/x-raw(memory:CUDAMemory) ! cudavflip ! cudainvert");
+#endif
+  const Image in = Image::noise({"RGBA", 64, 48}, random_);
+  for (const std::string& chain : chains) {
+    const auto play = [&] {
+      const Harness harness(with_backend(chain));
+      for (int frame = 0; frame < 10; ++frame) {
+        EXPECT_EQ(difference(harness.pass(in), reference::flip(in)), "") << chain;
+      }
+      harness.stop();
+      EXPECT_EQ(harness.error_text(), "") << chain;
+    };
+    cudaStream_t stream = nullptr;
+    ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    EXPECT_EQ(cudaMemsetAsync(memory, 0, 16, stream), cudaSuccess);
+    std::async(std::launch::async, play).get();
+    play();
+
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal;
+    EXPECT_EQ(cudaThreadExchangeStreamCaptureMode(&mode), cudaSuccess);
+    EXPECT_EQ(mode, cudaStreamCaptureModeGlobal);
+    cudaGraph_t graph = nullptr;
+    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess) << chain;
+    EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
+    EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
+  }
+  EXPECT_EQ(cudaFree(memory), cudaSuccess);
+}
+
+TEST_P(Embedding, TheApplicationResetsTheDeviceBetweenTwoPipelines) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // In a process of its own.
+  const auto play_around_a_reset = [&] {
+    const auto plays = [&] {
+      return difference(Harness(with_backend("cudavflip")).pass(in_), reference::flip(in_)).empty();
+    };
+    const bool right =
+        plays() && cudaSetDevice(0) == cudaSuccess && cudaDeviceReset() == cudaSuccess && plays();
+    std::exit(right ? 0 : 1);  // NOLINT(concurrency-mt-unsafe)
+  };
+  EXPECT_EXIT(play_around_a_reset(), testing::ExitedWithCode(0), "");
 }
 
 TEST_P(Embedding, AFullGpuIsOneErrorAndThenAllIsWellAgain) {

@@ -214,7 +214,11 @@ TEST_P(Flip, AFieldOrderThatDownstreamWantsIsAskedForReversed) {
         with_backend("videotestsrc num-buffers=1 ! cudavflip ! "
                      "video/x-raw,interlace-mode=interleaved,field-order=" +
                      order + " ! fakesink"));
-    EXPECT_TRUE(pipeline.run()) << order;
+    ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED)) << order;
+    const Owned<GstCaps> input(
+        gst_pad_get_current_caps(GST_BASE_SRC_PAD(pipeline.element("videotestsrc"))));
+    EXPECT_THAT(field_of(input.get(), "field-order"),
+                testing::AllOf(HasSubstr("first"), testing::Ne(order)));
   }
 }
 

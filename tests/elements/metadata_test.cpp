@@ -43,6 +43,24 @@ class Metadata : public BackendTest {
     std::tie(crop->x, crop->y, crop->width, crop->height) = std::tuple_cat(box);
   }
 
+  /// Chroma starts at the sample that covers the box's first pixel.
+  static Image cropped(const Image& whole, Box box) {
+    const auto [left, top, width, height] = box;
+    Image window({whole.spec.format, static_cast<int>(width), static_cast<int>(height)});
+    const GstVideoFormatInfo& format = whole.spec.description();
+    for (std::size_t index = 0; index < window.components.size(); ++index) {
+      Component& part = window.components[index];
+      for (int y = 0; y < part.height; ++y) {
+        for (int x = 0; x < part.width; ++x) {
+          part.at(x, y) =
+              whole.components[index].at(x + static_cast<int>(left >> format.w_sub[index]),
+                                         y + static_cast<int>(top >> format.h_sub[index]));
+        }
+      }
+    }
+    return window;
+  }
+
   Spec spec_{"RGBA", 16, 12};
 };
 FOR_EACH_BACKEND(Metadata);
@@ -92,16 +110,7 @@ TEST_P(Metadata, ACropOfTheCapsSizeIsAppliedAndDropped) {
   Random random(1);
   for (const char* format : {"RGB", "NV12", "YUY2"}) {
     const Image whole = Image::noise({format, 24, 20}, random);
-    Image window({format, 16, 12});
-    for (std::size_t index = 0; index < window.components.size(); ++index) {
-      Component& part = window.components[index];
-      for (int y = 0; y < part.height; ++y) {
-        for (int x = 0; x < part.width; ++x) {
-          part.at(x, y) =
-              whole.components[index].at(x + (6 * part.width / 16), y + (4 * part.height / 12));
-        }
-      }
-    }
+    const Image window = cropped(whole, {6, 4, 16, 12});
     const Harness harness(with_backend("cudavflip"));
     harness.set_input(window.spec);
     Buffer in = make_buffer(whole, Layout::usual(whole.spec));
@@ -117,17 +126,37 @@ TEST_P(Metadata, ACropOfTheCapsSizeIsAppliedAndDropped) {
   }
 }
 
-TEST_P(Metadata, ACropBetweenTwoPackedPixelsOnlyPassesThrough) {
-  for (const std::string direction : {"identity", "vert"}) {
-    const Harness harness(with_backend("cudaflip video-direction=" + direction));
-    gst_harness_add_propose_allocation_meta(harness.get(), GST_VIDEO_META_API_TYPE, nullptr);
-    harness.set_input(Spec{"YUY2", 16, 12});
-    const Image whole({"YUY2", 24, 12});
-    Buffer in = make_buffer(whole, Layout::usual(whole.spec));
-    add_crop(in.get(), {3, 0, 16, 12});
-    EXPECT_EQ(harness.push(std::move(in)), direction == "vert" ? GST_FLOW_ERROR : GST_FLOW_OK);
-    EXPECT_EQ(harness.error_text().find("even column") != std::string::npos, direction == "vert");
+TEST_P(Metadata, ACropAtAnyPlaceIsAppliedUnlessDownstreamDoesThat) {
+  Random random(2);
+  for (const char* format : {"YUY2", "UYVY", "I420", "NV12", "GRAY8"}) {
+    for (const Box box : {Box{3, 1, 16, 12}, Box{9, 2, 15, 11}, Box{0, 0, 24, 12}}) {
+      const Image whole = Image::noise({format, 24, 14}, random);
+      const Image window = cropped(whole, box);
+      for (const std::string direction : {"identity", "vert", "90r"}) {
+        const Harness harness(with_backend("cudaflip video-direction=" + direction));
+        gst_harness_add_propose_allocation_meta(harness.get(), GST_VIDEO_META_API_TYPE, nullptr);
+        harness.set_input(window.spec);
+        Buffer in = make_buffer(whole, Layout::usual(whole.spec));
+        add_crop(in.get(), box);
+        const Buffer out = harness.pass(std::move(in));
+        const Image expected = reference::flip(window, direction);
+        EXPECT_EQ(gst_buffer_get_video_crop_meta(out.get()), nullptr);
+        EXPECT_EQ(gst_buffer_get_size(out.get()), expected.spec.info().size);
+        EXPECT_EQ(difference(harness.read(out), expected), "") << format << direction << box[0];
+      }
+    }
   }
+}
+
+TEST_P(Metadata, PassthroughLeavesACropToWhoAskedForIt) {
+  const Harness harness(with_backend("cudaflip"));
+  gst_harness_add_propose_allocation_meta(harness.get(), GST_VIDEO_META_API_TYPE, nullptr);
+  gst_harness_add_propose_allocation_meta(harness.get(), GST_VIDEO_CROP_META_API_TYPE, nullptr);
+  harness.set_input(Spec{"YUY2", 16, 12});
+  const Image whole({"YUY2", 24, 12});
+  const Buffer in = make_buffer(whole, Layout::usual(whole.spec));
+  add_crop(in.get(), {3, 0, 16, 12});
+  EXPECT_EQ(harness.pass(Buffer(gst_buffer_ref(in.get()))).get(), in.get());
 }
 
 TEST_P(Metadata, TagsDecideWhichMetasSurvive) {

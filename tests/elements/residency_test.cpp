@@ -6,6 +6,7 @@
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/pipeline.hpp"
+#include "tests/support/probe.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/scratch_directory.hpp"
 
@@ -25,15 +26,8 @@ class Residency : public BackendTest {
   static constexpr const char* kPair = "cudavflip ! video/x-raw ! cudainvert";
 
   /// Calls `visit` with each buffer that leaves the flip. It may replace the buffer.
-  static void intercept(const Harness& harness, std::function<void(Buffer&)>& visit) {
-    const ObjectPtr<GstPad> pad(gst_element_get_static_pad(harness.element("cudavflip"), "src"));
-    const auto probe = [](GstPad*, GstPadProbeInfo* info, gpointer function) {
-      Buffer buffer(GST_PAD_PROBE_INFO_BUFFER(info));
-      (*static_cast<std::function<void(Buffer&)>*>(function))(buffer);
-      info->data = buffer.release();
-      return GST_PAD_PROBE_OK;
-    };
-    gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, probe, &visit, nullptr);
+  static void intercept(const Harness& harness, const std::function<void(Buffer&)>& visit) {
+    on_each_buffer(pad_of(harness.element("cudavflip"), "src").get(), visit);
   }
 
   static int allocations() {
@@ -74,7 +68,7 @@ TEST_P(Residency, AChainOfLargeFramesFollowsBandForBand) {
 TEST_P(Residency, AFrameInBetweenReadsRightOnAnyThreadAtAnyTime) {
   std::vector<std::pair<Buffer, Image>> kept;
   Image in({"I420", 64, 48});
-  std::function visit = [&](Buffer& buffer) {
+  const std::function visit = [&](Buffer& buffer) {
     kept.emplace_back(gst_buffer_ref(buffer.get()), reference::flip(in));
   };
   const auto check = [&](std::size_t index) {
@@ -118,7 +112,7 @@ TEST_P(Residency, ATeeGivesEachBranchTheRightPixels) {
 
 TEST_P(Residency, AWriteInBetweenIsKept) {
   for (const GstMapFlags flags : {GST_MAP_WRITE, GST_MAP_READWRITE}) {
-    std::function visit = [&](Buffer& buffer) { Mapped(buffer.get(), flags).data()[0] = 42; };
+    const std::function visit = [&](Buffer& buffer) { Mapped(buffer.get(), flags).data()[0] = 42; };
     const Harness harness(with_backend(kPair));
     intercept(harness, visit);
     for (int frame = 0; frame < 4; ++frame) {
@@ -132,7 +126,7 @@ TEST_P(Residency, AWriteInBetweenIsKept) {
 
 TEST_P(Residency, SharedCopiedAndRedescribedMemoryReadsRight) {
   const Image in = Image::noise({"GRAY8", 64, 48}, random_);
-  const auto through = [&](std::function<void(Buffer&)> visit, guint64 uploads) {
+  const auto through = [&](const std::function<void(Buffer&)>& visit, guint64 uploads) {
     const Harness harness(with_backend(kPair));
     intercept(harness, visit);
     Image out = harness.pass(in);

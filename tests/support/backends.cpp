@@ -4,7 +4,7 @@
 
 #include "cuda/open.hpp"
 #include "tests/support/gpu_calls.hpp"
-#include "tests/support/simulated_device.hpp"
+#include "tests/support/simulated_access.hpp"
 
 namespace test {
 
@@ -19,6 +19,11 @@ bool have_gpu() {
     }
   }();
   return found;
+}
+
+bool gpu_is_required() {
+  const char* value = g_getenv("CUDAFILTERS_REQUIRE_GPU");
+  return value != nullptr && *value != 0 && g_strcmp0(value, "0") != 0;
 }
 
 bool long_tests() {
@@ -40,13 +45,17 @@ void BackendTest::TearDown() {
 }
 
 std::string BackendTest::with_backend(const std::string& line) {
+  return on_backend(line, on_device() ? "cuda" : "cpu");
+}
+
+std::string on_backend(const std::string& line, const std::string& backend) {
   std::istringstream words(line);
   std::string result;
   for (std::string word; words >> word;) {
     result += word + ' ';
     for (const char* ours : {"gradientsrc", "gray", "vflip", "flip", "invert", "kernel"}) {
       if (word == std::string("cuda") + ours) {
-        result += on_device() ? "backend=cuda " : "backend=cpu ";
+        result += "backend=" + backend + ' ';
       }
     }
   }

@@ -12,10 +12,24 @@ bool have_gpu();
 /// Whether CUDAFILTERS_LONG_TESTS asks for the full-length runs.
 bool long_tests();
 
-#define SKIP_WITHOUT_GPU()         \
-  if (!::test::have_gpu()) {       \
-    GTEST_SKIP() << "needs a GPU"; \
+/// Whether CUDAFILTERS_REQUIRE_GPU makes a missing GPU a failure.
+bool gpu_is_required();
+
+#define SKIP_WITHOUT_GPU()                                        \
+  if (!::test::have_gpu()) {                                      \
+    ASSERT_FALSE(::test::gpu_is_required())                       \
+        << "CUDAFILTERS_REQUIRE_GPU is set, but there is no GPU"; \
+    GTEST_SKIP() << "needs a GPU";                                \
   }
+
+#ifdef HAVE_CUDA_MEMORY
+#define SKIP_WITHOUT_CUDA_MEMORY() static_cast<void>(0)
+#else
+#define SKIP_WITHOUT_CUDA_MEMORY() GTEST_SKIP() << "needs a build with CUDAMemory"
+#endif
+
+/// A launch line with `backend` set on each of our elements. One that the line sets itself wins.
+std::string on_backend(const std::string& line, const std::string& backend);
 
 /// The parameter is "cpu", "simulated" or "cuda". Each test ends with a check for GPU leaks.
 class BackendTest : public testing::TestWithParam<std::string> {

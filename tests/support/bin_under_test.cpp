@@ -50,9 +50,11 @@ GstBusSyncReply BinUnderTest::on_message(GstBus* /*bus*/, GstMessage* message, g
   if (type == GST_MESSAGE_ERROR || type == GST_MESSAGE_WARNING) {
     const bool is_error = type == GST_MESSAGE_ERROR;
     GError* error = nullptr;
-    (is_error ? gst_message_parse_error : gst_message_parse_warning)(message, &error, nullptr);
+    gchar* debug = nullptr;
+    (is_error ? gst_message_parse_error : gst_message_parse_warning)(message, &error, &debug);
     (is_error ? log.errors_ : log.warnings_)
-        .push_back({factory_name(GST_ELEMENT(GST_MESSAGE_SRC(message))), error->message});
+        .push_back({factory_name(GST_ELEMENT(GST_MESSAGE_SRC(message))), error->message,
+                    debug != nullptr ? Owned<gchar>(debug).get() : ""});
     g_error_free(error);
   }
   log.ended_ = log.ended_ || type == GST_MESSAGE_ERROR || type == GST_MESSAGE_EOS;

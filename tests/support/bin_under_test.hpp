@@ -15,6 +15,7 @@ namespace test {
 struct Message {
   std::string element;  ///< The name of its factory.
   std::string text;
+  std::string debug;
 };
 
 struct Stats {

@@ -44,7 +44,7 @@ int live(const char* create, const char* release) {
 void install() {
 #ifdef HAVE_CUDA
   cudafilters::cuda::fault_hook = [](const cudafilters::cuda::CallSite& site) {
-    return intercept(site.call, site.line);
+    return intercept(site.call, static_cast<int>(site.where.line()));
   };
 #endif
 }

@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "tests/support/gpu_calls.hpp"
+#include "tests/support/greedy_decoder.hpp"
 
 extern "C" {
 GST_PLUGIN_STATIC_DECLARE(cudafilters);
@@ -19,6 +20,7 @@ int main(int argc, char** argv) {
   gst_init(&argc, &argv);
   // Linked in, which is the only way to reach the simulated device and the fault hook.
   GST_PLUGIN_STATIC_REGISTER(cudafilters);
+  test::register_greedy_decoder();
   test::gpu_calls::install();
 
   const int status = RUN_ALL_TESTS();

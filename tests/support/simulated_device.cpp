@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <condition_variable>
 #include <deque>
 #include <functional>
 #include <map>
@@ -167,8 +168,9 @@ class SimulatedDevice final : public Device {
     });
   }
 
-  void clear(std::span<std::uint8_t> /*memory*/, StreamHandle /*stream*/) override {
-    ADD_FAILURE() << "only CUDAMemory is cleared, and that is not simulated";
+  void clear(std::span<std::uint8_t> memory, StreamHandle stream) override {
+    const auto lock = enter("cudaMemsetAsync");
+    queue(stream)->work.emplace_back([=] { std::ranges::fill(memory, 0); });
   }
 
   void launch(std::span<const Task> tasks, StreamHandle stream) override {
@@ -188,10 +190,16 @@ class SimulatedDevice final : public Device {
     }
   }
 
-  std::shared_ptr<const UserKernel> build(const UserFunction& function,
-                                          const Format& /*format*/) override {
+  std::shared_ptr<const UserKernel> build(const UserFunction& function, const Format& /*format*/,
+                                          std::stop_token stop) override {
     if (function.text.find("pixel") == std::string::npos) {
       throw Error(Error::Kind::bad_setting, function.name + ": there is no function called pixel");
+    }
+    if (function.text.find("endless") != std::string::npos) {
+      std::mutex mutex;
+      std::unique_lock lock(mutex);
+      std::condition_variable_any().wait(lock, stop, [] { return false; });
+      return nullptr;
     }
     check("cuModuleLoadData");
     auto kernel = std::make_shared<FillingKernel>();
@@ -228,19 +236,10 @@ class SimulatedDevice final : public Device {
   }
 };
 
-class SimulatedAccess final : public GpuAccess {
- public:
-  std::shared_ptr<Device> open(int /*device_id*/) override { return simulated_device(); }
-};
-
 }  // namespace
 
 std::shared_ptr<Device> simulated_device() {
   return std::make_shared<SimulatedDevice>();
-}
-
-std::unique_ptr<GpuAccess> simulated_gpu_access(GstElement* /*element*/) {
-  return std::make_unique<SimulatedAccess>();
 }
 
 }  // namespace test

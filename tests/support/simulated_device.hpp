@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "gst/gpu_access.hpp"
+#include "transfer/device.hpp"
 
 namespace test {
 
@@ -13,10 +13,7 @@ namespace test {
 /// pinned, and on work whose memory has been released.
 ///
 /// It cannot run a user's function. It checks that the text mentions `pixel`, and fills the first
-/// plane with the text's last character.
+/// plane with the text's last character. A text that mentions `endless` never finishes compiling.
 std::shared_ptr<cudafilters::Device> simulated_device();
-
-/// Gives an element such a device.
-std::unique_ptr<cudafilters::GpuAccess> simulated_gpu_access(GstElement* element);
 
 }  // namespace test

@@ -8,6 +8,7 @@
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/simulated_device.hpp"
+#include "transfer/frame.hpp"
 
 namespace test {
 namespace {
@@ -122,6 +123,24 @@ TEST_P(DeviceToDevice, AFaultThatOnlyTheReaderSawIsThrownAtTheEnd) {
   gpu_calls::fail("cudaStreamSynchronize:0", 1);
   EXPECT_THAT([&] { engine_->finish(); }, testing::ThrowsMessage<cf::Error>(
                                               testing::HasSubstr("cudaStreamSynchronize failed")));
+}
+
+TEST_P(DeviceToDevice, AnOperationThatReadsNothingLeavesItsInputAlone) {
+  const cf::Picture picture{cf::find_format("GRAY8"), 8, 2};
+  const cf::Operation fill =
+      cf::map_channels(picture, [](char /*channel*/) { return cf::LevelMap::constant(42); });
+  cf::Engine engine(device_, std::make_shared<cf::Traffic>());
+  // Pinned and still mapped, which is when an upload is waited for.
+  const auto frame = cf::Frame::create(16, engine.workspace(), 16);
+  frame->begin_cpu_access(true);
+  Bytes out(16);
+  cf::cpu::Workers workers;
+  const cf::Route route =
+      engine.run(fill, {.planes = {{{frame->host().data(), 8}}}, .frame = frame.get()},
+                 {.planes = {{{out.data(), 8}}}}, workers, 1);
+  frame->end_cpu_access(true);
+  EXPECT_EQ(route.in, cf::Path::none);
+  EXPECT_THAT(out, testing::Each(42));
 }
 
 }  // namespace

@@ -3,7 +3,12 @@
 
 #include <gmock/gmock.h>
 
+#include <chrono>
+#include <cstdlib>
+#include <thread>
+
 #include "core/error.hpp"
+#include "cuda/open.hpp"
 #include "tests/support/scratch_directory.hpp"
 
 namespace test {
@@ -93,6 +98,34 @@ TEST(Nvrtc, SaysWhenItIsMissing) {
   const std::string failure = failure_of({"f", std::string(kHead) + " return in(0, 0); }"});
   g_unsetenv("CUDAFILTERS_NVRTC");
   EXPECT_THAT(failure, AllOf(HasSubstr("NVRTC was not found"), HasSubstr("/nowhere/libnvrtc.so")));
+}
+
+/// Each exit is in a new process, where NVRTC is loaded and runs for the first time.
+TEST(Nvrtc, TheProcessCanExitAtAnyMomentOfACompile) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto exit_after = [](int milliseconds) {
+    cudafilters::cuda::watch_for_exit();
+    std::thread([] {
+      for (int variant = 0;; ++variant) {
+        failure_of({"f", kHead + ("return in(x, " + std::to_string(variant)) + "); }"});
+      }
+    }).detach();
+    std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+    std::exit(0);  // NOLINT(concurrency-mt-unsafe): which is what is tested.
+  };
+  for (int milliseconds = 0; milliseconds < 240; milliseconds += 12) {
+    EXPECT_EXIT(exit_after(milliseconds), testing::ExitedWithCode(0), "") << milliseconds;
+  }
+}
+
+TEST(Nvrtc, AWaitThatIsStoppedLeavesTheCompileToFinish) {
+  const UserFunction function{"f", std::string(kHead) + " return in(x + 7, y); }"};
+  std::stop_source stopping;
+  stopping.request_stop();
+  EXPECT_EQ(cudafilters::cuda::compile(function, *cudafilters::find_format("RGBA"), 75,
+                                       stopping.get_token()),
+            nullptr);
+  EXPECT_TRUE(compile(function)->starts_with(kElfMagic));
 }
 
 }  // namespace

@@ -1,0 +1,29 @@
+// Reading and writing what caps say about colour.
+#pragma once
+
+#include <gst/video/video.h>
+
+namespace cudafilters {
+
+GstVideoColorMatrix default_yuv_matrix(int height);
+
+/// What the fixed structure states, with defaults for only the range or matrix that it leaves open.
+/// GStreamer, whose reading is `parsed`, drops all of a colorimetry that has no matrix.
+GstVideoColorimetry read_colorimetry(const GstStructure* structure, const GstVideoInfo& parsed);
+
+/// What the fixed structure states, which GStreamer 1.22 overlooks if there is no colorimetry. For
+/// YUV it is never unknown.
+GstVideoChromaSite read_chroma_site(const GstStructure* structure, const GstVideoInfo& parsed);
+
+/// The first that the caps name. All of it is unknown if there is none.
+GstVideoColorimetry first_colorimetry_of(const GstCaps* caps);
+
+// These leave the field out if nothing is known.
+void set_colorimetry(GstStructure* structure, const GstVideoColorimetry& colorimetry);
+void set_chroma_site(GstStructure* structure, GstVideoChromaSite site);
+
+/// Makes a fixed structure say this, where its defaults, which go by the height, would not.
+void state_colour(GstStructure* structure, const GstVideoColorimetry& colorimetry,
+                  GstVideoChromaSite site);
+
+}  // namespace cudafilters

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/orientation.hpp"
+
+namespace cudafilters {
+
+/// What a filter does to a picture, as far as caps and metas care.
+struct Effect {
+  Orientation orientation{};
+  bool changes_colours = true;
+  bool keeps_format = true;
+
+  /// Whether caps that suit one also suit the other.
+  [[nodiscard]] bool needs_same_caps_as(const Effect& other) const {
+    return orientation.transpose == other.orientation.transpose &&
+           keeps_format == other.keeps_format;
+  }
+
+  bool operator==(const Effect&) const = default;
+};
+
+}  // namespace cudafilters

@@ -1,0 +1,190 @@
+#include "gst/negotiator.hpp"
+
+#include <utility>
+
+#include "gst/debug.hpp"
+#include "gst/neighbours.hpp"
+
+namespace cudafilters {
+namespace {
+
+bool is_empty(const Owned<GstCaps>& caps) {
+  return gst_caps_is_empty(caps.get()) != FALSE;
+}
+
+Owned<GstCaps> merge(Owned<GstCaps> first, Owned<GstCaps> second) {
+  return Owned<GstCaps>(gst_caps_merge(first.release(), second.release()));
+}
+
+/// The same caps, with those that are also `preferred` first.
+Owned<GstCaps> put_first(const GstCaps* preferred, Owned<GstCaps> caps) {
+  Owned<GstCaps> first = intersect(preferred, caps.get());
+  return merge(std::move(first), std::move(caps));
+}
+
+Owned<GstCaps> ask_peer(GstPad* pad, const Owned<GstCaps>& wanted) {
+  return Owned<GstCaps>(gst_pad_peer_query_caps(pad, wanted.get()));
+}
+
+}  // namespace
+
+Effect Negotiator::effect() const {
+  const std::scoped_lock lock(mutex_);
+  return effect_ ? *effect_ : filter_.effect();
+}
+
+void Negotiator::reset() {
+  asked_upstream_for_.reset();
+  const std::scoped_lock lock(mutex_);
+  wish_.reset();
+  effect_.reset();
+}
+
+// Queries come here too, since upstream may act on a setting that no frame ever sees.
+Negotiator::Wish Negotiator::current_wish() {
+  const std::scoped_lock lock(mutex_);
+  Wish wish{filter_.effect(), std::nullopt};
+  if (wish_) {
+    wish.earlier = wish_->effect.needs_same_caps_as(wish.effect) ? wish_->earlier : wish_->effect;
+  }
+  if (effect_) {
+    wish_ = wish;
+  }
+  return wish;
+}
+
+Owned<GstCaps> Negotiator::other_side(GstPadDirection side, const GstCaps* caps,
+                                      const Effect& effect) const {
+  const bool with_cuda = processor_.takes_cuda_memory();
+  const Owned<GstCaps> all(gst_pad_get_pad_template_caps(element_->sinkpad));  // Both are alike.
+  const Owned<GstCaps> ours = intersect(caps, all.get());
+  Owned<GstCaps> others(gst_caps_new_empty());
+  for (guint index = 0; index < gst_caps_get_size(ours.get()); ++index) {
+    if (with_cuda || !names_cuda_memory(ours.get(), index)) {
+      others = merge(std::move(others),
+                     filter_.other_side(side, gst_caps_get_structure(ours.get(), index), effect));
+    }
+  }
+  return intersect(in_each_memory(others.get(), with_cuda).get(), all.get());
+}
+
+Owned<GstCaps> Negotiator::query_through(GstPadDirection side, const GstCaps* wanted,
+                                         const Effect& effect) const {
+  Owned<GstCaps> wanted_beyond = wanted != nullptr ? other_side(side, wanted, effect) : nullptr;
+  if (wanted_beyond && is_empty(wanted_beyond)) {
+    return wanted_beyond;
+  }
+  const bool from_sink = side == GST_PAD_SINK;
+  const Owned<GstCaps> beyond =
+      ask_peer(from_sink ? element_->srcpad : element_->sinkpad, wanted_beyond);
+  Owned<GstCaps> caps = other_side(from_sink ? GST_PAD_SRC : GST_PAD_SINK, beyond.get(), effect);
+  if (effect.orientation == Orientation{}) {
+    caps = put_first(beyond.get(), std::move(caps));  // Equal caps are the least work.
+  }
+  return wanted != nullptr ? intersect(caps.get(), wanted) : std::move(caps);
+}
+
+Owned<GstCaps> Negotiator::query_caps(GstPadDirection side, const GstCaps* wanted) {
+  const Wish wish = current_wish();
+  Owned<GstCaps> caps = query_through(side, wanted, wish.effect);
+  // Whoever has a choice is to pick the wish. Whoever has none must still get through.
+  const std::optional<Effect> second = wish.earlier ? wish.earlier : filter_.foreseen_effect();
+  if (second && (wanted == nullptr || is_empty(caps))) {
+    caps = merge(std::move(caps), query_through(side, wanted, *second));
+  }
+  if (side == GST_PAD_SRC) {
+    return caps;
+  }
+  if (const Owned<GstCaps> preferred = filter_.preferred_inputs()) {
+    caps = put_first(in_each_memory(preferred.get(), true).get(), std::move(caps));
+  }
+  if (!is_empty(only_cuda_memory(caps.get())) && !offers_cuda_input(wanted)) {
+    caps = only_system_memory(caps.get());
+  }
+  return caps;
+}
+
+// NVDEC takes CUDA memory whenever it is offered, whatever stands between. Caps that come with it
+// are accepted all the same.
+bool Negotiator::offers_cuda_input(const GstCaps* wanted) const {
+  const Supply supply = upstream_supply(element_->sinkpad);
+  if (supply == Supply::cuda_only || (wanted != nullptr && has_only_cuda_memory(wanted))) {
+    return true;
+  }
+  // Before the backend is known, it is offered to what checks a link, and to nothing that chooses.
+  return processor_.has_started() ? supply == Supply::either : wanted == nullptr;
+}
+
+bool Negotiator::downstream_allows(const GstCaps* input, const Effect& effect) const {
+  return !is_empty(ask_peer(element_->srcpad, other_side(GST_PAD_SINK, input, effect)));
+}
+
+bool Negotiator::upstream_could_serve(const Effect& effect) const {
+  const Owned<GstCaps> needed = query_through(GST_PAD_SINK, nullptr, effect);
+  return !is_empty(needed) && !is_empty(ask_peer(element_->sinkpad, needed));
+}
+
+bool Negotiator::follow_settings(const GstCaps* input, Moment moment) {
+  const Wish wish = current_wish();
+  const std::optional<Effect> before = effect_;  // Only this thread writes it.
+  Effect next = wish.effect;
+  const std::optional<Effect> foreseen =
+      moment == Moment::event ? filter_.foreseen_effect() : std::nullopt;
+  const bool in_doubt = moment == Moment::event || !before || !before->needs_same_caps_as(next);
+  if (in_doubt && (wish.earlier || foreseen) && !downstream_allows(input, next)) {
+    if (wish.earlier && downstream_allows(input, *wish.earlier) && upstream_could_serve(next)) {
+      if (std::exchange(asked_upstream_for_, next) != next) {
+        GST_INFO_OBJECT(element_, "the new setting needs other input, so it waits for that");
+        gst_base_transform_reconfigure_sink(element_);
+      }
+      next = *wish.earlier;
+    } else if (foreseen && downstream_allows(input, *foreseen)) {
+      GST_INFO_OBJECT(element_, "these caps only fit if a tag follows, so one is expected");
+      next = *foreseen;
+    }
+  }
+  if (next == wish.effect) {
+    asked_upstream_for_.reset();
+  }
+  const std::scoped_lock lock(mutex_);
+  if (!wish_) {
+    wish_ = wish;
+  }
+  effect_ = next;
+  return before != next;
+}
+
+Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) const {
+  const VideoStream in = VideoStream::from_caps(input);
+  const Effect now = effect();
+  const std::vector<Filter::Output> outputs =
+      filter_.outputs({gst_caps_get_structure(input, 0), in, now, element_->srcpad});
+  const Owned<GstCaps> any_output(gst_caps_new_empty());
+  for (const Filter::Output& output : outputs) {
+    gst_caps_append_structure(any_output.get(), gst_structure_copy(output.required.get()));
+  }
+  // The base class does not ask if the pad is unlinked, or if it sees only one possible output.
+  const Owned<GstCaps> allowed =
+      ask_peer(element_->srcpad, in_each_memory(any_output.get(), processor_.takes_cuda_memory()));
+  const Owned<GstCaps> in_any_memory = without_features(allowed.get());
+
+  for (const Filter::Output& output : outputs) {
+    Owned<GstCaps> possible =
+        intersect(caps_of(copy_of(output.required.get())).get(), in_any_memory.get());
+    if (!is_empty(possible)) {
+      if (output.preferred) {
+        possible = narrow_to(std::move(possible), output.preferred.get());
+      }
+      Owned<GstCaps> fixed = fixate_first(possible.get(), in.info);
+      // An upload is not worth giving up passthrough for.
+      const bool stays_on_host =
+          !in.cuda_memory &&
+          filter_.keeps_pixels(in.picture, VideoStream::from_caps(fixed.get()).picture, now) &&
+          upstream_supply(element_->sinkpad) != Supply::our_frames;
+      return choose_memory(std::move(fixed), allowed.get(), element_->srcpad, stays_on_host);
+    }
+  }
+  return Owned<GstCaps>(gst_caps_new_empty());
+}
+
+}  // namespace cudafilters

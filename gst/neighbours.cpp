@@ -1,0 +1,207 @@
+#include "gst/neighbours.hpp"
+
+#include <gst/video/gstvideoaggregator.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "gst/caps.hpp"
+
+namespace cudafilters {
+namespace {
+
+using Pads = std::vector<ObjectPtr<GstPad>>;
+
+/// A pad that frames pass on their way to or from us, and its element.
+struct Neighbour {
+  enum class Role {
+    unlinked,
+    ours,
+    carrier,     ///< Hands frames on in any memory: a queue, a tee, videorate.
+    cpu_filter,  ///< Agrees to any memory, but works on the CPU: videocrop, videoscale.
+    end,         ///< Has caps of its own: a decoder, an encoder, a source or a sink.
+  };
+
+  ObjectPtr<GstPad> pad;
+  ObjectPtr<GstElement> element;
+  Pads far_pads;
+  Role role = Role::unlinked;
+};
+using Role = Neighbour::Role;
+
+bool is_from(GstElement* element, const char* plugin, const char* name = nullptr) {
+  GstElementFactory* factory = element != nullptr ? gst_element_get_factory(element) : nullptr;
+  return factory != nullptr &&
+         g_strcmp0(gst_plugin_feature_get_plugin_name(GST_PLUGIN_FEATURE(factory)), plugin) == 0 &&
+         (name == nullptr || g_strcmp0(GST_OBJECT_NAME(factory), name) == 0);
+}
+
+Role role_of(const Neighbour& neighbour) {
+  if (GST_IS_PROXY_PAD(neighbour.pad.get())) {
+    return Role::carrier;  // The edge of a bin.
+  }
+  if (is_from(neighbour.element.get(), PACKAGE)) {
+    return Role::ours;
+  }
+  if (neighbour.far_pads.empty()) {
+    return Role::end;
+  }
+  // One that works on pixels also lists the formats that it knows, in system memory.
+  const Owned<GstCaps> caps(gst_pad_get_pad_template_caps(neighbour.pad.get()));
+  bool any_memory = gst_caps_is_any(caps.get()) != FALSE;
+  bool knows_formats = false;
+  for (guint index = 0; index < gst_caps_get_size(caps.get()); ++index) {
+    if (gst_structure_has_name(gst_caps_get_structure(caps.get(), index), "video/x-raw") != FALSE) {
+      const bool any = gst_caps_features_is_any(gst_caps_get_features(caps.get(), index)) != FALSE;
+      (any ? any_memory : knows_formats) = true;
+    }
+  }
+  if (!any_memory) {
+    return Role::end;
+  }
+  return knows_formats ? Role::cpu_filter : Role::carrier;
+}
+
+Neighbour neighbour_of(GstPad* pad) {
+  Neighbour neighbour{.pad = ObjectPtr<GstPad>(gst_pad_get_peer(pad))};
+  if (neighbour.pad) {
+    neighbour.element.reset(gst_pad_get_parent_element(neighbour.pad.get()));
+    const auto collect = [](GstPad* far_pad, gpointer pads) noexcept -> gboolean {
+      static_cast<Pads*>(pads)->push_back(add_reference(far_pad));
+      return FALSE;
+    };
+    gst_pad_forward(neighbour.pad.get(), collect, &neighbour.far_pads);
+    neighbour.role = role_of(neighbour);
+  }
+  return neighbour;
+}
+
+/// Goes away from a pad, along every branch. `visit` says whether to go on through a neighbour.
+template <class Visit>
+void walk(GstPad* start, const Visit& visit) {
+  Pads pads;
+  pads.push_back(add_reference(start));
+  for (std::size_t next = 0; next < pads.size(); ++next) {
+    Neighbour neighbour = neighbour_of(pads[next].get());
+    if (visit(neighbour)) {
+      for (ObjectPtr<GstPad>& pad : neighbour.far_pads) {
+        if (std::ranges::find(pads, pad) == pads.end()) {  // A pipeline may have a loop.
+          pads.push_back(std::move(pad));
+        }
+      }
+    }
+  }
+}
+
+bool is_request_pad(GstPad* pad) {
+  const ObjectPtr<GstPadTemplate> pattern(gst_pad_get_pad_template(pad));
+  return pattern && GST_PAD_TEMPLATE_PRESENCE(pattern.get()) == GST_PAD_REQUEST;
+}
+
+/// Whether streams part or meet here, as in a tee or a funnel, or may once a pad is added.
+bool is_junction(const Neighbour& neighbour) {
+  const auto has_one = [&](const char* name) {
+    return ObjectPtr<GstPad>(gst_element_get_static_pad(neighbour.element.get(), name)) != nullptr;
+  };
+  const bool requested = is_request_pad(neighbour.pad.get()) ||
+                         std::ranges::any_of(neighbour.far_pads, [](const ObjectPtr<GstPad>& pad) {
+                           return is_request_pad(pad.get());
+                         });
+  return neighbour.element && requested && (has_one("sink") || has_one("src"));
+}
+
+/// What a capsfilter is set to, or null for another element.
+Owned<GstCaps> filter_caps(const Neighbour& neighbour) {
+  GstCaps* caps = nullptr;
+  if (is_from(neighbour.element.get(), "coreelements", "capsfilter")) {
+    g_object_get(neighbour.element.get(), "caps", &caps, nullptr);
+  }
+  return Owned<GstCaps>(caps);
+}
+
+/// With a filter, a pad that takes ANY would answer with the filter itself.
+Owned<GstCaps> all_caps_of(GstPad* pad) {
+  return Owned<GstCaps>(gst_pad_query_caps(pad, nullptr));
+}
+
+bool names_cuda_memory_for(const GstCaps* caps, const GstCaps* wanted) {
+  const Owned<GstCaps> named = only_cuda_memory(caps);
+  return gst_caps_can_intersect(without_features(named.get()).get(),
+                                without_features(wanted).get()) != FALSE;
+}
+
+}  // namespace
+
+Supply upstream_supply(GstPad* sink_pad) {
+  Supply supply = Supply::either;
+  bool obstructed = false;
+  bool has_producer = false;
+  walk(sink_pad, [&](const Neighbour& neighbour) {
+    if (neighbour.role == Role::unlinked || supply == Supply::cuda_only) {
+      return false;
+    }
+    // Not by a query: a decoder answers that with the caps that it has chosen already.
+    const Owned<GstCaps> caps =
+        neighbour.role == Role::end
+            ? Owned<GstCaps>(gst_pad_get_pad_template_caps(neighbour.pad.get()))
+            : filter_caps(neighbour);
+    const bool names_it = caps && gst_caps_is_empty(only_cuda_memory(caps.get()).get()) == FALSE;
+    if (names_it && has_only_cuda_memory(caps.get())) {
+      supply = Supply::cuda_only;
+    } else if (neighbour.role == Role::ours) {
+      supply = Supply::our_frames;
+    }
+    if (names_it || neighbour.role == Role::ours || neighbour.role == Role::end) {
+      has_producer = true;
+      return false;
+    }
+    obstructed = obstructed || neighbour.role == Role::cpu_filter || is_junction(neighbour);
+    return true;
+  });
+  // With no producer yet there is nobody to mislead, and any should be able to link.
+  return supply != Supply::cuda_only && obstructed && has_producer ? Supply::system : supply;
+}
+
+bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps) {
+  const Owned<GstCaps> answer(gst_pad_peer_query_caps(source_pad, nullptr));
+  bool all_ask = names_cuda_memory_for(answer.get(), caps);
+  walk(source_pad, [&](const Neighbour& neighbour) {
+    const Owned<GstCaps> named =
+        neighbour.role == Role::end ? all_caps_of(neighbour.pad.get()) : filter_caps(neighbour);
+    const bool asks = named && names_cuda_memory_for(named.get(), caps);
+    all_ask = all_ask && (asks || neighbour.role == Role::carrier);
+    return all_ask && !asks;
+  });
+  return all_ask;
+}
+
+Owned<GstCaps> gray_is_converted_to(GstPad* source_pad) {
+  const Owned<GstCaps> raw(gst_caps_new_empty_simple("video/x-raw"));
+  const Owned<GstCaps> gray =
+      caps_with_formats([](const Format& format) { return format.family() == Family::gray; });
+  Owned<GstCaps> converted;
+  walk(source_pad, [&](const Neighbour& neighbour) {
+    if (neighbour.role == Role::unlinked || converted) {
+      return false;
+    }
+    if (GST_IS_VIDEO_AGGREGATOR(neighbour.element.get())) {
+      // It converts each input to the format that suits them all.
+      converted.reset(
+          gst_pad_peer_query_caps(GST_AGGREGATOR_SRC_PAD(neighbour.element.get()), raw.get()));
+      return false;
+    }
+    const Owned<GstCaps> taken = all_caps_of(neighbour.pad.get());
+    if (gst_caps_is_any(taken.get()) != FALSE) {
+      return true;
+    }
+    Owned<GstCaps> video = intersect(without_features(taken.get()).get(), raw.get());
+    const bool takes_gray = gst_caps_can_intersect(video.get(), gray.get()) != FALSE;
+    if (!takes_gray && gst_caps_is_empty(video.get()) == FALSE) {
+      converted = std::move(video);
+    }
+    return takes_gray;
+  });
+  return converted;
+}
+
+}  // namespace cudafilters

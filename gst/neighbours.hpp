@@ -1,0 +1,29 @@
+// What a caps query cannot tell: which elements stand behind its answer. Many pass any caps feature
+// on, and some of those then cannot touch such frames.
+#pragma once
+
+#include <gst/gst.h>
+
+#include "gst/handles.hpp"
+
+namespace cudafilters {
+
+/// What lies upstream, as far as the choice of memory goes.
+enum class Supply {
+  cuda_only,   ///< It has nothing but CUDA memory to give.
+  either,      ///< If it picks CUDA memory, all between can carry that.
+  our_frames,  ///< One of our elements, whose frames stay on the GPU under plain caps.
+  system,      ///< CUDA memory would reach an element that cannot use it, now or once relinked.
+};
+
+Supply upstream_supply(GstPad* sink_pad);
+
+/// Whether each branch leads to a capsfilter or a stock element that names CUDA memory for these
+/// caps, with only elements between that can carry it.
+bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps);
+
+/// If an element downstream would convert gray frames, the caps that it may convert them to.
+/// Otherwise null.
+Owned<GstCaps> gray_is_converted_to(GstPad* source_pad);
+
+}  // namespace cudafilters
