@@ -30,20 +30,27 @@ support_dep = declare_dependency(
 
 test_sources = files(
   'elements/backend_choice_test.cpp',
+  'elements/caps_test.cpp',
   'elements/endurance_test.cpp',
   'elements/fault_test.cpp',
   'elements/flip_test.cpp',
   'elements/gray_test.cpp',
   'elements/kernel_test.cpp',
   'elements/layout_test.cpp',
+  'elements/life_cycle_test.cpp',
   'elements/live_test.cpp',
+  'elements/manners_test.cpp',
+  'elements/memory_choice_test.cpp',
   'elements/metadata_test.cpp',
+  'elements/neighbours_test.cpp',
   'elements/race_test.cpp',
   'elements/residency_test.cpp',
   'elements/source_test.cpp',
   'support/backends.cpp',
   'support/gpu_stalls.cpp',
+  'support/greedy_decoder.cpp',
   'support/main.cpp',
+  'support/simulated_access.cpp',
   'support/simulated_device.cpp',
   'unit/bands_test.cpp',
   'unit/engine_test.cpp',
@@ -130,8 +137,10 @@ embed = executable(
   '../docs/examples/embed.cpp',
   dependencies: dependency('gstreamer-app-1.0', include_type: 'system'),
 )
+exit_program = executable('cudafilters-exit', 'check/exit.cpp', dependencies: gst_dep)
 examples = find_program('scripts/examples')
 test('plugin', check, kwargs: plugin_tests)
+test('exits', find_program('scripts/exits'), args: [exit_program, 'cpu'], kwargs: plugin_tests)
 test('exports', find_program('scripts/exports'), args: plugin)
 test('main job', find_program('scripts/main-job'), args: plugin.full_path(), kwargs: plugin_tests)
 test('manual', find_program('scripts/manual'), args: meson.project_source_root(), kwargs: plugin_tests)

@@ -1,0 +1,28 @@
+// Returns from main while a pipeline plays, as careless programs do. The status must still be 0.
+//   cudafilters-exit LAUNCH_LINE MILLISECONDS [FUNCTION]
+// With a FUNCTION, the time counts from setting that on the element called `kernel`.
+#include <gst/gst.h>
+
+#include <chrono>
+#include <string>
+#include <thread>
+
+int main(int argc, char** argv) {
+  gst_init(&argc, &argv);
+  GstElement* pipeline =
+      argc > 2 ? gst_parse_launch_full(argv[1], nullptr, GST_PARSE_FLAG_FATAL_ERRORS, nullptr)
+               : nullptr;
+  if (pipeline == nullptr ||
+      gst_element_set_state(pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE) {
+    return 1;
+  }
+  if (argc > 3) {
+    if (gst_element_get_state(pipeline, nullptr, nullptr, GST_CLOCK_TIME_NONE) ==
+        GST_STATE_CHANGE_FAILURE) {
+      return 1;
+    }
+    gst_child_proxy_set(GST_CHILD_PROXY(pipeline), "kernel::source", argv[3], nullptr);
+  }
+  std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(argv[2])));
+  return 0;
+}
