@@ -6,6 +6,8 @@
 #include <stdexcept>
 
 #include "core/operations.hpp"
+#include "cuda/check.hpp"
+#include "cuda/driver.hpp"
 #include "cuda/open.hpp"
 #include "tests/bench/npp_peer.hpp"
 #include "tests/bench/pipeline_rig.hpp"
@@ -32,7 +34,7 @@ cf::Geometry one_row(std::size_t bytes) {
 }
 
 /// Times launches back to back, by events, over a ring of noise frames much larger than L2.
-class KernelRig : public Rig {
+class KernelRig final : public Rig {
  public:
   using Work =
       std::function<void(cf::Device&, const cf::ConstPlanes&, const cf::Planes&, cudaStream_t)>;
@@ -80,20 +82,16 @@ class KernelRig : public Rig {
     return {1e3 * milliseconds / kLaunches, host.microseconds};
   }
 
- protected:
+ private:
   static constexpr int kLaunches = 200;
 
-  void queue_launches(bool wait_for_each = false) {
+  void queue_launches() {
     for (std::size_t launch = 0; launch < kLaunches; ++launch) {
       const auto& [in, out] = frames_[launch % frames_.size()];
       work_(*device_, read_only(in.planes()), out.planes(), native(stream_));
-      if (wait_for_each) {
-        device_->finish_stream(stream_.get());
-      }
     }
   }
 
- private:
   static constexpr std::size_t kRingBytes = std::size_t{600} << 20;
 
   std::shared_ptr<cf::Device> device_ = cf::cuda::open_primary(0);
@@ -102,20 +100,40 @@ class KernelRig : public Rig {
   std::vector<std::pair<cf::Surface, cf::Surface>> frames_;
 };
 
-/// The kernel with a wait after each launch, as the sink makes a pipeline wait, and no GStreamer.
-class LaunchAndWaitRig final : public KernelRig {
+/// A kernel that does nothing, with a wait after each launch.
+class EmptyLaunchRig final : public Rig {
  public:
-  using KernelRig::KernelRig;
+  EmptyLaunchRig() {
+    constexpr const char* kCode =
+        ".version 6.3\n.target sm_75\n.address_size 64\n.visible .entry nothing() { ret; }\n";
+    check(cudaSetDevice(0));
+    DRIVER_CHECK(cuModuleLoadData, &module_, kCode);
+    DRIVER_CHECK(cuModuleGetFunction, &kernel_, module_, "nothing");
+  }
+  ~EmptyLaunchRig() override { cf::cuda::driver().cuModuleUnload(module_); }
 
   Measurement run() override {
-    return time_frames(kLaunches, [this] { queue_launches(true); });
+    constexpr int kLaunches = 2000;
+    return time_frames(kLaunches, [this] {
+      for (int launch = 0; launch < kLaunches; ++launch) {
+        DRIVER_CHECK(cuLaunchKernel, kernel_, 1, 1, 1, 1, 1, 1, 0, native(stream_), nullptr,
+                     nullptr);
+        check(cudaStreamSynchronize(native(stream_)));
+      }
+    });
   }
+
+ private:
+  std::shared_ptr<cf::Device> device_ = cf::cuda::open_primary(0);
+  cf::Stream stream_{device_->create_stream(), {device_.get()}};
+  CUmodule module_ = nullptr;
+  CUfunction kernel_ = nullptr;
 };
 
-/// One pinned copy each way at once, with no pause between frames.
+/// One pinned copy up, or one each way at once, with no pause between frames.
 class BusRig final : public Rig {
  public:
-  explicit BusRig(std::size_t bytes) : geometry_(one_row(bytes)) {
+  BusRig(std::size_t bytes, bool both_ways) : geometry_(one_row(bytes)), both_ways_(both_ways) {
     for (Lane& lane : lanes_) {
       lane.stream = {device_->create_stream(), {device_.get()}};
       lane.surface.reshape(*device_, geometry_);
@@ -134,9 +152,11 @@ class BusRig final : public Rig {
         check(cudaMemcpyAsync(up.surface.planes()[0].data,
                               up.ring[frame % up.ring.size()].planes()[0].data, bytes,
                               cudaMemcpyHostToDevice, native(up.stream)));
-        check(cudaMemcpyAsync(down.ring[frame % down.ring.size()].planes()[0].data,
-                              down.surface.planes()[0].data, bytes, cudaMemcpyDeviceToHost,
-                              native(down.stream)));
+        if (both_ways_) {
+          check(cudaMemcpyAsync(down.ring[frame % down.ring.size()].planes()[0].data,
+                                down.surface.planes()[0].data, bytes, cudaMemcpyDeviceToHost,
+                                native(down.stream)));
+        }
       }
       device_->finish_stream(up.stream.get());
       device_->finish_stream(down.stream.get());
@@ -152,6 +172,7 @@ class BusRig final : public Rig {
 
   std::shared_ptr<cf::Device> device_ = cf::cuda::open_primary(0);
   cf::Geometry geometry_;
+  bool both_ways_;
   std::array<Lane, 2> lanes_;
 };
 
@@ -167,6 +188,16 @@ KernelRig::Work launching(const cf::Operation& operation) {
   };
 }
 
+std::string add_device_copy(Plan& plan, std::size_t bytes) {
+  const auto copy = [bytes](cf::Device&, const cf::ConstPlanes& in, const cf::Planes& out,
+                            cudaStream_t stream) {
+    check(cudaMemcpyAsync(out[0].data, in[0].data, bytes, cudaMemcpyDeviceToDevice, stream));
+  };
+  return plan.add("device copy of " + std::to_string(bytes / 1000) + " kB", [bytes, copy] {
+    return std::make_unique<KernelRig>(one_row(bytes), one_row(bytes), copy);
+  });
+}
+
 void plan_kernel(Plan& plan, const std::string& id, double target, const test::Spec& spec,
                  const std::string& work, const cf::Operation& operation) {
   const std::string ours = plan.add(label(spec) + " kernel, " + work, [operation] {
@@ -179,19 +210,7 @@ void plan_kernel(Plan& plan, const std::string& id, double target, const test::S
       traffic += operation.input.planes[plane].bytes();
     }
   }
-  const std::size_t bytes = traffic / 2;
-  plan.compare(id, ours,
-               plan.add("device copy of " + std::to_string(bytes / 1000) + " kB",
-                        [bytes] {
-                          return std::make_unique<KernelRig>(
-                              one_row(bytes), one_row(bytes),
-                              [bytes](cf::Device&, const cf::ConstPlanes& in, const cf::Planes& out,
-                                      cudaStream_t stream) {
-                                check(cudaMemcpyAsync(out[0].data, in[0].data, bytes,
-                                                      cudaMemcpyDeviceToDevice, stream));
-                              });
-                        }),
-               target);
+  plan.compare(id, ours, add_device_copy(plan, traffic / 2), target);
 
   if (const NppCall call = npp_peer(spec, work)) {
     plan.compare(
@@ -210,13 +229,18 @@ void plan_kernel(Plan& plan, const std::string& id, double target, const test::S
 }  // namespace
 
 std::unique_ptr<Rig> bus_limit(std::size_t frame_bytes) {
-  return std::make_unique<BusRig>(frame_bytes);
+  return std::make_unique<BusRig>(frame_bytes, true);
 }
 
-std::unique_ptr<Rig> launch_and_wait(const test::Spec& spec) {
-  const cf::Operation flip = cf::flip_operation(
-      {cf::find_format(spec.format), spec.width, spec.height}, {.reverse_rows = true});
-  return std::make_unique<LaunchAndWaitRig>(flip.input, flip.output, launching(flip));
+std::unique_ptr<Rig> bare_upload(std::size_t bytes) {
+  return std::make_unique<BusRig>(bytes, false);
+}
+
+std::string add_device_limit(Plan& plan, const test::Spec& spec) {
+  plan.sums.push_back(
+      {label(spec) + " device copy, empty launch and wait", add_device_copy(plan, spec.info().size),
+       plan.add("empty launch and wait", [] { return std::make_unique<EmptyLaunchRig>(); })});
+  return plan.sums.back().name;
 }
 
 void plan_kernels(Plan& plan) {

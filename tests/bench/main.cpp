@@ -102,11 +102,17 @@ void run(const char* chart_path) {
   MedianCollector collector;
   benchmark::RunSpecifiedBenchmarks(&collector);
   runner.release();
+  Results& results = collector.results;
+  for (const Sum& sum : plan.sums) {
+    if (results.contains(sum.first) && results.contains(sum.second)) {
+      results[sum.name] = {results[sum.first].microseconds + results[sum.second].microseconds};
+    }
+  }
 
   std::cout << '\n'
             << (gpu.empty() ? "No GPU" : gpu) << ", " << benchmark::CPUInfo::Get().num_cpus
             << " cores, " << gst_version_string() << '\n';
-  write_table(std::cout, plan, collector.results);
+  write_table(std::cout, plan, results);
 #ifdef HAVE_CUDA
   if (!gpu.empty()) {
     report_memory();
@@ -114,7 +120,7 @@ void run(const char* chart_path) {
 #endif
   if (chart_path != nullptr && !gpu.empty()) {
     std::ofstream chart(chart_path);
-    write_chart(chart, collector.results, gpu);
+    write_chart(chart, results, gpu);
   }
 }
 

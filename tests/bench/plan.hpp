@@ -41,8 +41,16 @@ struct Comparison {
   double target = 0;
 };
 
+/// A limit that is the time of two cases together.
+struct Sum {
+  std::string name;
+  std::string first;
+  std::string second;
+};
+
 struct Plan {
   std::vector<Case> cases;
+  std::vector<Sum> sums;
   std::vector<Comparison> comparisons;
 
   /// Returns the name. A name that is there already is measured once.
@@ -69,6 +77,8 @@ void plan_transfers(Plan& plan);
 /// M1, which counts frames and takes no times.
 void report_memory();
 std::unique_ptr<Rig> bus_limit(std::size_t frame_bytes);
-std::unique_ptr<Rig> launch_and_wait(const test::Spec& spec);
+std::unique_ptr<Rig> bare_upload(std::size_t bytes);
+/// The least that a filter on the device can take: a copy, and an empty launch and its wait.
+std::string add_device_limit(Plan& plan, const test::Spec& spec);
 
 }  // namespace bench

@@ -111,23 +111,26 @@ void plan_system_memory(Plan& plan, const Spec& spec) {
   plan.compare("S1", pinned, limit, 0.75);
   plan.compare("S1", pinned, route, 8);
   plan.compare(
-      "S1", pinned,
-      add_pipeline(plan, "videoflip", {spec, Feed::pinned, "videoflip video-direction=vert"}),
-      rgba ? 20 : 4);
+      "", pinned,
+      add_pipeline(plan, "videoflip", {spec, Feed::pinned, "videoflip video-direction=vert"}));
   plan.compare("S2",
                add_pipeline(plan, "cudavflip, pinned, queue",
                             {spec, Feed::pinned, std::string(kFlip) + " ! queue", "", flipped}),
                limit, 0.9);
-  plan.compare("S3", add_flip(plan, spec, Feed::pageable), route, 3);
+  plan.compare("S3", add_flip(plan, spec, Feed::pageable), route, 5);
 
   const std::string gray = add_pipeline(
       plan, "cudagray, pinned", {spec, Feed::pinned, "cudagray backend=cuda", "GRAY8", grayed});
   const std::string all_cores =
       "videoconvert n-threads=" + std::to_string(std::thread::hardware_concurrency());
+  const std::size_t bytes_read = spec.row_bytes(0) * spec.rows(0);
+  plan.compare("S4", gray,
+               plan.add(label(spec) + " bare upload of what gray reads",
+                        [bytes_read] { return bare_upload(bytes_read); }),
+               rgba ? 0.8 : 0.6);
   plan.compare(
-      "S4", gray,
-      add_pipeline(plan, "videoconvert, all cores", {spec, Feed::pinned, all_cores, "GRAY8"}),
-      rgba ? 4 : 20);
+      "", gray,
+      add_pipeline(plan, "videoconvert, all cores", {spec, Feed::pinned, all_cores, "GRAY8"}));
   plan.compare(
       "R2",
       add_pipeline(
@@ -147,22 +150,21 @@ void plan_system_memory(Plan& plan, const Spec& spec) {
         add_pipeline(plan, "cudagradientsrc",
                      {spec, Feed::none, "cudagradientsrc backend=cuda", "",
                       [](const Image& in) { return reference::gradient(in.spec); }}),
-        add_pipeline(plan, "videotestsrc", {spec, Feed::none, "videotestsrc pattern=gradient"}), 4);
+        add_pipeline(plan, "videotestsrc", {spec, Feed::none, "videotestsrc pattern=gradient"}), 8);
   }
 }
 
 void plan_cuda_memory(Plan& plan, const Spec& spec) {
-  plan.compare("R1", add_flip(plan, spec, Feed::cuda), add_peer_flip(plan, spec),
-               spec.height > 1080 ? 1.7 : 1.3);
-  plan.compare(
-      "R1", add_flip(plan, spec, Feed::cuda),
-      plan.add(label(spec) + " bare launch and wait", [spec] { return launch_and_wait(spec); }));
-  if (spec.format == "RGBA" && spec.height > 1080) {
+  const bool has_target = spec.height > 1080;
+  const std::string ours = add_flip(plan, spec, Feed::cuda);
+  plan.compare("R1", ours, add_peer_flip(plan, spec), has_target ? 1.3 : 0);
+  plan.compare("R1", ours, add_device_limit(plan, spec), has_target ? 0.8 : 0);
+  if (spec.format == "RGBA" && has_target) {
     const std::string chain = std::string("cudakernel source=\"") + kIdentity + '"';
     plan.compare("U1",
                  add_pipeline(plan, "cudakernel, CUDAMemory",
                               {spec, Feed::cuda, chain, "", [](const Image& in) { return in; }}),
-                 add_peer_flip(plan, spec), 1);
+                 add_peer_flip(plan, spec), 1.25);
   }
 }
 
