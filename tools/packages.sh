@@ -4,9 +4,9 @@
 build_packages=(g++ meson ninja-build pkg-config libgstreamer1.0-dev
   libgstreamer-plugins-base1.0-dev libhwy-dev)
 run_packages=(gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
-  gstreamer1.0-plugins-bad gstreamer1.0-plugins-base-apps)
+  gstreamer1.0-plugins-bad gstreamer1.0-plugins-base-apps gstreamer1.0-libav)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-gi python3-numpy
-  gir1.2-gstreamer-1.0)
+  gir1.2-gstreamer-1.0 ffmpeg)
 lint_packages=(git shellcheck python3-venv)
 package_packages=(git dpkg-dev xz-utils)
 
