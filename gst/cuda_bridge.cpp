@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "gst/debug.hpp"
+#include "gst/frame_memory.hpp"
 #include "gst/gpu_access.hpp"
 
 namespace cudafilters {
@@ -84,7 +85,13 @@ class CudaBridge final : public GpuAccess {
   std::shared_ptr<Device> follow(GstBuffer* buffer, int device_id) override {
     GstMemory* memory =
         gst_buffer_n_memory(buffer) == 1 ? gst_buffer_peek_memory(buffer, 0) : nullptr;
-    if (memory == nullptr || gst_is_cuda_memory(memory) == FALSE) {
+    if (memory == nullptr) {
+      return nullptr;
+    }
+    if (const Frame* frame = frame_of(memory)) {
+      return follow_frame(*frame, device_id);
+    }
+    if (gst_is_cuda_memory(memory) == FALSE) {
       return nullptr;
     }
     GstCudaContext* other = GST_CUDA_MEMORY_CAST(memory)->context;
@@ -140,18 +147,34 @@ class CudaBridge final : public GpuAccess {
     return usable_context(given.get(), device_id);
   }
 
+  [[nodiscard]] ContextPtr neighbours_context(const char* pad_name, int device_id) const {
+    const ObjectPtr<GstPad> pad(gst_element_get_static_pad(element_, pad_name));
+    const Owned<GstQuery> query(gst_query_new_context(GST_CUDA_CONTEXT_TYPE));
+    GstContext* answer = nullptr;
+    if (pad && gst_pad_peer_query(pad.get(), query.get()) != FALSE) {
+      gst_query_parse_context(query.get(), &answer);
+    }
+    return usable_context(answer, device_id);
+  }
+
+  /// The element before us has moved to another context, and the chain stays on the GPU if we do.
+  std::shared_ptr<Device> follow_frame(const Frame& frame, int device_id) {
+    const void* home = frame.context();
+    if (home == nullptr || home == gst_cuda_context_get_handle(context_.get())) {
+      return nullptr;
+    }
+    ContextPtr upstreams = neighbours_context("sink", device_id);
+    return upstreams && gst_cuda_context_get_handle(upstreams.get()) == home
+               ? move_to(std::move(upstreams))
+               : nullptr;
+  }
+
   [[nodiscard]] ContextPtr find_context(int device_id) const {
     if (ContextPtr given = given_context(device_id)) {
       return given;
     }
     for (const char* name : {"src", "sink"}) {
-      const ObjectPtr<GstPad> pad(gst_element_get_static_pad(element_, name));
-      const Owned<GstQuery> query(gst_query_new_context(GST_CUDA_CONTEXT_TYPE));
-      GstContext* answer = nullptr;
-      if (pad && gst_pad_peer_query(pad.get(), query.get()) != FALSE) {
-        gst_query_parse_context(query.get(), &answer);
-      }
-      if (ContextPtr neighbours = usable_context(answer, device_id)) {
+      if (ContextPtr neighbours = neighbours_context(name, device_id)) {
         return neighbours;
       }
     }

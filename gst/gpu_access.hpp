@@ -48,7 +48,7 @@ class GpuAccess {
   [[nodiscard]] virtual bool shares_memory() const { return false; }
   virtual bool answer_context_query(GstQuery* /*query*/) { return false; }
 
-  /// Moves to the context of a buffer's CUDA memory, if that is another one that `device_id`
+  /// Moves to the context that a buffer's pixels are in, if that is another one that `device_id`
   /// allows.
   virtual std::shared_ptr<Device> follow(GstBuffer* /*buffer*/, int /*device_id*/) {
     return nullptr;

@@ -81,7 +81,7 @@ class Processor {
   /// True before the backend is chosen, as the pad templates promise.
   [[nodiscard]] bool takes_cuda_memory() const;
   bool answer_context_query(GstQuery* query);
-  /// Moves to the context of a CUDA input. True if it moved, and so needs new pools.
+  /// Moves to the context of an input on a GPU. True if it moved, and so needs new pools.
   bool follow_context(GstBuffer* input);
 
   void prepare_input(const VideoStream& stream);

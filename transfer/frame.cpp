@@ -22,9 +22,9 @@ Frame::~Frame() {
   evict();
 }
 
-bool Frame::resident() const {
+const void* Frame::context() const {
   const std::scoped_lock lock(mutex_);
-  return workspace_ != nullptr;
+  return workspace_ ? workspace_->device().context() : nullptr;
 }
 
 void Frame::begin_cpu_access(bool write) {

@@ -38,7 +38,9 @@ class Frame {
   ~Frame();
 
   [[nodiscard]] std::span<std::uint8_t> host() const { return pages_.bytes(); }
-  [[nodiscard]] bool resident() const;
+  [[nodiscard]] bool resident() const { return context() != nullptr; }
+  /// That of its workspace, or null.
+  [[nodiscard]] const void* context() const;
 
   /// Makes the host pages current. Writing also waits for the GPU to stop reading them, and makes
   /// the surface stale. Throws if the work that was to make the frame failed.

@@ -251,7 +251,7 @@ TEST_P(CudaMemory, InputFromAnotherContextMovesUsThere) {
 }
 
 TEST_P(CudaMemory, TheStreamOfDownstreamsPoolIsOfferedUpstream) {
-  const Harness harness("cudavflip ! cudainvert", kCuda);
+  const Harness harness(std::string("cudavflip ! ") + kCuda + " ! cudainvert", kCuda);
   const Image in({"RGBA", 64, 48});
   harness.set_input(in_cuda_memory(in.spec));
   const ObjectPtr<GstBufferPool> pool = harness.proposed_pool();
