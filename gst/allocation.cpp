@@ -172,6 +172,11 @@ void propose_input_pool(GstQuery* query, GpuAccess& gpu,
   }
 
   const VideoStream stream = VideoStream::from_caps(caps);
+  // This is videocrop's only way with CUDA memory. With system memory it is better left to copy:
+  // once it has begun to use the meta, it goes on doing so whatever is linked in our place.
+  if (stream.cuda_memory) {
+    gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
+  }
   // We hold no system memory, so a camera with few buffers keeps all of them. CUDA memory we hold
   // while we push its output.
   Offer offer;

@@ -19,6 +19,7 @@ Transform::Transform(GstBaseTransform* element, std::unique_ptr<Filter> filter)
 
 void Transform::start() {
   frame_number_ = 0;
+  has_cropped_ = false;
   try {
     processor_.start(filter_->needs_gpu());
     filter_->start(processor_);
@@ -52,6 +53,7 @@ void Transform::set_caps(const GstCaps* input, const GstCaps* output) {
 void Transform::update_passthrough() {
   downstream_reads_.reset();
   const bool passes = input_caps_ && in_.cuda_memory == out_.cuda_memory &&
+                      !(in_.cuda_memory && has_cropped_) &&
                       filter_->keeps_pixels(in_.picture, out_.picture, negotiator_.effect());
   gst_base_transform_set_passthrough(element_, passes ? TRUE : FALSE);
 }
@@ -141,6 +143,7 @@ void Transform::explain_missing_output() {
 void Transform::transform(GstBuffer* input, GstBuffer* output) {
   const Owned<GstBuffer> repacked =
       crop_splits_texels(input, in_.picture) ? repack(input, in_) : nullptr;
+  has_cropped_ = has_cropped_ || picture_window(input, in_.picture) != nullptr;
   GstBuffer* picture = repacked ? repacked.get() : input;
   const Filter::FrameInfo frame{
       in_, out_, negotiator_.effect(), picture, stream_time(input), frame_number_++};

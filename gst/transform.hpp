@@ -65,6 +65,7 @@ class Transform {
   VideoStream in_;
   VideoStream out_;
   guint64 frame_number_ = 0;
+  bool has_cropped_ = false;  // Then CUDA memory never passes through, as it could not be repacked.
   std::optional<MetasRead> downstream_reads_;
 };
 

@@ -94,6 +94,25 @@ TEST_P(MemoryChoice, ACapsfilterThatForcesItIsObeyed) {
             "cuda plain");
 }
 
+TEST_P(MemoryChoice, VideocropWorksOnCudaMemoryThatIsForcedOnIt) {
+  const auto play = [](const std::string& memory) {
+    Pipeline pipeline(with_backend(decoder + " ! " + memory +
+                                   " ! videocrop left=15 top=3 ! cudaflip video-direction=vert ! " +
+                                   memory + " ! appsink sync=false"));
+    on_each_buffer(pad_of(pipeline.element("cudaflip"), "src").get(),
+                   [&](Buffer&) { pipeline.set("cudaflip", "video-direction", "identity"); });
+    std::vector<Sample> samples = pipeline.collect();
+    EXPECT_EQ(pipeline.error_text(), "");
+    return samples;
+  };
+  const std::vector<Sample> copied = play("video/x-raw");
+  const std::vector<Sample> by_meta = play(cuda_only);
+  for (const std::size_t frame : {0, 1}) {
+    EXPECT_EQ(difference(read_sample(by_meta.at(frame).get()), read_sample(copied.at(frame).get())),
+              "");
+  }
+}
+
 TEST_P(MemoryChoice, ADecoderIsNotOfferedItByTheCpuBackend) {
   EXPECT_EQ(memories(decoder + " ! cudavflip backend=cpu name=ours ! " + encoder), "plain plain");
 }
