@@ -53,25 +53,29 @@ Owned<GstStructure> with_formats(const GstStructure* structure, const FormatFilt
   return other;
 }
 
-/// Between equal matrices, GStreamer's converter copies the plane and leaves its range wrong, and
-/// with none it makes gray red. With no colour every matrix decodes alike, so gray that is about to
-/// be converted gets one that the result will not have: no YUV has BT.2020 by default.
-GstVideoColorMatrix matrix_unlike(const GstCaps* result) {
-  const GstVideoColorimetry named = first_colorimetry_of(result);
-  return named.matrix == GST_VIDEO_COLOR_MATRIX_BT2020 ? GST_VIDEO_COLOR_MATRIX_BT709
-                                                       : GST_VIDEO_COLOR_MATRIX_BT2020;
+/// With no colour every matrix decodes alike. But between equal matrices GStreamer's converter
+/// copies the plane and leaves its range wrong, and with none it makes gray red. So gray that is
+/// about to be converted is labelled with a matrix that the result will not have.
+GstVideoColorMatrix matrix_for_converter(const GrayFate& fate, int height) {
+  const GstVideoColorMatrix named = first_colorimetry_of(fate.converted_to.get()).matrix;
+  const GstVideoColorMatrix result =
+      named != GST_VIDEO_COLOR_MATRIX_UNKNOWN ? named : default_yuv_matrix(height);
+  // Its 8-bit arithmetic keeps white at 235 only between close matrices, and is up to 2 off
+  // otherwise. FCC is the one close to BT.601, but obsolete, and so never for what a file may get.
+  if (result == GST_VIDEO_COLOR_MATRIX_BT601 && !fate.branches) {
+    return GST_VIDEO_COLOR_MATRIX_FCC;
+  }
+  return result == GST_VIDEO_COLOR_MATRIX_BT2020 ? GST_VIDEO_COLOR_MATRIX_BT709
+                                                 : GST_VIDEO_COLOR_MATRIX_BT2020;
 }
 
 GstVideoColorimetry gray_colorimetry(const Filter::Input& input, GstVideoColorMatrix weights) {
+  const Picture& in = input.stream.picture;
   GstVideoColorimetry colorimetry = input.stream.info.colorimetry;
   colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
-  const Family family = input.stream.picture.format->family();
-  if (family == Family::gray) {
-    return colorimetry;
-  }
-  if (const Owned<GstCaps> result = gray_is_converted_to(input.source_pad)) {
-    colorimetry.matrix = matrix_unlike(result.get());
-  } else if (family == Family::rgb) {
+  if (const GrayFate fate = fate_of_gray(input.source_pad); fate.converted_to) {
+    colorimetry.matrix = matrix_for_converter(fate, in.height);
+  } else if (in.format->family() == Family::rgb) {
     colorimetry.matrix = weights;
   }
   return colorimetry;

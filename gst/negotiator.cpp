@@ -79,7 +79,13 @@ Owned<GstCaps> Negotiator::query_through(GstPadDirection side, const GstCaps* wa
       ask_peer(from_sink ? element_->srcpad : element_->sinkpad, wanted_beyond);
   Owned<GstCaps> caps = other_side(from_sink ? GST_PAD_SRC : GST_PAD_SINK, beyond.get(), effect);
   if (effect.orientation == Orientation{}) {
-    caps = put_first(beyond.get(), std::move(caps));  // Equal caps are the least work.
+    // Equal caps are the least work. But a change of format gives any range and matrix exactly,
+    // which a converter that is asked for them does not.
+    const Owned<GstCaps> equal(gst_caps_copy(beyond.get()));
+    for (guint index = 0; !effect.keeps_format && index < gst_caps_get_size(equal.get()); ++index) {
+      gst_structure_remove_field(gst_caps_get_structure(equal.get(), index), "colorimetry");
+    }
+    caps = put_first(equal.get(), std::move(caps));
   }
   return wanted != nullptr ? intersect(caps.get(), wanted) : std::move(caps);
 }

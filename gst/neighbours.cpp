@@ -175,11 +175,12 @@ bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps) {
   return all_ask;
 }
 
-Owned<GstCaps> gray_is_converted_to(GstPad* source_pad) {
+GrayFate fate_of_gray(GstPad* source_pad) {
   const Owned<GstCaps> raw(gst_caps_new_empty_simple("video/x-raw"));
   const Owned<GstCaps> gray =
       caps_with_formats([](const Format& format) { return format.family() == Family::gray; });
-  Owned<GstCaps> converted;
+  GrayFate fate;
+  Owned<GstCaps>& converted = fate.converted_to;
   walk(source_pad, [&](const Neighbour& neighbour) {
     if (neighbour.role == Role::unlinked || converted) {
       return false;
@@ -190,6 +191,7 @@ Owned<GstCaps> gray_is_converted_to(GstPad* source_pad) {
           gst_pad_peer_query_caps(GST_AGGREGATOR_SRC_PAD(neighbour.element.get()), raw.get()));
       return false;
     }
+    fate.branches = fate.branches || neighbour.far_pads.size() > 1;
     const Owned<GstCaps> taken = all_caps_of(neighbour.pad.get());
     if (gst_caps_is_any(taken.get()) != FALSE) {
       return true;
@@ -201,7 +203,7 @@ Owned<GstCaps> gray_is_converted_to(GstPad* source_pad) {
     }
     return takes_gray;
   });
-  return converted;
+  return fate;
 }
 
 }  // namespace cudafilters

@@ -22,8 +22,12 @@ Supply upstream_supply(GstPad* sink_pad);
 /// caps, with only elements between that can carry it.
 bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps);
 
-/// If an element downstream would convert gray frames, the caps that it may convert them to.
-/// Otherwise null.
-Owned<GstCaps> gray_is_converted_to(GstPad* source_pad);
+/// What becomes of gray frames downstream.
+struct GrayFate {
+  Owned<GstCaps> converted_to;  ///< The caps that the first conversion may give, or null if none.
+  bool branches = false;        ///< Whether they may go elsewhere too.
+};
+
+GrayFate fate_of_gray(GstPad* source_pad);
 
 }  // namespace cudafilters

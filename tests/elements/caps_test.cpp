@@ -178,6 +178,10 @@ TEST_P(Caps, GrayNamesTheMatrixThatMadeIt) {
   EXPECT_EQ(matrix("cudagray matrix=bt709", {"RGB", 8, 8}, ""), GST_VIDEO_COLOR_MATRIX_BT709);
   EXPECT_EQ(matrix("cudagray", {"NV12", 8, 8}, ",colorimetry=bt709"), GST_VIDEO_COLOR_MATRIX_BT709);
   EXPECT_EQ(matrix("cudagray ! videoconvert", {"NV12", 8, 8}, ""), GST_VIDEO_COLOR_MATRIX_BT601);
+  EXPECT_NE(matrix("cudagray ! tee name=t ! videoconvert ! video/x-raw,format=I420 ! fakesink "
+                   "async=false t. ! identity",
+                   {"NV12", 8, 8}, ""),
+            GST_VIDEO_COLOR_MATRIX_FCC);
   EXPECT_EQ(matrix("cudagray", {"GRAY8", 8, 8}, ",colorimetry=(string)1:0:0:0"),
             GST_VIDEO_COLOR_MATRIX_BT601);
 }
@@ -199,6 +203,17 @@ TEST_P(Caps, GrayThatIsConvertedKeepsItsWhite) {
       EXPECT_NEAR(out.value(1, 0, 0), 128, 1) << way << colorimetry;
     }
   }
+}
+
+TEST_P(Caps, ARangeThatDownstreamNamesIsMadeByUsAndNotByAConverterUpstream) {
+  const Harness harness(with_backend("videoconvert ! cudagray"),
+                        "video/x-raw,format=I420,colorimetry=bt601");
+  harness.set_input(
+      "video/x-raw,format=Y41B,width=16,height=4,colorimetry=(string)1:4:0:0,framerate=1/1");
+  Buffer white(gst_buffer_new_allocate(nullptr, 96, nullptr));
+  gst_buffer_memset(white.get(), 0, 128, 96);
+  gst_buffer_memset(white.get(), 0, 255, 64);
+  EXPECT_EQ(harness.read(harness.pass(std::move(white))).value(0, 0, 0), 235);
 }
 
 TEST_P(Caps, KeepFormatGivesTheInputsCaps) {

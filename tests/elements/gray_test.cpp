@@ -115,8 +115,8 @@ TEST_P(Gray, VideoconvertBringsItBackToLimitedRange) {
     Image in({"I420", 16, height});
     in.components[0].at(1, 0) = 235;
     const Image out = harness.pass(in);
-    EXPECT_NEAR(out.value(0, 0, 0), out.spec.is_limited() ? 16 : 0, 3);
-    EXPECT_NEAR(out.value(0, 1, 0), out.spec.is_limited() ? 235 : 255, 3);
+    EXPECT_NEAR(out.value(0, 0, 0), out.spec.is_limited() ? 16 : 0, 1);
+    EXPECT_EQ(out.value(0, 1, 0), out.spec.is_limited() ? 235 : 255);
   }
 }
 
