@@ -234,13 +234,13 @@ TEST_P(LifeCycle, APoolThatHalfStartsKeepsNothing) {
 
 class Compiling : public BackendTest {
  protected:
-  /// The simulated device never finishes it, and NVRTC takes many seconds.
+  /// The simulated device never finishes it, and NVRTC takes seconds. Each is new, since the
+  /// driver keeps what has been compiled on disk.
   static std::string slow_function() {
-    static int variant = 0;
     std::string text =
         "__device__ float4 pixel(const Frame& in, int x, int y, const Params&) { float endless = "
         "in(x, y).x + " +
-        std::to_string(variant++) + ";";
+        std::to_string(g_get_real_time()) + ";";
     for (int line = 0; line < 30; ++line) {
       text += "endless = sinf(endless * 1.1F + " + std::to_string(line) + ");";
     }

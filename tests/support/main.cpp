@@ -1,4 +1,5 @@
 #include <gst/gst.h>
+#include <gst/video/video.h>
 #include <gtest/gtest.h>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -20,6 +21,7 @@ int main(int argc, char** argv) {
   gst_init(&argc, &argv);
   // Linked in, which is the only way to reach the simulated device and the fault hook.
   GST_PLUGIN_STATIC_REGISTER(cudafilters);
+  g_type_ensure(GST_TYPE_VIDEO_MULTIVIEW_FLAGSET);  // So that caps in text can have it.
   test::register_greedy_decoder();
   test::gpu_calls::install();
 
