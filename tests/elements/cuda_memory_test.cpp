@@ -223,10 +223,10 @@ TEST_P(CudaMemory, StoppingWhileNvdecWritesIntoOurFrameSpoilsNothing) {
     GTEST_SKIP() << "needs nvh264dec, and CUDAFILTERS_H264_MP4 to name a clip";
   }
   for (const char* queue : {"", "queue ! "}) {
-    Pipeline pipeline(std::string("filesrc location=") + clip +
-                      " ! qtdemux ! h264parse ! nvh264dec ! video/x-raw ! " + queue +
-                      "cudavflip ! fakesink");
     for (int stop = 0; stop < 12; ++stop) {
+      const Pipeline pipeline(std::string("filesrc location=") + clip +
+                              " ! qtdemux ! h264parse ! nvh264dec ! video/x-raw ! " + queue +
+                              "cudavflip ! fakesink");
       ASSERT_TRUE(pipeline.reach(GST_STATE_PLAYING)) << pipeline.error_text();
       std::this_thread::sleep_for(std::chrono::microseconds(pick(random_, 0, 10000)));
       pipeline.stop();
