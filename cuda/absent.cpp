@@ -11,7 +11,7 @@ namespace {
 }  // namespace
 
 RelaxedCapture::RelaxedCapture() = default;
-RelaxedCapture::~RelaxedCapture() = default;
+RelaxedCapture::~RelaxedCapture() {}
 
 void watch_for_exit() {}
 

@@ -13,7 +13,7 @@
 namespace cudafilters::cuda {
 
 struct CallSite {
-  const char* call;
+  const char* call = nullptr;
   std::source_location where;
 };
 

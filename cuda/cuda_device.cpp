@@ -103,7 +103,7 @@ void CudaDevice::unpin(std::uint8_t* pages) noexcept {
   // Pages that were mapped when their element stopped stay pinned for longer. By now the
   // application may have destroyed the context, which unpins them too.
   CUcontext owner = nullptr;
-  if (driver().cuPointerGetAttribute(&owner, CU_POINTER_ATTRIBUTE_CONTEXT,
+  if (driver().cuPointerGetAttribute(static_cast<void*>(&owner), CU_POINTER_ATTRIBUTE_CONTEXT,
                                      reinterpret_cast<CUdeviceptr>(pages)) ==
       CUDA_ERROR_INVALID_VALUE) {
     return;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "gst/frame_pool.hpp"
+#include "gst/neighbours.hpp"
 #include "gst/video_stream.hpp"
 
 namespace cudafilters {
@@ -122,6 +123,15 @@ ObjectPtr<GstBufferPool> own_pool(GstCaps* caps, const Offer& offer,
   return pool;
 }
 
+void put_pool_first(GstQuery* query, GstBufferPool* pool, const PoolSizes& sizes) {
+  if (gst_query_get_n_allocation_pools(query) > 0) {
+    gst_query_set_nth_allocation_pool(query, 0, pool, sizes.size, sizes.min_buffers,
+                                      sizes.max_buffers);
+  } else {
+    gst_query_add_allocation_pool(query, pool, sizes.size, sizes.min_buffers, sizes.max_buffers);
+  }
+}
+
 }  // namespace
 
 bool next_element_is_ours(GstQuery* query) {
@@ -149,13 +159,7 @@ void decide_output_pool(GstQuery* query, GpuAccess& gpu,
     }
   }
 
-  if (gst_query_get_n_allocation_pools(query) > 0) {
-    gst_query_set_nth_allocation_pool(query, 0, pool.get(), sizes.size, sizes.min_buffers,
-                                      sizes.max_buffers);
-  } else {
-    gst_query_add_allocation_pool(query, pool.get(), sizes.size, sizes.min_buffers,
-                                  sizes.max_buffers);
-  }
+  put_pool_first(query, pool.get(), sizes);
 }
 
 void propose_input_pool(GstQuery* query, GpuAccess& gpu,
@@ -188,6 +192,18 @@ void propose_input_pool(GstQuery* query, GpuAccess& gpu,
                               : own_pool(caps, offer, workspace, {.pinned = true});
   }
   gst_query_add_allocation_pool(query, pool.get(), offer.sizes.size, offer.sizes.min_buffers, 0);
+}
+
+bool propose_pool_to_importer(GstQuery* query, GstPad* sink_pad) {
+  GstCaps* caps = nullptr;
+  gst_query_parse_allocation(query, &caps, nullptr);
+  Offer offer = read_offer(query);
+  if (caps == nullptr || offer.pool || !upstream_imports_buffers(sink_pad)) {
+    return false;
+  }
+  offer.sizes.size = static_cast<guint>(VideoStream::from_caps(caps).info.size);
+  put_pool_first(query, own_pool(caps, offer, nullptr, {}).get(), offer.sizes);
+  return true;
 }
 
 }  // namespace cudafilters

@@ -22,4 +22,8 @@ void decide_output_pool(GstQuery* query, GpuAccess& gpu,
 void propose_input_pool(GstQuery* query, GpuAccess& gpu,
                         const std::shared_ptr<Workspace>& workspace);
 
+/// Adds a pool to an answer that lacks one, if upstream cannot do without. Says whether it did.
+/// Other cameras are better off with none: they then copy when downstream holds their buffers.
+bool propose_pool_to_importer(GstQuery* query, GstPad* sink_pad);
+
 }  // namespace cudafilters

@@ -14,11 +14,6 @@ void set_text(GstStructure* structure, const char* field, const Owned<gchar>& te
   }
 }
 
-bool parse(const GstStructure* structure, GstVideoColorimetry& colorimetry) {
-  const gchar* text = gst_structure_get_string(structure, "colorimetry");
-  return text != nullptr && gst_video_colorimetry_from_string(&colorimetry, text) != FALSE;
-}
-
 }  // namespace
 
 GstVideoColorMatrix default_yuv_matrix(int height) {
@@ -29,7 +24,9 @@ GstVideoColorMatrix default_yuv_matrix(int height) {
 
 GstVideoColorimetry read_colorimetry(const GstStructure* structure, const GstVideoInfo& parsed) {
   GstVideoColorimetry stated{};
-  if (GST_VIDEO_INFO_IS_RGB(&parsed) || !parse(structure, stated)) {
+  const gchar* text = gst_structure_get_string(structure, "colorimetry");
+  if (GST_VIDEO_INFO_IS_RGB(&parsed) || text == nullptr ||
+      gst_video_colorimetry_from_string(&stated, text) == FALSE) {
     return parsed.colorimetry;
   }
   const bool yuv = GST_VIDEO_INFO_IS_YUV(&parsed);
@@ -51,16 +48,6 @@ GstVideoChromaSite read_chroma_site(const GstStructure* structure, const GstVide
   const GstVideoChromaSite site =
       text != nullptr ? gst_video_chroma_site_from_string(text) : parsed.chroma_site;
   return site != GST_VIDEO_CHROMA_SITE_UNKNOWN ? site : GST_VIDEO_CHROMA_SITE_JPEG;
-}
-
-GstVideoColorimetry first_colorimetry_of(const GstCaps* caps) {
-  GstVideoColorimetry colorimetry{};
-  if (gst_caps_get_size(caps) > 0) {
-    const Owned<GstStructure> first = copy_of(gst_caps_get_structure(caps, 0));
-    gst_structure_fixate_field(first.get(), "colorimetry");
-    parse(first.get(), colorimetry);
-  }
-  return colorimetry;
 }
 
 void set_colorimetry(GstStructure* structure, const GstVideoColorimetry& colorimetry) {

@@ -15,9 +15,6 @@ GstVideoColorimetry read_colorimetry(const GstStructure* structure, const GstVid
 /// YUV it is never unknown.
 GstVideoChromaSite read_chroma_site(const GstStructure* structure, const GstVideoInfo& parsed);
 
-/// The first that the caps name. All of it is unknown if there is none.
-GstVideoColorimetry first_colorimetry_of(const GstCaps* caps);
-
 // These leave the field out if nothing is known.
 void set_colorimetry(GstStructure* structure, const GstVideoColorimetry& colorimetry);
 void set_chroma_site(GstStructure* structure, GstVideoChromaSite site);

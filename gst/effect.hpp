@@ -19,4 +19,8 @@ struct Effect {
   bool operator==(const Effect&) const = default;
 };
 
+/// Whether caps may describe a turned picture's fields and stereo views as unturned. videoflip
+/// does, so a downstream that insists on it must link.
+enum class Labels { true_only, any };
+
 }  // namespace cudafilters

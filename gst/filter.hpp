@@ -40,7 +40,8 @@ class Filter {
   /// What the other pad can have while the `side` pad has this.
   [[nodiscard]] virtual Owned<GstCaps> other_side(GstPadDirection /*side*/,
                                                   const GstStructure* structure,
-                                                  const Effect& /*effect*/) const {
+                                                  const Effect& /*effect*/,
+                                                  Labels /*labels*/) const {
     return caps_of(copy_of(structure));
   }
   /// The inputs to ask upstream for first, or null.
@@ -64,10 +65,10 @@ class Filter {
   [[nodiscard]] virtual Owned<GstEvent> downstream_event(Owned<GstEvent> event) { return event; }
 
   struct Input {
-    const GstStructure* structure;  ///< Fixed.
+    const GstStructure* structure = nullptr;  ///< Fixed.
     const VideoStream& stream;
     Effect effect;
-    GstPad* source_pad;
+    GstPad* source_pad = nullptr;
   };
   struct Output {
     Owned<GstStructure> required;
@@ -90,9 +91,9 @@ class Filter {
     const VideoStream& in;
     const VideoStream& out;
     Effect effect;
-    GstBuffer* input;
-    GstClockTime stream_time;
-    guint64 number;
+    GstBuffer* input = nullptr;
+    GstClockTime stream_time = GST_CLOCK_TIME_NONE;
+    guint64 number = 0;
   };
   [[nodiscard]] virtual Operation operation(const FrameInfo& frame) = 0;
   /// Called once the output has the input's flags.

@@ -3,6 +3,7 @@
 #include <source_location>
 #include <utility>
 
+#include "gst/allocation.hpp"
 #include "gst/elements.hpp"
 #include "gst/filter.hpp"
 #include "gst/transform.hpp"
@@ -150,7 +151,11 @@ gboolean decide_allocation(GstBaseTransform* element, GstQuery* query) {
 
 gboolean propose_allocation(GstBaseTransform* element, GstQuery* decided, GstQuery* query) {
   if (decided == nullptr) {
-    return parent_class()->propose_allocation(element, decided, query);  // Passthrough.
+    // Passthrough, where downstream answers.
+    const bool answered = parent_class()->propose_allocation(element, decided, query) != FALSE;
+    return guarded(element, false, [&](Transform& /*self*/) {
+      return propose_pool_to_importer(query, element->sinkpad) || answered;
+    });
   }
   return guarded(element, [&](Transform& self) { self.processor().propose_allocation(query); });
 }

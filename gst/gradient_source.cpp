@@ -127,12 +127,7 @@ void GradientSource::start() {
     const std::scoped_lock lock(mutex_);
     stream_ = {};
   }
-  try {
-    processor_.start(false);
-  } catch (...) {
-    processor_.stop();  // The base class only stops what has started.
-    throw;
-  }
+  processor_.start(false);
 }
 
 Owned<GstCaps> GradientSource::caps(const GstCaps* wanted) const {

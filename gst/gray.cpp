@@ -55,29 +55,33 @@ Owned<GstStructure> with_formats(const GstStructure* structure, const FormatFilt
 
 /// With no colour every matrix decodes alike. But between equal matrices GStreamer's converter
 /// copies the plane and leaves its range wrong, and with none it makes gray red. So gray that is
-/// about to be converted is labelled with a matrix that the result will not have.
-GstVideoColorMatrix matrix_for_converter(const GrayFate& fate, int height) {
-  const GstVideoColorMatrix named = first_colorimetry_of(fate.converted_to.get()).matrix;
-  const GstVideoColorMatrix result =
-      named != GST_VIDEO_COLOR_MATRIX_UNKNOWN ? named : default_yuv_matrix(height);
-  // Its 8-bit arithmetic keeps white at 235 only between close matrices, and is up to 2 off
-  // otherwise. FCC is the one close to BT.601, but obsolete, and so never for what a file may get.
-  if (result == GST_VIDEO_COLOR_MATRIX_BT601 && !fate.branches) {
-    return GST_VIDEO_COLOR_MATRIX_FCC;
+/// about to be converted is labelled with a matrix that no YUV has today.
+GstVideoColorMatrix matrix_of_gray(const Filter::Input& input, GstVideoColorMatrix true_matrix) {
+  const GrayFate fate = fate_of_gray(input.source_pad);
+  // A muxer that has the label already refuses another, whatever branch is added beside it.
+  const Owned<GstCaps> current(gst_pad_get_current_caps(input.source_pad));
+  if (current && fate.may_be_kept && fate.may_be_converted) {
+    if (const VideoStream out = VideoStream::from_caps(current.get());
+        is_gray(*out.picture.format)) {
+      return out.info.colorimetry.matrix;
+    }
   }
-  return result == GST_VIDEO_COLOR_MATRIX_BT2020 ? GST_VIDEO_COLOR_MATRIX_BT709
-                                                 : GST_VIDEO_COLOR_MATRIX_BT2020;
+  if (!fate.may_be_converted) {
+    return true_matrix;
+  }
+  // The converter's 8-bit arithmetic keeps white at 235 only between close matrices, and is up to 2
+  // off otherwise. FCC is close to BT.601, and SMPTE 240M to BT.709. No file is to get the former.
+  const bool becomes_bt601 =
+      default_yuv_matrix(input.stream.picture.height) == GST_VIDEO_COLOR_MATRIX_BT601;
+  return becomes_bt601 && !fate.may_be_kept ? GST_VIDEO_COLOR_MATRIX_FCC
+                                            : GST_VIDEO_COLOR_MATRIX_SMPTE240M;
 }
 
 GstVideoColorimetry gray_colorimetry(const Filter::Input& input, GstVideoColorMatrix weights) {
-  const Picture& in = input.stream.picture;
   GstVideoColorimetry colorimetry = input.stream.info.colorimetry;
+  const bool from_rgb = input.stream.picture.format->family() == Family::rgb;
   colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
-  if (const GrayFate fate = fate_of_gray(input.source_pad); fate.converted_to) {
-    colorimetry.matrix = matrix_for_converter(fate, in.height);
-  } else if (in.format->family() == Family::rgb) {
-    colorimetry.matrix = weights;
-  }
+  colorimetry.matrix = matrix_of_gray(input, from_rgb ? weights : colorimetry.matrix);
   return colorimetry;
 }
 
@@ -114,9 +118,9 @@ class Gray final : public Filter {
   void start(Processor& /*processor*/) override { matrix_at_start_ = kMatrices.at(matrix_); }
 
   [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side, const GstStructure* structure,
-                                          const Effect& effect) const override {
+                                          const Effect& effect, Labels labels) const override {
     if (effect.keeps_format) {
-      return Filter::other_side(side, structure, effect);
+      return Filter::other_side(side, structure, effect, labels);
     }
     Owned<GstStructure> common = with_formats(structure, is_common_output);
     Owned<GstCaps> caps(gst_caps_new_empty());

@@ -34,6 +34,7 @@ Effect Negotiator::effect() const {
 }
 
 void Negotiator::reset() {
+  has_frames_ = false;
   asked_upstream_for_.reset();
   const std::scoped_lock lock(mutex_);
   wish_.reset();
@@ -54,34 +55,39 @@ Negotiator::Wish Negotiator::current_wish() {
 }
 
 Owned<GstCaps> Negotiator::other_side(GstPadDirection side, const GstCaps* caps,
-                                      const Effect& effect) const {
+                                      const Effect& effect, Labels labels) const {
   const bool with_cuda = processor_.takes_cuda_memory();
   const Owned<GstCaps> all(gst_pad_get_pad_template_caps(element_->sinkpad));  // Both are alike.
   const Owned<GstCaps> ours = intersect(caps, all.get());
   Owned<GstCaps> others(gst_caps_new_empty());
   for (guint index = 0; index < gst_caps_get_size(ours.get()); ++index) {
     if (with_cuda || !names_cuda_memory(ours.get(), index)) {
-      others = merge(std::move(others),
-                     filter_.other_side(side, gst_caps_get_structure(ours.get(), index), effect));
+      others = merge(
+          std::move(others),
+          filter_.other_side(side, gst_caps_get_structure(ours.get(), index), effect, labels));
     }
   }
   return intersect(in_each_memory(others.get(), with_cuda).get(), all.get());
 }
 
-Owned<GstCaps> Negotiator::query_through(GstPadDirection side, const GstCaps* wanted,
-                                         const Effect& effect) const {
+Owned<GstCaps> Negotiator::ask_beyond(GstPadDirection side, const GstCaps* wanted,
+                                      const Effect& effect) const {
   Owned<GstCaps> wanted_beyond = wanted != nullptr ? other_side(side, wanted, effect) : nullptr;
   if (wanted_beyond && is_empty(wanted_beyond)) {
     return wanted_beyond;
   }
-  const bool from_sink = side == GST_PAD_SINK;
-  const Owned<GstCaps> beyond =
-      ask_peer(from_sink ? element_->srcpad : element_->sinkpad, wanted_beyond);
-  Owned<GstCaps> caps = other_side(from_sink ? GST_PAD_SRC : GST_PAD_SINK, beyond.get(), effect);
+  return ask_peer(side == GST_PAD_SINK ? element_->srcpad : element_->sinkpad, wanted_beyond);
+}
+
+Owned<GstCaps> Negotiator::answer_from(const GstCaps* beyond, GstPadDirection side,
+                                       const GstCaps* wanted, const Effect& effect,
+                                       Labels labels) const {
+  Owned<GstCaps> caps =
+      other_side(side == GST_PAD_SINK ? GST_PAD_SRC : GST_PAD_SINK, beyond, effect, labels);
   if (effect.orientation == Orientation{}) {
     // Equal caps are the least work. But a change of format gives any range and matrix exactly,
     // which a converter that is asked for them does not.
-    const Owned<GstCaps> equal(gst_caps_copy(beyond.get()));
+    const Owned<GstCaps> equal(gst_caps_copy(beyond));
     for (guint index = 0; !effect.keeps_format && index < gst_caps_get_size(equal.get()); ++index) {
       gst_structure_remove_field(gst_caps_get_structure(equal.get(), index), "colorimetry");
     }
@@ -92,11 +98,19 @@ Owned<GstCaps> Negotiator::query_through(GstPadDirection side, const GstCaps* wa
 
 Owned<GstCaps> Negotiator::query_caps(GstPadDirection side, const GstCaps* wanted) {
   const Wish wish = current_wish();
-  Owned<GstCaps> caps = query_through(side, wanted, wish.effect);
-  // Whoever has a choice is to pick the wish. Whoever has none must still get through.
+  Owned<GstCaps> beyond = ask_beyond(side, wanted, wish.effect);
+  Owned<GstCaps> caps = answer_from(beyond.get(), side, wanted, wish.effect, Labels::true_only);
+  // Whoever has a choice is to pick the best. Whoever has none, or checks a link, gets the rest.
+  if (wanted == nullptr || is_empty(caps)) {
+    caps =
+        merge(std::move(caps), answer_from(beyond.get(), side, wanted, wish.effect, Labels::any));
+  }
   const std::optional<Effect> second = wish.earlier ? wish.earlier : filter_.foreseen_effect();
-  if (second && (wanted == nullptr || is_empty(caps))) {
-    caps = merge(std::move(caps), query_through(side, wanted, *second));
+  if (second && (wanted == nullptr || (is_empty(caps) && side == GST_PAD_SINK))) {
+    if (wanted != nullptr) {
+      beyond = ask_beyond(side, wanted, *second);
+    }
+    caps = merge(std::move(caps), answer_from(beyond.get(), side, wanted, *second, Labels::any));
   }
   if (side == GST_PAD_SRC) {
     return caps;
@@ -117,8 +131,11 @@ bool Negotiator::offers_cuda_input(const GstCaps* wanted) const {
   if (supply == Supply::cuda_only || (wanted != nullptr && has_only_cuda_memory(wanted))) {
     return true;
   }
-  // Before the backend is known, it is offered to what checks a link, and to nothing that chooses.
-  return processor_.has_started() ? supply == Supply::either : wanted == nullptr;
+  // A query with no filter checks a link or looks around. It is one with a filter that chooses.
+  if (!processor_.has_started() || supply == Supply::junction) {
+    return wanted == nullptr;
+  }
+  return supply == Supply::either;
 }
 
 bool Negotiator::downstream_allows(const GstCaps* input, const Effect& effect) const {
@@ -126,8 +143,22 @@ bool Negotiator::downstream_allows(const GstCaps* input, const Effect& effect) c
 }
 
 bool Negotiator::upstream_could_serve(const Effect& effect) const {
-  const Owned<GstCaps> needed = query_through(GST_PAD_SINK, nullptr, effect);
+  const Owned<GstCaps> needed =
+      other_side(GST_PAD_SRC, ask_peer(element_->srcpad, nullptr).get(), effect);
   return !is_empty(needed) && !is_empty(ask_peer(element_->sinkpad, needed));
+}
+
+void Negotiator::wait_for_upstream(const Effect& effect) {
+  constexpr int kPatience = 250;  // A default queue holds 200 frames.
+  if (std::exchange(asked_upstream_for_, effect) != effect) {
+    GST_INFO_OBJECT(element_, "the new setting needs other input, so it waits for that");
+    gst_base_transform_reconfigure_sink(element_);
+    frames_waited_ = 0;
+  } else if (frames_waited_ < kPatience && ++frames_waited_ == kPatience) {
+    processor_.reporter().warn(Error(Error::Kind::bad_setting,
+                                     "The new setting needs other caps, and upstream does not send "
+                                     "them. Frames go on as before"));
+  }
 }
 
 bool Negotiator::follow_settings(const GstCaps* input, Moment moment) {
@@ -138,11 +169,10 @@ bool Negotiator::follow_settings(const GstCaps* input, Moment moment) {
       moment == Moment::event ? filter_.foreseen_effect() : std::nullopt;
   const bool in_doubt = moment == Moment::event || !before || !before->needs_same_caps_as(next);
   if (in_doubt && (wish.earlier || foreseen) && !downstream_allows(input, next)) {
-    if (wish.earlier && downstream_allows(input, *wish.earlier) && upstream_could_serve(next)) {
-      if (std::exchange(asked_upstream_for_, next) != next) {
-        GST_INFO_OBJECT(element_, "the new setting needs other input, so it waits for that");
-        gst_base_transform_reconfigure_sink(element_);
-      }
+    // A stream's first frame has no earlier look to keep, so it cannot wait.
+    const bool can_wait = wish.earlier && (moment == Moment::event || has_frames_);
+    if (can_wait && downstream_allows(input, *wish.earlier) && upstream_could_serve(next)) {
+      wait_for_upstream(next);
       next = *wish.earlier;
     } else if (foreseen && downstream_allows(input, *foreseen)) {
       GST_INFO_OBJECT(element_, "these caps only fit if a tag follows, so one is expected");
@@ -152,6 +182,7 @@ bool Negotiator::follow_settings(const GstCaps* input, Moment moment) {
   if (next == wish.effect) {
     asked_upstream_for_.reset();
   }
+  has_frames_ = has_frames_ || moment == Moment::frame;
   const std::scoped_lock lock(mutex_);
   if (!wish_) {
     wish_ = wish;

@@ -27,7 +27,7 @@ class Negotiator {
   [[nodiscard]] Owned<GstCaps> query_caps(GstPadDirection side, const GstCaps* wanted);
   /// What the other pad can have while the `side` pad has `caps`.
   [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side, const GstCaps* caps,
-                                          const Effect& effect) const;
+                                          const Effect& effect, Labels labels = Labels::any) const;
 
   // On the streaming thread, or when there is none.
 
@@ -46,8 +46,13 @@ class Negotiator {
   };
 
   Wish current_wish();
-  [[nodiscard]] Owned<GstCaps> query_through(GstPadDirection side, const GstCaps* wanted,
-                                             const Effect& effect) const;
+  void wait_for_upstream(const Effect& effect);
+  // The two halves of a caps query: to the far pad's peer, and back.
+  [[nodiscard]] Owned<GstCaps> ask_beyond(GstPadDirection side, const GstCaps* wanted,
+                                          const Effect& effect) const;
+  [[nodiscard]] Owned<GstCaps> answer_from(const GstCaps* beyond, GstPadDirection side,
+                                           const GstCaps* wanted, const Effect& effect,
+                                           Labels labels) const;
   [[nodiscard]] bool offers_cuda_input(const GstCaps* wanted) const;
   [[nodiscard]] bool downstream_allows(const GstCaps* input, const Effect& effect) const;
   [[nodiscard]] bool upstream_could_serve(const Effect& effect) const;
@@ -60,7 +65,10 @@ class Negotiator {
   std::optional<Wish> wish_;
   std::optional<Effect> effect_;
 
-  std::optional<Effect> asked_upstream_for_;  // For the streaming thread.
+  // For the streaming thread.
+  bool has_frames_ = false;
+  std::optional<Effect> asked_upstream_for_;
+  int frames_waited_ = 0;
 };
 
 }  // namespace cudafilters

@@ -62,6 +62,11 @@ Role role_of(const Neighbour& neighbour) {
   return knows_formats ? Role::cpu_filter : Role::carrier;
 }
 
+bool is_request_pad(GstPad* pad) {
+  const ObjectPtr<GstPadTemplate> pattern(gst_pad_get_pad_template(pad));
+  return pattern && GST_PAD_TEMPLATE_PRESENCE(pattern.get()) == GST_PAD_REQUEST;
+}
+
 Neighbour neighbour_of(GstPad* pad) {
   Neighbour neighbour{.pad = ObjectPtr<GstPad>(gst_pad_get_peer(pad))};
   if (neighbour.pad) {
@@ -71,6 +76,13 @@ Neighbour neighbour_of(GstPad* pad) {
       return FALSE;
     };
     gst_pad_forward(neighbour.pad.get(), collect, &neighbour.far_pads);
+    // A selector links only the pad that is active, which any may become.
+    if (neighbour.far_pads.empty() && neighbour.element && is_request_pad(neighbour.pad.get())) {
+      const char* name = GST_PAD_IS_SINK(neighbour.pad.get()) ? "src" : "sink";
+      if (GstPad* shared = gst_element_get_static_pad(neighbour.element.get(), name)) {
+        neighbour.far_pads.emplace_back(shared);
+      }
+    }
     neighbour.role = role_of(neighbour);
   }
   return neighbour;
@@ -91,11 +103,6 @@ void walk(GstPad* start, const Visit& visit) {
       }
     }
   }
-}
-
-bool is_request_pad(GstPad* pad) {
-  const ObjectPtr<GstPadTemplate> pattern(gst_pad_get_pad_template(pad));
-  return pattern && GST_PAD_TEMPLATE_PRESENCE(pattern.get()) == GST_PAD_REQUEST;
 }
 
 /// Whether streams part or meet here, as in a tee or a funnel, or may once a pad is added.
@@ -134,8 +141,9 @@ bool names_cuda_memory_for(const GstCaps* caps, const GstCaps* wanted) {
 
 Supply upstream_supply(GstPad* sink_pad) {
   Supply supply = Supply::either;
-  bool obstructed = false;
   bool has_producer = false;
+  bool past_junction = false;
+  bool past_cpu_filter = false;
   walk(sink_pad, [&](const Neighbour& neighbour) {
     if (neighbour.role == Role::unlinked || supply == Supply::cuda_only) {
       return false;
@@ -155,11 +163,32 @@ Supply upstream_supply(GstPad* sink_pad) {
       has_producer = true;
       return false;
     }
-    obstructed = obstructed || neighbour.role == Role::cpu_filter || is_junction(neighbour);
+    past_junction = past_junction || is_junction(neighbour);
+    past_cpu_filter = past_cpu_filter || neighbour.role == Role::cpu_filter;
     return true;
   });
   // With no producer yet there is nobody to mislead, and any should be able to link.
-  return supply != Supply::cuda_only && obstructed && has_producer ? Supply::system : supply;
+  if (supply == Supply::cuda_only || !has_producer) {
+    return supply;
+  }
+  if (past_cpu_filter) {
+    return Supply::cpu_filter;
+  }
+  return past_junction ? Supply::junction : supply;
+}
+
+bool upstream_imports_buffers(GstPad* sink_pad) {
+  bool imports = false;
+  walk(sink_pad, [&](const Neighbour& neighbour) {
+    if (is_from(neighbour.element.get(), "video4linux2", "v4l2src")) {
+      GValue mode = G_VALUE_INIT;
+      g_object_get_property(G_OBJECT(neighbour.element.get()), "io-mode", &mode);
+      imports =
+          imports || g_strcmp0(Owned<gchar>(gst_value_serialize(&mode)).get(), "userptr") == 0;
+    }
+    return true;
+  });
+  return imports;
 }
 
 bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps) {
@@ -180,28 +209,28 @@ GrayFate fate_of_gray(GstPad* source_pad) {
   const Owned<GstCaps> gray =
       caps_with_formats([](const Format& format) { return format.family() == Family::gray; });
   GrayFate fate;
-  Owned<GstCaps>& converted = fate.converted_to;
   walk(source_pad, [&](const Neighbour& neighbour) {
-    if (neighbour.role == Role::unlinked || converted) {
+    if (neighbour.role == Role::unlinked) {
       return false;
     }
-    if (GST_IS_VIDEO_AGGREGATOR(neighbour.element.get())) {
-      // It converts each input to the format that suits them all.
-      converted.reset(
-          gst_pad_peer_query_caps(GST_AGGREGATOR_SRC_PAD(neighbour.element.get()), raw.get()));
-      return false;
-    }
-    fate.branches = fate.branches || neighbour.far_pads.size() > 1;
     const Owned<GstCaps> taken = all_caps_of(neighbour.pad.get());
-    if (gst_caps_is_any(taken.get()) != FALSE) {
-      return true;
+    const Owned<GstCaps> video = gst_caps_is_any(taken.get()) != FALSE
+                                     ? Owned<GstCaps>(gst_caps_ref(raw.get()))
+                                     : without_features(taken.get());
+    if (gst_caps_can_intersect(video.get(), gray.get()) == FALSE) {
+      // The element before this pad has made either other raw video of it, or a file's data.
+      const bool is_raw = gst_caps_can_intersect(video.get(), raw.get()) != FALSE;
+      (is_raw ? fate.may_be_converted : fate.may_be_kept) = true;
+      return false;
     }
-    Owned<GstCaps> video = intersect(without_features(taken.get()).get(), raw.get());
-    const bool takes_gray = gst_caps_can_intersect(video.get(), gray.get()) != FALSE;
-    if (!takes_gray && gst_caps_is_empty(video.get()) == FALSE) {
-      converted = std::move(video);
+    // A compositor converts each input to the format that suits them all.
+    if (GstElement* mixer = neighbour.element.get(); GST_IS_VIDEO_AGGREGATOR(mixer)) {
+      GST_OBJECT_LOCK(mixer);
+      fate.may_be_converted = fate.may_be_converted || mixer->numsinkpads > 1;
+      GST_OBJECT_UNLOCK(mixer);
     }
-    return takes_gray;
+    fate.may_be_kept = fate.may_be_kept || neighbour.far_pads.empty();
+    return true;
   });
   return fate;
 }

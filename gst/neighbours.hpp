@@ -13,19 +13,23 @@ enum class Supply {
   cuda_only,   ///< It has nothing but CUDA memory to give.
   either,      ///< If it picks CUDA memory, all between can carry that.
   our_frames,  ///< One of our elements, whose frames stay on the GPU under plain caps.
-  system,      ///< CUDA memory would reach an element that cannot use it, now or once relinked.
+  junction,    ///< A tee or a selector, whose other streams, present or future, may lack it.
+  cpu_filter,  ///< CUDA memory would reach an element that cannot use it.
 };
 
 Supply upstream_supply(GstPad* sink_pad);
+
+/// Whether the frames come from a camera that captures into the pool that it is offered.
+bool upstream_imports_buffers(GstPad* sink_pad);
 
 /// Whether each branch leads to a capsfilter or a stock element that names CUDA memory for these
 /// caps, with only elements between that can carry it.
 bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps);
 
-/// What becomes of gray frames downstream.
+/// What becomes of gray frames downstream, on any of their branches.
 struct GrayFate {
-  Owned<GstCaps> converted_to;  ///< The caps that the first conversion may give, or null if none.
-  bool branches = false;        ///< Whether they may go elsewhere too.
+  bool may_be_converted = false;
+  bool may_be_kept = false;  ///< They reach an encoder or a sink as they are.
 };
 
 GrayFate fate_of_gray(GstPad* source_pad);

@@ -64,13 +64,20 @@ void Processor::start(bool needs_gpu) {
 }
 
 void Processor::open_gpu(bool needs_gpu) {
+  const auto close = [this] {
+    engine_.reset();
+    device_.reset();
+    gpu_->close();
+  };
   try {
     device_ = gpu_->open(started_device_id_);
     engine_ = std::make_unique<Engine>(device_, traffic_);
     log_device();
+  } catch (const std::bad_alloc&) {
+    close();
+    throw;
   } catch (const Error& error) {
-    device_.reset();
-    gpu_->close();
+    close();
     if (needs_gpu || error.kind() == Error::Kind::bad_setting) {
       throw;
     }

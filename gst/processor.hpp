@@ -39,6 +39,7 @@ class Processor {
   bool get_property(guint id, GValue* value) const;
 
   [[nodiscard]] Reporter& reporter() { return reporter_; }
+  [[nodiscard]] const Reporter& reporter() const { return reporter_; }
 
   /// The boundary between C and C++, for each of an element's methods. Returns what `function`
   /// does. If that throws, posts an ERROR and returns `on_failure`.

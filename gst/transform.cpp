@@ -20,8 +20,8 @@ Transform::Transform(GstBaseTransform* element, std::unique_ptr<Filter> filter)
 void Transform::start() {
   frame_number_ = 0;
   has_cropped_ = false;
+  processor_.start(filter_->needs_gpu());
   try {
-    processor_.start(filter_->needs_gpu());
     filter_->start(processor_);
   } catch (...) {
     stop();  // The base class only stops what has started.

@@ -65,10 +65,11 @@ Owned<GstStructure> turned(const GstStructure* structure, Orientation turn) {
   return other;
 }
 
+/// For a turn that transposes.
 GstVideoChromaSite turned_chroma_site(const VideoStream& in, Orientation turn) {
   const GstVideoChromaSite site = in.info.chroma_site;
   const Subsampling chroma = in.picture.format->chroma;
-  if (!turn.transpose || chroma.x == 0) {
+  if (chroma.x == 0) {
     return site;
   }
   if (chroma.y == 0) {
@@ -124,10 +125,13 @@ guint turned_multiview_flags(const GstVideoInfo& in, Orientation turn) {
 
 }  // namespace
 
-Owned<GstStructure> possible_after_turn(const GstStructure* structure, Orientation turn) {
+Owned<GstStructure> possible_after_turn(const GstStructure* structure, Orientation turn,
+                                        Labels labels) {
   Owned<GstStructure> other = turned(structure, turn);
-  for (const char* field : {kFieldOrders.field, kStereoHalves.field}) {
-    allow_also(other.get(), field, gst_structure_get_value(structure, field));
+  if (labels == Labels::any) {
+    for (const char* field : {kFieldOrders.field, kStereoHalves.field}) {
+      allow_also(other.get(), field, gst_structure_get_value(structure, field));
+    }
   }
   // These go by the format and the size, which may not be known yet.
   if (turn.transpose) {
@@ -142,7 +146,10 @@ Owned<GstStructure> possible_after_turn(const GstStructure* structure, Orientati
 Owned<GstStructure> described_after_turn(const GstStructure* structure, const VideoStream& in,
                                          Orientation turn) {
   Owned<GstStructure> out = turned(structure, turn);
-  state_colour(out.get(), in.info.colorimetry, turned_chroma_site(in, turn));
+  // Otherwise nothing is added, so that a flip can join or leave a stream that a muxer is writing.
+  if (turn.transpose) {
+    state_colour(out.get(), in.info.colorimetry, turned_chroma_site(in, turn));
+  }
   if (const guint flags = turned_multiview_flags(in.info, turn);
       flags != GST_VIDEO_INFO_MULTIVIEW_FLAGS(&in.info)) {
     gst_structure_set(out.get(), "multiview-flags", GST_TYPE_VIDEO_MULTIVIEW_FLAGSET, flags,

@@ -1,15 +1,15 @@
 // What a turn does to caps: the size, the fields, the chroma siting and the layout of stereo views.
 #pragma once
 
-#include "core/orientation.hpp"
+#include "gst/effect.hpp"
 #include "gst/handles.hpp"
 #include "gst/video_stream.hpp"
 
 namespace cudafilters {
 
-/// All that one pad may have while the other has `structure`, which need not be fixed. Beside the
-/// turned description this allows the one that videoflip gives, so as to link wherever that does.
-Owned<GstStructure> possible_after_turn(const GstStructure* structure, Orientation turn);
+/// All that one pad may have while the other has `structure`, which need not be fixed.
+Owned<GstStructure> possible_after_turn(const GstStructure* structure, Orientation turn,
+                                        Labels labels);
 
 /// The true description of a fixed input after the turn. Where caps have no name for a result, the
 /// input's stays.

@@ -21,8 +21,8 @@ bool is_interlaced(const Filter::FrameInfo& frame) {
 }  // namespace
 
 Owned<GstCaps> TurningFilter::other_side(GstPadDirection /*side*/, const GstStructure* structure,
-                                         const Effect& effect) const {
-  return caps_of(possible_after_turn(structure, effect.orientation));
+                                         const Effect& effect, Labels labels) const {
+  return caps_of(possible_after_turn(structure, effect.orientation, labels));
 }
 
 Owned<GstEvent> TurningFilter::upstream_event(Owned<GstEvent> event, GstPad* sink_pad,
@@ -52,7 +52,7 @@ std::vector<Filter::Output> TurningFilter::outputs(const Input& input) const {
   const Orientation turn = input.effect.orientation;
   std::vector<Output> outputs;
   const Output& output =
-      outputs.emplace_back(possible_after_turn(input.structure, turn),
+      outputs.emplace_back(possible_after_turn(input.structure, turn, Labels::any),
                            described_after_turn(input.structure, input.stream, turn));
   // The description completes a colorimetry that the input states in part.
   allow_also(output.required.get(), "colorimetry",

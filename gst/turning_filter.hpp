@@ -9,7 +9,7 @@ namespace cudafilters {
 class TurningFilter : public Filter {
  public:
   [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side, const GstStructure* structure,
-                                          const Effect& effect) const override;
+                                          const Effect& effect, Labels labels) const override;
   [[nodiscard]] Owned<GstEvent> upstream_event(Owned<GstEvent> event, GstPad* sink_pad,
                                                const Effect& effect) const override;
   [[nodiscard]] std::vector<Output> outputs(const Input& input) const override;

@@ -10,6 +10,11 @@
 namespace test {
 namespace {
 
+GstPadProbeReturn drop_reconfigure(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /*data*/) {
+  const bool drop = GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_RECONFIGURE;
+  return drop ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
+}
+
 class Caps : public BackendTest {
  protected:
   static std::string turning(const std::string& direction) {
@@ -93,9 +98,18 @@ TEST_P(Caps, NoElementAddsAColorimetryWithoutAChromaSite) {
                                           "! vp9enc deadline=1 ! vp9parse ! mp4mux ! fakesink"));
     EXPECT_TRUE(pipeline.run()) << head << pipeline.error_text();
   }
-  const Owned<GstCaps> caps = output_of("cudavflip", {"NV12", 64, 48});
+  const Owned<GstCaps> caps = output_of(turning("90r"), {"NV12", 64, 48});
   EXPECT_EQ(field_of(caps.get(), "colorimetry") + ' ' + field_of(caps.get(), "chroma-site"),
             "bt601 jpeg");
+}
+
+TEST_P(Caps, AFlipThatKeepsTheSizeKeepsTheCaps) {
+  const Spec spec{"I420", 64, 48};
+  for (const char* direction : {"identity", "vert", "horiz", "180"}) {
+    EXPECT_TRUE(
+        gst_caps_is_equal(output_of(turning(direction), spec).get(), parse_caps(spec.caps()).get()))
+        << direction;
+  }
 }
 
 TEST_P(Caps, TheFlipsLinkWhereVideoflipDoes) {
@@ -178,12 +192,28 @@ TEST_P(Caps, GrayNamesTheMatrixThatMadeIt) {
   EXPECT_EQ(matrix("cudagray matrix=bt709", {"RGB", 8, 8}, ""), GST_VIDEO_COLOR_MATRIX_BT709);
   EXPECT_EQ(matrix("cudagray", {"NV12", 8, 8}, ",colorimetry=bt709"), GST_VIDEO_COLOR_MATRIX_BT709);
   EXPECT_EQ(matrix("cudagray ! videoconvert", {"NV12", 8, 8}, ""), GST_VIDEO_COLOR_MATRIX_BT601);
-  EXPECT_NE(matrix("cudagray ! tee name=t ! videoconvert ! video/x-raw,format=I420 ! fakesink "
-                   "async=false t. ! identity",
-                   {"NV12", 8, 8}, ""),
-            GST_VIDEO_COLOR_MATRIX_FCC);
   EXPECT_EQ(matrix("cudagray", {"GRAY8", 8, 8}, ",colorimetry=(string)1:0:0:0"),
             GST_VIDEO_COLOR_MATRIX_BT601);
+}
+
+TEST_P(Caps, NoFileGetsTheLabelThatIsMeantForAConverter) {
+  const auto matrix_before = [](const std::string& downstream) {
+    Pipeline pipeline(
+        with_backend("videotestsrc ! video/x-raw,format=RGB ! cudagray ! " + downstream));
+    EXPECT_TRUE(pipeline.reach(GST_STATE_PAUSED)) << downstream;
+    return info_of(Owned<GstCaps>(
+                       gst_pad_get_current_caps(pad_of(pipeline.element("cudagray"), "src").get())))
+        .colorimetry.matrix;
+  };
+  const std::string file = "matroskamux ! fakesink";
+  EXPECT_EQ(matrix_before(file), GST_VIDEO_COLOR_MATRIX_BT601);
+  EXPECT_EQ(matrix_before("videoconvert ! " + file), GST_VIDEO_COLOR_MATRIX_BT601);
+  EXPECT_EQ(matrix_before("compositor ! " + file), GST_VIDEO_COLOR_MATRIX_BT601);
+  EXPECT_NE(
+      matrix_before(
+          "tee name=t ! queue ! videoconvert ! video/x-raw,format=I420 ! fakesink t. ! queue ! " +
+          file),
+      GST_VIDEO_COLOR_MATRIX_FCC);
 }
 
 TEST_P(Caps, GrayThatIsConvertedKeepsItsWhite) {
@@ -192,7 +222,9 @@ TEST_P(Caps, GrayThatIsConvertedKeepsItsWhite) {
     std::ranges::fill(component.words, 255);
   }
   for (const char* way : {"videoconvert", "queue ! cudavflip ! videoconvert",
-                          "videoscale ! video/x-raw,height=720 ! videoconvert"}) {
+                          "videoscale ! video/x-raw,height=720 ! videoconvert",
+                          "tee name=t ! videoconvert ! video/x-raw,format=RGB ! fakesink "
+                          "async=false t. ! videoconvert"}) {
     for (const char* colorimetry :
          {"", ",colorimetry=bt601", ",colorimetry=bt709", ",colorimetry=bt2020"}) {
       const Harness harness(
@@ -286,6 +318,32 @@ TEST_P(Caps, ATurnThatNeedsOtherInputComesLateAndLosesNoFrame) {
     EXPECT_TRUE(shows(20, "vert") && shows(30, "90r")) << between;
     EXPECT_THAT(pipeline.warnings(), testing::IsEmpty());
   }
+}
+
+TEST_P(Caps, ATurnThatUpstreamNeverFollowsIsAWarning) {
+  Pipeline pipeline(with_backend(
+      "videotestsrc num-buffers=300 ! cudaflip ! video/x-raw,width=8,height=4 ! fakesink"));
+  GstElement* flip = pipeline.element("cudaflip");
+  gst_pad_add_probe(pad_of(flip, "sink").get(), GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, drop_reconfigure,
+                    nullptr, nullptr);
+  on_each_buffer(pad_of(flip, "src").get(),
+                 [&](Buffer&) { pipeline.set("cudaflip", "video-direction", "90r"); });
+  EXPECT_TRUE(pipeline.run());
+  ASSERT_EQ(pipeline.warnings().size(), 1U);
+  EXPECT_THAT(pipeline.warnings()[0].text, testing::HasSubstr("upstream does not send"));
+}
+
+TEST_P(Caps, AFirstFrameIsNeverSentUnturned) {
+  // As behind a queue, the frame has been scaled by the time that the tag reaches us.
+  Pipeline pipeline(
+      with_backend("videotestsrc num-buffers=1 ! video/x-raw,width=64,height=48 ! taginject "
+                   "tags=image-orientation=rotate-90 ! videoscale ! "
+                   "identity ! " +
+                   turning("auto") + " ! video/x-raw,width=48,height=64 ! appsink"));
+  gst_pad_add_probe(pad_of(pipeline.element("identity"), "src").get(),
+                    GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, drop_reconfigure, nullptr, nullptr);
+  EXPECT_THAT(pipeline.collect(), testing::IsEmpty());
+  EXPECT_NE(pipeline.error_text(), "");
 }
 
 TEST_P(Caps, ATurnThatNoNeighbourCanFollowIsNotNegotiated) {

@@ -210,10 +210,11 @@ TEST_P(Flip, ReversingEvenRowsSwapsTheFields) {
 
 TEST_P(Flip, AFieldOrderThatDownstreamWantsIsAskedForReversed) {
   for (const std::string order : {"top-field-first", "bottom-field-first"}) {
-    Pipeline pipeline(
-        with_backend("videotestsrc num-buffers=1 ! cudavflip ! "
-                     "video/x-raw,interlace-mode=interleaved,field-order=" +
-                     order + " ! fakesink"));
+    Pipeline pipeline(with_backend(
+        "videotestsrc num-buffers=1 ! video/x-raw,interlace-mode=interleaved,field-order="
+        "{top-field-first,bottom-field-first} ! cudavflip ! "
+        "video/x-raw,interlace-mode=interleaved,field-order=" +
+        order + " ! fakesink"));
     ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED)) << order;
     const Owned<GstCaps> input(
         gst_pad_get_current_caps(GST_BASE_SRC_PAD(pipeline.element("videotestsrc"))));

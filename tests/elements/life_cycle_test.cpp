@@ -144,6 +144,18 @@ TEST_P(LifeCycle, ATeeBetweenTwoFiltersGetsANewBranchUnderAFrame) {
   EXPECT_EQ(difference(branched[0], flipped(frame(kChangeAt))), "");
 }
 
+TEST_P(LifeCycle, APreviewJoinsAGrayRecordingUnderAFrame) {
+  Pipeline pipeline(
+      with_backend(source() + "cudagray ! tee ! queue ! matroskamux ! fakesink async=false"));
+  at_the_change(pipeline.element("cudagray"), [&] {
+    GstElement* branch =
+        add(pipeline, "videoconvert ! video/x-raw,format=BGRx ! fakesink async=false");
+    EXPECT_TRUE(gst_element_sync_state_with_parent(branch) &&
+                gst_element_link(pipeline.element("tee"), branch));
+  });
+  EXPECT_TRUE(pipeline.run()) << pipeline.error_text();
+}
+
 TEST_P(LifeCycle, AnUnlinkedSourcePadIsNotLinkedAndNothingWorse) {
   const Spec spec{"I420", 64, 48};
   for (const char* filter : {"cudaflip video-direction=90r", "cudagray", "cudainvert"}) {

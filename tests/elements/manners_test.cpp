@@ -145,6 +145,22 @@ TEST_P(Manners, UpstreamIsOfferedAPoolOnEitherBackend) {
   gst_buffer_pool_set_active(pool.get(), FALSE);
 }
 
+TEST_P(Manners, InPassthroughOnlyACameraThatImportsIsOfferedAPool) {
+  for (const std::string mode : {"userptr", "mmap"}) {
+    Pipeline pipeline(
+        with_backend("v4l2src io-mode=" + mode + " ! cudaflip ! fakesink async=false"));
+    gst_element_set_locked_state(pipeline.element("v4l2src"), TRUE);  // There is no camera.
+    ASSERT_TRUE(pipeline.reach(GST_STATE_PLAYING));
+    const ObjectPtr<GstPad> pad = pad_of(pipeline.element("cudaflip"), "sink");
+    const Owned<GstCaps> caps = parse_caps(spec_.caps());
+    gst_pad_send_event(pad.get(), gst_event_new_stream_start("camera"));
+    gst_pad_send_event(pad.get(), gst_event_new_caps(caps.get()));
+    const Owned<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
+    gst_pad_query(pad.get(), query.get());
+    EXPECT_EQ(gst_query_get_n_allocation_pools(query.get()), mode == "userptr" ? 1U : 0U);
+  }
+}
+
 TEST_P(Manners, TheDebugTextNamesWhereTheCauseWasFound) {
   const auto debug_text = [&](const Spec& spec) {
     const Harness harness(with_backend("cudavflip"));

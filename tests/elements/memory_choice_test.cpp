@@ -1,6 +1,8 @@
 // Where the caps name CUDAMemory, and where they stay plain.
 #include <gmock/gmock.h>
 
+#include <future>
+
 #include "tests/support/backends.hpp"
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/pipeline.hpp"
@@ -92,6 +94,28 @@ TEST_P(MemoryChoice, ACapsfilterThatForcesItIsObeyed) {
   EXPECT_EQ(memories("tee name=t ! cudavflip name=ours ! fakesink " + decoder + " ! " + cuda_only +
                      " ! t."),
             "cuda plain");
+}
+
+TEST_P(MemoryChoice, AnInactiveSelectorPadHidesNothing) {
+  Pipeline pipeline(
+      with_backend("videotestsrc ! " + frames +
+                   " ! input-selector name=s sync-streams=false ! videocrop left=2 ! " + encoder +
+                   " videotestsrc num-buffers=1 ! " + frames + " ! cudavflip ! s."));
+  std::promise<bool> in_cuda_memory;
+  GstElement* flip = pipeline.element("cudavflip");
+  g_object_set(pipeline.element("s"), "active-pad", pad_of(pipeline.element("s"), "sink_0").get(),
+               nullptr);
+  on_each_buffer(pad_of(flip, "src").get(),
+                 [&](Buffer&) { in_cuda_memory.set_value(has_cuda_caps(flip, "src")); });
+  ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED));
+  EXPECT_FALSE(in_cuda_memory.get_future().get());
+}
+
+TEST_P(MemoryChoice, AProducerOfCudaMemoryCanJoinAFunnelThatPlays) {
+  Pipeline pipeline(
+      with_backend("videotestsrc ! funnel ! cudavflip ! fakesink appsrc caps=" + cuda_only));
+  ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED));
+  EXPECT_TRUE(gst_element_link(pipeline.element("appsrc"), pipeline.element("funnel")));
 }
 
 TEST_P(MemoryChoice, VideocropWorksOnCudaMemoryThatIsForcedOnIt) {

@@ -13,7 +13,7 @@ namespace {
 
 using namespace cudafilters;  // NOLINT(google-build-using-namespace)
 
-constexpr auto kMapOnDevice = static_cast<GstMapFlags>(GST_MAP_FLAG_LAST << 1);
+constexpr int kMapOnDevice = GST_MAP_FLAG_LAST << 1;
 
 /// What one pool's frames share.
 struct Supplier {
@@ -108,7 +108,8 @@ class SimulatedAccess final : public GpuAccess {
       return std::nullopt;
     }
     const auto& ours = *static_cast<SimulatedMemory*>(memory);
-    return DeviceMapping{kMapOnDevice, ours.supplier->stream.get(), &ours.layout};
+    return DeviceMapping{static_cast<GstMapFlags>(kMapOnDevice), ours.supplier->stream.get(),
+                         &ours.layout};
   }
 
   ObjectPtr<GstBufferPool> cuda_pool(GstBufferPool* /*offered*/, GstCaps* caps,
