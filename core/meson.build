@@ -1,14 +1,14 @@
 core_lib = static_library(
   'core',
-  'bands.cpp',
-  'flip.cpp',
-  'format.cpp',
-  'gradient.cpp',
-  'gray.cpp',
-  'invert.cpp',
-  'operation.cpp',
-  'user_function.cpp',
-  'user_operation.cpp',
+  'image/format.cpp',
+  'ops/flip.cpp',
+  'ops/gradient.cpp',
+  'ops/gray.cpp',
+  'ops/invert.cpp',
+  'ops/user_function.cpp',
+  'ops/user_operation.cpp',
+  'plan/bands.cpp',
+  'plan/operation.cpp',
   kwargs: internal_library,
 )
 core_dep = declare_dependency(link_with: core_lib, include_directories: root_include)

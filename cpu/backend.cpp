@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/bands.hpp"
+#include "core/plan/bands.hpp"
 #include "cpu/steps.hpp"
 
 namespace cudafilters::cpu {

@@ -1,7 +1,7 @@
 // Runs operations on the CPU, with the best SIMD level that it has.
 #pragma once
 
-#include "core/operation.hpp"
+#include "core/plan/operation.hpp"
 #include "cpu/workers.hpp"
 
 namespace cudafilters::cpu {

@@ -1,7 +1,7 @@
 // The CPU's traversal of each step. None allocates or throws.
 #pragma once
 
-#include "core/steps.hpp"
+#include "core/plan/steps.hpp"
 
 namespace cudafilters::cpu {
 

@@ -1,4 +1,4 @@
-// Vectors of texels, one 32-bit lane a sample: the SIMD form of core/texel.hpp.
+// Vectors of texels, one 32-bit lane a sample: the SIMD form of core/image/texel.hpp.
 // Highway compiles this once for each target, hence the toggling guard.
 #if defined(CUDAFILTERS_CPU_TEXEL_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef CUDAFILTERS_CPU_TEXEL_INL
@@ -11,7 +11,7 @@
 
 #include <cstdint>
 
-#include "core/texel.hpp"
+#include "core/image/texel.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::cpu::HWY_NAMESPACE {

@@ -1,5 +1,6 @@
 #include "cuda/check.hpp"
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -10,10 +11,10 @@ namespace {
 
 Error describe(const CallSite& site, const char* name, const char* text) {
   std::string_view file = site.where.file_name();
-  file.remove_prefix(file.rfind('/') + 1);
+  file.remove_prefix(std::min(file.rfind("cuda/"), file.size()));
   return {Error::Kind::gpu_failure,
-          std::string(site.call) + " failed: " + name + " (" + text + ") at cuda/" +
-              std::string(file) + ":" + std::to_string(site.where.line()),
+          std::string(site.call) + " failed: " + name + " (" + text + ") at " + std::string(file) +
+              ":" + std::to_string(site.where.line()),
           site.where};
 }
 

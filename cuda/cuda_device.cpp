@@ -8,9 +8,9 @@
 #include <variant>
 
 #include "cuda/driver.hpp"
-#include "cuda/kernels.hpp"
-#include "cuda/nvrtc.hpp"
-#include "cuda/user_module.hpp"
+#include "cuda/jit/nvrtc.hpp"
+#include "cuda/jit/user_module.hpp"
+#include "cuda/kernels/kernels.hpp"
 
 namespace cudafilters::cuda {
 namespace {

@@ -37,7 +37,7 @@ kernels = []
 foreach name : ['convert', 'draw', 'turn', 'turn_422']
   kernels += custom_target(
     name + '_kernels',
-    input: name + '.cu',
+    input: 'kernels' / name + '.cu',
     output: name + '.cu.o',
     depfile: name + '.cu.d',
     command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
@@ -46,12 +46,12 @@ endforeach
 
 # Reading a file makes Meson configure again when it changes.
 configure_file(
-  input: 'user_headers.hpp.in',
+  input: 'jit/user_headers.hpp.in',
   output: 'user_headers.hpp',
   configuration: {
-    'ARGUMENTS': fs.read('user/arguments.hpp'),
-    'FRAME': fs.read('user/frame.cuh'),
-    'ENTRY': fs.read('user/entry.cuh'),
+    'ARGUMENTS': fs.read('jit/user/arguments.hpp'),
+    'FRAME': fs.read('jit/user/frame.cuh'),
+    'ENTRY': fs.read('jit/user/entry.cuh'),
   },
 )
 
@@ -61,13 +61,13 @@ cuda_lib = static_library(
   'check.cpp',
   'cuda_device.cpp',
   'driver.cpp',
-  'exit_gate.cpp',
-  'nvrtc.cpp',
-  'nvrtc_program.cpp',
-  'nvrtc_library.cpp',
+  'jit/exit_gate.cpp',
+  'jit/nvrtc.cpp',
+  'jit/nvrtc_library.cpp',
+  'jit/nvrtc_program.cpp',
+  'jit/user_module.cpp',
+  'jit/user_source.cpp',
   'open.cpp',
-  'user_module.cpp',
-  'user_source.cpp',
   kernels,
   dependencies: cuda_deps,
   kwargs: internal_library,

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "gst/debug.hpp"
-#include "gst/elements.hpp"
+#include "gst/elements/elements.hpp"
 
 GST_DEBUG_CATEGORY(cudafilters_debug);
 

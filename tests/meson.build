@@ -29,39 +29,39 @@ support_dep = declare_dependency(
 )
 
 test_sources = files(
-  'elements/backend_choice_test.cpp',
-  'elements/caps_test.cpp',
-  'elements/endurance_test.cpp',
-  'elements/fault_test.cpp',
-  'elements/flip_test.cpp',
-  'elements/gray_test.cpp',
-  'elements/kernel_test.cpp',
-  'elements/layout_test.cpp',
-  'elements/life_cycle_test.cpp',
-  'elements/live_test.cpp',
-  'elements/manners_test.cpp',
-  'elements/memory_choice_test.cpp',
-  'elements/metadata_test.cpp',
-  'elements/neighbours_test.cpp',
-  'elements/race_test.cpp',
-  'elements/residency_test.cpp',
-  'elements/source_test.cpp',
+  'core/bands_test.cpp',
+  'core/operations_test.cpp',
+  'core/user_function_test.cpp',
+  'gst/base/backend_choice_test.cpp',
+  'gst/base/caps_test.cpp',
+  'gst/base/endurance_test.cpp',
+  'gst/base/fault_test.cpp',
+  'gst/base/life_cycle_test.cpp',
+  'gst/base/live_test.cpp',
+  'gst/base/manners_test.cpp',
+  'gst/base/metadata_test.cpp',
+  'gst/base/neighbours_test.cpp',
+  'gst/elements/flip_test.cpp',
+  'gst/elements/gray_test.cpp',
+  'gst/elements/kernel_test.cpp',
+  'gst/elements/source_test.cpp',
+  'gst/memory/layout_test.cpp',
+  'gst/memory/memory_choice_test.cpp',
+  'gst/memory/race_test.cpp',
+  'gst/memory/residency_test.cpp',
   'support/backends.cpp',
   'support/gpu_stalls.cpp',
   'support/greedy_decoder.cpp',
   'support/main.cpp',
   'support/simulated_access.cpp',
   'support/simulated_device.cpp',
-  'unit/bands_test.cpp',
-  'unit/engine_test.cpp',
-  'unit/operations_test.cpp',
-  'unit/user_function_test.cpp',
+  'transfer/engine_test.cpp',
 )
 if have_cuda
-  test_sources += files('elements/cuda_runtime_test.cpp', 'unit/nvrtc_test.cpp')
+  test_sources += files('cuda/cuda_runtime_test.cpp', 'cuda/nvrtc_test.cpp')
 endif
 if have_cuda_memory
-  test_sources += files('elements/cuda_memory_test.cpp')
+  test_sources += files('gst/memory/cuda_memory_test.cpp')
 endif
 
 if get_option('b_sanitize') == 'thread'

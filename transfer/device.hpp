@@ -11,10 +11,10 @@
 #include <string>
 
 #include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/operation.hpp"
-#include "core/user_function.hpp"
-#include "core/view.hpp"
+#include "core/image/format.hpp"
+#include "core/image/view.hpp"
+#include "core/ops/user_function.hpp"
+#include "core/plan/operation.hpp"
 
 namespace cudafilters {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/view.hpp"
+#include "core/image/view.hpp"
 #include "transfer/device.hpp"
 
 namespace cudafilters {

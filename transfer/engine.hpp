@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "core/operation.hpp"
+#include "core/plan/operation.hpp"
 #include "cpu/workers.hpp"
 #include "transfer/endpoint.hpp"
 #include "transfer/staging.hpp"

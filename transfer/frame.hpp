@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "core/bands.hpp"
+#include "core/plan/bands.hpp"
 #include "transfer/fence.hpp"
 #include "transfer/host_pages.hpp"
 #include "transfer/surface.hpp"

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/bands.hpp"
+#include "core/plan/bands.hpp"
 #include "cpu/workers.hpp"
 #include "transfer/device.hpp"
 #include "transfer/host_pages.hpp"

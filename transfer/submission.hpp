@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/bands.hpp"
+#include "core/plan/bands.hpp"
 #include "transfer/engine.hpp"
 #include "transfer/frame.hpp"
 

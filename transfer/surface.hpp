@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/view.hpp"
+#include "core/image/view.hpp"
 #include "transfer/device.hpp"
 
 namespace cudafilters {

@@ -8,7 +8,7 @@
 #include <memory>
 #include <mutex>
 
-#include "core/bands.hpp"
+#include "core/plan/bands.hpp"
 #include "transfer/device.hpp"
 #include "transfer/fence.hpp"
 

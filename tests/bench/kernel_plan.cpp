@@ -5,7 +5,7 @@
 #include <future>
 #include <stdexcept>
 
-#include "core/operations.hpp"
+#include "core/ops/operations.hpp"
 #include "cuda/check.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/open.hpp"

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "core/view.hpp"
+#include "core/image/view.hpp"
 #include "tests/support/image.hpp"
 
 namespace bench {

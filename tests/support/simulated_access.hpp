@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "gst/gpu_access.hpp"
+#include "gst/memory/gpu_access.hpp"
 
 namespace test {
 

@@ -1,0 +1,41 @@
+// What each element computes.
+#pragma once
+
+#include <cstdint>
+
+#include "core/image/orientation.hpp"
+#include "core/image/picture.hpp"
+#include "core/plan/operation.hpp"
+
+namespace cudafilters {
+
+/// Weights of red, green and blue that sum to `1 << Mix::kWeightBits`.
+struct GrayWeights {
+  std::uint32_t red;
+  std::uint32_t green;
+  std::uint32_t blue;
+};
+
+constexpr GrayWeights kBt601Weights{9798, 19235, 3735};
+constexpr GrayWeights kBt709Weights{6966, 23436, 2366};
+constexpr GrayWeights kBt2020Weights{8608, 22217, 1943};
+
+/// `out` has the input's size, and is a gray format, planar YUV or the input's own format.
+Operation gray_operation(const Picture& in, const Picture& out, const GrayWeights& weights);
+
+Operation flip_operation(const Picture& in, Orientation orientation);
+
+Operation invert_operation(const Picture& picture);
+
+struct GradientSettings {
+  bool bottom_up = true;
+  float blue = 0.2F;
+  std::int64_t scroll = 0;  ///< Columns to the left; any value.
+};
+
+bool gradient_can_draw(const Format& format);
+Operation gradient_operation(const Picture& out, const GradientSettings& settings);
+
+Operation user_operation(const UserCall& call);
+
+}  // namespace cudafilters

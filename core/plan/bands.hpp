@@ -1,0 +1,45 @@
+// Cuts an operation into bands, so that threads can share it and transfers can overlap it.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "core/plan/operation.hpp"
+
+namespace cudafilters {
+
+/// A rectangle of one plane, in bytes and rows.
+struct Region {
+  int plane = 0;
+  Rect bytes;
+
+  [[nodiscard]] Extent extent() const { return {bytes.width, bytes.height}; }
+  [[nodiscard]] bool shares_rows_with(const Region& other) const {
+    return plane == other.plane && bytes.y < other.bytes.bottom() && other.bytes.y < bytes.bottom();
+  }
+  template <class Byte>
+  [[nodiscard]] BasicPlane<Byte> in(const std::array<BasicPlane<Byte>, kMaxPlanes>& planes) const {
+    return planes[plane].from(bytes.x, bytes.y);
+  }
+};
+
+/// A band reads whole input rows, and writes whole output rows or, when transposing, columns.
+/// The bands of an operation read each input row that is needed once, and write each byte once.
+struct Band {
+  const Pass* pass = nullptr;
+  Rect area;  ///< In the pass's texels.
+  std::vector<Region> reads;
+  std::vector<Region> writes;
+};
+
+/// The larger of what the pass reads and what it writes.
+std::size_t pass_bytes(const Operation& operation, const Pass& pass);
+
+/// Appends up to `count` bands of the pass. A pass that may read any pixel stays one band, whose
+/// reads are cut instead.
+void cut_pass(const Operation& operation, const Pass& pass, int count, std::vector<Band>& bands);
+
+/// How many bands keep the bus busiest in both directions.
+int transfer_band_count(const Operation& operation, const Pass& pass);
+
+}  // namespace cudafilters

@@ -1,0 +1,19 @@
+// The text that goes into the compiler, and the text that comes out.
+#pragma once
+
+#include <string>
+
+#include "core/image/format.hpp"
+#include "core/ops/user_function.hpp"
+
+namespace cudafilters::cuda {
+
+/// The user's text between the headers of `cuda/jit/user`, with its own name and line numbers.
+std::string program_source(const UserFunction& function, const Format& format);
+
+std::string explain_failure(const UserFunction& function, const std::string& log);
+
+/// The size of the words that the kernel reads and writes, to which planes must be aligned.
+int word_bytes(const Format& format);
+
+}  // namespace cudafilters::cuda

@@ -1,0 +1,43 @@
+// The built-in kernels, as host code sees them. There is one for each kind of step, whatever the
+// format: a block picks its loop from the step's data.
+#pragma once
+
+#include <vector_types.h>
+
+#include <array>
+#include <vector>
+
+#include "core/plan/steps.hpp"
+
+namespace cudafilters::cuda {
+
+/// A kernel's one argument: the jobs of one launch, each with its share of the grid's rows.
+template <class Step>
+struct Batch {
+  /// Past the grid's end for an unused job. It comes first, since a block reads it first.
+  std::array<int, kMaxPlanes> first_block_row{};
+  std::array<Job<Step>, kMaxPlanes> jobs{};
+  int count = 0;
+};
+
+struct Launch {
+  const void* kernel = nullptr;
+  dim3 grid;
+  dim3 block;
+};
+
+// Each shares out the grid among the batch's jobs.
+Launch plan_launch(Batch<Remap>& batch);
+Launch plan_launch(Batch<ByteRemap>& batch);
+Launch plan_launch(Batch<Mix>& batch);
+Launch plan_launch(Batch<Fill>& batch);
+Launch plan_launch(Batch<Gradient>& batch);
+Launch plan_launch(Batch<Turn>& batch);
+Launch plan_launch(Batch<Turn422>& batch);
+
+std::vector<const void*> convert_kernels();
+std::vector<const void*> draw_kernels();
+std::vector<const void*> turn_kernels();
+std::vector<const void*> turn_422_kernels();
+
+}  // namespace cudafilters::cuda

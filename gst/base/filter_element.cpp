@@ -1,0 +1,311 @@
+// The GObject side of the filters: one base type, whose virtual methods call a Transform.
+#include <concepts>
+#include <source_location>
+#include <utility>
+
+#include "gst/base/filter.hpp"
+#include "gst/base/transform.hpp"
+#include "gst/elements/elements.hpp"
+#include "gst/memory/allocation.hpp"
+
+namespace cudafilters {
+namespace {
+
+struct GstCudaFiltersTransform {
+  GstBaseTransform parent;
+  GstPadChainFunction parent_chain;
+  Transform* transform;
+};
+
+struct GstCudaFiltersTransformClass {
+  GstBaseTransformClass parent;
+  const FilterClass* description;
+};
+
+G_DEFINE_ABSTRACT_TYPE(GstCudaFiltersTransform, gst_cuda_filters_transform, GST_TYPE_BASE_TRANSFORM)
+
+GstBaseTransformClass* parent_class() {
+  return GST_BASE_TRANSFORM_CLASS(gst_cuda_filters_transform_parent_class);
+}
+
+Transform& state(gpointer element) {
+  return *static_cast<GstCudaFiltersTransform*>(element)->transform;
+}
+
+/// Calls `function(transform)`, and turns an exception into a bus ERROR and `on_failure`.
+template <class Result, std::invocable<Transform&> Function>
+Result guarded(gpointer element, Result on_failure, const Function& function,
+               std::source_location here = std::source_location::current()) {
+  Transform& self = state(element);
+  return self.processor().guard(on_failure, [&] { return function(self); }, here);
+}
+
+template <std::invocable<Transform&> Function>
+bool guarded(gpointer element, const Function& function,
+             std::source_location here = std::source_location::current()) {
+  Transform& self = state(element);
+  return self.processor().guard([&] { function(self); }, here);
+}
+
+GstCaps* or_empty(GstCaps* caps) {
+  return caps != nullptr ? caps : gst_caps_new_empty();
+}
+
+void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
+  guarded(object, [&](Transform& self) {
+    if (self.processor().set_property(id, value)) {
+      return;
+    }
+    if (const char* also_changed = self.filter().set_property(id, value)) {
+      g_object_notify(object, also_changed);
+    }
+  });
+}
+
+void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/) {
+  guarded(object, [&](Transform& self) {
+    if (!self.processor().get_property(id, value)) {
+      self.filter().get_property(id, value);
+    }
+  });
+}
+
+void finalize(GObject* object) {
+  delete &state(object);
+  G_OBJECT_CLASS(parent_class())->finalize(object);
+}
+
+GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
+  GstBaseTransform* base = GST_BASE_TRANSFORM(element);
+  const auto change_parent = [&] {
+    return GST_ELEMENT_CLASS(parent_class())->change_state(element, change);
+  };
+  if (change == GST_STATE_CHANGE_PAUSED_TO_READY) {
+    state(element).filter().interrupt();
+    const cuda::RelaxedCapture relaxed;  // The base class frees its pool.
+    return change_parent();
+  }
+  if (change != GST_STATE_CHANGE_READY_TO_PAUSED) {
+    return change_parent();
+  }
+  // The base class opens the sink pad and only then calls `start`, which takes a while on a GPU.
+  // In a playing pipeline, what arrives meanwhile must wait: a closed pad would end the stream.
+  GST_PAD_STREAM_LOCK(base->sinkpad);
+  const GstStateChangeReturn result = change_parent();
+  GST_PAD_STREAM_UNLOCK(base->sinkpad);
+  if (result != GST_STATE_CHANGE_FAILURE && state(element).processor().takes_cuda_memory()) {
+    gst_base_transform_reconfigure_sink(base);  // Upstream may have asked before that was known.
+  }
+  return result;
+}
+
+gboolean start(GstBaseTransform* element) {
+  return guarded(element, [](Transform& self) { self.start(); });
+}
+
+gboolean stop(GstBaseTransform* element) {
+  state(element).stop();
+  return TRUE;
+}
+
+GstCaps* transform_caps(GstBaseTransform* element, GstPadDirection side, GstCaps* caps,
+                        GstCaps* wanted) {
+  return or_empty(guarded<GstCaps*>(element, nullptr, [&](Transform& self) {
+    Negotiator& negotiator = self.negotiator();
+    Owned<GstCaps> others = negotiator.other_side(side, caps, negotiator.effect());
+    return (wanted != nullptr ? intersect(wanted, others.get()) : std::move(others)).release();
+  }));
+}
+
+// The base class only ever fixates the output.
+GstCaps* fixate_caps(GstBaseTransform* element, GstPadDirection /*side*/, GstCaps* input,
+                     GstCaps* outputs) {
+  gst_caps_unref(outputs);
+  return or_empty(guarded<GstCaps*>(element, nullptr, [&](Transform& self) {
+    return self.negotiator().choose_output(input).release();
+  }));
+}
+
+gboolean set_caps(GstBaseTransform* element, GstCaps* input, GstCaps* output) {
+  return guarded(element, [&](Transform& self) { self.set_caps(input, output); });
+}
+
+gboolean query(GstBaseTransform* element, GstPadDirection side, GstQuery* query) {
+  return guarded(element, false, [&](Transform& self) {
+    if (self.processor().answer_context_query(query)) {
+      return true;
+    }
+    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) {
+      return parent_class()->query(element, side, query) != FALSE;
+    }
+    GstCaps* wanted = nullptr;
+    gst_query_parse_caps(query, &wanted);
+    gst_query_set_caps_result(query, self.negotiator().query_caps(side, wanted).get());
+    return true;
+  });
+}
+
+gboolean decide_allocation(GstBaseTransform* element, GstQuery* query) {
+  return guarded(element, [&](Transform& self) { self.processor().decide_allocation(query); });
+}
+
+gboolean propose_allocation(GstBaseTransform* element, GstQuery* decided, GstQuery* query) {
+  if (decided == nullptr) {
+    // Passthrough, where downstream answers.
+    const bool answered = parent_class()->propose_allocation(element, decided, query) != FALSE;
+    return guarded(element, false, [&](Transform& /*self*/) {
+      return propose_pool_to_importer(query, element->sinkpad) || answered;
+    });
+  }
+  return guarded(element, [&](Transform& self) { self.processor().propose_allocation(query); });
+}
+
+gboolean sink_event(GstBaseTransform* element, GstEvent* event) {
+  Owned<GstEvent> owned(event);
+  return guarded(element, FALSE, [&](Transform& self) {
+    return parent_class()->sink_event(element, self.downstream_event(std::move(owned)).release());
+  });
+}
+
+gboolean src_event(GstBaseTransform* element, GstEvent* event) {
+  Owned<GstEvent> owned(event);
+  return guarded(element, FALSE, [&](Transform& self) {
+    return parent_class()->src_event(element, self.upstream_event(std::move(owned)).release());
+  });
+}
+
+GstFlowReturn submit_input_buffer(GstBaseTransform* element, gboolean discont, GstBuffer* input) {
+  Owned<GstBuffer> owned(input);
+  return guarded(element, GST_FLOW_ERROR, [&](Transform& self) {
+    self.before_buffer(input);
+    return parent_class()->submit_input_buffer(element, discont, owned.release());
+  });
+}
+
+GstFlowReturn generate_output(GstBaseTransform* element, GstBuffer** output) {
+  if (element->queued_buf == nullptr) {
+    return parent_class()->generate_output(element, output);
+  }
+  return guarded(element, GST_FLOW_ERROR, [&](Transform& self) {
+    if (!self.lacks_picture(element->queued_buf)) {
+      return parent_class()->generate_output(element, output);
+    }
+    const Owned<GstBuffer> input(std::exchange(element->queued_buf, nullptr));
+    *output = self.without_picture(input.get()).release();
+    return *output != nullptr ? GST_FLOW_OK : GST_BASE_TRANSFORM_FLOW_DROPPED;
+  });
+}
+
+GstFlowReturn prepare_output_buffer(GstBaseTransform* element, GstBuffer* input,
+                                    GstBuffer** output) {
+  *output = nullptr;
+  return guarded(element, GST_FLOW_ERROR, [&](Transform& self) {
+    if (gst_base_transform_is_passthrough(element) != FALSE) {
+      *output = self.pass_through(input);
+      return GST_FLOW_OK;
+    }
+    const GstFlowReturn result = parent_class()->prepare_output_buffer(element, input, output);
+    if (result == GST_FLOW_ERROR) {
+      self.explain_missing_output();
+    }
+    return result;
+  });
+}
+
+GstFlowReturn transform(GstBaseTransform* element, GstBuffer* input, GstBuffer* output) {
+  return guarded(element, GST_FLOW_ERROR, [&](Transform& self) {
+    try {
+      self.transform(input, output);
+      return GST_FLOW_OK;
+    } catch (const Filter::Stopping&) {
+      return GST_FLOW_FLUSHING;
+    }
+  });
+}
+
+/// Waits for the kernel after the push, when it has most likely ended, yet holds nothing from one
+/// buffer to the next.
+GstFlowReturn chain(GstPad* pad, GstObject* element, GstBuffer* input) {
+  const GstFlowReturn result =
+      reinterpret_cast<GstCudaFiltersTransform*>(element)->parent_chain(pad, element, input);
+  return guarded(element, [](Transform& self) { self.processor().release_input(); })
+             ? result
+             : GST_FLOW_ERROR;
+}
+
+void gst_cuda_filters_transform_class_init(GstCudaFiltersTransformClass* klass) {
+  GObjectClass* object_class = G_OBJECT_CLASS(klass);
+  object_class->set_property = set_property;
+  object_class->get_property = get_property;
+  object_class->finalize = finalize;
+  Processor::install_properties(object_class);
+  GST_ELEMENT_CLASS(klass)->change_state = change_state;
+
+  const Owned<GstCaps> caps = template_caps(any_format);
+  gst_element_class_add_pad_template(
+      GST_ELEMENT_CLASS(klass),
+      gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
+  gst_element_class_add_pad_template(
+      GST_ELEMENT_CLASS(klass),
+      gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
+
+  GstBaseTransformClass* base = &klass->parent;
+  base->start = start;
+  base->stop = stop;
+  base->transform_caps = transform_caps;
+  base->fixate_caps = fixate_caps;
+  base->set_caps = set_caps;
+  base->query = query;
+  base->decide_allocation = decide_allocation;
+  base->propose_allocation = propose_allocation;
+  base->sink_event = sink_event;
+  base->src_event = src_event;
+  base->submit_input_buffer = submit_input_buffer;
+  base->generate_output = generate_output;
+  base->prepare_output_buffer = prepare_output_buffer;
+  base->transform = transform;
+  base->copy_metadata = nullptr;  // Transform does it, once it knows what the frame went through.
+
+  gst_type_mark_as_plugin_api(G_TYPE_FROM_CLASS(klass), GstPluginAPIFlags{});
+}
+
+void gst_cuda_filters_transform_init(GstCudaFiltersTransform* self) {
+  gst_base_transform_set_qos_enabled(&self->parent, TRUE);
+  self->parent_chain = GST_PAD_CHAINFUNC(self->parent.sinkpad);
+  gst_pad_set_chain_function(self->parent.sinkpad, chain);
+}
+
+void init_filter_class(gpointer klass, gpointer data) {
+  const auto& description = *static_cast<const FilterClass*>(data);
+  static_cast<GstCudaFiltersTransformClass*>(klass)->description = &description;
+  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), description.long_name,
+                                        description.classification, description.description,
+                                        kAuthor);
+  // GObject does not let a subclass inherit these two.
+  G_OBJECT_CLASS(klass)->set_property = set_property;
+  G_OBJECT_CLASS(klass)->get_property = get_property;
+  if (description.install_properties != nullptr) {
+    description.install_properties(G_OBJECT_CLASS(klass));
+  }
+}
+
+void init_filter(GTypeInstance* instance, gpointer klass) {
+  auto* self = reinterpret_cast<GstCudaFiltersTransform*>(instance);
+  self->transform = new Transform(
+      &self->parent, static_cast<GstCudaFiltersTransformClass*>(klass)->description->create());
+}
+
+}  // namespace
+
+GType register_filter_type(const FilterClass& description) {
+  GTypeInfo info{};
+  info.class_size = sizeof(GstCudaFiltersTransformClass);
+  info.class_init = init_filter_class;
+  info.class_data = &description;
+  info.instance_size = sizeof(GstCudaFiltersTransform);
+  info.instance_init = init_filter;
+  return g_type_register_static(gst_cuda_filters_transform_get_type(), description.type_name, &info,
+                                GTypeFlags{});
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,16 @@
+// Carries over what describes a picture, where it can stay true.
+#pragma once
+
+#include <gst/gst.h>
+
+#include "gst/base/effect.hpp"
+#include "gst/base/video_stream.hpp"
+
+namespace cudafilters {
+
+/// Copies timestamps, flags and each meta that the effect leaves true, turns those that can be
+/// turned, and drops the rest.
+void carry_metadata(GstBuffer* in, const VideoStream& in_stream, GstBuffer* out,
+                    const VideoStream& out_stream, const Effect& effect);
+
+}  // namespace cudafilters

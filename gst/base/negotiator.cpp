@@ -1,0 +1,227 @@
+#include "gst/base/negotiator.hpp"
+
+#include <utility>
+
+#include "gst/base/neighbours.hpp"
+#include "gst/debug.hpp"
+
+namespace cudafilters {
+namespace {
+
+bool is_empty(const Owned<GstCaps>& caps) {
+  return gst_caps_is_empty(caps.get()) != FALSE;
+}
+
+Owned<GstCaps> merge(Owned<GstCaps> first, Owned<GstCaps> second) {
+  return Owned<GstCaps>(gst_caps_merge(first.release(), second.release()));
+}
+
+/// The same caps, with those that are also `preferred` first.
+Owned<GstCaps> put_first(const GstCaps* preferred, Owned<GstCaps> caps) {
+  Owned<GstCaps> first = intersect(preferred, caps.get());
+  return merge(std::move(first), std::move(caps));
+}
+
+Owned<GstCaps> ask_peer(GstPad* pad, const Owned<GstCaps>& wanted) {
+  return Owned<GstCaps>(gst_pad_peer_query_caps(pad, wanted.get()));
+}
+
+}  // namespace
+
+Effect Negotiator::effect() const {
+  const std::scoped_lock lock(mutex_);
+  return effect_ ? *effect_ : filter_.effect();
+}
+
+void Negotiator::reset() {
+  has_frames_ = false;
+  asked_upstream_for_.reset();
+  const std::scoped_lock lock(mutex_);
+  wish_.reset();
+  effect_.reset();
+}
+
+// Queries come here too, since upstream may act on a setting that no frame ever sees.
+Negotiator::Wish Negotiator::current_wish() {
+  const std::scoped_lock lock(mutex_);
+  Wish wish{filter_.effect(), std::nullopt};
+  if (wish_) {
+    wish.earlier = wish_->effect.needs_same_caps_as(wish.effect) ? wish_->earlier : wish_->effect;
+  }
+  if (effect_) {
+    wish_ = wish;
+  }
+  return wish;
+}
+
+Owned<GstCaps> Negotiator::other_side(GstPadDirection side, const GstCaps* caps,
+                                      const Effect& effect, Labels labels) const {
+  const bool with_cuda = processor_.takes_cuda_memory();
+  const Owned<GstCaps> all(gst_pad_get_pad_template_caps(element_->sinkpad));  // Both are alike.
+  const Owned<GstCaps> ours = intersect(caps, all.get());
+  Owned<GstCaps> others(gst_caps_new_empty());
+  for (guint index = 0; index < gst_caps_get_size(ours.get()); ++index) {
+    if (with_cuda || !names_cuda_memory(ours.get(), index)) {
+      others = merge(
+          std::move(others),
+          filter_.other_side(side, gst_caps_get_structure(ours.get(), index), effect, labels));
+    }
+  }
+  return intersect(in_each_memory(others.get(), with_cuda).get(), all.get());
+}
+
+Owned<GstCaps> Negotiator::ask_beyond(GstPadDirection side, const GstCaps* wanted,
+                                      const Effect& effect) const {
+  Owned<GstCaps> wanted_beyond = wanted != nullptr ? other_side(side, wanted, effect) : nullptr;
+  if (wanted_beyond && is_empty(wanted_beyond)) {
+    return wanted_beyond;
+  }
+  return ask_peer(side == GST_PAD_SINK ? element_->srcpad : element_->sinkpad, wanted_beyond);
+}
+
+Owned<GstCaps> Negotiator::answer_from(const GstCaps* beyond, GstPadDirection side,
+                                       const GstCaps* wanted, const Effect& effect,
+                                       Labels labels) const {
+  Owned<GstCaps> caps =
+      other_side(side == GST_PAD_SINK ? GST_PAD_SRC : GST_PAD_SINK, beyond, effect, labels);
+  if (effect.orientation == Orientation{}) {
+    // Equal caps are the least work. But a change of format gives any range and matrix exactly,
+    // which a converter that is asked for them does not.
+    const Owned<GstCaps> equal(gst_caps_copy(beyond));
+    for (guint index = 0; !effect.keeps_format && index < gst_caps_get_size(equal.get()); ++index) {
+      gst_structure_remove_field(gst_caps_get_structure(equal.get(), index), "colorimetry");
+    }
+    caps = put_first(equal.get(), std::move(caps));
+  }
+  return wanted != nullptr ? intersect(caps.get(), wanted) : std::move(caps);
+}
+
+Owned<GstCaps> Negotiator::query_caps(GstPadDirection side, const GstCaps* wanted) {
+  const Wish wish = current_wish();
+  Owned<GstCaps> beyond = ask_beyond(side, wanted, wish.effect);
+  Owned<GstCaps> caps = answer_from(beyond.get(), side, wanted, wish.effect, Labels::true_only);
+  // Whoever has a choice is to pick the best. Whoever has none, or checks a link, gets the rest.
+  if (wanted == nullptr || is_empty(caps)) {
+    caps =
+        merge(std::move(caps), answer_from(beyond.get(), side, wanted, wish.effect, Labels::any));
+  }
+  const std::optional<Effect> second = wish.earlier ? wish.earlier : filter_.foreseen_effect();
+  if (second && (wanted == nullptr || (is_empty(caps) && side == GST_PAD_SINK))) {
+    if (wanted != nullptr) {
+      beyond = ask_beyond(side, wanted, *second);
+    }
+    caps = merge(std::move(caps), answer_from(beyond.get(), side, wanted, *second, Labels::any));
+  }
+  if (side == GST_PAD_SRC) {
+    return caps;
+  }
+  if (const Owned<GstCaps> preferred = filter_.preferred_inputs()) {
+    caps = put_first(in_each_memory(preferred.get(), true).get(), std::move(caps));
+  }
+  if (!is_empty(only_cuda_memory(caps.get())) && !offers_cuda_input(wanted)) {
+    caps = only_system_memory(caps.get());
+  }
+  return caps;
+}
+
+// NVDEC takes CUDA memory whenever it is offered, whatever stands between. Caps that come with it
+// are accepted all the same.
+bool Negotiator::offers_cuda_input(const GstCaps* wanted) const {
+  const Supply supply = upstream_supply(element_->sinkpad);
+  if (supply == Supply::cuda_only || (wanted != nullptr && has_only_cuda_memory(wanted))) {
+    return true;
+  }
+  // A query with no filter checks a link or looks around. It is one with a filter that chooses.
+  if (!processor_.has_started() || supply == Supply::junction) {
+    return wanted == nullptr;
+  }
+  return supply == Supply::either;
+}
+
+bool Negotiator::downstream_allows(const GstCaps* input, const Effect& effect) const {
+  return !is_empty(ask_peer(element_->srcpad, other_side(GST_PAD_SINK, input, effect)));
+}
+
+bool Negotiator::upstream_could_serve(const Effect& effect) const {
+  const Owned<GstCaps> needed =
+      other_side(GST_PAD_SRC, ask_peer(element_->srcpad, nullptr).get(), effect);
+  return !is_empty(needed) && !is_empty(ask_peer(element_->sinkpad, needed));
+}
+
+void Negotiator::wait_for_upstream(const Effect& effect) {
+  constexpr int kPatience = 250;  // A default queue holds 200 frames.
+  if (std::exchange(asked_upstream_for_, effect) != effect) {
+    GST_INFO_OBJECT(element_, "the new setting needs other input, so it waits for that");
+    gst_base_transform_reconfigure_sink(element_);
+    frames_waited_ = 0;
+  } else if (frames_waited_ < kPatience && ++frames_waited_ == kPatience) {
+    processor_.reporter().warn(Error(Error::Kind::bad_setting,
+                                     "The new setting needs other caps, and upstream does not send "
+                                     "them. Frames go on as before"));
+  }
+}
+
+bool Negotiator::follow_settings(const GstCaps* input, Moment moment) {
+  const Wish wish = current_wish();
+  const std::optional<Effect> before = effect_;  // Only this thread writes it.
+  Effect next = wish.effect;
+  const std::optional<Effect> foreseen =
+      moment == Moment::event ? filter_.foreseen_effect() : std::nullopt;
+  const bool in_doubt = moment == Moment::event || !before || !before->needs_same_caps_as(next);
+  if (in_doubt && (wish.earlier || foreseen) && !downstream_allows(input, next)) {
+    // A stream's first frame has no earlier look to keep, so it cannot wait.
+    const bool can_wait = wish.earlier && (moment == Moment::event || has_frames_);
+    if (can_wait && downstream_allows(input, *wish.earlier) && upstream_could_serve(next)) {
+      wait_for_upstream(next);
+      next = *wish.earlier;
+    } else if (foreseen && downstream_allows(input, *foreseen)) {
+      GST_INFO_OBJECT(element_, "these caps only fit if a tag follows, so one is expected");
+      next = *foreseen;
+    }
+  }
+  if (next == wish.effect) {
+    asked_upstream_for_.reset();
+  }
+  has_frames_ = has_frames_ || moment == Moment::frame;
+  const std::scoped_lock lock(mutex_);
+  if (!wish_) {
+    wish_ = wish;
+  }
+  effect_ = next;
+  return before != next;
+}
+
+Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) const {
+  const VideoStream in = VideoStream::from_caps(input);
+  const Effect now = effect();
+  const std::vector<Filter::Output> outputs =
+      filter_.outputs({gst_caps_get_structure(input, 0), in, now, element_->srcpad});
+  const Owned<GstCaps> any_output(gst_caps_new_empty());
+  for (const Filter::Output& output : outputs) {
+    gst_caps_append_structure(any_output.get(), gst_structure_copy(output.required.get()));
+  }
+  // The base class does not ask if the pad is unlinked, or if it sees only one possible output.
+  const Owned<GstCaps> allowed =
+      ask_peer(element_->srcpad, in_each_memory(any_output.get(), processor_.takes_cuda_memory()));
+  const Owned<GstCaps> in_any_memory = without_features(allowed.get());
+
+  for (const Filter::Output& output : outputs) {
+    Owned<GstCaps> possible =
+        intersect(caps_of(copy_of(output.required.get())).get(), in_any_memory.get());
+    if (!is_empty(possible)) {
+      if (output.preferred) {
+        possible = narrow_to(std::move(possible), output.preferred.get());
+      }
+      Owned<GstCaps> fixed = fixate_first(possible.get(), in.info);
+      // An upload is not worth giving up passthrough for.
+      const bool stays_on_host =
+          !in.cuda_memory &&
+          filter_.keeps_pixels(in.picture, VideoStream::from_caps(fixed.get()).picture, now) &&
+          upstream_supply(element_->sinkpad) != Supply::our_frames;
+      return choose_memory(std::move(fixed), allowed.get(), element_->srcpad, stays_on_host);
+    }
+  }
+  return Owned<GstCaps>(gst_caps_new_empty());
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,239 @@
+#include "gst/base/processor.hpp"
+
+#include <utility>
+
+#include "cpu/backend.hpp"
+#include "gst/debug.hpp"
+#include "gst/memory/allocation.hpp"
+#include "gst/memory/buffer_access.hpp"
+#include "gst/memory/frame_pool.hpp"
+
+namespace cudafilters {
+namespace {
+
+const char* name_of(Path path) {
+  switch (path) {
+    case Path::device:
+      return "CUDA memory, no copy";
+    case Path::surface:
+      return "our frame on the GPU, no copy";
+    case Path::pinned:
+      return "pinned memory";
+    case Path::staged:
+      return "pageable memory, staged";
+    case Path::none:
+      break;
+  }
+  return "none";
+}
+
+/// New CUDA memory has whatever the GPU held there before, which would show in its row padding.
+void clear_once(GstMemory* memory, const BufferAccess& access, Device& device) {
+  static const GQuark cleared = g_quark_from_static_string("cudafilters-cleared");
+  if (gst_mini_object_get_qdata(GST_MINI_OBJECT(memory), cleared) == nullptr) {
+    try {
+      device.clear(access.device_memory(), access.endpoint().stream);
+    } catch (const Error& error) {
+      device.fail(error);
+    }
+    gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), cleared, memory, nullptr);
+  }
+}
+
+}  // namespace
+
+Processor::Processor(GstElement* element)
+    : element_(element), reporter_(element), gpu_(gpu_access_factory.load()(element)) {}
+
+void Processor::start(bool needs_gpu) {
+  reporter_.recovered();
+  frames_ = 0;
+  traffic_->uploaded = 0;
+  traffic_->downloaded = 0;
+  route_ = {};
+  started_device_id_ = device_id_;
+  no_device_reason_ = "backend is cpu";
+  if (backend_ != Backend::cpu) {
+    open_gpu(needs_gpu || backend_ == Backend::cuda);
+  }
+  workers_.emplace();
+  if (!device_) {
+    GST_INFO_OBJECT(element_, "backend: cpu (%s)", no_device_reason_.c_str());
+  }
+  set_active(device_ ? ActiveBackend::cuda : ActiveBackend::cpu);
+}
+
+void Processor::open_gpu(bool needs_gpu) {
+  const auto close = [this] {
+    engine_.reset();
+    device_.reset();
+    gpu_->close();
+  };
+  try {
+    device_ = gpu_->open(started_device_id_);
+    engine_ = std::make_unique<Engine>(device_, traffic_);
+    log_device();
+  } catch (const std::bad_alloc&) {
+    close();
+    throw;
+  } catch (const Error& error) {
+    close();
+    if (needs_gpu || error.kind() == Error::Kind::bad_setting) {
+      throw;
+    }
+    no_device_reason_ = error.what();
+    reporter_.warn(
+        Error(Error::Kind::no_gpu, no_device_reason_ + ". Running on the CPU", error.where));
+  }
+}
+
+void Processor::log_device() const {
+  GST_INFO_OBJECT(element_, "backend: cuda, device %d (%s)", device_->index(),
+                  device_->name().c_str());
+}
+
+void Processor::stop() noexcept {
+  engine_.reset();
+  held_input_.reset();
+  held_inputs_result_.reset();
+  if (const std::shared_ptr<Device> device = std::exchange(device_, nullptr)) {
+    guard([&] { device->throw_if_failed(); });
+  }
+  gpu_->close();
+  workers_.reset();
+  set_active(ActiveBackend::none);
+}
+
+void Processor::finish() {
+  if (engine_) {
+    engine_->finish();
+  }
+}
+
+void Processor::set_active(ActiveBackend backend) {
+  if (active_.exchange(backend) != backend) {
+    g_object_notify(G_OBJECT(element_), "active-backend");
+  }
+}
+
+bool Processor::takes_cuda_memory() const {
+  const ActiveBackend active = active_;
+  return active == ActiveBackend::none || (active == ActiveBackend::cuda && gpu_->shares_memory());
+}
+
+bool Processor::answer_context_query(GstQuery* query) {
+  return GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && gpu_->answer_context_query(query);
+}
+
+bool Processor::follow_context(GstBuffer* input) {
+  if (!engine_) {
+    return false;
+  }
+  if (std::shared_ptr<Device> device = gpu_->follow(input, started_device_id_)) {
+    try {
+      engine_->finish();
+      engine_ = std::make_unique<Engine>(device, traffic_);
+      device_->throw_if_failed();  // The old engine has just saved the frames that were still out.
+    } catch (const Error& error) {
+      // Whichever engine is left must not run.
+      device->report(error);
+      device_->fail(error);
+    }
+    device_ = std::move(device);
+    log_device();
+    return true;
+  }
+  return false;
+}
+
+std::shared_ptr<Workspace> Processor::workspace() const {
+  return engine_ ? engine_->workspace() : nullptr;
+}
+
+void Processor::prepare_input(const VideoStream& stream) {
+  if (engine_ && !stream.cuda_memory) {
+    engine_->prepare_uploads(stream.picture.geometry());
+  }
+}
+
+void Processor::decide_allocation(GstQuery* query) {
+  output_stays_on_device_ = next_element_is_ours(query);
+  decide_output_pool(query, *gpu_, workspace());
+}
+
+void Processor::propose_allocation(GstQuery* query) {
+  propose_input_pool(query, *gpu_, workspace());
+}
+
+void Processor::explain_missing_output(GstBufferPool* pool, const VideoStream& stream) {
+  finish();  // After a fault nothing can be allocated, and that is the cause.
+  if (pool != nullptr && is_frame_pool(pool)) {
+    throw OutOfHostMemory();  // Our pool needs nothing else.
+  }
+  if (stream.cuda_memory) {
+    throw Error(Error::Kind::gpu_failure,
+                "GStreamer cannot allocate CUDA memory for an output frame; the GPU may be full");
+  }
+  refuse_input(std::string("Downstream's buffer pool ") +
+               (pool != nullptr ? GST_OBJECT_NAME(pool) : "") + " gave no output frame");
+}
+
+void Processor::run(const Operation& operation, const std::optional<Video>& in, const Video& out) {
+  if (operation.output != out.stream.picture.geometry()) {
+    throw Error(Error::Kind::bad_input, "The negotiated output does not fit the input's frames");
+  }
+  const GpuAccess* gpu = engine_ ? gpu_.get() : nullptr;
+  std::optional<BufferAccess> input;
+  if (in) {
+    input.emplace(in->buffer, in->stream, GST_MAP_READ, gpu);
+  }
+  const BufferAccess output(out.buffer, out.stream, GST_MAP_WRITE, gpu);
+  const Endpoint source = input ? input->endpoint() : Endpoint{};
+  Endpoint target = output.endpoint();
+  const int threads = cpu::thread_count(thread_limit_);
+
+  if (engine_) {
+    release_input();  // In pull mode, nothing else has.
+    if (target.on_device) {
+      clear_once(gst_buffer_peek_memory(out.buffer, 0), output, *device_);
+    }
+    if (in && source.on_device) {
+      held_input_.reset(gst_buffer_ref(in->buffer));
+      held_inputs_result_.reset(target.on_device ? gst_buffer_get_memory(out.buffer, 0) : nullptr);
+    }
+    target.stays_on_device = output_stays_on_device_;
+    target.reader_waits = reader_waited_;
+    log(engine_->run(operation, source, target, *workers_, threads));
+  } else {
+    cpu::run(operation, read_only(source.planes), target.planes, *workers_, threads);
+  }
+  count_frame();
+}
+
+void Processor::release_input() {
+  const Owned<GstBuffer> input = std::move(held_input_);
+  const Owned<GstMemory> result = std::move(held_inputs_result_);
+  if (!input) {
+    return;
+  }
+  // Even a wait for finished work is a tenth of a small frame's time.
+  reader_waited_ = result && gpu_->was_waited_for(result.get());
+  if (reader_waited_) {
+    engine_->note_input_is_read();
+  } else {
+    engine_->wait_until_input_is_read();
+  }
+}
+
+void Processor::count_frame() {
+  ++frames_;
+  reporter_.recovered();
+}
+
+void Processor::log(const Route& route) {
+  if (std::exchange(route_, route) != route) {
+    GST_INFO_OBJECT(element_, "path in: %s; path out: %s", name_of(route.in), name_of(route.out));
+  }
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include <atomic>
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <source_location>
+#include <string>
+
+#include "core/plan/operation.hpp"
+#include "cpu/workers.hpp"
+#include "gst/base/reporter.hpp"
+#include "gst/base/video_stream.hpp"
+#include "gst/memory/gpu_access.hpp"
+#include "transfer/engine.hpp"
+
+namespace cudafilters {
+
+enum class Backend { automatic, cuda, cpu };
+enum class ActiveBackend { none, cuda, cpu };
+
+/// What the source and the filters share: the common properties, the choice of backend, and
+/// running an operation on buffers. Properties and queries are for any thread. The rest is for
+/// the streaming thread, or for start and stop, when there is none.
+class Processor {
+ public:
+  /// An element numbers its own properties from here.
+  static constexpr guint kFirstOwnProperty = 6;
+
+  static void install_properties(GObjectClass* object_class);
+
+  explicit Processor(GstElement* element);
+
+  // Both return false for a property that is not a common one.
+  bool set_property(guint id, const GValue* value);
+  bool get_property(guint id, GValue* value) const;
+
+  [[nodiscard]] Reporter& reporter() { return reporter_; }
+  [[nodiscard]] const Reporter& reporter() const { return reporter_; }
+
+  /// The boundary between C and C++, for each of an element's methods. Returns what `function`
+  /// does. If that throws, posts an ERROR and returns `on_failure`.
+  template <class Result, std::invocable Function>
+  Result guard(Result on_failure, const Function& function,
+               std::source_location here = std::source_location::current()) noexcept {
+    const cuda::RelaxedCapture relaxed;  // For the CUDA calls that GStreamer makes on our behalf.
+    try {
+      return function();
+    } catch (const std::exception& failure) {
+      reporter_.error(failure, here);
+      return on_failure;
+    }
+  }
+
+  /// The same for a function with no result. Says whether it returned.
+  template <std::invocable Function>
+  bool guard(const Function& function,
+             std::source_location here = std::source_location::current()) noexcept {
+    const auto call = [&] {
+      function();
+      return true;
+    };
+    return guard(false, call, here);
+  }
+
+  /// With `needs_gpu`, `backend=auto` does not fall back to the CPU.
+  void start(bool needs_gpu);
+  /// Waits for the GPU, saves the frames that are still out, and posts what went wrong.
+  void stop() noexcept;
+  /// Waits for the GPU, and throws if its work failed.
+  void finish();
+
+  /// Null on the CPU backend.
+  [[nodiscard]] const std::shared_ptr<Device>& device() const { return device_; }
+  /// Why there is no device.
+  [[nodiscard]] const std::string& no_device_reason() const { return no_device_reason_; }
+
+  [[nodiscard]] bool has_started() const { return active_ != ActiveBackend::none; }
+  /// True before the backend is chosen, as the pad templates promise.
+  [[nodiscard]] bool takes_cuda_memory() const;
+  bool answer_context_query(GstQuery* query);
+  /// Moves to the context of an input on a GPU. True if it moved, and so needs new pools.
+  bool follow_context(GstBuffer* input);
+
+  void prepare_input(const VideoStream& stream);
+  void decide_allocation(GstQuery* query);
+  void propose_allocation(GstQuery* query);
+  /// Throws the reason why the pool gave no buffer.
+  [[noreturn]] void explain_missing_output(GstBufferPool* pool, const VideoStream& stream);
+
+  struct Video {
+    GstBuffer* buffer;
+    const VideoStream& stream;
+  };
+  void run(const Operation& operation, const std::optional<Video>& in, const Video& out);
+  /// After `run`, and best after pushing its output: a CUDA input is held until the kernel is done.
+  void release_input();
+  void count_frame();
+
+ private:
+  void open_gpu(bool needs_gpu);
+  void log_device() const;
+  void set_active(ActiveBackend backend);
+  void log(const Route& route);
+  [[nodiscard]] std::shared_ptr<Workspace> workspace() const;
+
+  GstElement* element_;
+  Reporter reporter_;
+  const std::unique_ptr<GpuAccess> gpu_;
+
+  std::atomic<Backend> backend_ = Backend::automatic;
+  std::atomic<ActiveBackend> active_ = ActiveBackend::none;
+  std::atomic<int> device_id_ = -1;
+  std::atomic<unsigned> thread_limit_ = 0;
+  std::atomic<std::uint64_t> frames_ = 0;
+  const std::shared_ptr<Traffic> traffic_ = std::make_shared<Traffic>();
+
+  int started_device_id_ = -1;
+  std::string no_device_reason_;
+  std::optional<cpu::Workers> workers_;
+  std::shared_ptr<Device> device_;
+  std::unique_ptr<Engine> engine_;
+  Owned<GstBuffer> held_input_;
+  Owned<GstMemory> held_inputs_result_;  // If that is CUDA memory too.
+  bool reader_waited_ = false;           // For the last such result, before its push returned.
+  bool output_stays_on_device_ = false;
+  Route route_;
+};
+
+}  // namespace cudafilters

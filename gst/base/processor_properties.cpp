@@ -1,0 +1,102 @@
+// The properties that every element has.
+#include <array>
+
+#include "gst/base/processor.hpp"
+#include "gst/base/properties.hpp"
+
+namespace cudafilters {
+namespace {
+
+enum Property : guint { kBackend = 1, kActiveBackend, kDeviceId, kThreads, kStats };
+static_assert(kStats + 1 == Processor::kFirstOwnProperty);
+
+GType backend_type() {
+  static constexpr std::array<GEnumValue, 4> kValues{{
+      {static_cast<gint>(Backend::automatic), "The GPU if one is usable, else the CPU", "auto"},
+      {static_cast<gint>(Backend::cuda), "The GPU, or an error", "cuda"},
+      {static_cast<gint>(Backend::cpu), "The CPU", "cpu"},
+  }};
+  static const GType type = register_enum("GstCudaFiltersBackend", kValues.data());
+  return type;
+}
+
+GType active_backend_type() {
+  static constexpr std::array<GEnumValue, 4> kValues{{
+      {static_cast<gint>(ActiveBackend::none), "Not started", "none"},
+      {static_cast<gint>(ActiveBackend::cuda), "The GPU", "cuda"},
+      {static_cast<gint>(ActiveBackend::cpu), "The CPU", "cpu"},
+  }};
+  static const GType type = register_enum("GstCudaFiltersActiveBackend", kValues.data());
+  return type;
+}
+
+}  // namespace
+
+void Processor::install_properties(GObjectClass* object_class) {
+  g_object_class_install_property(
+      object_class, kBackend,
+      g_param_spec_enum("backend", "Backend", "Where the pixel work is to run", backend_type(),
+                        static_cast<gint>(Backend::automatic), kSetBeforeStart));
+  g_object_class_install_property(
+      object_class, kActiveBackend,
+      g_param_spec_enum("active-backend", "Active backend", "The backend that was chosen at start",
+                        active_backend_type(), static_cast<gint>(ActiveBackend::none), kReadOnly));
+  g_object_class_install_property(
+      object_class, kDeviceId,
+      g_param_spec_int("cuda-device-id", "CUDA device ID", "The GPU to use (-1 = any)", -1,
+                       G_MAXINT, -1, kSetBeforeStart));
+  g_object_class_install_property(
+      object_class, kThreads,
+      g_param_spec_uint("n-threads", "Threads",
+                        "Most CPU threads for pixel work and staging copies (0 = automatic)", 0,
+                        G_MAXUINT, 0, kSetAnyTime));
+  g_object_class_install_property(
+      object_class, kStats,
+      g_param_spec_boxed("stats", "Statistics",
+                         "Counts since start: frames, bytes-uploaded and bytes-downloaded",
+                         GST_TYPE_STRUCTURE, kReadOnly));
+}
+
+bool Processor::set_property(guint id, const GValue* value) {
+  switch (id) {
+    case kBackend:
+      backend_ = static_cast<Backend>(g_value_get_enum(value));
+      return true;
+    case kDeviceId:
+      device_id_ = g_value_get_int(value);
+      return true;
+    case kThreads:
+      thread_limit_ = g_value_get_uint(value);
+      return true;
+    default:
+      return false;
+  }
+}
+
+bool Processor::get_property(guint id, GValue* value) const {
+  switch (id) {
+    case kBackend:
+      g_value_set_enum(value, static_cast<gint>(backend_.load()));
+      return true;
+    case kActiveBackend:
+      g_value_set_enum(value, static_cast<gint>(active_.load()));
+      return true;
+    case kDeviceId:
+      g_value_set_int(value, device_id_);
+      return true;
+    case kThreads:
+      g_value_set_uint(value, thread_limit_);
+      return true;
+    case kStats:
+      g_value_take_boxed(
+          value, gst_structure_new("application/x-cudafilters-stats", "frames", G_TYPE_UINT64,
+                                   frames_.load(), "bytes-uploaded", G_TYPE_UINT64,
+                                   traffic_->uploaded.load(), "bytes-downloaded", G_TYPE_UINT64,
+                                   traffic_->downloaded.load(), nullptr));
+      return true;
+    default:
+      return false;
+  }
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,58 @@
+#include "gst/base/reporter.hpp"
+
+#include <new>
+
+#include "core/error.hpp"
+
+namespace cudafilters {
+namespace {
+
+struct ErrorCode {
+  GQuark domain;
+  gint code;
+};
+
+ErrorCode code_of(const std::exception& failure) {
+  const auto* error = dynamic_cast<const Error*>(&failure);
+  if (error == nullptr) {
+    return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED};
+  }
+  switch (error->kind()) {
+    case Error::Kind::bad_input:
+      return {GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT};
+    case Error::Kind::bad_setting:
+      return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS};
+    case Error::Kind::no_gpu:
+      return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND};
+    case Error::Kind::gpu_failure:
+      break;
+  }
+  return {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED};
+}
+
+void post(GstElement* element, GstMessageType type, const std::exception& cause,
+          std::source_location caught) {
+  const bool out_of_memory = dynamic_cast<const std::bad_alloc*>(&cause) != nullptr;
+  // A compiler's log quotes the user's text, in whatever encoding that has.
+  gchar* text = g_utf8_make_valid(out_of_memory ? "Out of host memory" : cause.what(), -1);
+  const ErrorCode code = code_of(cause);
+  const auto* located = dynamic_cast<const Located*>(&cause);
+  const std::source_location where = located != nullptr ? located->where : caught;
+  gst_element_message_full(element, type, code.domain, code.code, text, nullptr, where.file_name(),
+                           where.function_name(), static_cast<gint>(where.line()));
+}
+
+}  // namespace
+
+void Reporter::warn(const std::exception& cause, std::source_location caught) const noexcept {
+  post(element_, GST_MESSAGE_WARNING, cause, caught);
+}
+
+void Reporter::error(const std::exception& failure, std::source_location caught) noexcept {
+  const guint hash = g_str_hash(failure.what()) | 1U;
+  if (last_error_hash_.exchange(hash) != hash) {
+    post(element_, GST_MESSAGE_ERROR, failure, caught);
+  }
+}
+
+}  // namespace cudafilters

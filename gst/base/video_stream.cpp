@@ -1,0 +1,64 @@
+#include "gst/base/video_stream.hpp"
+
+#include <string>
+
+#include "core/error.hpp"
+#include "gst/base/caps.hpp"
+#include "gst/base/colour.hpp"
+
+namespace cudafilters {
+namespace {
+
+std::string describe(const Picture& picture) {
+  return "A " + std::to_string(picture.width) + "x" + std::to_string(picture.height) + " " +
+         std::string(picture.format->name) + " frame";
+}
+
+void check_size(const Picture& picture, std::size_t bytes) {
+  if (bytes > kMaxFrameBytes) {
+    refuse_input(describe(picture) + " is over the limit of 1 GiB");
+  }
+}
+
+}  // namespace
+
+VideoStream VideoStream::from_caps(const GstCaps* caps) {
+  const GstStructure* structure = gst_caps_get_structure(caps, 0);
+  const gchar* format = gst_structure_get_string(structure, "format");
+  VideoStream stream{.picture = {find_format(format != nullptr ? format : "")},
+                     .cuda_memory = names_cuda_memory(caps, 0)};
+  Picture& picture = stream.picture;
+  gst_structure_get_int(structure, "width", &picture.width);
+  gst_structure_get_int(structure, "height", &picture.height);
+  if (picture.format == nullptr || picture.width < 1 || picture.height < 1) {
+    refuse_input("The caps lack a supported format, a width or a height");
+  }
+  if (picture.width > kMaxSide || picture.height > kMaxSide) {
+    refuse_input(describe(picture) + " is over the limit of 32768 a side");
+  }
+
+  // Before GStreamer parses the caps, since it gives up on large frames without saying why.
+  check_size(picture, picture.geometry().bytes());
+  if (gst_video_info_from_caps(&stream.info, caps) == FALSE) {
+    refuse_input("The caps do not describe raw video");
+  }
+  check_size(picture, stream.info.size);
+  if (stream.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS) {
+    refuse_input(
+        "Fields stored apart (interlace-mode=fields) are not supported: deinterlace first");
+  }
+
+  stream.info.colorimetry = read_colorimetry(structure, stream.info);
+  stream.info.chroma_site = read_chroma_site(structure, stream.info);
+  const bool limited = picture.format->family() != Family::rgb &&
+                       stream.info.colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235;
+  picture.range = limited ? Range::limited : Range::full;
+  LumaShares shares;
+  if (gst_video_color_matrix_get_Kr_Kb(stream.info.colorimetry.matrix, &shares.red, &shares.blue) !=
+      FALSE) {
+    picture.matrix = shares;
+  }
+  return stream;
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <gst/video/video.h>
+
+#include "core/image/picture.hpp"
+
+namespace cudafilters {
+
+/// Fixed caps, parsed and within the limits.
+struct VideoStream {
+  GstVideoInfo info{};
+  Picture picture;
+  bool cuda_memory = false;
+
+  /// Throws `bad_input`, naming the limit that the caps pass.
+  static VideoStream from_caps(const GstCaps* caps);
+};
+
+}  // namespace cudafilters

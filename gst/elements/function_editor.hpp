@@ -1,0 +1,90 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <thread>
+
+#include "core/ops/user_function.hpp"
+#include "gst/base/reporter.hpp"
+#include "transfer/device.hpp"
+
+namespace cudafilters {
+
+/// Where a function is to come from.
+struct FunctionSetting {
+  enum class Kind { none, text, file };
+
+  Kind kind = Kind::none;
+  std::string value;
+
+  /// Nothing for `none`.
+  [[nodiscard]] std::optional<UserFunction> load() const;
+};
+
+/// What a kernel is built for.
+struct KernelTarget {
+  std::shared_ptr<Device> device;  ///< Null if there is no GPU, and then:
+  std::string no_device_reason;
+  const Format* format = nullptr;
+
+  /// Throws if there is no GPU.
+  void require_device() const;
+  bool operator==(const KernelTarget&) const = default;
+};
+
+/// A function and its kernel. With no function, frames pass through.
+struct BuiltFunction {
+  std::optional<UserFunction> function;
+  KernelTarget target;
+  std::shared_ptr<const UserKernel> kernel;
+
+  /// Builds the kernel, unless it is for this target already. It is null if `stop` came first.
+  void build_for(const KernelTarget& wanted, const std::stop_token& stop);
+};
+
+/// Holds the `source` or `location` setting. Once it has a target, it builds each new setting on
+/// a thread of its own, and warns of those that fail. Any thread may call it.
+class FunctionEditor {
+ public:
+  FunctionEditor() = default;
+  FunctionEditor(const FunctionEditor&) = delete;
+  FunctionEditor& operator=(const FunctionEditor&) = delete;
+  ~FunctionEditor() { stop(); }
+
+  /// A null value only clears a setting of the same kind. True if this replaced one of the other
+  /// kind.
+  bool set(FunctionSetting::Kind kind, const char* value);
+  [[nodiscard]] FunctionSetting setting() const;
+
+  /// On the first call since a stop, returns the setting so far, which the caller is to build.
+  std::optional<FunctionSetting> build_edits_for(const KernelTarget& target,
+                                                 const Reporter& reporter);
+  /// The last edit that was built, once.
+  std::optional<BuiltFunction> take_edit();
+  /// Is requested by `interrupt`, until the next `start`.
+  [[nodiscard]] std::stop_token stop_token() const;
+  void start();
+  /// Makes builds give up, those of the caller of `build_edits_for` too.
+  void interrupt() noexcept;
+  /// Drops a build in progress.
+  void stop() noexcept;
+
+ private:
+  void serve(const Reporter& reporter);
+
+  std::thread thread_;  // For the streaming thread, and for stop.
+
+  mutable std::mutex mutex_;  // Guards all below.
+  std::condition_variable wake_;
+  FunctionSetting setting_;
+  bool edited_ = false;
+  std::stop_source stopping_;
+  std::optional<KernelTarget> target_;
+  std::optional<BuiltFunction> built_;
+};
+
+}  // namespace cudafilters

@@ -1,0 +1,39 @@
+/**
+ * SECTION:element-cudavflip
+ * @title: cudavflip
+ *
+ * Flips video top to bottom. It is cudaflip, fixed at `vert`.
+ *
+ * ## Example launch line
+ * |[
+ * gst-launch-1.0 videotestsrc ! cudavflip ! videoconvert ! autovideosink
+ * ]|
+ *
+ * Since: 0.1
+ */
+#include "gst/elements/elements.hpp"
+#include "gst/elements/turning_filter.hpp"
+
+namespace cudafilters {
+namespace {
+
+class VerticalFlip final : public TurningFilter {
+ public:
+  [[nodiscard]] Effect effect() const override { return turning({.reverse_rows = true}); }
+};
+
+constexpr FilterClass kVerticalFlip{
+    .type_name = "GstCudaVFlip",
+    .long_name = "CUDA vertical video flipper",
+    .classification = "Filter/Effect/Video/Hardware",
+    .description = "Flips video top to bottom",
+    .create = make_filter<VerticalFlip>,
+};
+
+}  // namespace
+
+GType register_vertical_flip() {
+  return register_filter_type(kVerticalFlip);
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,101 @@
+#include "core/plan/bands.hpp"
+
+#include <gtest/gtest.h>
+
+#include "core/ops/operations.hpp"
+#include "cpu/backend.hpp"
+#include "cpu/copy.hpp"
+#include "tests/support/image.hpp"
+
+namespace test {
+namespace {
+
+namespace cf = cudafilters;
+
+/// Tightly packed planes.
+struct Pixels {
+  std::array<Bytes, cf::kMaxPlanes> bytes;
+  cf::Planes planes{};
+
+  explicit Pixels(const cf::Geometry& geometry) {
+    for (int plane = 0; plane < geometry.plane_count; ++plane) {
+      bytes[plane].resize(geometry.planes[plane].bytes());
+      planes[plane] = {bytes[plane].data(), geometry.planes[plane].row_bytes};
+    }
+  }
+};
+
+std::size_t copy(const std::vector<cf::Region>& regions, const Pixels& from, const Pixels& to) {
+  std::size_t bytes = 0;
+  for (const cf::Region& region : regions) {
+    cf::cpu::copy_rows(region.in(from.planes), region.in(to.planes), region.extent());
+    bytes += region.extent().bytes();
+  }
+  return bytes;
+}
+
+std::size_t size_of(const Pixels& pixels) {
+  return pixels.bytes[0].size() + pixels.bytes[1].size() + pixels.bytes[2].size() +
+         pixels.bytes[3].size();
+}
+
+TEST(Bands, EachNeedsOnlyWhatItReadsAndTogetherTheyMoveEachByteOnce) {
+  Random random(7);
+  cf::cpu::Workers workers;
+  for (int round = 0; round < 400; ++round) {
+    const cf::Format& format = cf::all_formats()[round % cf::all_formats().size()];
+    const cf::Picture picture{&format, pick(random, 1, 40), pick(random, 1, 700)};
+    const int way = pick(random, 0, 7);
+    const cf::Operation operation =
+        cf::flip_operation(picture, {(way & 1) != 0, (way & 2) != 0, (way & 4) != 0});
+    Pixels in(operation.input);
+    for (Bytes& plane : in.bytes) {
+      std::ranges::generate(plane, [&] { return static_cast<std::uint8_t>(random()); });
+    }
+    const Pixels expected(operation.output);
+    cf::cpu::run(operation, read_only(in.planes), expected.planes, workers, 1);
+
+    std::vector<cf::Band> bands;
+    for (const cf::Pass& pass : operation.passes) {
+      cf::cut_pass(operation, pass, pick(random, 1, 9), bands);
+    }
+    const Pixels result(operation.output);
+    std::size_t read = 0;
+    std::size_t written = 0;
+    for (const cf::Band& band : bands) {
+      const Pixels uploaded(operation.input);
+      const Pixels computed(operation.output);
+      read += copy(band.reads, in, uploaded);
+      cf::cpu::run(cf::Task(*band.pass, band.area, read_only(uploaded.planes), computed.planes));
+      written += copy(band.writes, computed, result);
+    }
+    ASSERT_TRUE(result.bytes == expected.bytes) << format.name << " way " << way;
+    ASSERT_EQ(read, size_of(in));
+    ASSERT_EQ(written, size_of(result));
+  }
+}
+
+TEST(Bands, GrayFromPlanarYuvReadsLumaAlone) {
+  const cf::Picture in{cf::find_format("NV12"), 64, 48, cf::Range::limited};
+  for (const char* format : {"GRAY8", "NV12", "I420"}) {
+    const cf::Picture out{cf::find_format(format), 64, 48, cf::Range::limited};
+    std::vector<int> inputs;
+    for (const cf::Pass& pass : cf::gray_operation(in, out, cf::kBt601Weights).passes) {
+      inputs.insert(inputs.end(), pass.inputs.begin(), pass.inputs.end());
+    }
+    EXPECT_EQ(inputs, std::vector{0}) << format;
+  }
+}
+
+TEST(Bands, SmallFramesStayWholeAndLargeOnesAreCut) {
+  const auto count = [](int width, int height) {
+    const cf::Operation operation = cf::invert_operation({cf::find_format("RGBA"), width, height});
+    return cf::transfer_band_count(operation, operation.passes[0]);
+  };
+  EXPECT_EQ(count(320, 240), 1);
+  EXPECT_GE(count(1920, 1080), 4);
+  EXPECT_LE(count(16384, 16384), 16);
+}
+
+}  // namespace
+}  // namespace test

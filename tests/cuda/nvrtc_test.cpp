@@ -1,0 +1,132 @@
+// Compiling needs no GPU.
+#include "cuda/jit/nvrtc.hpp"
+
+#include <gmock/gmock.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <thread>
+
+#include "core/error.hpp"
+#include "cuda/open.hpp"
+#include "tests/support/scratch_directory.hpp"
+
+namespace test {
+namespace {
+
+using cudafilters::UserFunction;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr const char* kHead =
+    "__device__ float4 pixel(const Frame& in, int x, int y, const Params& p) {";
+constexpr const char* kElfMagic = "\177ELF";
+
+auto compile(const UserFunction& function, int architecture = 75) {
+  return cudafilters::cuda::compile(function, *cudafilters::find_format("RGBA"), architecture);
+}
+
+std::string failure_of(const UserFunction& function) {
+  try {
+    compile(function);
+    return "";
+  } catch (const cudafilters::Error& error) {
+    return error.what();
+  }
+}
+
+TEST(Nvrtc, CompilesEveryExampleForEveryFormat) {
+  int examples = 0;
+  for (const auto& file : std::filesystem::directory_iterator(example_kernel(""))) {
+    const UserFunction function = UserFunction::from_file(file.path());
+    for (const cudafilters::Format& format : cudafilters::all_formats()) {
+      EXPECT_TRUE(cudafilters::cuda::compile(function, format, 75)->starts_with(kElfMagic))
+          << file.path() << " for " << format.name;
+    }
+    ++examples;
+  }
+  EXPECT_EQ(examples, 7);
+}
+
+TEST(Nvrtc, CompilesAFunctionOnceAProcess) {
+  const std::string text = std::string(kHead) + " return in(y, x); }";
+  EXPECT_EQ(compile({"one", text}), compile({"another", text}));
+  EXPECT_NE(compile({"one", text}), compile({"one", text}, 80));
+}
+
+TEST(Nvrtc, GivesPtxForAGpuNewerThanItself) {
+  EXPECT_THAT(*compile({"f", std::string(kHead) + " return in(x, y); }"}, 990),
+              HasSubstr(".entry"));
+}
+
+TEST(Nvrtc, ReportsErrorsInTheUsersFileAndLines) {
+  const ScratchDirectory files;
+  const std::string path =
+      files.write(R"(my "odd" \ fïle.cu)",
+                  "\xef\xbb\xbf// größe\r\n" + std::string(kHead) + "\r\n  return nonsense;\r\n}");
+  EXPECT_THAT(
+      failure_of(UserFunction::from_file(path)),
+      AllOf(HasSubstr(path + "(3): error"), HasSubstr("nonsense"), Not(HasSubstr("CUDAFILTERS"))));
+}
+
+TEST(Nvrtc, TakesFilesAsEditorsSaveThem) {
+  const ScratchDirectory files;
+  const std::string body = std::string(kHead) + "\r\n  return in(x, \\\r\n y);\r\n}";
+  for (const std::string& text :
+       {"\xef\xbb\xbf" + body, "// 灰色 größe\r\n" + body, "// gr\xf6\xdf\x65\n" + body,
+        body + " // no last newline", "static " + body, "inline " + body}) {
+    EXPECT_EQ(failure_of(UserFunction::from_file(files.write("it's a \"file\".cu", text))), "")
+        << text;
+  }
+}
+
+TEST(Nvrtc, ExplainsAMissingOrMisshapenFunction) {
+  EXPECT_THAT(failure_of({"a.cu", "__device__ int other() { return 1; }"}),
+              HasSubstr("a.cu: error: there is no function called pixel"));
+  for (const char* wrong :
+       {"\n__device__ float4 pixel(int x, int y) { return {}; }",
+        "\n__device__ float pixel(const Frame&, int, int, const Params&) { return 0; }"}) {
+    EXPECT_THAT(failure_of({"a.cu", wrong}),
+                AllOf(HasSubstr("a.cu(2): error: pixel has the wrong signature"),
+                      HasSubstr("const Frame& in")));
+  }
+}
+
+TEST(Nvrtc, SaysWhenItIsMissing) {
+  g_setenv("CUDAFILTERS_NVRTC", "/nowhere/libnvrtc.so", TRUE);
+  const std::string failure = failure_of({"f", std::string(kHead) + " return in(0, 0); }"});
+  g_unsetenv("CUDAFILTERS_NVRTC");
+  EXPECT_THAT(failure, AllOf(HasSubstr("NVRTC was not found"), HasSubstr("/nowhere/libnvrtc.so")));
+}
+
+/// Each exit is in a new process, where NVRTC is loaded and runs for the first time.
+TEST(Nvrtc, TheProcessCanExitAtAnyMomentOfACompile) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto exit_after = [](int milliseconds) {
+    cudafilters::cuda::watch_for_exit();
+    std::thread([] {
+      for (int variant = 0;; ++variant) {
+        failure_of({"f", kHead + ("return in(x, " + std::to_string(variant)) + "); }"});
+      }
+    }).detach();
+    std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+    std::exit(0);  // NOLINT(concurrency-mt-unsafe): which is what is tested.
+  };
+  for (int milliseconds = 0; milliseconds < 240; milliseconds += 12) {
+    EXPECT_EXIT(exit_after(milliseconds), testing::ExitedWithCode(0), "") << milliseconds;
+  }
+}
+
+TEST(Nvrtc, AWaitThatIsStoppedLeavesTheCompileToFinish) {
+  const UserFunction function{"f", std::string(kHead) + " return in(x + 7, y); }"};
+  std::stop_source stopping;
+  stopping.request_stop();
+  EXPECT_EQ(cudafilters::cuda::compile(function, *cudafilters::find_format("RGBA"), 75,
+                                       stopping.get_token()),
+            nullptr);
+  EXPECT_TRUE(compile(function)->starts_with(kElfMagic));
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,147 @@
+// The engine between two pieces of somebody else's device memory, as with CUDAMemory.
+#include "transfer/engine.hpp"
+
+#include <gmock/gmock.h>
+
+#include "core/ops/operations.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/gpu_calls.hpp"
+#include "tests/support/reference.hpp"
+#include "tests/support/simulated_device.hpp"
+#include "transfer/frame.hpp"
+
+namespace test {
+namespace {
+
+namespace cf = cudafilters;
+
+/// The simulated device's memory is the host's, so the test can touch it with no wait of its own.
+class DeviceToDevice : public BackendTest {
+ protected:
+  void SetUp() override {
+    BackendTest::SetUp();
+    device_ = simulated_device();
+    stream_ = {device_->create_stream(), {device_.get()}};
+    in_.reshape(*device_, flip_.input);
+    out_.reshape(*device_, flip_.output);
+  }
+
+  void TearDown() override {
+    engine_.reset();
+    stream_.reset();
+    in_ = {};
+    out_ = {};
+    BackendTest::TearDown();
+  }
+
+  /// Queues the flip of a new frame.
+  void run(bool reader_waits) {
+    if (!engine_) {
+      engine_ = std::make_unique<cf::Engine>(device_, std::make_shared<cf::Traffic>());
+    }
+    image_ = Image::noise(spec_, random_);
+    image_.write(in_.planes()[0].data, layout_of(in_));
+    const cf::Endpoint in{.planes = in_.planes(), .on_device = true, .stream = stream_.get()};
+    cf::Endpoint out = in;
+    out.planes = out_.planes();
+    out.reader_waits = reader_waits;
+    engine_->run(flip_, in, out, workers_, 1);
+  }
+
+  /// Overwrites the input, as its producer may by now, and only then looks at the output.
+  void expect_input_was_read() {
+    Image::noise(spec_, random_).write(in_.planes()[0].data, layout_of(in_));
+    device_->finish_stream(stream_.get());
+    EXPECT_EQ(difference(Image::read(spec_, out_.planes()[0].data, layout_of(out_)),
+                         reference::flip(image_)),
+              "");
+  }
+
+  std::shared_ptr<cf::Device> device_;
+  cf::Stream stream_;
+  std::unique_ptr<cf::Engine> engine_;
+
+ private:
+  static Layout layout_of(const cf::Surface& surface) {
+    Layout layout;
+    layout.stride[0] = static_cast<int>(surface.planes()[0].pitch);
+    return layout;
+  }
+
+  Spec spec_{"RGBA", 33, 7};
+  cf::Operation flip_ = cf::flip_operation(
+      {cf::find_format(spec_.format), spec_.width, spec_.height}, {.reverse_rows = true});
+  Random random_{43};
+  Image image_{spec_};
+  cf::Surface in_;
+  cf::Surface out_;
+  cf::cpu::Workers workers_;
+};
+FOR_BACKENDS(DeviceToDevice, "simulated");
+
+TEST_P(DeviceToDevice, EachWayOfEndingAFrameWaitsForItsInputWhateverTheHint) {
+  for (const bool reader_waits : {false, true}) {
+    run(reader_waits);
+    engine_->wait_until_input_is_read();
+    expect_input_was_read();
+
+    run(reader_waits);
+    engine_->finish();
+    expect_input_was_read();
+
+    run(reader_waits);
+    engine_.reset();
+    expect_input_was_read();
+  }
+}
+
+TEST_P(DeviceToDevice, AReaderThatWaitsLeavesUsOnlyTheLaunch) {
+  for (int frame = 0; frame < 3; ++frame) {
+    run(true);
+    device_->finish_stream(stream_.get());
+    engine_->note_input_is_read();
+  }
+  EXPECT_EQ(gpu_calls::count("cudaLaunchKernel"), 3);
+  EXPECT_EQ(gpu_calls::count("cudaStreamSynchronize"), 3);  // The reader's own.
+  EXPECT_EQ(gpu_calls::count("cudaEventRecord") + gpu_calls::count("cudaEventQuery"), 0);
+}
+
+TEST_P(DeviceToDevice, AReaderThatDoesNotWaitIsNotWaitedFor) {
+  run(false);
+  const cf::Event readers_work(device_->create_event(), {device_.get()});
+  device_->record(readers_work.get(), stream_.get());
+  device_->await(readers_work.get(), stream_.get());
+  device_->record(readers_work.get(), stream_.get());
+  engine_->wait_until_input_is_read();
+  EXPECT_FALSE(device_->event_reached(readers_work.get()));
+}
+
+TEST_P(DeviceToDevice, AFaultThatOnlyTheReaderSawIsThrownAtTheEnd) {
+  run(true);
+  device_->finish_stream(stream_.get());
+  engine_->note_input_is_read();
+  gpu_calls::fail("cudaStreamSynchronize:0", 1);
+  EXPECT_THAT([&] { engine_->finish(); }, testing::ThrowsMessage<cf::Error>(
+                                              testing::HasSubstr("cudaStreamSynchronize failed")));
+}
+
+TEST_P(DeviceToDevice, AnOperationThatReadsNothingLeavesItsInputAlone) {
+  const cf::Picture picture{cf::find_format("GRAY8"), 8, 2};
+  const cf::Operation fill =
+      cf::map_channels(picture, [](char /*channel*/) { return cf::LevelMap::constant(42); });
+  cf::Engine engine(device_, std::make_shared<cf::Traffic>());
+  // Pinned and still mapped, which is when an upload is waited for.
+  const auto frame = cf::Frame::create(16, engine.workspace(), 16);
+  frame->begin_cpu_access(true);
+  Bytes out(16);
+  cf::cpu::Workers workers;
+  const cf::Route route =
+      engine.run(fill, {.planes = {{{frame->host().data(), 8}}}, .frame = frame.get()},
+                 {.planes = {{{out.data(), 8}}}}, workers, 1);
+  frame->end_cpu_access(true);
+  EXPECT_EQ(route.in, cf::Path::none);
+  EXPECT_THAT(out, testing::Each(42));
+}
+
+}  // namespace
+}  // namespace test
