@@ -55,7 +55,7 @@ test_sources = files(
   'support/main.cpp',
   'support/simulated_access.cpp',
   'support/simulated_device.cpp',
-  'transfer/engine_test.cpp',
+  'transfer/device_queue_test.cpp',
 )
 if have_cuda
   test_sources += files('cuda/cuda_runtime_test.cpp', 'cuda/nvrtc_test.cpp')

@@ -12,7 +12,7 @@ struct Endpoint {
   Planes planes{};
   /// Set if the planes are in this frame's host pages. They may not be current.
   Frame* frame = nullptr;
-  /// Set if the planes are in device memory of the engine's context, whose users order their work
+  /// Set if the planes are in device memory of the queue's context, whose users order their work
   /// on `stream`. With the default stream, they expect a finished frame.
   bool on_device = false;
   StreamHandle stream = nullptr;

@@ -6,13 +6,13 @@
 
 namespace cudafilters {
 
-std::shared_ptr<Frame> Frame::create(std::size_t size, const std::shared_ptr<Workspace>& workspace,
+std::shared_ptr<Frame> Frame::create(std::size_t size, const std::shared_ptr<Residence>& residence,
                                      std::size_t cost) {
   auto frame = std::make_shared<Frame>(size);
-  // Held so that a workspace that closes right after admitting the frame finds it complete.
+  // Held so that a residence that closes right after admitting the frame finds it complete.
   const std::scoped_lock lock(frame->mutex_);
-  if (workspace && workspace->admit(frame, cost)) {
-    frame->workspace_ = workspace;
+  if (residence && residence->admit(frame, cost)) {
+    frame->residence_ = residence;
   }
   return frame;
 }
@@ -24,7 +24,7 @@ Frame::~Frame() {
 
 const void* Frame::context() const {
   const std::scoped_lock lock(mutex_);
-  return workspace_ ? workspace_->device().context() : nullptr;
+  return residence_ ? residence_->device().context() : nullptr;
 }
 
 void Frame::begin_cpu_access(bool write) {
@@ -60,7 +60,7 @@ void Frame::settle() noexcept {
 
 void Frame::evict() noexcept {
   const std::scoped_lock lock(mutex_);
-  if (!workspace_) {
+  if (!residence_) {
     return;
   }
   try {
@@ -71,16 +71,16 @@ void Frame::evict() noexcept {
   wait_for_gpu();
   device_current_ = false;
   surface_ = {};
-  const std::shared_ptr<Workspace> workspace = std::exchange(workspace_, nullptr);
+  const std::shared_ptr<Residence> residence = std::exchange(residence_, nullptr);
   unpin_if_evicted_and_unused();
-  workspace->forget(this);
+  residence->forget(this);
 }
 
 // Whoever has the pages mapped may be copying them with CUDA, as NVDEC does, and unpinning them
 // under that copy spoils the context. Waiting is no way out: a decoder keeps frames mapped for
 // good.
 void Frame::unpin_if_evicted_and_unused() noexcept {
-  if (!workspace_ && cpu_users_ == 0) {
+  if (!residence_ && cpu_users_ == 0) {
     pinning_.reset();
     pinned_by_.reset();
   }
@@ -88,7 +88,7 @@ void Frame::unpin_if_evicted_and_unused() noexcept {
 
 void Frame::pin() {
   if (!pinning_) {
-    pinned_by_ = workspace_->shared_device();
+    pinned_by_ = residence_->shared_device();
     pinned_by_->pin(host());
     pinning_ = {host().data(), {pinned_by_.get()}};
   }
@@ -101,14 +101,14 @@ void Frame::make_host_current() {
   try {
     if (!host_current_) {
       pin();
-      progress_.back().written->hold_back(workspace_->device(), workspace_->download_stream());
+      progress_.back().written->hold_back(residence_->device(), residence_->download_stream());
       const Geometry& geometry = surface_.geometry();
       for (int plane = 0; plane < geometry.plane_count; ++plane) {
         const Extent& extent = geometry.planes[plane];
-        workspace_->download({plane, {0, 0, extent.row_bytes, extent.rows}},
+        residence_->download({plane, {0, 0, extent.row_bytes, extent.rows}},
                              read_only(surface_.planes()), host_planes_);
       }
-      downloaded_ = workspace_->fence(workspace_->download_stream());
+      downloaded_ = residence_->fence(residence_->download_stream());
       host_current_ = true;
     }
     if (downloaded_) {
@@ -116,8 +116,8 @@ void Frame::make_host_current() {
     }
   } catch (const Error& error) {
     failed_ = true;
-    workspace_->device().report(error);
-    workspace_->drain(workspace_->download_stream());
+    residence_->device().report(error);
+    residence_->drain(residence_->download_stream());
     throw;
   }
 }
@@ -134,12 +134,12 @@ void Frame::wait_for_gpu() noexcept {
   readers_.clear();
 }
 
-bool Frame::Lease::resident_in(const Workspace& workspace) const {
-  return frame_.workspace_.get() == &workspace;
+bool Frame::Lease::resident_in(const Residence& residence) const {
+  return frame_.residence_.get() == &residence;
 }
 
 bool Frame::Lease::shares_context_with(const Device& device) const {
-  return frame_.workspace_ && frame_.workspace_->device().context() == device.context();
+  return frame_.residence_ && frame_.residence_->device().context() == device.context();
 }
 
 bool Frame::Lease::surface_holds(const ConstPlanes& host, const Geometry& geometry) const {
@@ -148,13 +148,13 @@ bool Frame::Lease::surface_holds(const ConstPlanes& host, const Geometry& geomet
 }
 
 void Frame::Lease::reserve_surface(const Geometry& geometry) {
-  frame_.surface_.reshape(frame_.workspace_->device(), geometry);
+  frame_.surface_.reshape(frame_.residence_->device(), geometry);
 }
 
 void Frame::Lease::add_reader(StreamHandle stream) {
-  // A fence of the frame's own workspace, so that the reader's element can stop and leave nothing.
+  // A fence of the frame's own residence, so that the reader's element can stop and leave nothing.
   std::vector<FencePtr>& readers = frame_.readers_;
-  readers.push_back(frame_.workspace_->fence(stream));
+  readers.push_back(frame_.residence_->fence(stream));
   // A still picture is read again and again.
   while (readers.size() > 1 && readers.front()->reached()) {
     readers.erase(readers.begin());

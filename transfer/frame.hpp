@@ -10,8 +10,8 @@
 #include "core/plan/bands.hpp"
 #include "transfer/fence.hpp"
 #include "transfer/host_pages.hpp"
+#include "transfer/residence.hpp"
 #include "transfer/surface.hpp"
-#include "transfer/workspace.hpp"
 
 namespace cudafilters {
 
@@ -21,15 +21,15 @@ struct Progress {
   FencePtr written;
 };
 
-/// Host pages, paired with a device surface while the frame is resident in a workspace. It knows
+/// Host pages, paired with a device surface while the frame is resident in a residence. It knows
 /// which side is current and what queued work still uses each, so any thread may use it any time.
 class Frame {
  public:
   class Lease;
 
-  /// Resident if there is a workspace and it admits the cost; otherwise plain host memory.
+  /// Resident if there is a residence and it admits the cost; otherwise plain host memory.
   static std::shared_ptr<Frame> create(std::size_t size,
-                                       const std::shared_ptr<Workspace>& workspace,
+                                       const std::shared_ptr<Residence>& residence,
                                        std::size_t cost);
 
   explicit Frame(std::size_t size) : pages_(size) {}
@@ -39,7 +39,7 @@ class Frame {
 
   [[nodiscard]] std::span<std::uint8_t> host() const { return pages_.bytes(); }
   [[nodiscard]] bool resident() const { return context() != nullptr; }
-  /// That of its workspace, or null.
+  /// That of its residence, or null.
   [[nodiscard]] const void* context() const;
 
   /// Makes the host pages current. Writing also waits for the GPU to stop reading them, and makes
@@ -64,7 +64,7 @@ class Frame {
   HostPages pages_;
 
   mutable std::mutex mutex_;  // Guards all below.
-  std::shared_ptr<Workspace> workspace_;
+  std::shared_ptr<Residence> residence_;
   std::shared_ptr<Device> pinned_by_;
   Pinning pinning_;
   Surface surface_;
@@ -84,7 +84,7 @@ class Frame::Lease {
  public:
   explicit Lease(Frame& frame) : frame_(frame), lock_(frame.mutex_) {}
 
-  [[nodiscard]] bool resident_in(const Workspace& workspace) const;
+  [[nodiscard]] bool resident_in(const Residence& residence) const;
   [[nodiscard]] bool shares_context_with(const Device& device) const;
   [[nodiscard]] bool cpu_is_writing() const { return frame_.cpu_writers_ > 0; }
 

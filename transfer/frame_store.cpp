@@ -13,8 +13,8 @@ constexpr int kUsualPitch = 512;
 
 }  // namespace
 
-FrameStore::FrameStore(std::shared_ptr<Workspace> workspace, const Provision& provision)
-    : workspace_(std::move(workspace)), provision_(provision) {}
+FrameStore::FrameStore(std::shared_ptr<Residence> residence, const Provision& provision)
+    : residence_(std::move(residence)), provision_(provision) {}
 
 std::shared_ptr<Frame> FrameStore::take(std::size_t size) {
   std::shared_ptr<Frame> frame;
@@ -36,7 +36,7 @@ void FrameStore::give_back(std::shared_ptr<Frame> frame) noexcept {
   frame->discard();
   const bool keep = worth_keeping(*frame);
   const std::scoped_lock lock(mutex_);
-  if (keep && recycling_ && idle_.size() < Workspace::kBudgetBytes / kMinFrameCost) {
+  if (keep && recycling_ && idle_.size() < Residence::kBudgetBytes / kMinFrameCost) {
     try {
       idle_.push_back(std::move(frame));
     } catch (const std::bad_alloc&) {
@@ -46,7 +46,7 @@ void FrameStore::give_back(std::shared_ptr<Frame> frame) noexcept {
 }
 
 bool FrameStore::worth_keeping(const Frame& frame) const {
-  return !workspace_ || frame.resident();
+  return !residence_ || frame.resident();
 }
 
 void FrameStore::start_recycling() {
@@ -63,10 +63,10 @@ void FrameStore::stop_recycling() {
 std::shared_ptr<Frame> FrameStore::create(std::size_t size) const {
   Extent surface = stacked(provision_.surface);
   surface.row_bytes = round_up(surface.row_bytes, kUsualPitch);
-  auto frame = Frame::create(size, workspace_, std::max({size, surface.bytes(), kMinFrameCost}));
+  auto frame = Frame::create(size, residence_, std::max({size, surface.bytes(), kMinFrameCost}));
 
   Frame::Lease lease(*frame);
-  if (workspace_ && lease.resident_in(*workspace_)) {
+  if (residence_ && lease.resident_in(*residence_)) {
     try {
       if (provision_.pinned) {
         lease.pin();
@@ -77,7 +77,7 @@ std::shared_ptr<Frame> FrameStore::create(std::size_t size) const {
     } catch (const Error& error) {
       // The caller may be another element. The frame is good host memory, and ours says why not
       // more.
-      workspace_->device().report(error);
+      residence_->device().report(error);
     }
   }
   return frame;

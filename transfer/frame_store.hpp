@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "transfer/frame.hpp"
-#include "transfer/workspace.hpp"
+#include "transfer/residence.hpp"
 
 namespace cudafilters {
 
@@ -20,8 +20,8 @@ class FrameStore {
     Geometry surface{};
   };
 
-  /// With no workspace, all frames are plain host memory.
-  FrameStore(std::shared_ptr<Workspace> workspace, const Provision& provision);
+  /// With no residence, all frames are plain host memory.
+  FrameStore(std::shared_ptr<Residence> residence, const Provision& provision);
 
   std::shared_ptr<Frame> take(std::size_t size);
   void give_back(std::shared_ptr<Frame> frame) noexcept;
@@ -36,7 +36,7 @@ class FrameStore {
  private:
   std::shared_ptr<Frame> create(std::size_t size) const;
 
-  std::shared_ptr<Workspace> workspace_;
+  std::shared_ptr<Residence> residence_;
   Provision provision_;
 
   std::mutex mutex_;  // Guards all below.

@@ -1,13 +1,13 @@
 transfer_lib = static_library(
   'transfer',
-  'engine.cpp',
+  'device_queue.cpp',
   'fence.cpp',
   'frame.cpp',
   'frame_store.cpp',
   'host_pages.cpp',
+  'residence.cpp',
   'staging.cpp',
   'submission.cpp',
-  'workspace.cpp',
   dependencies: cpu_dep,
   kwargs: internal_library,
 )

@@ -19,20 +19,21 @@ std::shared_ptr<const UserKernel> user_kernel_of(const Operation& operation) {
 
 }  // namespace
 
-Engine::Submission::Submission(Engine& engine, const Operation& operation, const Endpoint& in,
-                               const Endpoint& out, cpu::Workers& workers, int threads)
-    : engine_(engine),
-      workspace_(*engine.workspace_),
-      device_(workspace_.device()),
+DeviceQueue::Submission::Submission(DeviceQueue& queue, const Operation& operation,
+                                    const Endpoint& in, const Endpoint& out, cpu::Workers& workers,
+                                    int threads)
+    : queue_(queue),
+      residence_(*queue.residence_),
+      device_(residence_.device()),
       operation_(operation),
       in_(in),
       out_(out),
       workers_(workers),
       threads_(threads),
       // The output's own stream puts us after its last reader and before its next.
-      kernel_stream_(out.on_device ? out.stream : workspace_.kernel_stream()) {}
+      kernel_stream_(out.on_device ? out.stream : residence_.kernel_stream()) {}
 
-Route Engine::Submission::run() {
+Route DeviceQueue::Submission::run() {
   try {
     bind_input();
     bind_output();
@@ -51,15 +52,15 @@ Route Engine::Submission::run() {
   }
 }
 
-bool Engine::Submission::uploads() const {
+bool DeviceQueue::Submission::uploads() const {
   return route_.in == Path::pinned || route_.in == Path::staged;
 }
 
-bool Engine::Submission::downloads() const {
+bool DeviceQueue::Submission::downloads() const {
   return route_.out == Path::pinned || route_.out == Path::staged;
 }
 
-void Engine::Submission::bind_input() {
+void DeviceQueue::Submission::bind_input() {
   if (std::ranges::all_of(operation_.passes,
                           [](const Pass& pass) { return pass.inputs.empty(); })) {
     return;
@@ -68,7 +69,7 @@ void Engine::Submission::bind_input() {
     route_.in = Path::device;
     kernel_in_ = in_.planes;
     if (in_.stream != kernel_stream_) {
-      workspace_.fence(in_.stream)->hold_back(device_, kernel_stream_);
+      residence_.fence(in_.stream)->hold_back(device_, kernel_stream_);
     }
     return;
   }
@@ -94,9 +95,9 @@ void Engine::Submission::bind_input() {
   bind_upload();
 }
 
-void Engine::Submission::bind_upload() {
-  std::swap(engine_.upload_slots_[0], engine_.upload_slots_[1]);
-  upload_slot_ = engine_.upload_slots_.data();
+void DeviceQueue::Submission::bind_upload() {
+  std::swap(queue_.upload_slots_[0], queue_.upload_slots_[1]);
+  upload_slot_ = queue_.upload_slots_.data();
   if (upload_slot_->read) {
     upload_slot_->read->wait();
   }
@@ -105,21 +106,21 @@ void Engine::Submission::bind_upload() {
 
   upload_from_ = read_only(in_.planes);
   if (route_.in == Path::staged) {
-    if (engine_.upload_pages_read_) {
-      engine_.upload_pages_read_->wait();
+    if (queue_.upload_pages_read_) {
+      queue_.upload_pages_read_->wait();
     }
-    engine_.upload_pages_.reshape(device_, operation_.input);
-    upload_from_ = read_only(engine_.upload_pages_.planes());
+    queue_.upload_pages_.reshape(device_, operation_.input);
+    upload_from_ = read_only(queue_.upload_pages_.planes());
   }
 }
 
-void Engine::Submission::bind_output() {
+void DeviceQueue::Submission::bind_output() {
   if (out_.on_device) {
     route_.out = Path::device;
     kernel_out_ = out_.planes;
     return;
   }
-  if (out_.frame != nullptr && out_lease_.emplace(*out_.frame).resident_in(workspace_)) {
+  if (out_.frame != nullptr && out_lease_.emplace(*out_.frame).resident_in(residence_)) {
     route_.out = out_.stays_on_device ? Path::surface : Path::pinned;
     out_lease_->begin_write(out_.planes, operation_.output);
     if (downloads()) {
@@ -130,13 +131,13 @@ void Engine::Submission::bind_output() {
     return;
   }
   route_.out = Path::staged;
-  engine_.spill_surface_.reshape(device_, operation_.output);
-  engine_.download_pages_.reshape(device_, operation_.output);
-  kernel_out_ = engine_.spill_surface_.planes();
-  download_to_ = engine_.download_pages_.planes();
+  queue_.spill_surface_.reshape(device_, operation_.output);
+  queue_.download_pages_.reshape(device_, operation_.output);
+  kernel_out_ = queue_.spill_surface_.planes();
+  download_to_ = queue_.download_pages_.planes();
 }
 
-int Engine::Submission::last_progress_needed(const Band& band) const {
+int DeviceQueue::Submission::last_progress_needed(const Band& band) const {
   int index = static_cast<int>(in_progress_.size()) - 1;
   const auto overlaps = [&](const Region& read) {
     return read.shares_rows_with(in_progress_[index].region);
@@ -147,7 +148,7 @@ int Engine::Submission::last_progress_needed(const Band& band) const {
   return index;
 }
 
-void Engine::Submission::plan_bands() {
+void DeviceQueue::Submission::plan_bands() {
   for (const Pass& pass : operation_.passes) {
     // An input that is still arriving is followed band for band, so a chain overlaps as one.
     const auto arriving = std::ranges::count_if(in_progress_, [&](const Progress& progress) {
@@ -165,14 +166,14 @@ void Engine::Submission::plan_bands() {
   }
 }
 
-void Engine::Submission::queue_bands() {
+void DeviceQueue::Submission::queue_bands() {
   if (route_.in == Path::staged) {
     std::vector<Region> reads;
     for (const Band& band : bands_) {
       reads.insert(reads.end(), band.reads.begin(), band.reads.end());
     }
     staging_.emplace(workers_, threads_, cpu::stream_rows, reads, read_only(in_.planes),
-                     engine_.upload_pages_.planes());
+                     queue_.upload_pages_.planes());
   }
   // With nothing to overlap, all planes go in one launch.
   const bool overlapping = uploads() || downloads() || !in_progress_.empty();
@@ -183,19 +184,19 @@ void Engine::Submission::queue_bands() {
   }
   staging_.reset();
   if (route_.out == Path::pinned) {
-    downloaded_.push_back(workspace_.fence(workspace_.download_stream()));
+    downloaded_.push_back(residence_.fence(residence_.download_stream()));
   }
 }
 
-void Engine::Submission::feed(const Band& band) {
+void DeviceQueue::Submission::feed(const Band& band) {
   if (uploads() && !band.reads.empty()) {
     for (const Region& region : band.reads) {
       if (staging_) {
         staging_->wait_for_next_region();
       }
-      workspace_.upload(region, upload_from_, kernel_in_);
+      residence_.upload(region, upload_from_, kernel_in_);
     }
-    uploaded_ = workspace_.fence(workspace_.upload_stream());
+    uploaded_ = residence_.fence(residence_.upload_stream());
     uploaded_->hold_back(device_, kernel_stream_);
   } else if (const int needed = last_progress_needed(band); needed > in_progress_awaited_) {
     in_progress_[needed].written->hold_back(device_, kernel_stream_);
@@ -203,7 +204,7 @@ void Engine::Submission::feed(const Band& band) {
   }
 }
 
-void Engine::Submission::launch(std::span<const Band> bands) {
+void DeviceQueue::Submission::launch(std::span<const Band> bands) {
   std::vector<Task> tasks;
   tasks.reserve(bands.size());
   for (const Band& band : bands) {
@@ -214,24 +215,24 @@ void Engine::Submission::launch(std::span<const Band> bands) {
     return;
   }
 
-  computed_ = workspace_.fence(kernel_stream_);
+  computed_ = residence_.fence(kernel_stream_);
   if (downloads()) {
-    computed_->hold_back(device_, workspace_.download_stream());
+    computed_->hold_back(device_, residence_.download_stream());
   }
   for (const Band& band : bands) {
     for (const Region& region : band.writes) {
       out_progress_.push_back({region, computed_});
       if (downloads()) {
-        workspace_.download(region, read_only(kernel_out_), download_to_);
+        residence_.download(region, read_only(kernel_out_), download_to_);
       }
     }
   }
   if (route_.out == Path::staged) {
-    downloaded_.push_back(workspace_.fence(workspace_.download_stream()));
+    downloaded_.push_back(residence_.fence(residence_.download_stream()));
   }
 }
 
-void Engine::Submission::unstage() {
+void DeviceQueue::Submission::unstage() {
   if (route_.out != Path::staged) {
     return;
   }
@@ -242,26 +243,26 @@ void Engine::Submission::unstage() {
   }
 }
 
-void Engine::Submission::hand_over() {
+void DeviceQueue::Submission::hand_over() {
   if (out_.on_device && out_.stream == nullptr) {
     device_.finish_stream(kernel_stream_);  // A consumer takes memory with no stream as finished.
   } else if (route_.in == Path::device && route_.out == Path::device) {
     // Reading the input is all of the work. A reader that waits at once makes a fence needless.
-    engine_.input_read_ = {kernel_stream_,
-                           out_.reader_waits ? nullptr : workspace_.fence(kernel_stream_),
-                           user_kernel_of(operation_)};
+    queue_.input_read_ = {kernel_stream_,
+                          out_.reader_waits ? nullptr : residence_.fence(kernel_stream_),
+                          user_kernel_of(operation_)};
   } else if (!computed_) {
-    computed_ = workspace_.fence(kernel_stream_);
+    computed_ = residence_.fence(kernel_stream_);
   }
 
   if (route_.in == Path::device && computed_) {
-    engine_.input_read_ = {kernel_stream_, computed_, nullptr};
+    queue_.input_read_ = {kernel_stream_, computed_, nullptr};
   } else if (route_.in == Path::staged) {
-    engine_.upload_pages_read_ = uploaded_;
+    queue_.upload_pages_read_ = uploaded_;
   } else if (route_.in == Path::pinned && in_lease_->cpu_is_writing()) {
     uploaded_->wait();  // A producer that keeps its mapping will not ask before it writes again.
   } else if (route_.in == Path::pinned) {
-    in_lease_->add_reader(workspace_.upload_stream());
+    in_lease_->add_reader(residence_.upload_stream());
   } else if (route_.in == Path::surface && computed_) {
     in_lease_->add_reader(kernel_stream_);
   }
@@ -271,7 +272,7 @@ void Engine::Submission::hand_over() {
 
   const FencePtr downloaded = downloaded_.empty() ? nullptr : downloaded_.back();
   if (downloaded || computed_) {
-    engine_.in_flight_.push_back({downloaded ? downloaded : computed_, user_kernel_of(operation_)});
+    queue_.in_flight_.push_back({downloaded ? downloaded : computed_, user_kernel_of(operation_)});
   }
   if (route_.out == Path::surface || route_.out == Path::pinned) {
     out_lease_->end_write(std::move(out_progress_), downloaded);
@@ -279,11 +280,11 @@ void Engine::Submission::hand_over() {
 }
 
 /// Nothing may be let go while work still uses it.
-void Engine::Submission::abandon() noexcept {
+void DeviceQueue::Submission::abandon() noexcept {
   staging_.reset();
-  workspace_.drain(workspace_.upload_stream());
-  workspace_.drain(kernel_stream_);
-  workspace_.drain(workspace_.download_stream());
+  residence_.drain(residence_.upload_stream());
+  residence_.drain(kernel_stream_);
+  residence_.drain(residence_.download_stream());
 }
 
 }  // namespace cudafilters

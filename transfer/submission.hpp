@@ -5,17 +5,17 @@
 #include <vector>
 
 #include "core/plan/bands.hpp"
-#include "transfer/engine.hpp"
+#include "transfer/device_queue.hpp"
 #include "transfer/frame.hpp"
 
 namespace cudafilters {
 
 /// Queues the work for one frame. For each band, the upload, the kernel and the download go on
 /// three streams with fences between, so that different bands use the bus both ways at once.
-class Engine::Submission {
+class DeviceQueue::Submission {
  public:
-  Submission(Engine& engine, const Operation& operation, const Endpoint& in, const Endpoint& out,
-             cpu::Workers& workers, int threads);
+  Submission(DeviceQueue& queue, const Operation& operation, const Endpoint& in,
+             const Endpoint& out, cpu::Workers& workers, int threads);
 
   Route run();
 
@@ -35,8 +35,8 @@ class Engine::Submission {
   [[nodiscard]] bool downloads() const;
   [[nodiscard]] int last_progress_needed(const Band& band) const;
 
-  Engine& engine_;
-  Workspace& workspace_;
+  DeviceQueue& queue_;
+  Residence& residence_;
   Device& device_;
   const Operation& operation_;
   const Endpoint& in_;

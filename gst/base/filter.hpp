@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "core/plan/operation.hpp"
+#include "gst/base/backend.hpp"
 #include "gst/base/caps.hpp"
 #include "gst/base/effect.hpp"
-#include "gst/base/processor.hpp"
 #include "gst/base/video_stream.hpp"
 #include "gst/handles.hpp"
 
@@ -28,7 +28,7 @@ class Filter {
 
   // On any thread.
 
-  /// Ids start at `Processor::kFirstOwnProperty`. Returns the name of another property that has
+  /// Ids start at `Backend::kFirstOwnProperty`. Returns the name of another property that has
   /// changed with this one, or null.
   virtual const char* set_property(guint /*id*/, const GValue* /*value*/) { return nullptr; }
   virtual void get_property(guint /*id*/, GValue* /*value*/) const {}
@@ -57,7 +57,7 @@ class Filter {
   // At start and stop, and on the streaming thread.
 
   [[nodiscard]] virtual bool needs_gpu() const { return false; }
-  virtual void start(Processor& /*processor*/) {}
+  virtual void start(Backend& /*backend*/) {}
   virtual void stop() noexcept {}
 
   /// Takes up property changes, between two frames. True if passthrough may change.

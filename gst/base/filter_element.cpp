@@ -1,10 +1,10 @@
-// The GObject side of the filters: one base type, whose virtual methods call a Transform.
+// The GObject side of the filters: one base type, whose virtual methods call a FilterStream.
 #include <concepts>
 #include <source_location>
 #include <utility>
 
 #include "gst/base/filter.hpp"
-#include "gst/base/transform.hpp"
+#include "gst/base/filter_stream.hpp"
 #include "gst/elements/elements.hpp"
 #include "gst/memory/allocation.hpp"
 
@@ -14,7 +14,7 @@ namespace {
 struct GstCudaFiltersTransform {
   GstBaseTransform parent;
   GstPadChainFunction parent_chain;
-  Transform* transform;
+  FilterStream* stream;
 };
 
 struct GstCudaFiltersTransformClass {
@@ -28,23 +28,23 @@ GstBaseTransformClass* parent_class() {
   return GST_BASE_TRANSFORM_CLASS(gst_cuda_filters_transform_parent_class);
 }
 
-Transform& state(gpointer element) {
-  return *static_cast<GstCudaFiltersTransform*>(element)->transform;
+FilterStream& state(gpointer element) {
+  return *static_cast<GstCudaFiltersTransform*>(element)->stream;
 }
 
-/// Calls `function(transform)`, and turns an exception into a bus ERROR and `on_failure`.
-template <class Result, std::invocable<Transform&> Function>
+/// Calls `function(stream)`, and turns an exception into a bus ERROR and `on_failure`.
+template <class Result, std::invocable<FilterStream&> Function>
 Result guarded(gpointer element, Result on_failure, const Function& function,
                std::source_location here = std::source_location::current()) {
-  Transform& self = state(element);
-  return self.processor().guard(on_failure, [&] { return function(self); }, here);
+  FilterStream& self = state(element);
+  return self.backend().guard(on_failure, [&] { return function(self); }, here);
 }
 
-template <std::invocable<Transform&> Function>
+template <std::invocable<FilterStream&> Function>
 bool guarded(gpointer element, const Function& function,
              std::source_location here = std::source_location::current()) {
-  Transform& self = state(element);
-  return self.processor().guard([&] { function(self); }, here);
+  FilterStream& self = state(element);
+  return self.backend().guard([&] { function(self); }, here);
 }
 
 GstCaps* or_empty(GstCaps* caps) {
@@ -52,8 +52,8 @@ GstCaps* or_empty(GstCaps* caps) {
 }
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
-  guarded(object, [&](Transform& self) {
-    if (self.processor().set_property(id, value)) {
+  guarded(object, [&](FilterStream& self) {
+    if (self.backend().set_property(id, value)) {
       return;
     }
     if (const char* also_changed = self.filter().set_property(id, value)) {
@@ -63,8 +63,8 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*
 }
 
 void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/) {
-  guarded(object, [&](Transform& self) {
-    if (!self.processor().get_property(id, value)) {
+  guarded(object, [&](FilterStream& self) {
+    if (!self.backend().get_property(id, value)) {
       self.filter().get_property(id, value);
     }
   });
@@ -93,14 +93,14 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
   GST_PAD_STREAM_LOCK(base->sinkpad);
   const GstStateChangeReturn result = change_parent();
   GST_PAD_STREAM_UNLOCK(base->sinkpad);
-  if (result != GST_STATE_CHANGE_FAILURE && state(element).processor().takes_cuda_memory()) {
+  if (result != GST_STATE_CHANGE_FAILURE && state(element).backend().takes_cuda_memory()) {
     gst_base_transform_reconfigure_sink(base);  // Upstream may have asked before that was known.
   }
   return result;
 }
 
 gboolean start(GstBaseTransform* element) {
-  return guarded(element, [](Transform& self) { self.start(); });
+  return guarded(element, [](FilterStream& self) { self.start(); });
 }
 
 gboolean stop(GstBaseTransform* element) {
@@ -110,7 +110,7 @@ gboolean stop(GstBaseTransform* element) {
 
 GstCaps* transform_caps(GstBaseTransform* element, GstPadDirection side, GstCaps* caps,
                         GstCaps* wanted) {
-  return or_empty(guarded<GstCaps*>(element, nullptr, [&](Transform& self) {
+  return or_empty(guarded<GstCaps*>(element, nullptr, [&](FilterStream& self) {
     Negotiator& negotiator = self.negotiator();
     Owned<GstCaps> others = negotiator.other_side(side, caps, negotiator.effect());
     return (wanted != nullptr ? intersect(wanted, others.get()) : std::move(others)).release();
@@ -121,18 +121,18 @@ GstCaps* transform_caps(GstBaseTransform* element, GstPadDirection side, GstCaps
 GstCaps* fixate_caps(GstBaseTransform* element, GstPadDirection /*side*/, GstCaps* input,
                      GstCaps* outputs) {
   gst_caps_unref(outputs);
-  return or_empty(guarded<GstCaps*>(element, nullptr, [&](Transform& self) {
+  return or_empty(guarded<GstCaps*>(element, nullptr, [&](FilterStream& self) {
     return self.negotiator().choose_output(input).release();
   }));
 }
 
 gboolean set_caps(GstBaseTransform* element, GstCaps* input, GstCaps* output) {
-  return guarded(element, [&](Transform& self) { self.set_caps(input, output); });
+  return guarded(element, [&](FilterStream& self) { self.set_caps(input, output); });
 }
 
 gboolean query(GstBaseTransform* element, GstPadDirection side, GstQuery* query) {
-  return guarded(element, false, [&](Transform& self) {
-    if (self.processor().answer_context_query(query)) {
+  return guarded(element, false, [&](FilterStream& self) {
+    if (self.backend().answer_context_query(query)) {
       return true;
     }
     if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) {
@@ -146,37 +146,37 @@ gboolean query(GstBaseTransform* element, GstPadDirection side, GstQuery* query)
 }
 
 gboolean decide_allocation(GstBaseTransform* element, GstQuery* query) {
-  return guarded(element, [&](Transform& self) { self.processor().decide_allocation(query); });
+  return guarded(element, [&](FilterStream& self) { self.backend().decide_allocation(query); });
 }
 
 gboolean propose_allocation(GstBaseTransform* element, GstQuery* decided, GstQuery* query) {
   if (decided == nullptr) {
     // Passthrough, where downstream answers.
     const bool answered = parent_class()->propose_allocation(element, decided, query) != FALSE;
-    return guarded(element, false, [&](Transform& /*self*/) {
+    return guarded(element, false, [&](FilterStream& /*self*/) {
       return propose_pool_to_importer(query, element->sinkpad) || answered;
     });
   }
-  return guarded(element, [&](Transform& self) { self.processor().propose_allocation(query); });
+  return guarded(element, [&](FilterStream& self) { self.backend().propose_allocation(query); });
 }
 
 gboolean sink_event(GstBaseTransform* element, GstEvent* event) {
   Owned<GstEvent> owned(event);
-  return guarded(element, FALSE, [&](Transform& self) {
+  return guarded(element, FALSE, [&](FilterStream& self) {
     return parent_class()->sink_event(element, self.downstream_event(std::move(owned)).release());
   });
 }
 
 gboolean src_event(GstBaseTransform* element, GstEvent* event) {
   Owned<GstEvent> owned(event);
-  return guarded(element, FALSE, [&](Transform& self) {
+  return guarded(element, FALSE, [&](FilterStream& self) {
     return parent_class()->src_event(element, self.upstream_event(std::move(owned)).release());
   });
 }
 
 GstFlowReturn submit_input_buffer(GstBaseTransform* element, gboolean discont, GstBuffer* input) {
   Owned<GstBuffer> owned(input);
-  return guarded(element, GST_FLOW_ERROR, [&](Transform& self) {
+  return guarded(element, GST_FLOW_ERROR, [&](FilterStream& self) {
     self.before_buffer(input);
     return parent_class()->submit_input_buffer(element, discont, owned.release());
   });
@@ -186,7 +186,7 @@ GstFlowReturn generate_output(GstBaseTransform* element, GstBuffer** output) {
   if (element->queued_buf == nullptr) {
     return parent_class()->generate_output(element, output);
   }
-  return guarded(element, GST_FLOW_ERROR, [&](Transform& self) {
+  return guarded(element, GST_FLOW_ERROR, [&](FilterStream& self) {
     if (!self.lacks_picture(element->queued_buf)) {
       return parent_class()->generate_output(element, output);
     }
@@ -199,7 +199,7 @@ GstFlowReturn generate_output(GstBaseTransform* element, GstBuffer** output) {
 GstFlowReturn prepare_output_buffer(GstBaseTransform* element, GstBuffer* input,
                                     GstBuffer** output) {
   *output = nullptr;
-  return guarded(element, GST_FLOW_ERROR, [&](Transform& self) {
+  return guarded(element, GST_FLOW_ERROR, [&](FilterStream& self) {
     if (gst_base_transform_is_passthrough(element) != FALSE) {
       *output = self.pass_through(input);
       return GST_FLOW_OK;
@@ -213,7 +213,7 @@ GstFlowReturn prepare_output_buffer(GstBaseTransform* element, GstBuffer* input,
 }
 
 GstFlowReturn transform(GstBaseTransform* element, GstBuffer* input, GstBuffer* output) {
-  return guarded(element, GST_FLOW_ERROR, [&](Transform& self) {
+  return guarded(element, GST_FLOW_ERROR, [&](FilterStream& self) {
     try {
       self.transform(input, output);
       return GST_FLOW_OK;
@@ -228,7 +228,7 @@ GstFlowReturn transform(GstBaseTransform* element, GstBuffer* input, GstBuffer* 
 GstFlowReturn chain(GstPad* pad, GstObject* element, GstBuffer* input) {
   const GstFlowReturn result =
       reinterpret_cast<GstCudaFiltersTransform*>(element)->parent_chain(pad, element, input);
-  return guarded(element, [](Transform& self) { self.processor().release_input(); })
+  return guarded(element, [](FilterStream& self) { self.backend().release_input(); })
              ? result
              : GST_FLOW_ERROR;
 }
@@ -238,7 +238,7 @@ void gst_cuda_filters_transform_class_init(GstCudaFiltersTransformClass* klass) 
   object_class->set_property = set_property;
   object_class->get_property = get_property;
   object_class->finalize = finalize;
-  Processor::install_properties(object_class);
+  Backend::install_properties(object_class);
   GST_ELEMENT_CLASS(klass)->change_state = change_state;
 
   const Owned<GstCaps> caps = template_caps(any_format);
@@ -264,7 +264,8 @@ void gst_cuda_filters_transform_class_init(GstCudaFiltersTransformClass* klass) 
   base->generate_output = generate_output;
   base->prepare_output_buffer = prepare_output_buffer;
   base->transform = transform;
-  base->copy_metadata = nullptr;  // Transform does it, once it knows what the frame went through.
+  base->copy_metadata =
+      nullptr;  // FilterStream does it, once it knows what the frame went through.
 
   gst_type_mark_as_plugin_api(G_TYPE_FROM_CLASS(klass), GstPluginAPIFlags{});
 }
@@ -291,7 +292,7 @@ void init_filter_class(gpointer klass, gpointer data) {
 
 void init_filter(GTypeInstance* instance, gpointer klass) {
   auto* self = reinterpret_cast<GstCudaFiltersTransform*>(instance);
-  self->transform = new Transform(
+  self->stream = new FilterStream(
       &self->parent, static_cast<GstCudaFiltersTransformClass*>(klass)->description->create());
 }
 

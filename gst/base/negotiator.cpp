@@ -56,7 +56,7 @@ Negotiator::Wish Negotiator::current_wish() {
 
 Owned<GstCaps> Negotiator::other_side(GstPadDirection side, const GstCaps* caps,
                                       const Effect& effect, Labels labels) const {
-  const bool with_cuda = processor_.takes_cuda_memory();
+  const bool with_cuda = backend_.takes_cuda_memory();
   const Owned<GstCaps> all(gst_pad_get_pad_template_caps(element_->sinkpad));  // Both are alike.
   const Owned<GstCaps> ours = intersect(caps, all.get());
   Owned<GstCaps> others(gst_caps_new_empty());
@@ -132,7 +132,7 @@ bool Negotiator::offers_cuda_input(const GstCaps* wanted) const {
     return true;
   }
   // A query with no filter checks a link or looks around. It is one with a filter that chooses.
-  if (!processor_.has_started() || supply == Supply::junction) {
+  if (!backend_.has_started() || supply == Supply::junction) {
     return wanted == nullptr;
   }
   return supply == Supply::either;
@@ -155,9 +155,9 @@ void Negotiator::wait_for_upstream(const Effect& effect) {
     gst_base_transform_reconfigure_sink(element_);
     frames_waited_ = 0;
   } else if (frames_waited_ < kPatience && ++frames_waited_ == kPatience) {
-    processor_.reporter().warn(Error(Error::Kind::bad_setting,
-                                     "The new setting needs other caps, and upstream does not send "
-                                     "them. Frames go on as before"));
+    backend_.reporter().warn(Error(Error::Kind::bad_setting,
+                                   "The new setting needs other caps, and upstream does not send "
+                                   "them. Frames go on as before"));
   }
 }
 
@@ -202,7 +202,7 @@ Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) const {
   }
   // The base class does not ask if the pad is unlinked, or if it sees only one possible output.
   const Owned<GstCaps> allowed =
-      ask_peer(element_->srcpad, in_each_memory(any_output.get(), processor_.takes_cuda_memory()));
+      ask_peer(element_->srcpad, in_each_memory(any_output.get(), backend_.takes_cuda_memory()));
   const Owned<GstCaps> in_any_memory = without_features(allowed.get());
 
   for (const Filter::Output& output : outputs) {

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <optional>
 
+#include "gst/base/backend.hpp"
 #include "gst/base/filter.hpp"
-#include "gst/base/processor.hpp"
 
 namespace cudafilters {
 
@@ -16,8 +16,8 @@ namespace cudafilters {
 /// then go by the new effect, and frames keep the old one until upstream has followed.
 class Negotiator {
  public:
-  Negotiator(GstBaseTransform* element, const Filter& filter, const Processor& processor)
-      : element_(element), filter_(filter), processor_(processor) {}
+  Negotiator(GstBaseTransform* element, const Filter& filter, const Backend& backend)
+      : element_(element), filter_(filter), backend_(backend) {}
 
   // On any thread.
 
@@ -59,7 +59,7 @@ class Negotiator {
 
   GstBaseTransform* element_;
   const Filter& filter_;
-  const Processor& processor_;
+  const Backend& backend_;
 
   mutable std::mutex mutex_;  // Guards these two, which are empty until a stream's first caps.
   std::optional<Wish> wish_;

@@ -31,7 +31,7 @@ namespace {
 
 using Direction = GstVideoOrientationMethod;
 
-enum Property : guint { kDirection = Processor::kFirstOwnProperty, kMethod };
+enum Property : guint { kDirection = Backend::kFirstOwnProperty, kMethod };
 
 /// In the order of GstVideoOrientationMethod.
 constexpr std::array<Orientation, GST_VIDEO_ORIENTATION_AUTO> kOrientations{{
@@ -90,7 +90,7 @@ class Flip final : public TurningFilter {
     return turning({.transpose = !kOrientations.at(tagged_).transpose});
   }
 
-  void start(Processor& processor) override { reporter_ = &processor.reporter(); }
+  void start(Backend& backend) override { reporter_ = &backend.reporter(); }
 
   void stop() noexcept override { forget_tags(); }
 

@@ -39,8 +39,8 @@ GradientSource& state(gpointer element) {
   return *static_cast<GstCudaGradientSrc*>(element)->source;
 }
 
-Processor& processor(gpointer element) {
-  return state(element).processor();
+Backend& backend(gpointer element) {
+  return state(element).backend();
 }
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
@@ -57,36 +57,36 @@ void finalize(GObject* object) {
 }
 
 gboolean start(GstBaseSrc* element) {
-  return processor(element).guard([&] { state(element).start(); });
+  return backend(element).guard([&] { state(element).start(); });
 }
 
 gboolean stop(GstBaseSrc* element) {
-  processor(element).stop();
+  backend(element).stop();
   return TRUE;
 }
 
 GstCaps* get_caps(GstBaseSrc* element, GstCaps* wanted) {
-  return processor(element).guard<GstCaps*>(nullptr,
-                                            [&] { return state(element).caps(wanted).release(); });
+  return backend(element).guard<GstCaps*>(nullptr,
+                                          [&] { return state(element).caps(wanted).release(); });
 }
 
 GstCaps* fixate(GstBaseSrc* element, GstCaps* caps) {
   const Owned<GstCaps> allowed(caps);
-  auto* fixed = processor(element).guard<GstCaps*>(
+  auto* fixed = backend(element).guard<GstCaps*>(
       nullptr, [&] { return state(element).fixate(allowed.get()).release(); });
   return fixed != nullptr ? fixed : gst_caps_new_empty();
 }
 
 gboolean set_caps(GstBaseSrc* element, GstCaps* caps) {
-  return processor(element).guard([&] { state(element).set_caps(caps); });
+  return backend(element).guard([&] { state(element).set_caps(caps); });
 }
 
 gboolean decide_allocation(GstBaseSrc* element, GstQuery* query) {
-  return processor(element).guard([&] { processor(element).decide_allocation(query); });
+  return backend(element).guard([&] { backend(element).decide_allocation(query); });
 }
 
 gboolean query(GstBaseSrc* element, GstQuery* query) {
-  return processor(element).guard(false, [&] { return state(element).answer(query); })
+  return backend(element).guard(false, [&] { return state(element).answer(query); })
              ? TRUE
              : parent_class()->query(element, query);
 }
@@ -109,7 +109,7 @@ void get_times(GstBaseSrc* element, GstBuffer* buffer, GstClockTime* start, GstC
 }
 
 GstFlowReturn alloc(GstBaseSrc* element, guint64 offset, guint size, GstBuffer** buffer) {
-  return processor(element).guard(GST_FLOW_ERROR, [&] {
+  return backend(element).guard(GST_FLOW_ERROR, [&] {
     const GstFlowReturn result = parent_class()->alloc(element, offset, size, buffer);
     if (result == GST_FLOW_ERROR) {
       state(element).explain_missing_output();
@@ -119,13 +119,13 @@ GstFlowReturn alloc(GstBaseSrc* element, guint64 offset, guint size, GstBuffer**
 }
 
 GstFlowReturn fill(GstPushSrc* element, GstBuffer* buffer) {
-  return processor(element).guard(GST_FLOW_ERROR, [&] { return state(element).fill(buffer); });
+  return backend(element).guard(GST_FLOW_ERROR, [&] { return state(element).fill(buffer); });
 }
 
 /// The base class has no method for the EOS that it sends.
 GstPadProbeReturn finish_at_eos(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer element) {
   if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_EOS) {
-    processor(element).guard([&] { processor(element).finish(); });
+    backend(element).guard([&] { backend(element).finish(); });
   }
   return GST_PAD_PROBE_OK;
 }

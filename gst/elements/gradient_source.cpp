@@ -11,7 +11,7 @@
 namespace cudafilters {
 namespace {
 
-enum Property : guint { kOrigin = Processor::kFirstOwnProperty, kBlue, kSpeed, kIsLive, kOffset };
+enum Property : guint { kOrigin = Backend::kFirstOwnProperty, kBlue, kSpeed, kIsLive, kOffset };
 enum Origin : gint { kBottomLeft, kTopLeft };
 
 constexpr int kDefaultWidth = 1440;
@@ -53,7 +53,7 @@ void GradientSource::install_properties(GObjectClass* object_class) {
       {kBottomLeft, "Green grows upwards", "bottom-left"},
       {kTopLeft, "Green grows downwards", "top-left"},
   }};
-  Processor::install_properties(object_class);
+  Backend::install_properties(object_class);
   g_object_class_install_property(
       object_class, kOrigin,
       g_param_spec_enum("origin", "Origin", "The corner with no red and no green",
@@ -95,7 +95,7 @@ void GradientSource::set_property(guint id, const GValue* value) {
       timestamp_offset_ = g_value_get_int64(value);
       break;
     default:
-      processor_.set_property(id, value);
+      backend_.set_property(id, value);
   }
 }
 
@@ -117,7 +117,7 @@ void GradientSource::get_property(guint id, GValue* value) const {
       g_value_set_int64(value, timestamp_offset_);
       break;
     default:
-      processor_.get_property(id, value);
+      backend_.get_property(id, value);
   }
 }
 
@@ -127,12 +127,12 @@ void GradientSource::start() {
     const std::scoped_lock lock(mutex_);
     stream_ = {};
   }
-  processor_.start(false);
+  backend_.start(false);
 }
 
 Owned<GstCaps> GradientSource::caps(const GstCaps* wanted) const {
   Owned<GstCaps> caps(gst_pad_get_pad_template_caps(element_->srcpad));
-  if (!processor_.takes_cuda_memory()) {
+  if (!backend_.takes_cuda_memory()) {
     caps = without_features(caps.get());
   }
   return wanted != nullptr ? intersect(wanted, caps.get()) : std::move(caps);
@@ -187,7 +187,7 @@ void GradientSource::set_caps(const GstCaps* caps) {
 }
 
 bool GradientSource::answer(GstQuery* query) {
-  if (processor_.answer_context_query(query)) {
+  if (backend_.answer_context_query(query)) {
     return true;
   }
   std::unique_lock lock(mutex_);
@@ -214,14 +214,14 @@ bool GradientSource::answer(GstQuery* query) {
 }
 
 void GradientSource::seek(GstSegment* segment) {
-  processor_.reporter().recovered();
+  backend_.reporter().recovered();
   segment->time = segment->start;
   clock_.seek(segment->position, segment->rate < 0);
 }
 
 void GradientSource::explain_missing_output() {
   const ObjectPtr<GstBufferPool> pool(gst_base_src_get_buffer_pool(element_));
-  processor_.explain_missing_output(pool.get(), stream_);
+  backend_.explain_missing_output(pool.get(), stream_);
 }
 
 GstFlowReturn GradientSource::fill(GstBuffer* buffer) {
@@ -239,7 +239,7 @@ GstFlowReturn GradientSource::fill(GstBuffer* buffer) {
   const GradientSettings settings{.bottom_up = bottom_up_,
                                   .blue = blue_,
                                   .scroll = tick.number % stream_.picture.width * speed_};
-  processor_.run(gradient_operation(stream_.picture, settings), std::nullopt, {buffer, stream_});
+  backend_.run(gradient_operation(stream_.picture, settings), std::nullopt, {buffer, stream_});
   return GST_FLOW_OK;
 }
 

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "gst/base/processor.hpp"
+#include "gst/base/backend.hpp"
 #include "gst/elements/frame_clock.hpp"
 #include "gst/handles.hpp"
 
@@ -18,9 +18,9 @@ class GradientSource {
   static void install_properties(GObjectClass* object_class);
 
   explicit GradientSource(GstBaseSrc* element)
-      : element_(element), processor_(GST_ELEMENT(element)) {}
+      : element_(element), backend_(GST_ELEMENT(element)) {}
 
-  [[nodiscard]] Processor& processor() { return processor_; }
+  [[nodiscard]] Backend& backend() { return backend_; }
 
   void set_property(guint id, const GValue* value);
   void get_property(guint id, GValue* value) const;
@@ -38,7 +38,7 @@ class GradientSource {
 
  private:
   GstBaseSrc* element_;
-  Processor processor_;
+  Backend backend_;
 
   std::atomic<bool> bottom_up_ = true;
   std::atomic<float> blue_ = 0.2F;

@@ -26,7 +26,7 @@
 namespace cudafilters {
 namespace {
 
-enum Property : guint { kMatrix = Processor::kFirstOwnProperty, kKeepFormat };
+enum Property : guint { kMatrix = Backend::kFirstOwnProperty, kKeepFormat };
 
 constexpr std::array kWeights{kBt601Weights, kBt709Weights, kBt2020Weights};
 constexpr std::array kMatrices{GST_VIDEO_COLOR_MATRIX_BT601, GST_VIDEO_COLOR_MATRIX_BT709,
@@ -115,7 +115,7 @@ class Gray final : public Filter {
 
   [[nodiscard]] Effect effect() const override { return {.keeps_format = keep_format_}; }
 
-  void start(Processor& /*processor*/) override { matrix_at_start_ = kMatrices.at(matrix_); }
+  void start(Backend& /*backend*/) override { matrix_at_start_ = kMatrices.at(matrix_); }
 
   [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side, const GstStructure* structure,
                                           const Effect& effect, Labels labels) const override {

@@ -28,7 +28,7 @@
 namespace cudafilters {
 namespace {
 
-enum Property : guint { kSource = Processor::kFirstOwnProperty, kLocation, kFirstValue };
+enum Property : guint { kSource = Backend::kFirstOwnProperty, kLocation, kFirstValue };
 
 FunctionSetting::Kind kind_of(guint id) {
   return id == kSource ? FunctionSetting::Kind::text : FunctionSetting::Kind::file;
@@ -62,8 +62,8 @@ class Kernel final : public Filter {
   /// Also reads the function, so that a bad file is named whether or not there is a GPU.
   [[nodiscard]] bool needs_gpu() const override { return editor_.setting().load().has_value(); }
 
-  void start(Processor& processor) override {
-    processor_ = &processor;
+  void start(Backend& backend) override {
+    backend_ = &backend;
     editor_.start();
     if (editor_.setting().kind != FunctionSetting::Kind::none) {
       target().require_device();
@@ -121,11 +121,11 @@ class Kernel final : public Filter {
 
  private:
   [[nodiscard]] KernelTarget target() const {
-    return {processor_->device(), processor_->no_device_reason(), format_};
+    return {backend_->device(), backend_->no_device_reason(), format_};
   }
 
   void retarget() {
-    if (auto setting = editor_.build_edits_for(target(), processor_->reporter())) {
+    if (auto setting = editor_.build_edits_for(target(), backend_->reporter())) {
       first_setting_ = std::move(setting);
     }
     // Kept until it loads, so that resent caps fail again and do not pass frames through.
@@ -140,7 +140,7 @@ class Kernel final : public Filter {
   FunctionEditor editor_;
 
   // For the streaming thread.
-  Processor* processor_ = nullptr;
+  Backend* backend_ = nullptr;
   const Format* format_ = nullptr;
   std::optional<FunctionSetting> first_setting_;
   BuiltFunction running_;

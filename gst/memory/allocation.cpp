@@ -113,10 +113,10 @@ ObjectPtr<GstBufferPool> downstream_pool(GstCaps* caps, const Offer& offer) {
 }
 
 ObjectPtr<GstBufferPool> own_pool(GstCaps* caps, const Offer& offer,
-                                  const std::shared_ptr<Workspace>& workspace,
+                                  const std::shared_ptr<Residence>& residence,
                                   const FrameStore::Provision& provision) {
   ObjectPtr<GstBufferPool> pool =
-      make_frame_pool(std::make_shared<FrameStore>(workspace, provision));
+      make_frame_pool(std::make_shared<FrameStore>(residence, provision));
   if (!configure(pool.get(), caps, offer)) {
     throw Error(Error::Kind::bad_input, "The buffer pool that downstream asks for is not possible");
   }
@@ -139,7 +139,7 @@ bool next_element_is_ours(GstQuery* query) {
 }
 
 void decide_output_pool(GstQuery* query, GpuAccess& gpu,
-                        const std::shared_ptr<Workspace>& workspace) {
+                        const std::shared_ptr<Residence>& residence) {
   GstCaps* caps = nullptr;
   gst_query_parse_allocation(query, &caps, nullptr);
   const VideoStream stream = VideoStream::from_caps(caps);
@@ -151,7 +151,7 @@ void decide_output_pool(GstQuery* query, GpuAccess& gpu,
                                                      : downstream_pool(caps, offer);
   if (!pool) {
     sizes.size = static_cast<guint>(stream.info.size);
-    pool = own_pool(caps, offer, workspace,
+    pool = own_pool(caps, offer, residence,
                     {.pinned = !next_element_is_ours(query), .surface = stream.picture.geometry()});
     // Now, so that the first frame does not wait for the allocations.
     if (gst_buffer_pool_set_active(pool.get(), TRUE) == FALSE) {
@@ -163,7 +163,7 @@ void decide_output_pool(GstQuery* query, GpuAccess& gpu,
 }
 
 void propose_input_pool(GstQuery* query, GpuAccess& gpu,
-                        const std::shared_ptr<Workspace>& workspace) {
+                        const std::shared_ptr<Residence>& residence) {
   gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   GstCaps* caps = nullptr;
   gboolean need_pool = FALSE;
@@ -171,7 +171,7 @@ void propose_input_pool(GstQuery* query, GpuAccess& gpu,
   if (caps == nullptr) {
     return;
   }
-  if (workspace) {
+  if (residence) {
     gst_query_add_allocation_meta(query, chain_meta_api(), nullptr);
   }
 
@@ -189,7 +189,7 @@ void propose_input_pool(GstQuery* query, GpuAccess& gpu,
   ObjectPtr<GstBufferPool> pool;
   if (need_pool != FALSE) {
     pool = stream.cuda_memory ? gpu.cuda_pool(nullptr, caps, offer.sizes)
-                              : own_pool(caps, offer, workspace, {.pinned = true});
+                              : own_pool(caps, offer, residence, {.pinned = true});
   }
   gst_query_add_allocation_pool(query, pool.get(), offer.sizes.size, offer.sizes.min_buffers, 0);
 }

@@ -6,21 +6,21 @@
 #include <memory>
 
 #include "gst/memory/gpu_access.hpp"
-#include "transfer/workspace.hpp"
+#include "transfer/residence.hpp"
 
 namespace cudafilters {
 
 /// Whether the answer came from one of our elements on a GPU, and from nothing else.
 bool next_element_is_ours(GstQuery* query);
 
-/// Leaves the pool for our output first in the query. `workspace` is null on the CPU backend.
+/// Leaves the pool for our output first in the query. `residence` is null on the CPU backend.
 void decide_output_pool(GstQuery* query, GpuAccess& gpu,
-                        const std::shared_ptr<Workspace>& workspace);
+                        const std::shared_ptr<Residence>& residence);
 
 /// Says which layouts we read, and offers a pool to fill: on a GPU, of pinned or CUDA memory. On
 /// the CPU it is for the producers that cannot do without one, such as a camera in `userptr` mode.
 void propose_input_pool(GstQuery* query, GpuAccess& gpu,
-                        const std::shared_ptr<Workspace>& workspace);
+                        const std::shared_ptr<Residence>& residence);
 
 /// Adds a pool to an answer that lacks one, if upstream cannot do without. Says whether it did.
 /// Other cameras are better off with none: they then copy when downstream holds their buffers.

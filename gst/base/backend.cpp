@@ -1,4 +1,4 @@
-#include "gst/base/processor.hpp"
+#include "gst/base/backend.hpp"
 
 #include <utility>
 
@@ -42,10 +42,10 @@ void clear_once(GstMemory* memory, const BufferAccess& access, Device& device) {
 
 }  // namespace
 
-Processor::Processor(GstElement* element)
+Backend::Backend(GstElement* element)
     : element_(element), reporter_(element), gpu_(gpu_access_factory.load()(element)) {}
 
-void Processor::start(bool needs_gpu) {
+void Backend::start(bool needs_gpu) {
   reporter_.recovered();
   frames_ = 0;
   traffic_->uploaded = 0;
@@ -53,8 +53,8 @@ void Processor::start(bool needs_gpu) {
   route_ = {};
   started_device_id_ = device_id_;
   no_device_reason_ = "backend is cpu";
-  if (backend_ != Backend::cpu) {
-    open_gpu(needs_gpu || backend_ == Backend::cuda);
+  if (wanted_ != WantedBackend::cpu) {
+    open_gpu(needs_gpu || wanted_ == WantedBackend::cuda);
   }
   workers_.emplace();
   if (!device_) {
@@ -63,15 +63,15 @@ void Processor::start(bool needs_gpu) {
   set_active(device_ ? ActiveBackend::cuda : ActiveBackend::cpu);
 }
 
-void Processor::open_gpu(bool needs_gpu) {
+void Backend::open_gpu(bool needs_gpu) {
   const auto close = [this] {
-    engine_.reset();
+    queue_.reset();
     device_.reset();
     gpu_->close();
   };
   try {
     device_ = gpu_->open(started_device_id_);
-    engine_ = std::make_unique<Engine>(device_, traffic_);
+    queue_ = std::make_unique<DeviceQueue>(device_, traffic_);
     log_device();
   } catch (const std::bad_alloc&) {
     close();
@@ -87,13 +87,13 @@ void Processor::open_gpu(bool needs_gpu) {
   }
 }
 
-void Processor::log_device() const {
+void Backend::log_device() const {
   GST_INFO_OBJECT(element_, "backend: cuda, device %d (%s)", device_->index(),
                   device_->name().c_str());
 }
 
-void Processor::stop() noexcept {
-  engine_.reset();
+void Backend::stop() noexcept {
+  queue_.reset();
   held_input_.reset();
   held_inputs_result_.reset();
   if (const std::shared_ptr<Device> device = std::exchange(device_, nullptr)) {
@@ -104,38 +104,38 @@ void Processor::stop() noexcept {
   set_active(ActiveBackend::none);
 }
 
-void Processor::finish() {
-  if (engine_) {
-    engine_->finish();
+void Backend::finish() {
+  if (queue_) {
+    queue_->finish();
   }
 }
 
-void Processor::set_active(ActiveBackend backend) {
+void Backend::set_active(ActiveBackend backend) {
   if (active_.exchange(backend) != backend) {
     g_object_notify(G_OBJECT(element_), "active-backend");
   }
 }
 
-bool Processor::takes_cuda_memory() const {
+bool Backend::takes_cuda_memory() const {
   const ActiveBackend active = active_;
   return active == ActiveBackend::none || (active == ActiveBackend::cuda && gpu_->shares_memory());
 }
 
-bool Processor::answer_context_query(GstQuery* query) {
+bool Backend::answer_context_query(GstQuery* query) {
   return GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && gpu_->answer_context_query(query);
 }
 
-bool Processor::follow_context(GstBuffer* input) {
-  if (!engine_) {
+bool Backend::follow_context(GstBuffer* input) {
+  if (!queue_) {
     return false;
   }
   if (std::shared_ptr<Device> device = gpu_->follow(input, started_device_id_)) {
     try {
-      engine_->finish();
-      engine_ = std::make_unique<Engine>(device, traffic_);
-      device_->throw_if_failed();  // The old engine has just saved the frames that were still out.
+      queue_->finish();
+      queue_ = std::make_unique<DeviceQueue>(device, traffic_);
+      device_->throw_if_failed();  // The old queue has just saved the frames that were still out.
     } catch (const Error& error) {
-      // Whichever engine is left must not run.
+      // Whichever queue is left must not run.
       device->report(error);
       device_->fail(error);
     }
@@ -146,26 +146,26 @@ bool Processor::follow_context(GstBuffer* input) {
   return false;
 }
 
-std::shared_ptr<Workspace> Processor::workspace() const {
-  return engine_ ? engine_->workspace() : nullptr;
+std::shared_ptr<Residence> Backend::residence() const {
+  return queue_ ? queue_->residence() : nullptr;
 }
 
-void Processor::prepare_input(const VideoStream& stream) {
-  if (engine_ && !stream.cuda_memory) {
-    engine_->prepare_uploads(stream.picture.geometry());
+void Backend::prepare_input(const VideoStream& stream) {
+  if (queue_ && !stream.cuda_memory) {
+    queue_->prepare_uploads(stream.picture.geometry());
   }
 }
 
-void Processor::decide_allocation(GstQuery* query) {
+void Backend::decide_allocation(GstQuery* query) {
   output_stays_on_device_ = next_element_is_ours(query);
-  decide_output_pool(query, *gpu_, workspace());
+  decide_output_pool(query, *gpu_, residence());
 }
 
-void Processor::propose_allocation(GstQuery* query) {
-  propose_input_pool(query, *gpu_, workspace());
+void Backend::propose_allocation(GstQuery* query) {
+  propose_input_pool(query, *gpu_, residence());
 }
 
-void Processor::explain_missing_output(GstBufferPool* pool, const VideoStream& stream) {
+void Backend::explain_missing_output(GstBufferPool* pool, const VideoStream& stream) {
   finish();  // After a fault nothing can be allocated, and that is the cause.
   if (pool != nullptr && is_frame_pool(pool)) {
     throw OutOfHostMemory();  // Our pool needs nothing else.
@@ -178,11 +178,11 @@ void Processor::explain_missing_output(GstBufferPool* pool, const VideoStream& s
                (pool != nullptr ? GST_OBJECT_NAME(pool) : "") + " gave no output frame");
 }
 
-void Processor::run(const Operation& operation, const std::optional<Video>& in, const Video& out) {
+void Backend::run(const Operation& operation, const std::optional<Video>& in, const Video& out) {
   if (operation.output != out.stream.picture.geometry()) {
     throw Error(Error::Kind::bad_input, "The negotiated output does not fit the input's frames");
   }
-  const GpuAccess* gpu = engine_ ? gpu_.get() : nullptr;
+  const GpuAccess* gpu = queue_ ? gpu_.get() : nullptr;
   std::optional<BufferAccess> input;
   if (in) {
     input.emplace(in->buffer, in->stream, GST_MAP_READ, gpu);
@@ -192,7 +192,7 @@ void Processor::run(const Operation& operation, const std::optional<Video>& in, 
   Endpoint target = output.endpoint();
   const int threads = cpu::thread_count(thread_limit_);
 
-  if (engine_) {
+  if (queue_) {
     release_input();  // In pull mode, nothing else has.
     if (target.on_device) {
       clear_once(gst_buffer_peek_memory(out.buffer, 0), output, *device_);
@@ -203,14 +203,14 @@ void Processor::run(const Operation& operation, const std::optional<Video>& in, 
     }
     target.stays_on_device = output_stays_on_device_;
     target.reader_waits = reader_waited_;
-    log(engine_->run(operation, source, target, *workers_, threads));
+    log(queue_->run(operation, source, target, *workers_, threads));
   } else {
     cpu::run(operation, read_only(source.planes), target.planes, *workers_, threads);
   }
   count_frame();
 }
 
-void Processor::release_input() {
+void Backend::release_input() {
   const Owned<GstBuffer> input = std::move(held_input_);
   const Owned<GstMemory> result = std::move(held_inputs_result_);
   if (!input) {
@@ -219,18 +219,18 @@ void Processor::release_input() {
   // Even a wait for finished work is a tenth of a small frame's time.
   reader_waited_ = result && gpu_->was_waited_for(result.get());
   if (reader_waited_) {
-    engine_->note_input_is_read();
+    queue_->note_input_is_read();
   } else {
-    engine_->wait_until_input_is_read();
+    queue_->wait_until_input_is_read();
   }
 }
 
-void Processor::count_frame() {
+void Backend::count_frame() {
   ++frames_;
   reporter_.recovered();
 }
 
-void Processor::log(const Route& route) {
+void Backend::log(const Route& route) {
   if (std::exchange(route_, route) != route) {
     GST_INFO_OBJECT(element_, "path in: %s; path out: %s", name_of(route.in), name_of(route.out));
   }

@@ -1,4 +1,4 @@
-#include "transfer/workspace.hpp"
+#include "transfer/residence.hpp"
 
 #include <utility>
 
@@ -6,7 +6,7 @@
 
 namespace cudafilters {
 
-Workspace::Workspace(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic)
+Residence::Residence(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic)
     : device_(std::move(device)),
       traffic_(std::move(traffic)),
       events_(std::make_shared<EventPool>(device_)),
@@ -14,21 +14,21 @@ Workspace::Workspace(std::shared_ptr<Device> device, std::shared_ptr<Traffic> tr
       kernel_(device_->create_stream(), {device_.get()}),
       download_(device_->create_stream(), {device_.get()}) {}
 
-FencePtr Workspace::fence(StreamHandle stream) const {
+FencePtr Residence::fence(StreamHandle stream) const {
   return std::make_shared<Fence>(events_, stream);
 }
 
-void Workspace::upload(const Region& region, const ConstPlanes& from, const Planes& to) const {
+void Residence::upload(const Region& region, const ConstPlanes& from, const Planes& to) const {
   device_->upload(region.in(from), region.in(to), region.extent(), upload_stream());
   traffic_->uploaded += region.extent().bytes();
 }
 
-void Workspace::download(const Region& region, const ConstPlanes& from, const Planes& to) const {
+void Residence::download(const Region& region, const ConstPlanes& from, const Planes& to) const {
   device_->download(region.in(from), region.in(to), region.extent(), download_stream());
   traffic_->downloaded += region.extent().bytes();
 }
 
-void Workspace::drain(StreamHandle stream) const noexcept {
+void Residence::drain(StreamHandle stream) const noexcept {
   try {
     device_->finish_stream(stream);
   } catch (const Error& error) {
@@ -36,7 +36,7 @@ void Workspace::drain(StreamHandle stream) const noexcept {
   }
 }
 
-bool Workspace::admit(const std::shared_ptr<Frame>& frame, std::size_t cost) {
+bool Residence::admit(const std::shared_ptr<Frame>& frame, std::size_t cost) {
   const std::scoped_lock lock(mutex_);
   const std::size_t bytes = bytes_in_budget_ + cost;
   const bool affordable =
@@ -49,13 +49,13 @@ bool Workspace::admit(const std::shared_ptr<Frame>& frame, std::size_t cost) {
   return true;
 }
 
-void Workspace::forget(const Frame* frame) noexcept {
+void Residence::forget(const Frame* frame) noexcept {
   const std::scoped_lock lock(mutex_);
   bytes_in_budget_ -= residents_.extract(frame).mapped().cost;
   frame_left_.notify_all();
 }
 
-void Workspace::close() noexcept {
+void Residence::close() noexcept {
   std::unique_lock lock(mutex_);
   closed_ = true;
   while (!residents_.empty()) {

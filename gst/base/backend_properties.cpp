@@ -1,20 +1,21 @@
 // The properties that every element has.
 #include <array>
 
-#include "gst/base/processor.hpp"
+#include "gst/base/backend.hpp"
 #include "gst/base/properties.hpp"
 
 namespace cudafilters {
 namespace {
 
 enum Property : guint { kBackend = 1, kActiveBackend, kDeviceId, kThreads, kStats };
-static_assert(kStats + 1 == Processor::kFirstOwnProperty);
+static_assert(kStats + 1 == Backend::kFirstOwnProperty);
 
 GType backend_type() {
   static constexpr std::array<GEnumValue, 4> kValues{{
-      {static_cast<gint>(Backend::automatic), "The GPU if one is usable, else the CPU", "auto"},
-      {static_cast<gint>(Backend::cuda), "The GPU, or an error", "cuda"},
-      {static_cast<gint>(Backend::cpu), "The CPU", "cpu"},
+      {static_cast<gint>(WantedBackend::automatic), "The GPU if one is usable, else the CPU",
+       "auto"},
+      {static_cast<gint>(WantedBackend::cuda), "The GPU, or an error", "cuda"},
+      {static_cast<gint>(WantedBackend::cpu), "The CPU", "cpu"},
   }};
   static const GType type = register_enum("GstCudaFiltersBackend", kValues.data());
   return type;
@@ -32,11 +33,11 @@ GType active_backend_type() {
 
 }  // namespace
 
-void Processor::install_properties(GObjectClass* object_class) {
+void Backend::install_properties(GObjectClass* object_class) {
   g_object_class_install_property(
       object_class, kBackend,
       g_param_spec_enum("backend", "Backend", "Where the pixel work is to run", backend_type(),
-                        static_cast<gint>(Backend::automatic), kSetBeforeStart));
+                        static_cast<gint>(WantedBackend::automatic), kSetBeforeStart));
   g_object_class_install_property(
       object_class, kActiveBackend,
       g_param_spec_enum("active-backend", "Active backend", "The backend that was chosen at start",
@@ -57,10 +58,10 @@ void Processor::install_properties(GObjectClass* object_class) {
                          GST_TYPE_STRUCTURE, kReadOnly));
 }
 
-bool Processor::set_property(guint id, const GValue* value) {
+bool Backend::set_property(guint id, const GValue* value) {
   switch (id) {
     case kBackend:
-      backend_ = static_cast<Backend>(g_value_get_enum(value));
+      wanted_ = static_cast<WantedBackend>(g_value_get_enum(value));
       return true;
     case kDeviceId:
       device_id_ = g_value_get_int(value);
@@ -73,10 +74,10 @@ bool Processor::set_property(guint id, const GValue* value) {
   }
 }
 
-bool Processor::get_property(guint id, GValue* value) const {
+bool Backend::get_property(guint id, GValue* value) const {
   switch (id) {
     case kBackend:
-      g_value_set_enum(value, static_cast<gint>(backend_.load()));
+      g_value_set_enum(value, static_cast<gint>(wanted_.load()));
       return true;
     case kActiveBackend:
       g_value_set_enum(value, static_cast<gint>(active_.load()));

@@ -1,4 +1,4 @@
-#include "gst/base/transform.hpp"
+#include "gst/base/filter_stream.hpp"
 
 #include <utility>
 
@@ -11,32 +11,32 @@ namespace cudafilters {
 
 using Moment = Negotiator::Moment;
 
-Transform::Transform(GstBaseTransform* element, std::unique_ptr<Filter> filter)
+FilterStream::FilterStream(GstBaseTransform* element, std::unique_ptr<Filter> filter)
     : element_(element),
-      processor_(GST_ELEMENT(element)),
+      backend_(GST_ELEMENT(element)),
       filter_(std::move(filter)),
-      negotiator_(element, *filter_, processor_) {}
+      negotiator_(element, *filter_, backend_) {}
 
-void Transform::start() {
+void FilterStream::start() {
   frame_number_ = 0;
   has_cropped_ = false;
-  processor_.start(filter_->needs_gpu());
+  backend_.start(filter_->needs_gpu());
   try {
-    filter_->start(processor_);
+    filter_->start(backend_);
   } catch (...) {
     stop();  // The base class only stops what has started.
     throw;
   }
 }
 
-void Transform::stop() noexcept {
+void FilterStream::stop() noexcept {
   input_caps_.reset();
   filter_->stop();
   negotiator_.reset();
-  processor_.stop();
+  backend_.stop();
 }
 
-void Transform::set_caps(const GstCaps* input, const GstCaps* output) {
+void FilterStream::set_caps(const GstCaps* input, const GstCaps* output) {
   input_caps_.reset();
   in_ = VideoStream::from_caps(input);
   out_ = VideoStream::from_caps(output);
@@ -46,11 +46,11 @@ void Transform::set_caps(const GstCaps* input, const GstCaps* output) {
   input_caps_.reset(gst_caps_copy(input));
   update_passthrough();
   if (gst_base_transform_is_passthrough(element_) == FALSE) {
-    processor_.prepare_input(in_);
+    backend_.prepare_input(in_);
   }
 }
 
-void Transform::update_passthrough() {
+void FilterStream::update_passthrough() {
   downstream_reads_.reset();
   const bool passes = input_caps_ && in_.cuda_memory == out_.cuda_memory &&
                       !(in_.cuda_memory && has_cropped_) &&
@@ -58,7 +58,7 @@ void Transform::update_passthrough() {
   gst_base_transform_set_passthrough(element_, passes ? TRUE : FALSE);
 }
 
-void Transform::apply_changes(const GstCaps* input, Moment moment) {
+void FilterStream::apply_changes(const GstCaps* input, Moment moment) {
   const bool filter_changed = filter_->apply_changes(element_->srcpad);
   const bool effect_changed = input != nullptr && negotiator_.follow_settings(input, moment);
   if ((!filter_changed && !effect_changed) || !input_caps_) {
@@ -73,7 +73,7 @@ void Transform::apply_changes(const GstCaps* input, Moment moment) {
   }
 }
 
-Owned<GstEvent> Transform::downstream_event(Owned<GstEvent> event) {
+Owned<GstEvent> FilterStream::downstream_event(Owned<GstEvent> event) {
   const GstEventType type = GST_EVENT_TYPE(event.get());
   if (type == GST_EVENT_CAPS) {
     GstCaps* caps = nullptr;
@@ -81,9 +81,9 @@ Owned<GstEvent> Transform::downstream_event(Owned<GstEvent> event) {
     VideoStream::from_caps(caps);  // Names a limit before downstream can merely refuse.
     apply_changes(caps, Moment::event);
   } else if (type == GST_EVENT_EOS) {
-    processor_.guard([this] { processor_.finish(); });
+    backend_.guard([this] { backend_.finish(); });
   } else if (type == GST_EVENT_FLUSH_STOP) {
-    processor_.reporter().recovered();
+    backend_.reporter().recovered();
   }
   const bool is_tag = type == GST_EVENT_TAG;
   const Effect before = is_tag ? filter_->effect() : Effect{};
@@ -94,37 +94,37 @@ Owned<GstEvent> Transform::downstream_event(Owned<GstEvent> event) {
   return event;
 }
 
-Owned<GstEvent> Transform::upstream_event(Owned<GstEvent> event) {
+Owned<GstEvent> FilterStream::upstream_event(Owned<GstEvent> event) {
   if (GST_EVENT_TYPE(event.get()) == GST_EVENT_RECONFIGURE) {
     downstream_changed_ = true;
   }
   return filter_->upstream_event(std::move(event), element_->sinkpad, negotiator_.effect());
 }
 
-GstClockTime Transform::stream_time(GstBuffer* buffer) const {
+GstClockTime FilterStream::stream_time(GstBuffer* buffer) const {
   return element_->segment.format == GST_FORMAT_TIME
              ? gst_segment_to_stream_time(&element_->segment, GST_FORMAT_TIME,
                                           GST_BUFFER_PTS(buffer))
              : GST_CLOCK_TIME_NONE;
 }
 
-void Transform::before_buffer(GstBuffer* input) {
+void FilterStream::before_buffer(GstBuffer* input) {
   if (const GstClockTime time = stream_time(input); GST_CLOCK_TIME_IS_VALID(time)) {
     gst_object_sync_values(GST_OBJECT(element_), time);
   }
-  if (processor_.follow_context(input)) {
+  if (backend_.follow_context(input)) {
     gst_base_transform_reconfigure_src(element_);
   }
   apply_changes(input_caps_.get(), Moment::frame);
 }
 
-bool Transform::lacks_picture(GstBuffer* input) const {
+bool FilterStream::lacks_picture(GstBuffer* input) const {
   constexpr guint kExcuses = GST_BUFFER_FLAG_GAP | GST_BUFFER_FLAG_CORRUPTED |
                              GST_BUFFER_FLAG_DECODE_ONLY | GST_BUFFER_FLAG_HEADER;
   return input_caps_ && (GST_BUFFER_FLAGS(input) & kExcuses) != 0 && !holds_picture(input, in_);
 }
 
-Owned<GstBuffer> Transform::without_picture(GstBuffer* input) {
+Owned<GstBuffer> FilterStream::without_picture(GstBuffer* input) {
   if (!GST_BUFFER_FLAG_IS_SET(input, GST_BUFFER_FLAG_GAP)) {
     GST_WARNING_OBJECT(element_, "dropping %" GST_PTR_FORMAT ", which has no whole picture",
                        static_cast<void*>(input));
@@ -135,36 +135,36 @@ Owned<GstBuffer> Transform::without_picture(GstBuffer* input) {
   return gap;
 }
 
-void Transform::explain_missing_output() {
+void FilterStream::explain_missing_output() {
   const ObjectPtr<GstBufferPool> pool(gst_base_transform_get_buffer_pool(element_));
-  processor_.explain_missing_output(pool.get(), out_);
+  backend_.explain_missing_output(pool.get(), out_);
 }
 
-void Transform::transform(GstBuffer* input, GstBuffer* output) {
+void FilterStream::transform(GstBuffer* input, GstBuffer* output) {
   const Owned<GstBuffer> repacked =
       crop_splits_texels(input, in_.picture) ? repack(input, in_) : nullptr;
   has_cropped_ = has_cropped_ || picture_window(input, in_.picture) != nullptr;
   GstBuffer* picture = repacked ? repacked.get() : input;
   const Filter::FrameInfo frame{
       in_, out_, negotiator_.effect(), picture, stream_time(input), frame_number_++};
-  processor_.run(filter_->operation(frame), Processor::Video{picture, in_}, {output, out_});
+  backend_.run(filter_->operation(frame), Backend::Video{picture, in_}, {output, out_});
   carry_metadata(picture, in_, output, out_, frame.effect);
   filter_->amend_flags(frame, output);
 }
 
-GstBuffer* Transform::pass_through(GstBuffer* input) {
+GstBuffer* FilterStream::pass_through(GstBuffer* input) {
   if (!input_caps_) {
     refuse_input("A buffer came before its caps");
   }
   GstBuffer* output = downstream_can_read(input) ? input : repack(input, in_).release();
   ++frame_number_;
-  processor_.count_frame();
+  backend_.count_frame();
   return output;
 }
 
 // Upstream may go by what we told it before passthrough began, or by an earlier downstream, or not
 // have asked at all.
-bool Transform::downstream_can_read(GstBuffer* input) {
+bool FilterStream::downstream_can_read(GstBuffer* input) {
   if (has_default_layout(input, in_) || in_.cuda_memory) {
     return true;
   }

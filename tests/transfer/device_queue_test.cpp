@@ -1,5 +1,5 @@
-// The engine between two pieces of somebody else's device memory, as with CUDAMemory.
-#include "transfer/engine.hpp"
+// The queue between two pieces of somebody else's device memory, as with CUDAMemory.
+#include "transfer/device_queue.hpp"
 
 #include <gmock/gmock.h>
 
@@ -27,7 +27,7 @@ class DeviceToDevice : public BackendTest {
   }
 
   void TearDown() override {
-    engine_.reset();
+    queue_.reset();
     stream_.reset();
     in_ = {};
     out_ = {};
@@ -36,8 +36,8 @@ class DeviceToDevice : public BackendTest {
 
   /// Queues the flip of a new frame.
   void run(bool reader_waits) {
-    if (!engine_) {
-      engine_ = std::make_unique<cf::Engine>(device_, std::make_shared<cf::Traffic>());
+    if (!queue_) {
+      queue_ = std::make_unique<cf::DeviceQueue>(device_, std::make_shared<cf::Traffic>());
     }
     image_ = Image::noise(spec_, random_);
     image_.write(in_.planes()[0].data, layout_of(in_));
@@ -45,7 +45,7 @@ class DeviceToDevice : public BackendTest {
     cf::Endpoint out = in;
     out.planes = out_.planes();
     out.reader_waits = reader_waits;
-    engine_->run(flip_, in, out, workers_, 1);
+    queue_->run(flip_, in, out, workers_, 1);
   }
 
   /// Overwrites the input, as its producer may by now, and only then looks at the output.
@@ -59,7 +59,7 @@ class DeviceToDevice : public BackendTest {
 
   std::shared_ptr<cf::Device> device_;
   cf::Stream stream_;
-  std::unique_ptr<cf::Engine> engine_;
+  std::unique_ptr<cf::DeviceQueue> queue_;
 
  private:
   static Layout layout_of(const cf::Surface& surface) {
@@ -82,15 +82,15 @@ FOR_BACKENDS(DeviceToDevice, "simulated");
 TEST_P(DeviceToDevice, EachWayOfEndingAFrameWaitsForItsInputWhateverTheHint) {
   for (const bool reader_waits : {false, true}) {
     run(reader_waits);
-    engine_->wait_until_input_is_read();
+    queue_->wait_until_input_is_read();
     expect_input_was_read();
 
     run(reader_waits);
-    engine_->finish();
+    queue_->finish();
     expect_input_was_read();
 
     run(reader_waits);
-    engine_.reset();
+    queue_.reset();
     expect_input_was_read();
   }
 }
@@ -99,7 +99,7 @@ TEST_P(DeviceToDevice, AReaderThatWaitsLeavesUsOnlyTheLaunch) {
   for (int frame = 0; frame < 3; ++frame) {
     run(true);
     device_->finish_stream(stream_.get());
-    engine_->note_input_is_read();
+    queue_->note_input_is_read();
   }
   EXPECT_EQ(gpu_calls::count("cudaLaunchKernel"), 3);
   EXPECT_EQ(gpu_calls::count("cudaStreamSynchronize"), 3);  // The reader's own.
@@ -112,32 +112,32 @@ TEST_P(DeviceToDevice, AReaderThatDoesNotWaitIsNotWaitedFor) {
   device_->record(readers_work.get(), stream_.get());
   device_->await(readers_work.get(), stream_.get());
   device_->record(readers_work.get(), stream_.get());
-  engine_->wait_until_input_is_read();
+  queue_->wait_until_input_is_read();
   EXPECT_FALSE(device_->event_reached(readers_work.get()));
 }
 
 TEST_P(DeviceToDevice, AFaultThatOnlyTheReaderSawIsThrownAtTheEnd) {
   run(true);
   device_->finish_stream(stream_.get());
-  engine_->note_input_is_read();
+  queue_->note_input_is_read();
   gpu_calls::fail("cudaStreamSynchronize:0", 1);
-  EXPECT_THAT([&] { engine_->finish(); }, testing::ThrowsMessage<cf::Error>(
-                                              testing::HasSubstr("cudaStreamSynchronize failed")));
+  EXPECT_THAT([&] { queue_->finish(); }, testing::ThrowsMessage<cf::Error>(
+                                             testing::HasSubstr("cudaStreamSynchronize failed")));
 }
 
 TEST_P(DeviceToDevice, AnOperationThatReadsNothingLeavesItsInputAlone) {
   const cf::Picture picture{cf::find_format("GRAY8"), 8, 2};
   const cf::Operation fill =
       cf::map_channels(picture, [](char /*channel*/) { return cf::LevelMap::constant(42); });
-  cf::Engine engine(device_, std::make_shared<cf::Traffic>());
+  cf::DeviceQueue queue(device_, std::make_shared<cf::Traffic>());
   // Pinned and still mapped, which is when an upload is waited for.
-  const auto frame = cf::Frame::create(16, engine.workspace(), 16);
+  const auto frame = cf::Frame::create(16, queue.residence(), 16);
   frame->begin_cpu_access(true);
   Bytes out(16);
   cf::cpu::Workers workers;
   const cf::Route route =
-      engine.run(fill, {.planes = {{{frame->host().data(), 8}}}, .frame = frame.get()},
-                 {.planes = {{{out.data(), 8}}}}, workers, 1);
+      queue.run(fill, {.planes = {{{frame->host().data(), 8}}}, .frame = frame.get()},
+                {.planes = {{{out.data(), 8}}}}, workers, 1);
   frame->end_cpu_access(true);
   EXPECT_EQ(route.in, cf::Path::none);
   EXPECT_THAT(out, testing::Each(42));

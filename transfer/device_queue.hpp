@@ -8,24 +8,24 @@
 #include "core/plan/operation.hpp"
 #include "cpu/workers.hpp"
 #include "transfer/endpoint.hpp"
+#include "transfer/residence.hpp"
 #include "transfer/staging.hpp"
 #include "transfer/surface.hpp"
-#include "transfer/workspace.hpp"
 
 namespace cudafilters {
 
 /// Runs one element's operations on a device, and brings the pixels there and back.
 /// One thread at a time uses it. After a failure, every call throws that failure again.
-class Engine {
+class DeviceQueue {
  public:
-  Engine(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic);
-  Engine(const Engine&) = delete;
-  Engine& operator=(const Engine&) = delete;
+  DeviceQueue(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic);
+  DeviceQueue(const DeviceQueue&) = delete;
+  DeviceQueue& operator=(const DeviceQueue&) = delete;
   /// Waits for the GPU and downloads the frames that are still out. Failures are reported to the
   /// device.
-  ~Engine();
+  ~DeviceQueue();
 
-  [[nodiscard]] const std::shared_ptr<Workspace>& workspace() const { return workspace_; }
+  [[nodiscard]] const std::shared_ptr<Residence>& residence() const { return residence_; }
 
   /// Allocates ahead of time what host input of this geometry needs.
   void prepare_uploads(const Geometry& input);
@@ -67,7 +67,7 @@ class Engine {
   void end_all_work() noexcept;
   void retire();
 
-  std::shared_ptr<Workspace> workspace_;
+  std::shared_ptr<Residence> residence_;
   // Two, so that one frame's upload need not wait for the last one's kernels.
   std::array<UploadSlot, 2> upload_slots_;
   StagingPages upload_pages_;

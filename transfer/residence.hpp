@@ -24,14 +24,14 @@ struct Traffic {
 
 /// What one element holds on a device: a stream each for uploads, kernels and downloads, and the
 /// frames that are resident, that is, allowed pinned pages and a surface.
-class Workspace {
+class Residence {
  public:
   // The budget for resident frames: whichever of the first two is more, and never past the third.
   static constexpr std::size_t kBudgetFrames = 24;
   static constexpr std::size_t kBudgetBytes = std::size_t{256} << 20;
   static constexpr std::size_t kCeilingBytes = std::size_t{4} << 30;
 
-  Workspace(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic);
+  Residence(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic);
 
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] const std::shared_ptr<Device>& shared_device() const { return device_; }
@@ -51,7 +51,7 @@ class Workspace {
   void forget(const Frame* frame) noexcept;
 
   /// Makes every frame plain host memory and releases all that is on the device. Frames and their
-  /// stores may keep the workspace itself for longer, but it then refers to no context.
+  /// stores may keep the residence itself for longer, but it then refers to no context.
   void close() noexcept;
 
  private:

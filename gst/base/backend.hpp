@@ -15,24 +15,24 @@
 #include "gst/base/reporter.hpp"
 #include "gst/base/video_stream.hpp"
 #include "gst/memory/gpu_access.hpp"
-#include "transfer/engine.hpp"
+#include "transfer/device_queue.hpp"
 
 namespace cudafilters {
 
-enum class Backend { automatic, cuda, cpu };
+enum class WantedBackend { automatic, cuda, cpu };
 enum class ActiveBackend { none, cuda, cpu };
 
 /// What the source and the filters share: the common properties, the choice of backend, and
 /// running an operation on buffers. Properties and queries are for any thread. The rest is for
 /// the streaming thread, or for start and stop, when there is none.
-class Processor {
+class Backend {
  public:
   /// An element numbers its own properties from here.
   static constexpr guint kFirstOwnProperty = 6;
 
   static void install_properties(GObjectClass* object_class);
 
-  explicit Processor(GstElement* element);
+  explicit Backend(GstElement* element);
 
   // Both return false for a property that is not a common one.
   bool set_property(guint id, const GValue* value);
@@ -105,13 +105,13 @@ class Processor {
   void log_device() const;
   void set_active(ActiveBackend backend);
   void log(const Route& route);
-  [[nodiscard]] std::shared_ptr<Workspace> workspace() const;
+  [[nodiscard]] std::shared_ptr<Residence> residence() const;
 
   GstElement* element_;
   Reporter reporter_;
   const std::unique_ptr<GpuAccess> gpu_;
 
-  std::atomic<Backend> backend_ = Backend::automatic;
+  std::atomic<WantedBackend> wanted_ = WantedBackend::automatic;
   std::atomic<ActiveBackend> active_ = ActiveBackend::none;
   std::atomic<int> device_id_ = -1;
   std::atomic<unsigned> thread_limit_ = 0;
@@ -122,7 +122,7 @@ class Processor {
   std::string no_device_reason_;
   std::optional<cpu::Workers> workers_;
   std::shared_ptr<Device> device_;
-  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<DeviceQueue> queue_;
   Owned<GstBuffer> held_input_;
   Owned<GstMemory> held_inputs_result_;  // If that is CUDA memory too.
   bool reader_waited_ = false;           // For the last such result, before its push returned.

@@ -1,4 +1,4 @@
-#include "transfer/engine.hpp"
+#include "transfer/device_queue.hpp"
 
 #include <utility>
 
@@ -12,22 +12,22 @@ constexpr std::size_t kMaxFramesInFlight = 2;
 
 }  // namespace
 
-Engine::Engine(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic)
-    : workspace_(std::make_shared<Workspace>(std::move(device), std::move(traffic))) {}
+DeviceQueue::DeviceQueue(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic)
+    : residence_(std::make_shared<Residence>(std::move(device), std::move(traffic))) {}
 
-Engine::~Engine() {
+DeviceQueue::~DeviceQueue() {
   end_all_work();
   upload_slots_ = {};
   upload_pages_.release();
   upload_pages_read_.reset();
   spill_surface_ = {};
   download_pages_.release();
-  workspace_->close();
+  residence_->close();
 }
 
-void Engine::prepare_uploads(const Geometry& input) {
+void DeviceQueue::prepare_uploads(const Geometry& input) {
   finish();
-  Device& device = workspace_->device();
+  Device& device = residence_->device();
   try {
     for (UploadSlot& slot : upload_slots_) {
       slot.surface.reshape(device, input);
@@ -38,46 +38,46 @@ void Engine::prepare_uploads(const Geometry& input) {
   }
 }
 
-Route Engine::run(const Operation& operation, const Endpoint& in, const Endpoint& out,
-                  cpu::Workers& workers, int threads) {
-  workspace_->device().throw_if_failed();
+Route DeviceQueue::run(const Operation& operation, const Endpoint& in, const Endpoint& out,
+                       cpu::Workers& workers, int threads) {
+  residence_->device().throw_if_failed();
   const Route route = Submission(*this, operation, in, out, workers, threads).run();
   retire();  // Afterwards, when the GPU has something to do meanwhile.
   return route;
 }
 
-void Engine::wait_until_input_is_read() {
+void DeviceQueue::wait_until_input_is_read() {
   if (input_read_) {
     end_input_read();
-    workspace_->device().throw_if_failed();
+    residence_->device().throw_if_failed();
   }
 }
 
-void Engine::end_input_read() noexcept {
+void DeviceQueue::end_input_read() noexcept {
   if (input_read_ && input_read_->done) {
     input_read_->done->wait_quietly();
   } else if (input_read_) {
-    workspace_->drain(input_read_->stream);
+    residence_->drain(input_read_->stream);
   }
   input_read_.reset();
 }
 
-void Engine::finish() {
+void DeviceQueue::finish() {
   end_all_work();
-  workspace_->device().throw_if_failed();
+  residence_->device().throw_if_failed();
 }
 
-void Engine::end_all_work() noexcept {
+void DeviceQueue::end_all_work() noexcept {
   end_input_read();
   for (const InFlight& frame : in_flight_) {
     frame.done->wait_quietly();
   }
   in_flight_.clear();
   // A kernel that only its reader waited for may have faulted, which shows on every stream.
-  workspace_->drain(workspace_->kernel_stream());
+  residence_->drain(residence_->kernel_stream());
 }
 
-void Engine::retire() {
+void DeviceQueue::retire() {
   while (!in_flight_.empty() &&
          (in_flight_.size() > kMaxFramesInFlight || in_flight_.front().done->reached())) {
     in_flight_.front().done->wait();

@@ -6,19 +6,19 @@
 #include <memory>
 #include <optional>
 
+#include "gst/base/backend.hpp"
 #include "gst/base/filter.hpp"
 #include "gst/base/negotiator.hpp"
-#include "gst/base/processor.hpp"
 
 namespace cudafilters {
 
 /// The C++ side of every filter element: the way of its events and buffers. Its members mirror
 /// GstBaseTransform's virtual methods, and throw where those fail.
-class Transform {
+class FilterStream {
  public:
-  Transform(GstBaseTransform* element, std::unique_ptr<Filter> filter);
+  FilterStream(GstBaseTransform* element, std::unique_ptr<Filter> filter);
 
-  [[nodiscard]] Processor& processor() { return processor_; }
+  [[nodiscard]] Backend& backend() { return backend_; }
   [[nodiscard]] Filter& filter() { return *filter_; }
   [[nodiscard]] Negotiator& negotiator() { return negotiator_; }
 
@@ -55,7 +55,7 @@ class Transform {
   [[nodiscard]] GstClockTime stream_time(GstBuffer* buffer) const;
 
   GstBaseTransform* element_;
-  Processor processor_;
+  Backend backend_;
   std::unique_ptr<Filter> filter_;
   Negotiator negotiator_;
   std::atomic<bool> downstream_changed_ = false;
