@@ -95,11 +95,10 @@ sanitized = get_option('b_sanitize') != 'none'
 
 # A group with nothing to run on this machine is reported as skipped.
 groups = {
-  'operations on the CPU': 'Operations.*:-*/cuda' + (sanitized ? ':*AllColours*' : ''),
-  'units': 'Bands.*:Reference.*:UserFunction.*:Nvrtc.*',
-  'elements on the CPU': '*/cpu:BackendChoice.*:KernelSettings.*:CudaMemoryTemplates.*',
+  'elements on the CPU': '*/cpu',
   'elements on a simulated device': '*/simulated',
   'operations and elements on a GPU': '*/cuda',
+  'operations on the CPU, and units': '-*/cpu:*/simulated:*/cuda' + (sanitized ? ':*AllColours*' : ''),
 }
 foreach name, filter : groups
   test(name, suite, args: '--gtest_filter=' + filter, env: test_env, timeout: 1800)

@@ -38,28 +38,17 @@ void DeviceQueue::prepare_uploads(const Geometry& input) {
   }
 }
 
-Route DeviceQueue::run(const Operation& operation, const Endpoint& in, const Endpoint& out,
-                       cpu::Workers& workers, int threads) {
+Receipt DeviceQueue::run(const Operation& operation, const Endpoint& in, const Endpoint& out,
+                         cpu::Workers& workers, int threads) {
   residence_->device().throw_if_failed();
-  const Route route = Submission(*this, operation, in, out, workers, threads).run();
-  retire();  // Afterwards, when the GPU has something to do meanwhile.
-  return route;
-}
-
-void DeviceQueue::wait_until_input_is_read() {
-  if (input_read_) {
-    end_input_read();
-    residence_->device().throw_if_failed();
+  Receipt receipt = Submission(*this, operation, in, out, workers, threads).run();
+  try {
+    retire();  // Afterwards, when the GPU has something to do meanwhile.
+  } catch (const Error&) {
+    end_all_work();  // With no receipt, the caller lets go of the input.
+    throw;
   }
-}
-
-void DeviceQueue::end_input_read() noexcept {
-  if (input_read_ && input_read_->done) {
-    input_read_->done->wait_quietly();
-  } else if (input_read_) {
-    residence_->drain(input_read_->stream);
-  }
-  input_read_.reset();
+  return receipt;
 }
 
 void DeviceQueue::finish() {
@@ -68,13 +57,10 @@ void DeviceQueue::finish() {
 }
 
 void DeviceQueue::end_all_work() noexcept {
-  end_input_read();
   for (const InFlight& frame : in_flight_) {
     frame.done->wait_quietly();
   }
   in_flight_.clear();
-  // A kernel that only its reader waited for may have faulted, which shows on every stream.
-  residence_->drain(residence_->kernel_stream());
 }
 
 void DeviceQueue::retire() {

@@ -3,7 +3,6 @@
 #include <array>
 #include <deque>
 #include <memory>
-#include <optional>
 
 #include "core/plan/operation.hpp"
 #include "cpu/workers.hpp"
@@ -13,6 +12,14 @@
 #include "transfer/surface.hpp"
 
 namespace cudafilters {
+
+/// What became of one frame.
+struct Receipt {
+  Route route;
+  /// Set if the input is somebody else's device memory. Nothing keeps its producer from reusing
+  /// that, so the caller holds it until this is reached.
+  FencePtr input_read;
+};
 
 /// Runs one element's operations on a device, and brings the pixels there and back.
 /// One thread at a time uses it. After a failure, every call throws that failure again.
@@ -32,15 +39,8 @@ class DeviceQueue {
 
   /// May return with work in flight, but only on memory that keeps its own users waiting: a Frame,
   /// or device output with a stream. Host input may be let go at once.
-  Route run(const Operation& operation, const Endpoint& in, const Endpoint& out,
-            cpu::Workers& workers, int threads);
-
-  /// Nothing keeps a producer from reusing device memory. So before the next `run` the caller makes
-  /// one of these two calls, and until then holds such an input, and the output's stream.
-  /// A failure is thrown only once the work is over.
-  void wait_until_input_is_read();
-  /// For when somebody else has waited for the device output's stream since `run`.
-  void note_input_is_read() { input_read_.reset(); }
+  Receipt run(const Operation& operation, const Endpoint& in, const Endpoint& out,
+              cpu::Workers& workers, int threads);
 
   /// Waits for all work, and throws if any failed.
   void finish();
@@ -56,14 +56,7 @@ class DeviceQueue {
     FencePtr done;
     std::shared_ptr<const UserKernel> kernel;
   };
-  /// A kernel that reads somebody else's device memory.
-  struct InputRead {
-    StreamHandle stream;
-    FencePtr done;  ///< If null, the whole stream has to be waited for.
-    std::shared_ptr<const UserKernel> kernel;
-  };
 
-  void end_input_read() noexcept;
   void end_all_work() noexcept;
   void retire();
 
@@ -72,7 +65,6 @@ class DeviceQueue {
   std::array<UploadSlot, 2> upload_slots_;
   StagingPages upload_pages_;
   FencePtr upload_pages_read_;
-  std::optional<InputRead> input_read_;
   // For output that is not one of our resident frames.
   Surface spill_surface_;
   StagingPages download_pages_;

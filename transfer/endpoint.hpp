@@ -18,8 +18,6 @@ struct Endpoint {
   StreamHandle stream = nullptr;
   /// For an output frame: its reader is on the GPU too, so it is only downloaded on demand.
   bool stays_on_device = false;
-  /// For device output: its reader is likely to wait for the stream at once. Only a hint.
-  bool reader_waits = false;
 };
 
 enum class Path {

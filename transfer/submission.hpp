@@ -17,23 +17,52 @@ class DeviceQueue::Submission {
   Submission(DeviceQueue& queue, const Operation& operation, const Endpoint& in,
              const Endpoint& out, cpu::Workers& workers, int threads);
 
-  Route run();
+  Receipt run();
 
  private:
-  void bind_input();
-  void bind_upload();
-  void bind_output();
-  void plan_bands();
-  void queue_bands();
-  void feed(const Band& band);
-  void launch(std::span<const Band> bands);
-  void unstage();
-  void hand_over();
-  void abandon() noexcept;
+  /// How the input reaches the kernel.
+  struct Source {
+    Path path = Path::none;
+    std::optional<Frame::Lease> lease;
+    Planes on_device{};
+    std::span<const Progress> arriving;  ///< Empty if the surface is complete.
+    UploadSlot* slot = nullptr;          ///< Set if it is uploaded, and then:
+    ConstPlanes upload_from{};
 
-  [[nodiscard]] bool uploads() const;
-  [[nodiscard]] bool downloads() const;
-  [[nodiscard]] int last_progress_needed(const Band& band) const;
+    /// The last of `arriving` that the band reads, or -1.
+    [[nodiscard]] int last_needed_by(const Band& band) const;
+  };
+
+  /// Where the kernel writes, and where that goes.
+  struct Target {
+    Path path = Path::none;
+    std::optional<Frame::Lease> lease;
+    Planes on_device{};
+    Planes download_to{};
+
+    [[nodiscard]] bool downloads() const { return path == Path::pinned || path == Path::staged; }
+  };
+
+  /// The fences of what has been queued. Each is null if there was no such work.
+  struct Queued {
+    FencePtr uploaded;
+    FencePtr computed;
+    std::vector<Progress> written;
+    std::vector<FencePtr> downloaded;  ///< One a band if staged, or else the last alone.
+  };
+
+  // The stages, in order.
+  Source bind_input();
+  Target bind_output();
+  [[nodiscard]] std::vector<Band> plan_bands(const Source& source, const Target& target) const;
+  Queued queue_bands(const Source& source, const Target& target, std::span<const Band> bands);
+  void unstage(const Target& target, std::span<const Band> bands, const Queued& queued);
+  Receipt hand_over(Source& source, Target& target, Queued queued);
+
+  void bind_upload(Source& source);
+  void launch(const Source& source, const Target& target, std::span<const Band> bands,
+              Queued& queued);
+  void abandon() noexcept;
 
   DeviceQueue& queue_;
   Residence& residence_;
@@ -43,27 +72,7 @@ class DeviceQueue::Submission {
   const Endpoint& out_;
   cpu::Workers& workers_;
   int threads_;
-
-  Route route_;
   StreamHandle kernel_stream_;
-  std::optional<Frame::Lease> in_lease_;
-  std::optional<Frame::Lease> out_lease_;
-  UploadSlot* upload_slot_ = nullptr;
-
-  // The pixels' way, in order.
-  ConstPlanes upload_from_{};
-  Planes kernel_in_{};
-  Planes kernel_out_{};
-  Planes download_to_{};
-
-  std::vector<Band> bands_;
-  std::optional<ParallelCopy> staging_;
-  std::span<const Progress> in_progress_;  // Empty if the input surface is complete.
-  int in_progress_awaited_ = -1;
-  std::vector<Progress> out_progress_;
-  FencePtr uploaded_;
-  FencePtr computed_;
-  std::vector<FencePtr> downloaded_;  // One a band if staged, or else the last alone.
 };
 
 }  // namespace cudafilters

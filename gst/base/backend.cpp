@@ -94,8 +94,6 @@ void Backend::log_device() const {
 
 void Backend::stop() noexcept {
   queue_.reset();
-  held_input_.reset();
-  held_inputs_result_.reset();
   if (const std::shared_ptr<Device> device = std::exchange(device_, nullptr)) {
     guard([&] { device->throw_if_failed(); });
   }
@@ -158,7 +156,8 @@ void Backend::prepare_input(const VideoStream& stream) {
 
 void Backend::decide_allocation(GstQuery* query) {
   output_stays_on_device_ = next_element_is_ours(query);
-  decide_output_pool(query, *gpu_, residence());
+  const char* pool = decide_output_pool(query, *gpu_, residence());
+  GST_DEBUG_OBJECT(element_, "pool out: %s", pool);
 }
 
 void Backend::propose_allocation(GstQuery* query) {
@@ -178,7 +177,8 @@ void Backend::explain_missing_output(GstBufferPool* pool, const VideoStream& str
                (pool != nullptr ? GST_OBJECT_NAME(pool) : "") + " gave no output frame");
 }
 
-void Backend::run(const Operation& operation, const std::optional<Video>& in, const Video& out) {
+HeldInput Backend::run(const Operation& operation, const std::optional<Video>& in,
+                       const Video& out) {
   if (operation.output != out.stream.picture.geometry()) {
     throw Error(Error::Kind::bad_input, "The negotiated output does not fit the input's frames");
   }
@@ -192,37 +192,19 @@ void Backend::run(const Operation& operation, const std::optional<Video>& in, co
   Endpoint target = output.endpoint();
   const int threads = cpu::thread_count(thread_limit_);
 
-  if (queue_) {
-    release_input();  // In pull mode, nothing else has.
-    if (target.on_device) {
-      clear_once(gst_buffer_peek_memory(out.buffer, 0), output, *device_);
-    }
-    if (in && source.on_device) {
-      held_input_.reset(gst_buffer_ref(in->buffer));
-      held_inputs_result_.reset(target.on_device ? gst_buffer_get_memory(out.buffer, 0) : nullptr);
-    }
-    target.stays_on_device = output_stays_on_device_;
-    target.reader_waits = reader_waited_;
-    log(queue_->run(operation, source, target, *workers_, threads));
-  } else {
+  if (!queue_) {
     cpu::run(operation, read_only(source.planes), target.planes, *workers_, threads);
+    count_frame();
+    return {};
   }
+  if (target.on_device) {
+    clear_once(gst_buffer_peek_memory(out.buffer, 0), output, *device_);
+  }
+  target.stays_on_device = output_stays_on_device_;
+  Receipt receipt = queue_->run(operation, source, target, *workers_, threads);
+  log(receipt.route);
   count_frame();
-}
-
-void Backend::release_input() {
-  const Owned<GstBuffer> input = std::move(held_input_);
-  const Owned<GstMemory> result = std::move(held_inputs_result_);
-  if (!input) {
-    return;
-  }
-  // Even a wait for finished work is a tenth of a small frame's time.
-  reader_waited_ = result && gpu_->was_waited_for(result.get());
-  if (reader_waited_) {
-    queue_->note_input_is_read();
-  } else {
-    queue_->wait_until_input_is_read();
-  }
+  return receipt.input_read ? HeldInput(in->buffer, std::move(receipt.input_read)) : HeldInput();
 }
 
 void Backend::count_frame() {

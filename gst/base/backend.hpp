@@ -15,6 +15,7 @@
 #include "gst/base/reporter.hpp"
 #include "gst/base/video_stream.hpp"
 #include "gst/memory/gpu_access.hpp"
+#include "gst/memory/held_input.hpp"
 #include "transfer/device_queue.hpp"
 
 namespace cudafilters {
@@ -95,9 +96,8 @@ class Backend {
     GstBuffer* buffer;
     const VideoStream& stream;
   };
-  void run(const Operation& operation, const std::optional<Video>& in, const Video& out);
-  /// After `run`, and best after pushing its output: a CUDA input is held until the kernel is done.
-  void release_input();
+  /// The result is best kept until the output has been pushed, when the kernel has likely ended.
+  HeldInput run(const Operation& operation, const std::optional<Video>& in, const Video& out);
   void count_frame();
 
  private:
@@ -123,9 +123,6 @@ class Backend {
   std::optional<cpu::Workers> workers_;
   std::shared_ptr<Device> device_;
   std::unique_ptr<DeviceQueue> queue_;
-  Owned<GstBuffer> held_input_;
-  Owned<GstMemory> held_inputs_result_;  // If that is CUDA memory too.
-  bool reader_waited_ = false;           // For the last such result, before its push returned.
   bool output_stays_on_device_ = false;
   Route route_;
 };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "gst/base/neighbours.hpp"
+#include "gst/debug.hpp"
 #include "gst/memory/gpu_access.hpp"
 
 namespace cudafilters {
@@ -161,21 +162,28 @@ Owned<GstCaps> fixate_first(const GstCaps* caps, const GstVideoInfo& like) {
 Owned<GstCaps> choose_memory(Owned<GstCaps> fixed, const GstCaps* allowed, GstPad* source_pad,
                              bool prefer_system) {
   Owned<GstCaps> cuda = in_cuda_memory(fixed.get());
+  const auto choose = [&](Owned<GstCaps>& caps, const char* why) {
+    GST_DEBUG_OBJECT(source_pad, "memory out: %s", why);
+    return std::move(caps);
+  };
   if (gst_caps_can_intersect(cuda.get(), allowed) == FALSE) {
-    return fixed;
+    return choose(fixed, "plain, since CUDAMemory is not possible for these caps");
   }
   if (gst_caps_can_intersect(fixed.get(), allowed) == FALSE) {
-    return cuda;
+    return choose(cuda, "CUDAMemory, since downstream takes nothing else");
   }
-  // GStreamer allocates NV21 of an odd height one chroma row short in CUDA memory.
+  if (prefer_system) {
+    return choose(fixed, "plain, which keeps passthrough");
+  }
   const GstStructure* structure = gst_caps_get_structure(fixed.get(), 0);
   int height = 0;
   gst_structure_get_int(structure, "height", &height);
-  const bool too_short =
-      height % 2 == 1 && g_strcmp0(gst_structure_get_string(structure, "format"), "NV21") == 0;
-  const bool use_cuda =
-      !prefer_system && !too_short && downstream_asks_for_cuda_memory(source_pad, cuda.get());
-  return use_cuda ? std::move(cuda) : std::move(fixed);
+  if (height % 2 == 1 && g_strcmp0(gst_structure_get_string(structure, "format"), "NV21") == 0) {
+    return choose(fixed, "plain, since GStreamer allocates odd NV21 a row short in CUDAMemory");
+  }
+  return downstream_asks_for_cuda_memory(source_pad, cuda.get())
+             ? choose(cuda, "CUDAMemory, since downstream asks for it")
+             : choose(fixed, "plain, since not every branch asks for CUDAMemory and can carry it");
 }
 
 Owned<GstCaps> without_features(const GstCaps* caps) {

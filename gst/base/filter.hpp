@@ -5,27 +5,19 @@
 
 #include <exception>
 #include <memory>
-#include <optional>
-#include <vector>
 
 #include "core/plan/operation.hpp"
 #include "gst/base/backend.hpp"
-#include "gst/base/caps.hpp"
-#include "gst/base/effect.hpp"
+#include "gst/base/caps_rules.hpp"
 #include "gst/base/video_stream.hpp"
 #include "gst/handles.hpp"
 
 namespace cudafilters {
 
-/// The defaults are those of a filter that changes each pixel's colour and keeps the format.
-/// Caps here are all in system memory; the base element adds CUDA memory. Any call may throw.
-class Filter {
+/// Adds to the rules for caps all that follows a stream: settings, events and each frame's work.
+/// Any call may throw.
+class Filter : public CapsRules {
  public:
-  Filter() = default;
-  Filter(const Filter&) = delete;
-  Filter& operator=(const Filter&) = delete;
-  virtual ~Filter() = default;
-
   // On any thread.
 
   /// Ids start at `Backend::kFirstOwnProperty`. Returns the name of another property that has
@@ -33,19 +25,6 @@ class Filter {
   virtual const char* set_property(guint /*id*/, const GValue* /*value*/) { return nullptr; }
   virtual void get_property(guint /*id*/, GValue* /*value*/) const {}
 
-  /// What the settings ask for. Frames may get it later, so each method is told the one to go by.
-  [[nodiscard]] virtual Effect effect() const { return {}; }
-  /// One that needs other caps, and that the stream may yet ask for between its caps and a frame.
-  [[nodiscard]] virtual std::optional<Effect> foreseen_effect() const { return std::nullopt; }
-  /// What the other pad can have while the `side` pad has this.
-  [[nodiscard]] virtual Owned<GstCaps> other_side(GstPadDirection /*side*/,
-                                                  const GstStructure* structure,
-                                                  const Effect& /*effect*/,
-                                                  Labels /*labels*/) const {
-    return caps_of(copy_of(structure));
-  }
-  /// The inputs to ask upstream for first, or null.
-  [[nodiscard]] virtual Owned<GstCaps> preferred_inputs() const { return nullptr; }
   [[nodiscard]] virtual Owned<GstEvent> upstream_event(Owned<GstEvent> event, GstPad* /*sink_pad*/,
                                                        const Effect& /*effect*/) const {
     return event;
@@ -64,28 +43,8 @@ class Filter {
   virtual bool apply_changes(GstPad* /*source_pad*/) { return false; }
   [[nodiscard]] virtual Owned<GstEvent> downstream_event(Owned<GstEvent> event) { return event; }
 
-  struct Input {
-    const GstStructure* structure = nullptr;  ///< Fixed.
-    const VideoStream& stream;
-    Effect effect;
-    GstPad* source_pad = nullptr;
-  };
-  struct Output {
-    Owned<GstStructure> required;
-    Owned<GstStructure> preferred;  ///< Values to use where downstream allows. It may be null.
-  };
-  /// Best first.
-  [[nodiscard]] virtual std::vector<Output> outputs(const Input& input) const {
-    std::vector<Output> same;
-    same.emplace_back(copy_of(input.structure));
-    return same;
-  }
   /// The input's caps are set. This is the time for slow preparations.
   virtual void configure(const VideoStream& /*in*/) {}
-  [[nodiscard]] virtual bool keeps_pixels(const Picture& /*in*/, const Picture& /*out*/,
-                                          const Effect& /*effect*/) const {
-    return false;
-  }
 
   struct FrameInfo {
     const VideoStream& in;

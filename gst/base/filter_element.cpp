@@ -228,9 +228,8 @@ GstFlowReturn transform(GstBaseTransform* element, GstBuffer* input, GstBuffer* 
 GstFlowReturn chain(GstPad* pad, GstObject* element, GstBuffer* input) {
   const GstFlowReturn result =
       reinterpret_cast<GstCudaFiltersTransform*>(element)->parent_chain(pad, element, input);
-  return guarded(element, [](FilterStream& self) { self.backend().release_input(); })
-             ? result
-             : GST_FLOW_ERROR;
+  return guarded(element, [](FilterStream& self) { self.after_buffer(); }) ? result
+                                                                           : GST_FLOW_ERROR;
 }
 
 void gst_cuda_filters_transform_class_init(GstCudaFiltersTransformClass* klass) {

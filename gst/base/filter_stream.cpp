@@ -30,6 +30,7 @@ void FilterStream::start() {
 }
 
 void FilterStream::stop() noexcept {
+  held_input_.reset();
   input_caps_.reset();
   filter_->stop();
   negotiator_.reset();
@@ -55,6 +56,7 @@ void FilterStream::update_passthrough() {
   const bool passes = input_caps_ && in_.cuda_memory == out_.cuda_memory &&
                       !(in_.cuda_memory && has_cropped_) &&
                       filter_->keeps_pixels(in_.picture, out_.picture, negotiator_.effect());
+  GST_DEBUG_OBJECT(element_, "passthrough: %s", passes ? "yes, as no pixel changes" : "no");
   gst_base_transform_set_passthrough(element_, passes ? TRUE : FALSE);
 }
 
@@ -147,9 +149,16 @@ void FilterStream::transform(GstBuffer* input, GstBuffer* output) {
   GstBuffer* picture = repacked ? repacked.get() : input;
   const Filter::FrameInfo frame{
       in_, out_, negotiator_.effect(), picture, stream_time(input), frame_number_++};
-  backend_.run(filter_->operation(frame), Backend::Video{picture, in_}, {output, out_});
+  held_input_.emplace(
+      backend_.run(filter_->operation(frame), Backend::Video{picture, in_}, {output, out_}));
   carry_metadata(picture, in_, output, out_, frame.effect);
   filter_->amend_flags(frame, output);
+}
+
+void FilterStream::after_buffer() {
+  if (const std::optional<HeldInput> input = std::exchange(held_input_, std::nullopt)) {
+    input->wait();
+  }
 }
 
 GstBuffer* FilterStream::pass_through(GstBuffer* input) {

@@ -40,6 +40,8 @@ class FilterStream {
   /// For when the pool has given no buffer. Throws the reason.
   [[noreturn]] void explain_missing_output();
   void transform(GstBuffer* input, GstBuffer* output);
+  /// Comes after the push. It lets go of the input, which in pull mode the next buffer does.
+  void after_buffer();
   /// The input itself, or a new buffer if downstream cannot read it as it is laid out.
   GstBuffer* pass_through(GstBuffer* input);
 
@@ -66,6 +68,7 @@ class FilterStream {
   VideoStream out_;
   guint64 frame_number_ = 0;
   bool has_cropped_ = false;  // Then CUDA memory never passes through, as it could not be repacked.
+  std::optional<HeldInput> held_input_;
   std::optional<MetasRead> downstream_reads_;
 };
 

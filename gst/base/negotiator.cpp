@@ -30,7 +30,7 @@ Owned<GstCaps> ask_peer(GstPad* pad, const Owned<GstCaps>& wanted) {
 
 Effect Negotiator::effect() const {
   const std::scoped_lock lock(mutex_);
-  return effect_ ? *effect_ : filter_.effect();
+  return effect_ ? *effect_ : rules_.effect();
 }
 
 void Negotiator::reset() {
@@ -44,7 +44,7 @@ void Negotiator::reset() {
 // Queries come here too, since upstream may act on a setting that no frame ever sees.
 Negotiator::Wish Negotiator::current_wish() {
   const std::scoped_lock lock(mutex_);
-  Wish wish{filter_.effect(), std::nullopt};
+  Wish wish{rules_.effect(), std::nullopt};
   if (wish_) {
     wish.earlier = wish_->effect.needs_same_caps_as(wish.effect) ? wish_->earlier : wish_->effect;
   }
@@ -62,9 +62,9 @@ Owned<GstCaps> Negotiator::other_side(GstPadDirection side, const GstCaps* caps,
   Owned<GstCaps> others(gst_caps_new_empty());
   for (guint index = 0; index < gst_caps_get_size(ours.get()); ++index) {
     if (with_cuda || !names_cuda_memory(ours.get(), index)) {
-      others = merge(
-          std::move(others),
-          filter_.other_side(side, gst_caps_get_structure(ours.get(), index), effect, labels));
+      others =
+          merge(std::move(others),
+                rules_.other_side(side, gst_caps_get_structure(ours.get(), index), effect, labels));
     }
   }
   return intersect(in_each_memory(others.get(), with_cuda).get(), all.get());
@@ -105,7 +105,7 @@ Owned<GstCaps> Negotiator::query_caps(GstPadDirection side, const GstCaps* wante
     caps =
         merge(std::move(caps), answer_from(beyond.get(), side, wanted, wish.effect, Labels::any));
   }
-  const std::optional<Effect> second = wish.earlier ? wish.earlier : filter_.foreseen_effect();
+  const std::optional<Effect> second = wish.earlier ? wish.earlier : rules_.foreseen_effect();
   if (second && (wanted == nullptr || (is_empty(caps) && side == GST_PAD_SINK))) {
     if (wanted != nullptr) {
       beyond = ask_beyond(side, wanted, *second);
@@ -115,27 +115,41 @@ Owned<GstCaps> Negotiator::query_caps(GstPadDirection side, const GstCaps* wante
   if (side == GST_PAD_SRC) {
     return caps;
   }
-  if (const Owned<GstCaps> preferred = filter_.preferred_inputs()) {
+  if (const Owned<GstCaps> preferred = rules_.preferred_inputs()) {
     caps = put_first(in_each_memory(preferred.get(), true).get(), std::move(caps));
   }
-  if (!is_empty(only_cuda_memory(caps.get())) && !offers_cuda_input(wanted)) {
-    caps = only_system_memory(caps.get());
+  if (!is_empty(only_cuda_memory(caps.get()))) {
+    if (const char* reason = reason_to_withhold_cuda_memory(wanted)) {
+      GST_DEBUG_OBJECT(element_, "memory in: CUDAMemory is not offered, since %s", reason);
+      caps = only_system_memory(caps.get());
+    }
   }
   return caps;
 }
 
 // NVDEC takes CUDA memory whenever it is offered, whatever stands between. Caps that come with it
 // are accepted all the same.
-bool Negotiator::offers_cuda_input(const GstCaps* wanted) const {
+const char* Negotiator::reason_to_withhold_cuda_memory(const GstCaps* wanted) const {
   const Supply supply = upstream_supply(element_->sinkpad);
   if (supply == Supply::cuda_only || (wanted != nullptr && has_only_cuda_memory(wanted))) {
-    return true;
+    return nullptr;
   }
   // A query with no filter checks a link or looks around. It is one with a filter that chooses.
-  if (!backend_.has_started() || supply == Supply::junction) {
-    return wanted == nullptr;
+  const bool chooses = wanted != nullptr;
+  if (!backend_.has_started()) {
+    return chooses ? "the backend is not known yet" : nullptr;
   }
-  return supply == Supply::either;
+  switch (supply) {
+    case Supply::our_frames:
+      return "frames from our own elements stay on the GPU without it";
+    case Supply::junction:
+      return chooses ? "a tee or a selector upstream may lead to an element that lacks it"
+                     : nullptr;
+    case Supply::cpu_filter:
+      return "an element upstream works on the CPU";
+    default:
+      return nullptr;
+  }
 }
 
 bool Negotiator::downstream_allows(const GstCaps* input, const Effect& effect) const {
@@ -166,7 +180,7 @@ bool Negotiator::follow_settings(const GstCaps* input, Moment moment) {
   const std::optional<Effect> before = effect_;  // Only this thread writes it.
   Effect next = wish.effect;
   const std::optional<Effect> foreseen =
-      moment == Moment::event ? filter_.foreseen_effect() : std::nullopt;
+      moment == Moment::event ? rules_.foreseen_effect() : std::nullopt;
   const bool in_doubt = moment == Moment::event || !before || !before->needs_same_caps_as(next);
   if (in_doubt && (wish.earlier || foreseen) && !downstream_allows(input, next)) {
     // A stream's first frame has no earlier look to keep, so it cannot wait.
@@ -194,10 +208,10 @@ bool Negotiator::follow_settings(const GstCaps* input, Moment moment) {
 Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) const {
   const VideoStream in = VideoStream::from_caps(input);
   const Effect now = effect();
-  const std::vector<Filter::Output> outputs =
-      filter_.outputs({gst_caps_get_structure(input, 0), in, now, element_->srcpad});
+  const std::vector<CapsRules::Output> outputs =
+      rules_.outputs({gst_caps_get_structure(input, 0), in, now, element_->srcpad});
   const Owned<GstCaps> any_output(gst_caps_new_empty());
-  for (const Filter::Output& output : outputs) {
+  for (const CapsRules::Output& output : outputs) {
     gst_caps_append_structure(any_output.get(), gst_structure_copy(output.required.get()));
   }
   // The base class does not ask if the pad is unlinked, or if it sees only one possible output.
@@ -205,7 +219,7 @@ Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) const {
       ask_peer(element_->srcpad, in_each_memory(any_output.get(), backend_.takes_cuda_memory()));
   const Owned<GstCaps> in_any_memory = without_features(allowed.get());
 
-  for (const Filter::Output& output : outputs) {
+  for (const CapsRules::Output& output : outputs) {
     Owned<GstCaps> possible =
         intersect(caps_of(copy_of(output.required.get())).get(), in_any_memory.get());
     if (!is_empty(possible)) {
@@ -216,11 +230,13 @@ Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) const {
       // An upload is not worth giving up passthrough for.
       const bool stays_on_host =
           !in.cuda_memory &&
-          filter_.keeps_pixels(in.picture, VideoStream::from_caps(fixed.get()).picture, now) &&
+          rules_.keeps_pixels(in.picture, VideoStream::from_caps(fixed.get()).picture, now) &&
           upstream_supply(element_->sinkpad) != Supply::our_frames;
       return choose_memory(std::move(fixed), allowed.get(), element_->srcpad, stays_on_host);
     }
   }
+  GST_WARNING_OBJECT(element_, "downstream takes none of %" GST_PTR_FORMAT,
+                     static_cast<void*>(any_output.get()));
   return Owned<GstCaps>(gst_caps_new_empty());
 }
 

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "gst/base/backend.hpp"
-#include "gst/base/filter.hpp"
+#include "gst/base/caps_rules.hpp"
 
 namespace cudafilters {
 
@@ -16,8 +16,8 @@ namespace cudafilters {
 /// then go by the new effect, and frames keep the old one until upstream has followed.
 class Negotiator {
  public:
-  Negotiator(GstBaseTransform* element, const Filter& filter, const Backend& backend)
-      : element_(element), filter_(filter), backend_(backend) {}
+  Negotiator(GstBaseTransform* element, const CapsRules& rules, const Backend& backend)
+      : element_(element), rules_(rules), backend_(backend) {}
 
   // On any thread.
 
@@ -53,12 +53,13 @@ class Negotiator {
   [[nodiscard]] Owned<GstCaps> answer_from(const GstCaps* beyond, GstPadDirection side,
                                            const GstCaps* wanted, const Effect& effect,
                                            Labels labels) const;
-  [[nodiscard]] bool offers_cuda_input(const GstCaps* wanted) const;
+  /// Null if upstream is to be offered it.
+  [[nodiscard]] const char* reason_to_withhold_cuda_memory(const GstCaps* wanted) const;
   [[nodiscard]] bool downstream_allows(const GstCaps* input, const Effect& effect) const;
   [[nodiscard]] bool upstream_could_serve(const Effect& effect) const;
 
   GstBaseTransform* element_;
-  const Filter& filter_;
+  const CapsRules& rules_;
   const Backend& backend_;
 
   mutable std::mutex mutex_;  // Guards these two, which are empty until a stream's first caps.

@@ -138,8 +138,8 @@ bool next_element_is_ours(GstQuery* query) {
   return lists_meta(query, chain_meta_api());
 }
 
-void decide_output_pool(GstQuery* query, GpuAccess& gpu,
-                        const std::shared_ptr<Residence>& residence) {
+const char* decide_output_pool(GstQuery* query, GpuAccess& gpu,
+                               const std::shared_ptr<Residence>& residence) {
   GstCaps* caps = nullptr;
   gst_query_parse_allocation(query, &caps, nullptr);
   const VideoStream stream = VideoStream::from_caps(caps);
@@ -149,10 +149,16 @@ void decide_output_pool(GstQuery* query, GpuAccess& gpu,
 
   ObjectPtr<GstBufferPool> pool = stream.cuda_memory ? gpu.cuda_pool(offer.pool.get(), caps, sizes)
                                                      : downstream_pool(caps, offer);
+  const char* choice = stream.cuda_memory ? "GStreamer's CUDA pool, as the caps require"
+                                          : "downstream's, since it has memory of its own";
   if (!pool) {
+    const bool chained = next_element_is_ours(query);
+    choice = !residence ? "ours, in host memory, for the CPU backend"
+             : chained  ? "ours, on the GPU, since the next element is ours too"
+                        : "ours, pinned, since downstream reads on the CPU";
     sizes.size = static_cast<guint>(stream.info.size);
     pool = own_pool(caps, offer, residence,
-                    {.pinned = !next_element_is_ours(query), .surface = stream.picture.geometry()});
+                    {.pinned = !chained, .surface = stream.picture.geometry()});
     // Now, so that the first frame does not wait for the allocations.
     if (gst_buffer_pool_set_active(pool.get(), TRUE) == FALSE) {
       throw OutOfHostMemory();
@@ -160,6 +166,7 @@ void decide_output_pool(GstQuery* query, GpuAccess& gpu,
   }
 
   put_pool_first(query, pool.get(), sizes);
+  return choice;
 }
 
 void propose_input_pool(GstQuery* query, GpuAccess& gpu,

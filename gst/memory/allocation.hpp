@@ -14,8 +14,9 @@ namespace cudafilters {
 bool next_element_is_ours(GstQuery* query);
 
 /// Leaves the pool for our output first in the query. `residence` is null on the CPU backend.
-void decide_output_pool(GstQuery* query, GpuAccess& gpu,
-                        const std::shared_ptr<Residence>& residence);
+/// Returns which it is and why, for the log.
+const char* decide_output_pool(GstQuery* query, GpuAccess& gpu,
+                               const std::shared_ptr<Residence>& residence);
 
 /// Says which layouts we read, and offers a pool to fill: on a GPU, of pinned or CUDA memory. On
 /// the CPU it is for the producers that cannot do without one, such as a camera in `userptr` mode.

@@ -35,7 +35,7 @@ class DeviceToDevice : public BackendTest {
   }
 
   /// Queues the flip of a new frame.
-  void run(bool reader_waits) {
+  cf::Receipt run() {
     if (!queue_) {
       queue_ = std::make_unique<cf::DeviceQueue>(device_, std::make_shared<cf::Traffic>());
     }
@@ -44,8 +44,7 @@ class DeviceToDevice : public BackendTest {
     const cf::Endpoint in{.planes = in_.planes(), .on_device = true, .stream = stream_.get()};
     cf::Endpoint out = in;
     out.planes = out_.planes();
-    out.reader_waits = reader_waits;
-    queue_->run(flip_, in, out, workers_, 1);
+    return queue_->run(flip_, in, out, workers_, 1);
   }
 
   /// Overwrites the input, as its producer may by now, and only then looks at the output.
@@ -79,50 +78,41 @@ class DeviceToDevice : public BackendTest {
 };
 FOR_BACKENDS(DeviceToDevice, "simulated");
 
-TEST_P(DeviceToDevice, EachWayOfEndingAFrameWaitsForItsInputWhateverTheHint) {
-  for (const bool reader_waits : {false, true}) {
-    run(reader_waits);
-    queue_->wait_until_input_is_read();
-    expect_input_was_read();
+TEST_P(DeviceToDevice, EachWayOfEndingAFrameWaitsForItsInput) {
+  run().input_read->wait();
+  expect_input_was_read();
 
-    run(reader_waits);
-    queue_->finish();
-    expect_input_was_read();
+  run();
+  queue_->finish();
+  expect_input_was_read();
 
-    run(reader_waits);
-    queue_.reset();
-    expect_input_was_read();
-  }
+  run();
+  queue_.reset();
+  expect_input_was_read();
 }
 
-TEST_P(DeviceToDevice, AReaderThatWaitsLeavesUsOnlyTheLaunch) {
-  for (int frame = 0; frame < 3; ++frame) {
-    run(true);
-    device_->finish_stream(stream_.get());
-    queue_->note_input_is_read();
-  }
-  EXPECT_EQ(gpu_calls::count("cudaLaunchKernel"), 3);
-  EXPECT_EQ(gpu_calls::count("cudaStreamSynchronize"), 3);  // The reader's own.
-  EXPECT_EQ(gpu_calls::count("cudaEventRecord") + gpu_calls::count("cudaEventQuery"), 0);
-}
-
-TEST_P(DeviceToDevice, AReaderThatDoesNotWaitIsNotWaitedFor) {
-  run(false);
+TEST_P(DeviceToDevice, TheReadersWorkIsNotWaitedFor) {
+  const cf::Receipt receipt = run();
   const cf::Event readers_work(device_->create_event(), {device_.get()});
   device_->record(readers_work.get(), stream_.get());
   device_->await(readers_work.get(), stream_.get());
   device_->record(readers_work.get(), stream_.get());
-  queue_->wait_until_input_is_read();
+  receipt.input_read->wait();
   EXPECT_FALSE(device_->event_reached(readers_work.get()));
 }
 
 TEST_P(DeviceToDevice, AFaultThatOnlyTheReaderSawIsThrownAtTheEnd) {
-  run(true);
+  run();
   device_->finish_stream(stream_.get());
-  queue_->note_input_is_read();
-  gpu_calls::fail("cudaStreamSynchronize:0", 1);
-  EXPECT_THAT([&] { queue_->finish(); }, testing::ThrowsMessage<cf::Error>(
-                                             testing::HasSubstr("cudaStreamSynchronize failed")));
+  gpu_calls::fail("cudaEventSynchronize:0", 0);
+  EXPECT_THAT([&] { queue_->finish(); },
+              testing::ThrowsMessage<cf::Error>(testing::HasSubstr("cudaEventSynchronize failed")));
+}
+
+TEST_P(DeviceToDevice, AFailureAfterTheLaunchStillWaitsForTheInput) {
+  gpu_calls::fail("cudaEventQuery:0", 0);
+  EXPECT_THROW(run(), cf::Error);
+  expect_input_was_read();
 }
 
 TEST_P(DeviceToDevice, AnOperationThatReadsNothingLeavesItsInputAlone) {
@@ -135,11 +125,11 @@ TEST_P(DeviceToDevice, AnOperationThatReadsNothingLeavesItsInputAlone) {
   frame->begin_cpu_access(true);
   Bytes out(16);
   cf::cpu::Workers workers;
-  const cf::Route route =
+  const cf::Receipt receipt =
       queue.run(fill, {.planes = {{{frame->host().data(), 8}}}, .frame = frame.get()},
                 {.planes = {{{out.data(), 8}}}}, workers, 1);
   frame->end_cpu_access(true);
-  EXPECT_EQ(route.in, cf::Path::none);
+  EXPECT_EQ(receipt.route.in, cf::Path::none);
   EXPECT_THAT(out, testing::Each(42));
 }
 
