@@ -1,5 +1,7 @@
 #include "gst/base/colour.hpp"
 
+#include <optional>
+
 #include "gst/base/caps.hpp"
 #include "gst/base/video_stream.hpp"
 
@@ -14,6 +16,13 @@ void set_text(GstStructure* structure, const char* field, const Owned<gchar>& te
   }
 }
 
+std::optional<GstVideoColorimetry> stated_colorimetry(const GstStructure* structure) {
+  GstVideoColorimetry stated{};
+  const gchar* text = gst_structure_get_string(structure, "colorimetry");
+  const bool parses = text != nullptr && gst_video_colorimetry_from_string(&stated, text) != FALSE;
+  return parses ? std::optional(stated) : std::nullopt;
+}
+
 }  // namespace
 
 GstVideoColorMatrix default_yuv_matrix(int height) {
@@ -23,12 +32,11 @@ GstVideoColorMatrix default_yuv_matrix(int height) {
 }
 
 GstVideoColorimetry read_colorimetry(const GstStructure* structure, const GstVideoInfo& parsed) {
-  GstVideoColorimetry stated{};
-  const gchar* text = gst_structure_get_string(structure, "colorimetry");
-  if (GST_VIDEO_INFO_IS_RGB(&parsed) || text == nullptr ||
-      gst_video_colorimetry_from_string(&stated, text) == FALSE) {
+  const std::optional<GstVideoColorimetry> found = stated_colorimetry(structure);
+  if (GST_VIDEO_INFO_IS_RGB(&parsed) || !found) {
     return parsed.colorimetry;
   }
+  GstVideoColorimetry stated = *found;
   const bool yuv = GST_VIDEO_INFO_IS_YUV(&parsed);
   if (stated.range != GST_VIDEO_COLOR_RANGE_0_255 && stated.range != GST_VIDEO_COLOR_RANGE_16_235) {
     stated.range = yuv ? GST_VIDEO_COLOR_RANGE_16_235 : GST_VIDEO_COLOR_RANGE_0_255;
@@ -56,6 +64,13 @@ void set_colorimetry(GstStructure* structure, const GstVideoColorimetry& colorim
 
 void set_chroma_site(GstStructure* structure, GstVideoChromaSite site) {
   set_text(structure, "chroma-site", Owned<gchar>(gst_video_chroma_site_to_string(site)));
+}
+
+void complete_colorimetry(GstStructure* structure, const GstVideoColorimetry& colorimetry) {
+  const std::optional<GstVideoColorimetry> stated = stated_colorimetry(structure);
+  if (stated && (stated->range != colorimetry.range || stated->matrix != colorimetry.matrix)) {
+    set_colorimetry(structure, colorimetry);
+  }
 }
 
 void state_colour(GstStructure* structure, const GstVideoColorimetry& colorimetry,

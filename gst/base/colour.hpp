@@ -19,6 +19,9 @@ GstVideoChromaSite read_chroma_site(const GstStructure* structure, const GstVide
 void set_colorimetry(GstStructure* structure, const GstVideoColorimetry& colorimetry);
 void set_chroma_site(GstStructure* structure, GstVideoChromaSite site);
 
+/// Replaces a colorimetry that says less than this one, since stock elements would drop all of it.
+void complete_colorimetry(GstStructure* structure, const GstVideoColorimetry& colorimetry);
+
 /// Makes a fixed structure say this, where its defaults, which go by the height, would not.
 void state_colour(GstStructure* structure, const GstVideoColorimetry& colorimetry,
                   GstVideoChromaSite site);

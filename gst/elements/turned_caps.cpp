@@ -146,9 +146,11 @@ Owned<GstStructure> possible_after_turn(const GstStructure* structure, Orientati
 Owned<GstStructure> described_after_turn(const GstStructure* structure, const VideoStream& in,
                                          Orientation turn) {
   Owned<GstStructure> out = turned(structure, turn);
-  // Otherwise nothing is added, so that a flip can join or leave a stream that a muxer is writing.
   if (turn.transpose) {
     state_colour(out.get(), in.info.colorimetry, turned_chroma_site(in, turn));
+  } else {
+    // No field is added, so that a flip can join or leave a stream that a muxer is writing.
+    complete_colorimetry(out.get(), in.info.colorimetry);
   }
   if (const guint flags = turned_multiview_flags(in.info, turn);
       flags != GST_VIDEO_INFO_MULTIVIEW_FLAGS(&in.info)) {

@@ -109,6 +109,9 @@ TEST_P(Caps, AFlipThatKeepsTheSizeKeepsTheCaps) {
     EXPECT_TRUE(
         gst_caps_is_equal(output_of(turning(direction), spec).get(), parse_caps(spec.caps()).get()))
         << direction;
+    EXPECT_EQ(field_of(output_of(turning(direction), spec, ",colorimetry=(string)1:0:0:0").get(),
+                       "colorimetry"),
+              "1:4:0:0");
   }
 }
 
