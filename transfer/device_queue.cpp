@@ -64,7 +64,8 @@ void DeviceQueue::end_all_work() noexcept {
 }
 
 void DeviceQueue::retire() {
-  while (!in_flight_.empty() &&
+  // The newest frame has only just been queued, so asking after it would be time lost.
+  while (in_flight_.size() > 1 &&
          (in_flight_.size() > kMaxFramesInFlight || in_flight_.front().done->reached())) {
     in_flight_.front().done->wait();
     in_flight_.pop_front();

@@ -110,6 +110,8 @@ TEST_P(DeviceToDevice, AFaultThatOnlyTheReaderSawIsThrownAtTheEnd) {
 }
 
 TEST_P(DeviceToDevice, AFailureAfterTheLaunchStillWaitsForTheInput) {
+  run();
+  device_->finish_stream(stream_.get());
   gpu_calls::fail("cudaEventQuery:0", 0);
   EXPECT_THROW(run(), cf::Error);
   expect_input_was_read();
