@@ -25,7 +25,8 @@ std::shared_ptr<Device> open_primary(int /*index*/) {
 
 // NOLINTBEGIN(performance-unnecessary-value-param): the real one keeps it.
 std::shared_ptr<Device> open_shared(int /*index*/, void* /*context*/,
-                                    std::shared_ptr<void> /*owner*/) {
+                                    std::shared_ptr<void> /*owner*/,
+                                    std::shared_ptr<LatePinnings> /*late_pinnings*/) {
   refuse();
 }
 // NOLINTEND(performance-unnecessary-value-param)

@@ -59,8 +59,12 @@ CudaDevice::Scope::~Scope() {
   device_.leave();
 }
 
-CudaDevice::CudaDevice(int index, CUcontext context, std::shared_ptr<void> owner)
-    : index_(index), context_(context), owner_(std::move(owner)) {
+CudaDevice::CudaDevice(int index, CUcontext context, std::shared_ptr<void> owner,
+                       std::shared_ptr<LatePinnings> late_pinnings)
+    : index_(index),
+      context_(context),
+      owner_(std::move(owner)),
+      late_pinnings_(std::move(late_pinnings)) {
   const Scope scope(*this);
   CUdevice device = 0;
   DRIVER_CHECK(cuDeviceGet, &device, index);
@@ -100,15 +104,11 @@ void CudaDevice::pin(std::span<std::uint8_t> pages) {
 }
 
 void CudaDevice::unpin(std::uint8_t* pages) noexcept {
-  // Pages that were mapped when their element stopped stay pinned for longer. By now the
-  // application may have destroyed the context, which unpins them too.
-  CUcontext owner = nullptr;
-  if (driver().cuPointerGetAttribute(static_cast<void*>(&owner), CU_POINTER_ATTRIBUTE_CONTEXT,
-                                     reinterpret_cast<CUdeviceptr>(pages)) ==
-      CUDA_ERROR_INVALID_VALUE) {
-    return;
-  }
   release(CUDA_SITE("cudaHostUnregister"), [&] { return cudaHostUnregister(pages); });
+}
+
+std::shared_ptr<void> CudaDevice::unpin_later(std::uint8_t* pages) {
+  return late_pinnings_->adopt(pages);
 }
 
 StreamHandle CudaDevice::create_stream() {

@@ -29,7 +29,8 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   };
 
   /// Loads the kernels, which also shows that they were compiled for this GPU.
-  CudaDevice(int index, CUcontext context, std::shared_ptr<void> owner);
+  CudaDevice(int index, CUcontext context, std::shared_ptr<void> owner,
+             std::shared_ptr<LatePinnings> late_pinnings);
 
   [[nodiscard]] void* context() const override { return context_; }
   [[nodiscard]] int index() const override { return index_; }
@@ -39,6 +40,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   void free(std::uint8_t* memory) noexcept override;
   void pin(std::span<std::uint8_t> pages) override;
   void unpin(std::uint8_t* pages) noexcept override;
+  std::shared_ptr<void> unpin_later(std::uint8_t* pages) override;
 
   StreamHandle create_stream() override;
   void destroy_stream(StreamHandle stream) noexcept override;
@@ -77,6 +79,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   int index_;
   CUcontext context_;
   std::shared_ptr<void> owner_;
+  std::shared_ptr<LatePinnings> late_pinnings_;
   std::string name_;
   int architecture_ = 0;
 };

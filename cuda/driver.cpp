@@ -23,7 +23,6 @@ const Driver& driver() {
     BIND(cuCtxPushCurrent);
     BIND(cuCtxPopCurrent);
     BIND(cuThreadExchangeStreamCaptureMode);
-    BIND(cuPointerGetAttribute);
     BIND(cuModuleLoadData);
     BIND(cuModuleUnload);
     BIND(cuModuleGetFunction);

@@ -17,7 +17,6 @@ struct Driver {
   decltype(&::cuCtxPushCurrent) cuCtxPushCurrent;
   decltype(&::cuCtxPopCurrent) cuCtxPopCurrent;
   decltype(&::cuThreadExchangeStreamCaptureMode) cuThreadExchangeStreamCaptureMode;
-  decltype(&::cuPointerGetAttribute) cuPointerGetAttribute;
   decltype(&::cuModuleLoadData) cuModuleLoadData;
   decltype(&::cuModuleUnload) cuModuleUnload;
   decltype(&::cuModuleGetFunction) cuModuleGetFunction;

@@ -67,6 +67,7 @@ cuda_lib = static_library(
   'jit/nvrtc_program.cpp',
   'jit/user_module.cpp',
   'jit/user_source.cpp',
+  'late_pinnings.cpp',
   'open.cpp',
   kernels,
   dependencies: cuda_deps,

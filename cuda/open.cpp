@@ -67,12 +67,15 @@ void require_device(int index) {
 }
 
 std::shared_ptr<Device> open_primary(int index) {
-  return open_shared(index, or_no_gpu([&] { return primary_context(index); }), nullptr);
+  CUcontext context = or_no_gpu([&] { return primary_context(index); });
+  return open_shared(index, context, nullptr, std::make_shared<LatePinnings>(context));
 }
 
-std::shared_ptr<Device> open_shared(int index, void* context, std::shared_ptr<void> owner) {
+std::shared_ptr<Device> open_shared(int index, void* context, std::shared_ptr<void> owner,
+                                    std::shared_ptr<LatePinnings> late_pinnings) {
   return or_no_gpu([&] {
-    return std::make_shared<CudaDevice>(index, static_cast<CUcontext>(context), std::move(owner));
+    return std::make_shared<CudaDevice>(index, static_cast<CUcontext>(context), std::move(owner),
+                                        std::move(late_pinnings));
   });
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "cuda/late_pinnings.hpp"
 #include "transfer/device.hpp"
 
 namespace cudafilters::cuda {
@@ -33,7 +34,9 @@ void require_device(int index);
 /// Works in the device's primary context, which then stays up as long as the process does.
 std::shared_ptr<Device> open_primary(int index);
 
-/// Works in a `CUcontext` on that device, which `owner` keeps alive.
-std::shared_ptr<Device> open_shared(int index, void* context, std::shared_ptr<void> owner);
+/// Works in a `CUcontext` on that device, which `owner` keeps alive. Whoever ends the context
+/// calls `end_all` on its late pinnings first.
+std::shared_ptr<Device> open_shared(int index, void* context, std::shared_ptr<void> owner,
+                                    std::shared_ptr<LatePinnings> late_pinnings);
 
 }  // namespace cudafilters::cuda

@@ -40,6 +40,8 @@ class Device {
   virtual void free(std::uint8_t* memory) noexcept = 0;
   virtual void pin(std::span<std::uint8_t> pages) = 0;
   virtual void unpin(std::uint8_t* pages) noexcept = 0;
+  /// Unpins when the result is destroyed or the context ends. That keeps neither it nor this alive.
+  virtual std::shared_ptr<void> unpin_later(std::uint8_t* pages) = 0;
 
   virtual StreamHandle create_stream() = 0;
   virtual void destroy_stream(StreamHandle stream) noexcept = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <tuple>
 #include <utility>
 
 namespace cudafilters {
@@ -41,8 +42,9 @@ void Frame::begin_cpu_access(bool write) {
 void Frame::end_cpu_access(bool write) noexcept {
   const std::scoped_lock lock(mutex_);
   cpu_writers_ -= write ? 1 : 0;
-  --cpu_users_;
-  unpin_if_evicted_and_unused();
+  if (--cpu_users_ == 0) {
+    late_pinning_.reset();
+  }
 }
 
 void Frame::discard() noexcept {
@@ -71,26 +73,26 @@ void Frame::evict() noexcept {
   wait_for_gpu();
   device_current_ = false;
   surface_ = {};
-  const std::shared_ptr<Residence> residence = std::exchange(residence_, nullptr);
-  unpin_if_evicted_and_unused();
-  residence->forget(this);
-}
-
-// Whoever has the pages mapped may be copying them with CUDA, as NVDEC does, and unpinning them
-// under that copy spoils the context. Waiting is no way out: a decoder keeps frames mapped for
-// good.
-void Frame::unpin_if_evicted_and_unused() noexcept {
-  if (!residence_ && cpu_users_ == 0) {
-    pinning_.reset();
-    pinned_by_.reset();
+  // Whoever has the pages mapped may be copying them with CUDA, as NVDEC does, and unpinning them
+  // under that copy spoils the context. Waiting is no way out: decoders keep frames mapped for
+  // good.
+  if (pinning_ && cpu_users_ > 0) {
+    try {
+      late_pinning_ = residence_->device().unpin_later(pinning_.get());
+      std::ignore = pinning_.release();
+    } catch (const std::bad_alloc&) {
+      pinning_.reset();
+    }
   }
+  pinning_.reset();
+  std::exchange(residence_, nullptr)->forget(this);
 }
 
 void Frame::pin() {
   if (!pinning_) {
-    pinned_by_ = residence_->shared_device();
-    pinned_by_->pin(host());
-    pinning_ = {host().data(), {pinned_by_.get()}};
+    Device& device = residence_->device();
+    device.pin(host());
+    pinning_ = {host().data(), {&device}};
   }
 }
 

@@ -57,7 +57,6 @@ class Frame {
 
  private:
   void pin();
-  void unpin_if_evicted_and_unused() noexcept;
   void make_host_current();
   void wait_for_gpu() noexcept;
 
@@ -65,8 +64,8 @@ class Frame {
 
   mutable std::mutex mutex_;  // Guards all below.
   std::shared_ptr<Residence> residence_;
-  std::shared_ptr<Device> pinned_by_;
   Pinning pinning_;
+  std::shared_ptr<void> late_pinning_;  // From eviction until the last unmap.
   Surface surface_;
   Planes host_planes_{};  // Where the surface's planes belong in the host pages.
   bool host_current_ = true;

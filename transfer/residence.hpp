@@ -34,7 +34,6 @@ class Residence {
   Residence(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic);
 
   [[nodiscard]] Device& device() const { return *device_; }
-  [[nodiscard]] const std::shared_ptr<Device>& shared_device() const { return device_; }
   [[nodiscard]] StreamHandle upload_stream() const { return upload_.get(); }
   [[nodiscard]] StreamHandle kernel_stream() const { return kernel_.get(); }
   [[nodiscard]] StreamHandle download_stream() const { return download_.get(); }

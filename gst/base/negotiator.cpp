@@ -163,12 +163,12 @@ bool Negotiator::upstream_could_serve(const Effect& effect) const {
 }
 
 void Negotiator::wait_for_upstream(const Effect& effect) {
-  constexpr int kPatience = 250;  // A default queue holds 200 frames.
+  constexpr guint64 kPatience = 250;  // A default queue holds 200 frames.
   if (std::exchange(asked_upstream_for_, effect) != effect) {
     GST_INFO_OBJECT(element_, "the new setting needs other input, so it waits for that");
     gst_base_transform_reconfigure_sink(element_);
     frames_waited_ = 0;
-  } else if (frames_waited_ < kPatience && ++frames_waited_ == kPatience) {
+  } else if (++frames_waited_ == kPatience) {
     backend_.reporter().warn(Error(Error::Kind::bad_setting,
                                    "The new setting needs other caps, and upstream does not send "
                                    "them. Frames go on as before"));

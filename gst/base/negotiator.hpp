@@ -69,7 +69,7 @@ class Negotiator {
   // For the streaming thread.
   bool has_frames_ = false;
   std::optional<Effect> asked_upstream_for_;
-  int frames_waited_ = 0;
+  guint64 frames_waited_ = 0;
 };
 
 }  // namespace cudafilters

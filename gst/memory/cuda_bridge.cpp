@@ -38,6 +38,27 @@ ContextPtr usable_context(const GstContext* holder, int device_id) {
   return context && (device_id < 0 || device_of(found) == device_id) ? std::move(context) : nullptr;
 }
 
+/// One for each GstCudaContext, whose CUDA context is still whole when its weak references are
+/// told.
+std::shared_ptr<cuda::LatePinnings> late_pinnings_of(GstCudaContext* context) {
+  using Shared = std::shared_ptr<cuda::LatePinnings>;
+  constexpr const char* kKey = "cudafilters-late-pinnings";
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  auto* pinnings = static_cast<Shared*>(g_object_get_data(G_OBJECT(context), kKey));
+  if (pinnings == nullptr) {
+    pinnings =
+        new Shared(std::make_shared<cuda::LatePinnings>(gst_cuda_context_get_handle(context)));
+    g_object_set_data(G_OBJECT(context), kKey, pinnings);
+    const auto end = [](gpointer data, GObject* /*context*/) {
+      const std::unique_ptr<Shared> ending(static_cast<Shared*>(data));
+      (*ending)->end_all();
+    };
+    g_object_weak_ref(G_OBJECT(context), end, pinnings);
+  }
+  return *pinnings;
+}
+
 class CudaBridge final : public GpuAccess {
  public:
   explicit CudaBridge(GstElement* element) : element_(element) {}
@@ -178,7 +199,7 @@ class CudaBridge final : public GpuAccess {
     GST_INFO_OBJECT(element_, "sharing %" GST_PTR_FORMAT, static_cast<void*>(context.get()));
     std::shared_ptr<Device> device =
         cuda::open_shared(device_of(context.get()), gst_cuda_context_get_handle(context.get()),
-                          add_reference(context.get()));
+                          add_reference(context.get()), late_pinnings_of(context.get()));
     hold(std::move(context));
     return device;
   }

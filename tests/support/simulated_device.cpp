@@ -102,6 +102,10 @@ class SimulatedDevice final : public Device {
     shared.pinned.remove(pages);
   }
 
+  std::shared_ptr<void> unpin_later(std::uint8_t* pages) override {
+    return {pages, [](std::uint8_t* ended) { SimulatedDevice().unpin(ended); }};
+  }
+
   StreamHandle create_stream() override {
     const auto lock = enter("cudaStreamCreateWithFlags");
     return reinterpret_cast<StreamHandle>(new std::shared_ptr(std::make_shared<Queue>()));

@@ -297,16 +297,18 @@ TEST_P(CudaMemory, AMappingOutlivesTheApplicationsContext) {
   {
     const OwnContext own;
     const ObjectPtr<GstCudaContext> wrapped(gst_cuda_context_new_wrapped(own.get(), 0));
-    const Harness harness("cudavflip", "", holder_of(wrapped.get()).get());
-    harness.set_input(in.spec);
-    out = harness.pass(make_buffer(in));
-    mapped.emplace(out.get(), GST_MAP_READ);
+    {
+      const Harness harness("cudavflip", "", holder_of(wrapped.get()).get());
+      harness.set_input(in.spec);
+      out = harness.pass(make_buffer(in));
+      mapped.emplace(out.get(), GST_MAP_READ);
+    }
+    EXPECT_EQ(GST_OBJECT_REFCOUNT_VALUE(wrapped.get()), 1);
+    EXPECT_EQ(gpu_calls::live_pinnings(), 1);
   }
-  const int pushes = gpu_calls::count("cuCtxPushCurrent");
+  EXPECT_EQ(gpu_calls::live_pinnings(), 0);
   mapped.reset();
-  EXPECT_EQ(gpu_calls::count("cuCtxPushCurrent"), pushes);
   EXPECT_EQ(difference(read_buffer(out.get(), in.spec), reference::flip(in)), "");
-  gpu_calls::reset();  // The context took one pinning with it.
 }
 
 TEST_P(CudaMemory, TwoPipelinesShareAContextWhileOneRestarts) {

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <set>
+
+namespace cudafilters::cuda {
+
+/// The pages that are still pinned in one context after their element has stopped. It does not keep
+/// the context alive: an application may destroy its own as soon as the pipeline is gone.
+class LatePinnings : public std::enable_shared_from_this<LatePinnings> {
+ public:
+  /// Takes a `CUcontext`.
+  explicit LatePinnings(void* context) : context_(context) {}
+
+  /// They are unpinned when the result is destroyed, or by `end_all`.
+  std::shared_ptr<void> adopt(std::uint8_t* pages);
+  /// For just before the context ends.
+  void end_all() noexcept;
+
+ private:
+  void unpin(std::uint8_t* pages) const noexcept;
+
+  void* context_;
+  std::mutex mutex_;
+  std::set<std::uint8_t*> pinned_;
+};
+
+}  // namespace cudafilters::cuda
