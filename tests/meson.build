@@ -90,15 +90,16 @@ test_env = {
   'TSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'races.supp',
 }
 
-# All 2^24 colours test arithmetic alone, and take minutes under a sanitizer.
 sanitized = get_option('b_sanitize') != 'none'
+# All 2^24 colours, and every pair of a filter and a neighbour, take minutes under a sanitizer.
+too_slow = sanitized ? ':*AllColours*:Neighbours.*Each/*' : ''
 
 # A group with nothing to run on this machine is reported as skipped.
 groups = {
   'elements on the CPU': '*/cpu',
-  'elements on a simulated device': '*/simulated',
+  'elements on a simulated device': '*/simulated:-' + too_slow,
   'operations and elements on a GPU': '*/cuda',
-  'operations on the CPU, and units': '-*/cpu:*/simulated:*/cuda' + (sanitized ? ':*AllColours*' : ''),
+  'operations on the CPU, and units': '-*/cpu:*/simulated:*/cuda' + too_slow,
 }
 foreach name, filter : groups
   test(name, suite, args: '--gtest_filter=' + filter, env: test_env, timeout: 1800)

@@ -70,10 +70,9 @@ class Pipeline : public BinUnderTest {
 
   /// To the appsrc, with the image's caps.
   void push(const Image& image) const {
-    const Buffer buffer = make_buffer(image);
-    const Sample sample(
-        gst_sample_new(buffer.get(), parse_caps(image.spec.caps()).get(), nullptr, nullptr));
-    gst_app_src_push_sample(GST_APP_SRC(element("appsrc")), sample.get());
+    GstAppSrc* source = GST_APP_SRC(element("appsrc"));
+    gst_app_src_set_caps(source, parse_caps(image.spec.caps()).get());
+    gst_app_src_push_buffer(source, make_buffer(image).release());
   }
 
  private:
