@@ -74,6 +74,15 @@ class Device {
     }
   }
 
+  /// Waits for a stream, and reports a failure.
+  void drain(StreamHandle stream) noexcept {
+    try {
+      finish_stream(stream);
+    } catch (const Error& error) {
+      report(error);
+    }
+  }
+
   /// Reports, and throws the first failure. After a fault every call fails, each in its own words.
   [[noreturn]] void fail(const Error& error) {
     report(error);

@@ -45,7 +45,9 @@ Receipt DeviceQueue::run(const Operation& operation, const Endpoint& in, const E
   try {
     retire();  // Afterwards, when the GPU has something to do meanwhile.
   } catch (const Error&) {
-    end_all_work();  // With no receipt, the caller lets go of the input.
+    if (receipt.input_read) {
+      receipt.input_read->wait_quietly();  // With no receipt, the caller lets go of the input.
+    }
     throw;
   }
   return receipt;
@@ -61,6 +63,8 @@ void DeviceQueue::end_all_work() noexcept {
     frame.done->wait_quietly();
   }
   in_flight_.clear();
+  // A kernel that only its reader waited for may have faulted, which shows on every stream.
+  residence_->device().drain(residence_->kernel_stream());
 }
 
 void DeviceQueue::retire() {

@@ -3,10 +3,12 @@
 #include <array>
 #include <deque>
 #include <memory>
+#include <optional>
 
 #include "core/plan/operation.hpp"
 #include "cpu/workers.hpp"
 #include "transfer/endpoint.hpp"
+#include "transfer/input_read.hpp"
 #include "transfer/residence.hpp"
 #include "transfer/staging.hpp"
 #include "transfer/surface.hpp"
@@ -16,9 +18,7 @@ namespace cudafilters {
 /// What became of one frame.
 struct Receipt {
   Route route;
-  /// Set if the input is somebody else's device memory. Nothing keeps its producer from reusing
-  /// that, so the caller holds it until this is reached.
-  FencePtr input_read;
+  std::optional<InputRead> input_read;  ///< Set if the input is on the device.
 };
 
 /// Runs one element's operations on a device, and brings the pixels there and back.

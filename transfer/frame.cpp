@@ -119,7 +119,7 @@ void Frame::make_host_current() {
   } catch (const Error& error) {
     failed_ = true;
     residence_->device().report(error);
-    residence_->drain(residence_->download_stream());
+    residence_->device().drain(residence_->download_stream());
     throw;
   }
 }

@@ -28,14 +28,6 @@ void Residence::download(const Region& region, const ConstPlanes& from, const Pl
   traffic_->downloaded += region.extent().bytes();
 }
 
-void Residence::drain(StreamHandle stream) const noexcept {
-  try {
-    device_->finish_stream(stream);
-  } catch (const Error& error) {
-    device_->report(error);
-  }
-}
-
 bool Residence::admit(const std::shared_ptr<Frame>& frame, std::size_t cost) {
   const std::scoped_lock lock(mutex_);
   const std::size_t bytes = bytes_in_budget_ + cost;

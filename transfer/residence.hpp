@@ -34,6 +34,7 @@ class Residence {
   Residence(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic);
 
   [[nodiscard]] Device& device() const { return *device_; }
+  [[nodiscard]] const std::shared_ptr<Device>& shared_device() const { return device_; }
   [[nodiscard]] StreamHandle upload_stream() const { return upload_.get(); }
   [[nodiscard]] StreamHandle kernel_stream() const { return kernel_.get(); }
   [[nodiscard]] StreamHandle download_stream() const { return download_.get(); }
@@ -41,9 +42,6 @@ class Residence {
   [[nodiscard]] FencePtr fence(StreamHandle stream) const;
   void upload(const Region& region, const ConstPlanes& from, const Planes& to) const;
   void download(const Region& region, const ConstPlanes& from, const Planes& to) const;
-
-  /// Waits for a stream, and reports a failure to the device.
-  void drain(StreamHandle stream) const noexcept;
 
   /// Counts a frame as resident if the budget allows.
   bool admit(const std::shared_ptr<Frame>& frame, std::size_t cost);

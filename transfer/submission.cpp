@@ -205,7 +205,11 @@ DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_bands(const Sourc
   if (target.path == Path::pinned) {
     queued.downloaded.push_back(residence_.fence(residence_.download_stream()));
   } else if (target.path == Path::device) {
-    queued.computed = residence_.fence(kernel_stream_);
+    // From device memory to device memory, reading the input is all of the work, and the caller
+    // waits for that. A reader that waits at once makes a fence needless.
+    const bool needless =
+        source.path == Path::device && out_.reader_waits && out_.stream != nullptr;
+    queued.computed = needless ? nullptr : residence_.fence(kernel_stream_);
   }
   return queued;
 }
@@ -271,19 +275,26 @@ Receipt DeviceQueue::Submission::hand_over(Source& source, Target& target, Queue
   }
 
   const FencePtr downloaded = queued.downloaded.empty() ? nullptr : queued.downloaded.back();
-  queue_.in_flight_.push_back(
-      {downloaded ? downloaded : queued.computed, user_kernel_of(operation_)});
+  if (queued.computed) {
+    queue_.in_flight_.push_back(
+        {downloaded ? downloaded : queued.computed, user_kernel_of(operation_)});
+  }
   if (target.path == Path::surface || target.path == Path::pinned) {
     target.lease->end_write(std::move(queued.written), downloaded);
   }
-  return {{source.path, target.path}, source.path == Path::device ? queued.computed : nullptr};
+  Receipt receipt{{source.path, target.path}, std::nullopt};
+  if (source.path == Path::device) {
+    receipt.input_read = {residence_.shared_device(), kernel_stream_, queued.computed,
+                          user_kernel_of(operation_)};
+  }
+  return receipt;
 }
 
 /// Nothing may be let go while work still uses it.
 void DeviceQueue::Submission::abandon() noexcept {
-  residence_.drain(residence_.upload_stream());
-  residence_.drain(kernel_stream_);
-  residence_.drain(residence_.download_stream());
+  device_.drain(residence_.upload_stream());
+  device_.drain(kernel_stream_);
+  device_.drain(residence_.download_stream());
 }
 
 }  // namespace cudafilters

@@ -201,10 +201,28 @@ HeldInput Backend::run(const Operation& operation, const std::optional<Video>& i
     clear_once(gst_buffer_peek_memory(out.buffer, 0), output, *device_);
   }
   target.stays_on_device = output_stays_on_device_;
+  target.reader_waits = reader_waited_;
   Receipt receipt = queue_->run(operation, source, target, *workers_, threads);
   log(receipt.route);
   count_frame();
-  return receipt.input_read ? HeldInput(in->buffer, std::move(receipt.input_read)) : HeldInput();
+  if (!receipt.input_read) {
+    return {};
+  }
+  return {in->buffer, std::move(*receipt.input_read),
+          Owned<GstMemory>(target.on_device ? gst_buffer_get_memory(out.buffer, 0) : nullptr)};
+}
+
+void Backend::release(HeldInput input) {
+  if (input.empty()) {
+    return;
+  }
+  reader_waited_ = input.result() != nullptr && gpu_->was_waited_for(input.result());
+  if (reader_waited_) {
+    input.note_it_is_read();
+  } else {
+    input.wait();
+    device_->throw_if_failed();
+  }
 }
 
 void Backend::count_frame() {

@@ -98,6 +98,8 @@ class Backend {
   };
   /// The result is best kept until the output has been pushed, when the kernel has likely ended.
   HeldInput run(const Operation& operation, const std::optional<Video>& in, const Video& out);
+  /// Waits until the input has been read, and throws if that work failed.
+  void release(HeldInput input);
   void count_frame();
 
  private:
@@ -123,6 +125,7 @@ class Backend {
   std::optional<cpu::Workers> workers_;
   std::shared_ptr<Device> device_;
   std::unique_ptr<DeviceQueue> queue_;
+  bool reader_waited_ = false;  // For the last CUDA output, before its push returned.
   bool output_stays_on_device_ = false;
   Route route_;
 };

@@ -156,8 +156,8 @@ void FilterStream::transform(GstBuffer* input, GstBuffer* output) {
 }
 
 void FilterStream::after_buffer() {
-  if (const std::optional<HeldInput> input = std::exchange(held_input_, std::nullopt)) {
-    input->wait();
+  if (std::optional<HeldInput> input = std::exchange(held_input_, std::nullopt)) {
+    backend_.release(std::move(*input));
   }
 }
 

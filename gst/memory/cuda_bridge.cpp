@@ -133,6 +133,15 @@ class CudaBridge final : public GpuAccess {
                          &cuda->info};
   }
 
+  [[nodiscard]] bool was_waited_for(GstMemory* memory) const override {
+    if (GST_MEMORY_FLAG_IS_SET(memory, GST_CUDA_MEMORY_TRANSFER_NEED_SYNC)) {
+      return false;
+    }
+    // The flag is cleared as a wait begins. This returns once that wait, on any thread, is over.
+    gst_cuda_memory_sync(GST_CUDA_MEMORY_CAST(memory));
+    return true;
+  }
+
   ObjectPtr<GstBufferPool> cuda_pool(GstBufferPool* offered, GstCaps* caps,
                                      PoolSizes& sizes) override {
     if (offered != nullptr && GST_IS_CUDA_BUFFER_POOL(offered) &&

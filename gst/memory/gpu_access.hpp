@@ -59,6 +59,9 @@ class GpuAccess {
     return std::nullopt;
   }
 
+  /// Whether a consumer has already waited for the work that wrote this memory.
+  [[nodiscard]] virtual bool was_waited_for(GstMemory* /*memory*/) const { return false; }
+
   /// A configured pool of CUDA memory: `offered`, which may be null, if it will do. Sets the size.
   virtual ObjectPtr<GstBufferPool> cuda_pool(GstBufferPool* /*offered*/, GstCaps* /*caps*/,
                                              PoolSizes& /*sizes*/) {

@@ -35,7 +35,7 @@ class DeviceToDevice : public BackendTest {
   }
 
   /// Queues the flip of a new frame.
-  cf::Receipt run() {
+  cf::Receipt run(bool reader_waits = false) {
     if (!queue_) {
       queue_ = std::make_unique<cf::DeviceQueue>(device_, std::make_shared<cf::Traffic>());
     }
@@ -44,6 +44,7 @@ class DeviceToDevice : public BackendTest {
     const cf::Endpoint in{.planes = in_.planes(), .on_device = true, .stream = stream_.get()};
     cf::Endpoint out = in;
     out.planes = out_.planes();
+    out.reader_waits = reader_waits;
     return queue_->run(flip_, in, out, workers_, 1);
   }
 
@@ -79,8 +80,10 @@ class DeviceToDevice : public BackendTest {
 FOR_BACKENDS(DeviceToDevice, "simulated");
 
 TEST_P(DeviceToDevice, EachWayOfEndingAFrameWaitsForItsInput) {
-  run().input_read->wait();
-  expect_input_was_read();
+  for (const bool reader_waits : {false, true}) {
+    run(reader_waits).input_read->wait_quietly();
+    expect_input_was_read();
+  }
 
   run();
   queue_->finish();
@@ -97,16 +100,26 @@ TEST_P(DeviceToDevice, TheReadersWorkIsNotWaitedFor) {
   device_->record(readers_work.get(), stream_.get());
   device_->await(readers_work.get(), stream_.get());
   device_->record(readers_work.get(), stream_.get());
-  receipt.input_read->wait();
+  receipt.input_read->wait_quietly();
   EXPECT_FALSE(device_->event_reached(readers_work.get()));
 }
 
+TEST_P(DeviceToDevice, AReaderThatWaitsLeavesUsOnlyTheLaunch) {
+  for (int frame = 0; frame < 3; ++frame) {
+    run(true);
+    device_->finish_stream(stream_.get());
+  }
+  EXPECT_EQ(gpu_calls::count("cudaLaunchKernel"), 3);
+  EXPECT_EQ(gpu_calls::count("cudaStreamSynchronize"), 3);  // The reader's own.
+  EXPECT_EQ(gpu_calls::count("cudaEventRecord") + gpu_calls::count("cudaEventQuery"), 0);
+}
+
 TEST_P(DeviceToDevice, AFaultThatOnlyTheReaderSawIsThrownAtTheEnd) {
-  run();
+  run(true);
   device_->finish_stream(stream_.get());
-  gpu_calls::fail("cudaEventSynchronize:0", 0);
-  EXPECT_THAT([&] { queue_->finish(); },
-              testing::ThrowsMessage<cf::Error>(testing::HasSubstr("cudaEventSynchronize failed")));
+  gpu_calls::fail("cudaStreamSynchronize:0", 1);
+  EXPECT_THAT([&] { queue_->finish(); }, testing::ThrowsMessage<cf::Error>(
+                                             testing::HasSubstr("cudaStreamSynchronize failed")));
 }
 
 TEST_P(DeviceToDevice, AFailureAfterTheLaunchStillWaitsForTheInput) {

@@ -252,7 +252,7 @@ class Compiling : public BackendTest {
     std::string text =
         "__device__ float4 pixel(const Frame& in, int x, int y, const Params&) { float endless = "
         "in(x, y).x + " +
-        std::to_string(g_get_real_time()) + ";";
+        std::to_string(g_random_int_range(0, 1 << 24)) + ";";
     for (int line = 0; line < 30; ++line) {
       text += "endless = sinf(endless * 1.1F + " + std::to_string(line) + ");";
     }

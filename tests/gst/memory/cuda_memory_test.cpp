@@ -337,7 +337,7 @@ TEST_P(CudaMemory, TwoPipelinesShareAContextWhileOneRestarts) {
 TEST_P(CudaMemory, RaceWithAProducerOnItsOwnStream) {
   const GpuStalls stalls;
   const Spec spec{"RGBA", 1280, 720};
-  // The fickle reader waits for two frames in four.
+  // The fickle reader waits for two frames in four, so half the time it does as it did last.
   for (const auto& [output, fickle_reader] :
        {std::pair{kCuda, false}, std::pair{kCuda, true}, std::pair{"video/x-raw", false}}) {
     const Harness harness("cudavflip ! identity", output);

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "transfer/fence.hpp"
+
+namespace cudafilters {
+
+/// A kernel that reads somebody else's device memory. Nothing keeps the producer from reusing that,
+/// so whoever has this holds the input, and the stream, until the kernel is known to have ended.
+struct InputRead {
+  std::shared_ptr<Device> device;
+  StreamHandle stream = nullptr;
+  FencePtr done;  ///< If null, the whole stream has to be waited for.
+  std::shared_ptr<const UserKernel> kernel;
+
+  /// Only reports a failure, to the device. Work that failed no longer runs.
+  void wait_quietly() const noexcept {
+    if (done) {
+      done->wait_quietly();
+    } else {
+      device->drain(stream);
+    }
+  }
+};
+
+}  // namespace cudafilters
