@@ -17,10 +17,16 @@ struct Access {
   int shift;
   std::uint32_t mask;
   bool big_endian;
+  /// v210 has UYVY's order with three samples to a word, so `offset` and `step` count samples.
+  bool in_threes = false;
 
   [[nodiscard]] std::ptrdiff_t position(const Layout& layout, int x, int y) const {
-    return static_cast<std::ptrdiff_t>(layout.offset[plane]) + offset +
-           (std::ptrdiff_t{y} * layout.stride[plane]) + (std::ptrdiff_t{x} * step);
+    const std::ptrdiff_t along = offset + (std::ptrdiff_t{x} * step);
+    return static_cast<std::ptrdiff_t>(layout.offset[plane]) +
+           (std::ptrdiff_t{y} * layout.stride[plane]) + (in_threes ? along / 3 * 4 : along);
+  }
+  [[nodiscard]] int shift_at(int x) const {
+    return in_threes ? 10 * ((offset + (x * step)) % 3) : shift;
   }
   [[nodiscard]] int byte_shift(int byte) const {
     return 8 * (big_endian ? bytes - 1 - byte : byte);
@@ -45,6 +51,20 @@ Access access_to(const Spec& spec, int component) {
     return {0,    0, 4, 4, 10 * (reversed ? 2 - component : component), component < 3 ? 1023U : 3U,
             false};
   }
+  // GStreamer's description does not say where the components of these three are.
+  if (spec.format == "Y410") {
+    return {0, 0, 4, 4, std::array{10, 0, 20, 30}.at(component), component < 3 ? 1023U : 3U, false};
+  }
+  if (spec.format == "Y210") {
+    return {0, std::array{0, 2, 6}.at(component), component == 0 ? 4 : 8, 2, 0, 0xffff, false};
+  }
+  if (spec.format == "v210") {
+    return {0, std::array{1, 0, 2}.at(component), component == 0 ? 2 : 4, 4, 0, 1023, false, true};
+  }
+  if (spec.depth() < 8) {
+    const auto mask = static_cast<std::uint32_t>(spec.max(component));
+    return {0, 0, 2, 2, static_cast<int>(info.shift[component]), mask, false};
+  }
   if (std::cmp_equal(component, info.n_components)) {
     const auto unused = static_cast<int>(6 - info.poffset[0] - info.poffset[1] - info.poffset[2]);
     return {0, unused, 4, 1, 0, 0xff, false};
@@ -62,7 +82,7 @@ Access access_to(const Spec& spec, int component) {
 }
 
 int low_zero_bits(const Spec& spec) {
-  return spec.format.starts_with("P01") ? 16 - spec.depth() : 0;
+  return spec.format.starts_with("P01") || spec.format == "Y210" ? 16 - spec.depth() : 0;
 }
 
 int scaled(int size, unsigned shift) {
@@ -98,8 +118,10 @@ bool Spec::is_limited() const {
   return !is_rgb() && (levels == Levels::limited || (levels == Levels::usual && is_yuv()));
 }
 
-int Spec::depth() const {
-  return static_cast<int>(description().depth[0]);
+int Spec::depth(int component) const {
+  const GstVideoFormatInfo& info = description();
+  const bool is_filler = std::cmp_equal(component, info.n_components);
+  return static_cast<int>(info.depth[is_filler ? 0 : component]);
 }
 
 int Spec::components() const {
@@ -111,6 +133,9 @@ int Spec::plane_count() const {
 }
 
 int Spec::row_bytes(int plane) const {
+  if (format == "v210") {
+    return (width + 5) / 6 * 16;
+  }
   const GstVideoFormatInfo& info = description();
   int bytes = 0;
   for (guint component = 0; component < info.n_components; ++component) {
@@ -176,7 +201,7 @@ Image Image::noise(const Spec& spec, Random& random) {
   const bool has_spare_high_bits = spec.depth() % 8 != 0 && low_zero_bits(spec) == 0;
   for (int component = 0; component < spec.components(); ++component) {
     const std::uint32_t mask = access_to(spec, component).mask;
-    const std::uint32_t usual_mask = has_spare_high_bits ? mask & spec.max() : mask;
+    const std::uint32_t usual_mask = has_spare_high_bits ? mask & spec.max(component) : mask;
     for (int& word : image.components[component].words) {
       // Mostly in range, or nearly all samples would count as the maximum.
       const auto bits = static_cast<std::uint32_t>(random());
@@ -194,7 +219,7 @@ Image Image::read(const Spec& spec, const std::uint8_t* bytes, const Layout& lay
     for (int y = 0; y < component.height; ++y) {
       for (int x = 0; x < component.width; ++x) {
         const std::uint32_t word = access.load(bytes + access.position(layout, x, y));
-        component.at(x, y) = static_cast<int>((word >> access.shift) & access.mask);
+        component.at(x, y) = static_cast<int>((word >> access.shift_at(x)) & access.mask);
       }
     }
   }
@@ -208,8 +233,9 @@ void Image::write(std::uint8_t* bytes, const Layout& layout) const {
     for (int y = 0; y < component.height; ++y) {
       for (int x = 0; x < component.width; ++x) {
         std::uint8_t* at = bytes + access.position(layout, x, y);
-        const std::uint32_t word = (access.load(at) & ~(access.mask << access.shift)) |
-                                   (static_cast<std::uint32_t>(component.at(x, y)) << access.shift);
+        const int shift = access.shift_at(x);
+        const std::uint32_t word = (access.load(at) & ~(access.mask << shift)) |
+                                   (static_cast<std::uint32_t>(component.at(x, y)) << shift);
         for (int byte = 0; byte < access.bytes; ++byte) {
           at[byte] = static_cast<std::uint8_t>(word >> access.byte_shift(byte));
         }
@@ -219,7 +245,7 @@ void Image::write(std::uint8_t* bytes, const Layout& layout) const {
 }
 
 int Image::value(int component, int x, int y) const {
-  return std::min(components[component].at(x, y) >> low_zero_bits(spec), spec.max());
+  return std::min(components[component].at(x, y) >> low_zero_bits(spec), spec.max(component));
 }
 
 void Image::set_value(int component, int x, int y, int value) {

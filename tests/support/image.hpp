@@ -39,12 +39,15 @@ struct Spec {
   [[nodiscard]] bool is_rgb() const;
   [[nodiscard]] bool is_yuv() const;
   [[nodiscard]] bool is_limited() const;
-  [[nodiscard]] int depth() const;
-  [[nodiscard]] int max() const { return (1 << depth()) - 1; }
+  /// Components differ in RGB16, and where alpha has two bits.
+  [[nodiscard]] int depth(int component = 0) const;
+  [[nodiscard]] int max(int component = 0) const { return (1 << depth(component)) - 1; }
+  /// Not for RGB15 or RGB16.
   [[nodiscard]] int step() const { return 1 << (depth() - 8); }
   /// Counts the filler byte of RGBx and its like as a fourth.
   [[nodiscard]] int components() const;
   [[nodiscard]] int plane_count() const;
+  /// In whole groups, where pixels are packed in groups.
   [[nodiscard]] int row_bytes(int plane) const;
   [[nodiscard]] int rows(int plane) const;
   [[nodiscard]] std::string caps() const;
@@ -64,6 +67,7 @@ struct Layout {
 };
 
 /// One component: R, G, B or Y, U, V, then alpha. It holds stored words, unused bits and all.
+/// Where components share a word it holds its own bits, so none has RGB15's or v210's spare ones.
 struct Component {
   int width = 0;
   int height = 0;
