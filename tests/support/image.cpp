@@ -18,7 +18,7 @@ struct Access {
   std::uint32_t mask;
   bool big_endian;
   /// v210 has UYVY's order with three samples to a word, so `offset` and `step` count samples.
-  bool in_threes = false;
+  bool in_threes;
 
   [[nodiscard]] std::ptrdiff_t position(const Layout& layout, int x, int y) const {
     const std::ptrdiff_t along = offset + (std::ptrdiff_t{x} * step);
