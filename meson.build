@@ -70,6 +70,8 @@ add_project_arguments(
   '-DGST_USE_UNSTABLE_API',
   # Designated initialisers leave out the members that keep their defaults.
   '-Wno-missing-field-initializers',
+  # A fused multiply-add rounds once, and only some processors have one.
+  '-ffp-contract=off',
   language: 'cpp',
 )
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <type_traits>
 #include <variant>
 #include <vector>
 
@@ -16,34 +15,61 @@ namespace {
 constexpr std::size_t kMinBytesPerBand = std::size_t{1} << 20;
 /// More bands than threads, so that a thread that starts late leaves its share to the others.
 constexpr std::size_t kBandsPerThread = 2;
+/// About how much longer a byte takes in the steps that work in floats.
+constexpr std::size_t kCostOfFloats = 4;
+
+template <class Step>
+void run_step(const Step& /*step*/, const Task& task) {
+  run(task.job<Step>());
+}
+
+void run_step(const Resample& /*step*/, const Task& task) {
+  run(task.job<Resample>(), task.workspace);
+}
+
+/// Only a device can make a UserKernel, so there is none here.
+void run_step(const UserCall& /*call*/, const Task& /*task*/) {}
 
 }  // namespace
 
+float* Scratch::at_least(std::size_t floats) {
+  if (floats > size_) {
+    memory_ = std::make_unique_for_overwrite<float[]>(floats);  // NOLINT(*-avoid-c-arrays)
+    size_ = floats;
+  }
+  return memory_.get();
+}
+
 void run(const Operation& operation, const ConstPlanes& in, const Planes& out, Workers& workers,
-         int threads) {
+         int threads, Scratch& scratch) {
   std::vector<Band> bands;
   std::size_t bytes = 0;
+  std::size_t floats_a_band = 0;
   for (const Pass& pass : operation.passes) {
-    const std::size_t size = pass_bytes(operation, pass);
+    const std::size_t size = pass_bytes(operation, pass) * (pass.footprint ? kCostOfFloats : 1);
     const auto count =
         std::clamp<std::size_t>(size / kMinBytesPerBand, 1, threads * kBandsPerThread);
     cut_pass(operation, pass, static_cast<int>(count), bands);
     bytes += size;
+    floats_a_band = std::max(floats_a_band, scratch_floats(pass));
   }
+  const float* tables = operation.tables ? operation.tables->data() : nullptr;
+  float* memory = scratch.at_least(floats_a_band * bands.size());
   const auto useful_threads = std::clamp<std::size_t>(bytes / kMinBytesPerBand, 1, threads);
-  const Workers::Batch batch(
-      workers, static_cast<int>(useful_threads), static_cast<int>(bands.size()),
-      [&](int index) { run(Task(*bands[index].pass, bands[index].area, in, out)); });
+  const Workers::Batch batch(workers, static_cast<int>(useful_threads),
+                             static_cast<int>(bands.size()), [&](int index) {
+                               run(Task(*bands[index].pass, bands[index].area, in, out,
+                                        {tables, memory + (index * floats_a_band)}));
+                             });
+}
+
+std::size_t scratch_floats(const Pass& pass) {
+  const auto* step = std::get_if<Resample>(&pass.step);
+  return step != nullptr ? scratch_floats(*step) : 0;
 }
 
 void run(const Task& task) {
-  std::visit(
-      [&]<class Step>(const Step&) {
-        if constexpr (!std::is_same_v<Step, UserCall>) {
-          run(task.job<Step>());
-        }
-      },
-      task.pass->step);
+  std::visit([&](const auto& step) { run_step(step, task); }, task.pass->step);
 }
 
 }  // namespace cudafilters::cpu

@@ -5,8 +5,12 @@ cpu_lib = static_library(
   'convert.cpp',
   'copy.cpp',
   'draw.cpp',
+  'map_pixels.cpp',
+  'resample.cpp',
   'turn.cpp',
   'workers.cpp',
+  # A colour is a struct of vectors, so those must have a size. Such processors have NEON too.
+  cpp_args: '-DHWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)',
   dependencies: cpu_deps,
   kwargs: internal_library,
 )

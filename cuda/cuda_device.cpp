@@ -3,7 +3,6 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <array>
-#include <type_traits>
 #include <utility>
 #include <variant>
 
@@ -32,9 +31,17 @@ class ProfilerRange {
   ~ProfilerRange() { nvtxRangePop(); }
 };
 
-/// Launches the leading tasks that have this kind of step together, and returns how many.
+Launcher launcher_for(cudaStream_t stream) {
+  return [stream](const Launch& launch, void* argument) {
+    CUDA_CHECK(cudaLaunchKernel, launch.kernel, launch.grid, launch.block, &argument, 0, stream);
+  };
+}
+
+// Each launches the first task, whose step is given, with any after it that can join it. It returns
+// how many that was.
+
 template <class Step>
-std::size_t launch_leading(std::span<const Task> tasks, cudaStream_t stream) {
+std::size_t launch_leading(const Step& /*step*/, std::span<const Task> tasks, cudaStream_t stream) {
   Batch<Step> batch;
   for (const Task& task : tasks) {
     if (batch.count == kMaxPlanes || !std::holds_alternative<Step>(task.pass->step)) {
@@ -42,11 +49,25 @@ std::size_t launch_leading(std::span<const Task> tasks, cudaStream_t stream) {
     }
     batch.jobs[batch.count++] = task.job<Step>();
   }
-  const Launch launch = plan_launch(batch);
-  std::array<void*, 1> arguments{&batch};
-  CUDA_CHECK(cudaLaunchKernel, launch.kernel, launch.grid, launch.block, arguments.data(), 0,
-             stream);
+  launcher_for(stream)(plan_launch(batch), &batch);
   return batch.count;
+}
+
+std::size_t launch_leading(const PixelMap& /*step*/, std::span<const Task> tasks,
+                           cudaStream_t stream) {
+  launch(tasks.front().job<PixelMap>(), launcher_for(stream));
+  return 1;
+}
+
+std::size_t launch_leading(const Resample& /*step*/, std::span<const Task> tasks,
+                           cudaStream_t stream) {
+  launch(tasks.front().job<Resample>(), tasks.front().workspace, launcher_for(stream));
+  return 1;
+}
+
+std::size_t launch_leading(const UserCall& call, std::span<const Task> tasks, cudaStream_t stream) {
+  static_cast<const UserModule&>(*call.kernel).launch(tasks.front(), stream);
+  return 1;
 }
 
 }  // namespace
@@ -77,8 +98,8 @@ CudaDevice::CudaDevice(int index, CUcontext context, std::shared_ptr<void> owner
   CUDA_CHECK(cudaDeviceGetAttribute, &minor, cudaDevAttrComputeCapabilityMinor, index);
   architecture_ = (10 * major) + minor;
   // CUDA loads a kernel when it is first used, which would be during the first frame.
-  for (const auto& kernels :
-       {convert_kernels(), draw_kernels(), turn_kernels(), turn_422_kernels()}) {
+  for (const auto& kernels : {convert_kernels(), draw_kernels(), map_pixels_kernels(),
+                              resample_kernels(), turn_kernels(), turn_422_kernels()}) {
     for (const void* kernel : kernels) {
       cudaFuncAttributes attributes{};
       CUDA_CHECK(cudaFuncGetAttributes, &attributes, kernel);
@@ -186,13 +207,8 @@ void CudaDevice::launch(std::span<const Task> tasks, StreamHandle stream) {
   const Scope scope(*this);
   const ProfilerRange range("cudafilters kernel");
   while (!tasks.empty()) {
-    const auto launch_first = [&]<class Step>(const Step& step) -> std::size_t {
-      if constexpr (std::is_same_v<Step, UserCall>) {
-        static_cast<const UserModule&>(*step.kernel).launch(tasks.front(), native(stream));
-        return 1;
-      } else {
-        return launch_leading<Step>(tasks, native(stream));
-      }
+    const auto launch_first = [&](const auto& step) {
+      return launch_leading(step, tasks, native(stream));
     };
     tasks = tasks.subspan(std::visit(launch_first, tasks.front().pass->step));
   }
@@ -201,7 +217,7 @@ void CudaDevice::launch(std::span<const Task> tasks, StreamHandle stream) {
 std::shared_ptr<const UserKernel> CudaDevice::build(const UserFunction& function,
                                                     const Format& format, std::stop_token stop) {
   const auto code = compile(function, format, architecture_, stop);
-  return code ? std::make_shared<UserModule>(shared_from_this(), *code) : nullptr;
+  return code ? std::make_shared<UserModule>(shared_from_this(), *code, format) : nullptr;
 }
 
 bool CudaDevice::enter_to_release() noexcept {

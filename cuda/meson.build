@@ -19,9 +19,10 @@ nvcc_args = [
   '-std=c++20',
   '-O3',
   '--expt-relaxed-constexpr',
+  '--fmad=false',
   '--threads=2',
   '-I' + meson.project_source_root(),
-  '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra',
+  '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wno-missing-field-initializers',
   '-Xfatbin=-compress-all',
 ]
 foreach architecture : architectures
@@ -34,7 +35,7 @@ endif
 
 # Not Meson's own CUDA support: before 1.4 that misses header changes, and ignores werror.
 kernels = []
-foreach name : ['convert', 'draw', 'turn', 'turn_422']
+foreach name : ['convert', 'draw', 'map_pixels', 'resample', 'turn', 'turn_422']
   kernels += custom_target(
     name + '_kernels',
     input: 'kernels' / name + '.cu',
@@ -45,14 +46,23 @@ foreach name : ['convert', 'draw', 'turn', 'turn_422']
 endforeach
 
 # Reading a file makes Meson configure again when it changes.
+header_names = []
+header_texts = []
+foreach name : [
+  'core/image/layout.hpp',
+  'core/image/read_level.hpp',
+  'cuda/jit/user/arguments.hpp',
+  'cuda/jit/user/entry.cuh',
+  'cuda/jit/user/frame.cuh',
+  'cuda/kernels/writer.cuh',
+]
+  header_names += '"' + name + '"'
+  header_texts += 'R"header(' + fs.read('..' / name) + ')header"'
+endforeach
 configure_file(
   input: 'jit/user_headers.hpp.in',
   output: 'user_headers.hpp',
-  configuration: {
-    'ARGUMENTS': fs.read('jit/user/arguments.hpp'),
-    'FRAME': fs.read('jit/user/frame.cuh'),
-    'ENTRY': fs.read('jit/user/entry.cuh'),
-  },
+  configuration: {'NAMES': ', '.join(header_names), 'TEXTS': ', '.join(header_texts)},
 )
 
 cuda_deps = [transfer_dep, cuda_toolkit_dep]

@@ -22,6 +22,7 @@ constexpr auto kElements = std::to_array<Element>({
     {"cudaflip", cudafilters::register_flip},
     {"cudainvert", cudafilters::register_invert},
     {"cudakernel", cudafilters::register_kernel},
+    {"cudavideoconvert", cudafilters::register_convert},
 });
 
 // Nothing here asks for a GPU: the registry would keep the answer after the machine has changed.

@@ -18,6 +18,7 @@ support_lib = static_library(
   'support/harness.cpp',
   'support/image.cpp',
   'support/reference.cpp',
+  'support/reference_convert.cpp',
   cpp_args: test_args,
   dependencies: test_deps,
   kwargs: internal_library,
@@ -30,6 +31,7 @@ support_dep = declare_dependency(
 
 test_sources = files(
   'core/bands_test.cpp',
+  'core/convert_test.cpp',
   'core/operations_test.cpp',
   'core/user_function_test.cpp',
   'gst/base/backend_choice_test.cpp',
@@ -41,6 +43,9 @@ test_sources = files(
   'gst/base/manners_test.cpp',
   'gst/base/metadata_test.cpp',
   'gst/base/neighbours_test.cpp',
+  'gst/elements/convert_caps_test.cpp',
+  'gst/elements/convert_metas_test.cpp',
+  'gst/elements/convert_test.cpp',
   'gst/elements/flip_test.cpp',
   'gst/elements/gray_test.cpp',
   'gst/elements/kernel_test.cpp',
@@ -53,6 +58,7 @@ test_sources = files(
   'support/gpu_stalls.cpp',
   'support/greedy_decoder.cpp',
   'support/main.cpp',
+  'support/operation_test.cpp',
   'support/simulated_access.cpp',
   'support/simulated_device.cpp',
   'transfer/device_queue_test.cpp',
@@ -148,4 +154,5 @@ test('demo', find_program('scripts/demo'), args: files('../tools/demo'), kwargs:
 test('C++ example', examples, args: ['cpp', embed], kwargs: plugin_tests)
 if gst_dep.get_variable('prefix') == '/usr'
   test('Python example', examples, args: ['python', files('../docs/examples/embed.py')], kwargs: plugin_tests)
+  test('resizing as Pillow does', find_program('/usr/bin/python3'), args: files('scripts/pillow_oracle.py'), kwargs: plugin_tests)
 endif

@@ -22,6 +22,7 @@ DeviceQueue::~DeviceQueue() {
   upload_pages_read_.reset();
   spill_surface_ = {};
   download_pages_.release();
+  plan_memory_.release();
   residence_->close();
 }
 

@@ -9,6 +9,7 @@
 #include "cpu/workers.hpp"
 #include "transfer/endpoint.hpp"
 #include "transfer/input_read.hpp"
+#include "transfer/plan_memory.hpp"
 #include "transfer/residence.hpp"
 #include "transfer/staging.hpp"
 #include "transfer/surface.hpp"
@@ -38,7 +39,8 @@ class DeviceQueue {
   void prepare_uploads(const Geometry& input);
 
   /// May return with work in flight, but only on memory that keeps its own users waiting: a Frame,
-  /// or device output with a stream. Host input may be let go at once.
+  /// or device output with a stream. Host input may be let go at once. The receipt's `input_read`
+  /// must be over before the next call.
   Receipt run(const Operation& operation, const Endpoint& in, const Endpoint& out,
               cpu::Workers& workers, int threads);
 
@@ -54,7 +56,8 @@ class DeviceQueue {
   };
   struct InFlight {
     FencePtr done;
-    std::shared_ptr<const UserKernel> kernel;
+    StreamHandle stream;  ///< Of its kernels. It may be gone, so this is only for comparing.
+    std::shared_ptr<const void> code;
   };
 
   void end_all_work() noexcept;
@@ -68,6 +71,7 @@ class DeviceQueue {
   // For output that is not one of our resident frames.
   Surface spill_surface_;
   StagingPages download_pages_;
+  PlanMemory plan_memory_;
   std::deque<InFlight> in_flight_;
 };
 

@@ -12,7 +12,7 @@ struct InputRead {
   std::shared_ptr<Device> device;
   StreamHandle stream = nullptr;
   FencePtr done;  ///< If null, the whole stream has to be waited for.
-  std::shared_ptr<const UserKernel> kernel;
+  std::shared_ptr<const void> code;
 
   /// Only reports a failure, to the device. Work that failed no longer runs.
   void wait_quietly() const noexcept {

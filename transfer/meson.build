@@ -5,6 +5,7 @@ transfer_lib = static_library(
   'frame.cpp',
   'frame_store.cpp',
   'host_pages.cpp',
+  'plan_memory.cpp',
   'residence.cpp',
   'staging.cpp',
   'submission.cpp',

@@ -12,11 +12,6 @@ bool runs_downward(const Planes& planes) {
   return std::ranges::all_of(planes, [](const Plane& plane) { return plane.pitch >= 0; });
 }
 
-std::shared_ptr<const UserKernel> user_kernel_of(const Operation& operation) {
-  const auto* call = std::get_if<UserCall>(&operation.passes.front().step);
-  return call != nullptr ? call->kernel : nullptr;
-}
-
 }  // namespace
 
 DeviceQueue::Submission::Submission(DeviceQueue& queue, const Operation& operation,
@@ -38,6 +33,7 @@ Receipt DeviceQueue::Submission::run() {
   std::optional<Source> source;
   std::optional<Target> target;
   try {
+    bind_workspace();
     source.emplace(bind_input());
     target.emplace(bind_output());
     const std::vector<Band> bands = plan_bands(*source, *target);
@@ -51,6 +47,19 @@ Receipt DeviceQueue::Submission::run() {
   } catch (...) {
     abandon();
     throw;
+  }
+}
+
+void DeviceQueue::Submission::bind_workspace() {
+  if (!operation_.tables) {
+    return;
+  }
+  if (!queue_.plan_memory_.holds(operation_)) {
+    queue_.finish();
+    queue_.plan_memory_.load(device_, operation_, residence_.upload_stream());
+  } else if (!queue_.in_flight_.empty() && queue_.in_flight_.back().stream != kernel_stream_) {
+    // Only on one stream do frames take turns with the scratch memory by themselves.
+    queue_.in_flight_.back().done->hold_back(device_, kernel_stream_);
   }
 }
 
@@ -171,11 +180,11 @@ DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_bands(const Sourc
                                                                      std::span<const Band> bands) {
   std::optional<ParallelCopy> staging;
   if (source.path == Path::staged) {
-    std::vector<Region> reads;
+    std::vector<Region> fetches;
     for (const Band& band : bands) {
-      reads.insert(reads.end(), band.reads.begin(), band.reads.end());
+      fetches.insert(fetches.end(), band.fetches.begin(), band.fetches.end());
     }
-    staging.emplace(workers_, threads_, cpu::stream_rows, reads, read_only(in_.planes),
+    staging.emplace(workers_, threads_, cpu::stream_rows, fetches, read_only(in_.planes),
                     queue_.upload_pages_.planes());
   }
 
@@ -186,8 +195,8 @@ DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_bands(const Sourc
   const std::size_t bands_a_launch = overlapping ? 1 : bands.size();
   for (std::size_t first = 0; first < bands.size(); first += bands_a_launch) {
     const Band& band = bands[first];
-    if (source.slot != nullptr && !band.reads.empty()) {
-      for (const Region& region : band.reads) {
+    if (source.slot != nullptr && !band.fetches.empty()) {
+      for (const Region& region : band.fetches) {
         if (staging) {
           staging->wait_for_next_region();
         }
@@ -219,7 +228,8 @@ void DeviceQueue::Submission::launch(const Source& source, const Target& target,
   std::vector<Task> tasks;
   tasks.reserve(bands.size());
   for (const Band& band : bands) {
-    tasks.emplace_back(*band.pass, band.area, read_only(source.on_device), target.on_device);
+    tasks.emplace_back(*band.pass, band.area, read_only(source.on_device), target.on_device,
+                       queue_.plan_memory_.workspace());
   }
   device_.launch(tasks, kernel_stream_);
   if (target.path == Path::device) {
@@ -277,7 +287,7 @@ Receipt DeviceQueue::Submission::hand_over(Source& source, Target& target, Queue
   const FencePtr downloaded = queued.downloaded.empty() ? nullptr : queued.downloaded.back();
   if (queued.computed) {
     queue_.in_flight_.push_back(
-        {downloaded ? downloaded : queued.computed, user_kernel_of(operation_)});
+        {downloaded ? downloaded : queued.computed, kernel_stream_, operation_.code});
   }
   if (target.path == Path::surface || target.path == Path::pinned) {
     target.lease->end_write(std::move(queued.written), downloaded);
@@ -285,7 +295,7 @@ Receipt DeviceQueue::Submission::hand_over(Source& source, Target& target, Queue
   Receipt receipt{{source.path, target.path}, std::nullopt};
   if (source.path == Path::device) {
     receipt.input_read = {residence_.shared_device(), kernel_stream_, queued.computed,
-                          user_kernel_of(operation_)};
+                          operation_.code};
   }
   return receipt;
 }

@@ -52,6 +52,7 @@ class DeviceQueue::Submission {
   };
 
   // The stages, in order.
+  void bind_workspace();
   Source bind_input();
   Target bind_output();
   [[nodiscard]] std::vector<Band> plan_bands(const Source& source, const Target& target) const;

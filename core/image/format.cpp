@@ -8,6 +8,7 @@ namespace {
 constexpr Subsampling k444{0, 0};
 constexpr Subsampling k422{1, 0};
 constexpr Subsampling k420{1, 1};
+constexpr Subsampling k411{2, 0};
 
 constexpr auto kFormats = std::to_array<Format>({
     {"RGB", {"RGB"}},
@@ -64,7 +65,63 @@ constexpr auto kFormats = std::to_array<Format>({
     {"GRAY8", {"Y"}},
     {"GRAY16_LE", {"Y"}, k444, 16},
     {"GRAY16_BE", {"Y"}, k444, 16, Storage::big_endian},
+    {"Y41B", {"Y", "U", "V"}, k411},
+    {"A444_10LE", {"Y", "U", "V", "A"}, k444, 10},
+    {"Y210", {"YUYV"}, k422, 10, Storage::high_bits},
+    {"Y410", {"UYVA"}, k444, 10, Storage::packed_32},
+    {"v210", {"UYVY"}, k422, 10, Storage::v210},
+    {"RGB15", {"BGR"}, k444, 5, Storage::packed_16},
+    {"RGB16", {"BGR"}, k444, 6, Storage::packed_16},
 });
+constexpr const Format* kEndOfCommon = std::ranges::find(kFormats, "Y41B", &Format::name);
+
+Component component_of(const Format& format, char channel) {
+  const std::optional<SlotPosition> position = format.find(channel);
+  if (!position) {
+    return {};
+  }
+  const auto [plane, slot] = *position;
+  const bool is_chroma = channel == 'U' || channel == 'V';
+  const int texel = format.storage == Storage::v210 ? 4 : format.texel_bytes(plane);
+  const int word_bits = format.depth > 8 ? 16 : 8;
+  Component component{.plane = plane,
+                      .step = channel == 'Y' && format.is_packed_422() ? texel / 2 : texel,
+                      .bit = slot * word_bits,
+                      .bits = format.depth,
+                      .shift_x = is_chroma ? format.chroma.x : 0,
+                      .shift_y = is_chroma ? format.chroma.y : 0};
+  switch (format.storage) {
+    case Storage::high_bits:
+      component.bit += word_bits - format.depth;
+      break;
+    case Storage::packed_16:
+      component.bit = slot == 2 ? 5 + format.depth : 5 * slot;
+      component.bits = channel == 'G' ? format.depth : 5;
+      break;
+    case Storage::packed_32:
+      component.bit = slot * format.depth;
+      component.bits = std::min(format.depth, 32 - component.bit);
+      break;
+    case Storage::v210:
+      component.bit = slot;
+      break;
+    default:
+      component.bits = word_bits;
+  }
+  component.max = std::min(component.mask(), format.max());
+  component.unit = component.bit < 32 ? 1U << component.bit : 0;
+  return component;
+}
+
+Arrangement arrangement_of(const Format& format) {
+  if (format.storage == Storage::v210) {
+    return Arrangement::v210;
+  }
+  if (format.planes[0].size() > 1) {
+    return format.is_packed_422() ? Arrangement::pairs : Arrangement::pixels;
+  }
+  return format.plane_count() == 2 ? Arrangement::semi_planar : Arrangement::planar;
+}
 
 }  // namespace
 
@@ -106,6 +163,21 @@ Packing Format::packing(int plane) const {
   }
 }
 
+int Format::texel_bytes(int plane) const {
+  switch (storage) {
+    case Storage::packed_16:
+      return 2;
+    case Storage::v210:
+      return 16;
+    default:
+      return shape_of(packing(plane)).bytes;
+  }
+}
+
+int Format::texel_width(int plane) const {
+  return storage == Storage::v210 ? 6 : 1 << subsampling(plane).x;
+}
+
 Subsampling Format::subsampling(int plane) const {
   const auto is_chroma = [](char channel) { return channel == 'U' || channel == 'V'; };
   return std::ranges::any_of(planes[plane], is_chroma) ? chroma : k444;
@@ -115,6 +187,23 @@ Word Format::word() const {
   return {.max = max(),
           .shift = storage == Storage::high_bits ? 16 - depth : 0,
           .big_endian = storage == Storage::big_endian};
+}
+
+Layout Format::layout() const {
+  const std::string_view channels = family() == Family::rgb ? "RGB" : "YUV";
+  return {.components = {{component_of(*this, channels[0]), component_of(*this, channels[1]),
+                          component_of(*this, channels[2]),
+                          component_of(*this, find('A') ? 'A' : 'x')}},
+          .arrangement = arrangement_of(*this),
+          .big_endian = storage == Storage::big_endian};
+}
+
+std::span<const Format> common_formats() {
+  return {kFormats.data(), kEndOfCommon};
+}
+
+bool is_common(const Format& format) {
+  return &format < kEndOfCommon;
 }
 
 std::span<const Format> all_formats() {

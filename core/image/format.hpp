@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include "core/image/layout.hpp"
 #include "core/image/texel.hpp"
 #include "core/image/view.hpp"
 
@@ -14,13 +15,15 @@ namespace cudafilters {
 
 enum class Family { gray, rgb, yuv };
 
-/// How samples of more than 8 bits are stored.
-enum class Storage { little_endian, big_endian, high_bits, packed_32 };
+/// How samples that are not bytes are stored. The `packed` kinds list their slots from bit 0 up.
+enum class Storage { little_endian, big_endian, high_bits, packed_16, packed_32, v210 };
 
 /// Chroma has one sample for each `1 << x` by `1 << y` pixels.
 struct Subsampling {
   int x = 0;
   int y = 0;
+
+  bool operator==(const Subsampling&) const = default;
 };
 
 struct SlotPosition {
@@ -33,25 +36,31 @@ struct Format {
   /// Each plane's texel, one letter a slot: R G B, Y U V, A, or x for a filler.
   std::array<std::string_view, kMaxPlanes> planes;
   Subsampling chroma{};
-  int depth = 8;
+  int depth = 8;  ///< Of the deepest component.
   Storage storage = Storage::little_endian;
 
   [[nodiscard]] Family family() const;
   [[nodiscard]] int plane_count() const;
   [[nodiscard]] std::optional<SlotPosition> find(char channel) const;
   [[nodiscard]] Packing packing(int plane) const;
-  [[nodiscard]] int texel_bytes(int plane) const { return shape_of(packing(plane)).bytes; }
-  /// How many pixels one texel of the plane covers.
+  [[nodiscard]] int texel_bytes(int plane) const;
+  /// How many pixels of a row one texel covers.
+  [[nodiscard]] int texel_width(int plane) const;
+  /// That of the plane's chroma, if it has any.
   [[nodiscard]] Subsampling subsampling(int plane) const;
   /// Whether two pixels share one texel, as in YUY2.
   [[nodiscard]] bool is_packed_422() const { return plane_count() == 1 && chroma.x == 1; }
   [[nodiscard]] Word word() const;
+  [[nodiscard]] Layout layout() const;
   [[nodiscard]] std::uint32_t max() const { return (1U << depth) - 1; }
   /// One 8-bit level at this depth.
   [[nodiscard]] std::uint32_t step() const { return 1U << (depth - 8); }
 };
 
-/// Every format, in the order that upstream is asked for them: 8-bit colour first, gray last.
+/// What every filter takes, in the order that upstream is asked: 8-bit colour first, gray last.
+std::span<const Format> common_formats();
+bool is_common(const Format& format);
+/// Those, and then the ones that only conversion takes.
 std::span<const Format> all_formats();
 
 /// Null for a format that is not in the table.

@@ -19,6 +19,13 @@ struct LumaShares {
   double blue = 0.114;
 
   [[nodiscard]] double green() const { return 1 - red - blue; }
+  bool operator==(const LumaShares&) const = default;
+};
+
+/// Along which axes a chroma sample sits on its block's first pixel, and not at the centre.
+struct Siting {
+  bool cosited_x = false;
+  bool cosited_y = false;
 };
 
 /// The samples that stand for black and white, and for no and all colour.
@@ -36,9 +43,11 @@ struct Picture {
   int height = 0;
   Range range = Range::full;
   LumaShares matrix{};
+  Siting siting{};
 
+  [[nodiscard]] Rect bounds() const { return {0, 0, width, height}; }
   [[nodiscard]] int texels_per_row(int plane) const {
-    return divide_up(width, 1 << format->subsampling(plane).x);
+    return divide_up(width, format->texel_width(plane));
   }
   [[nodiscard]] int rows(int plane) const {
     return divide_up(height, 1 << format->subsampling(plane).y);
@@ -46,6 +55,17 @@ struct Picture {
 
   [[nodiscard]] Extent extent(int plane) const {
     return {texels_per_row(plane) * format->texel_bytes(plane), rows(plane)};
+  }
+
+  /// The bytes and rows of a plane that hold any of these pixels.
+  [[nodiscard]] Rect bytes_of(int plane, const Rect& pixels) const {
+    const int across = format->texel_width(plane);
+    const int down = 1 << format->subsampling(plane).y;
+    const int bytes = format->texel_bytes(plane);
+    const int left = pixels.x / across;
+    const int top = pixels.y / down;
+    return {left * bytes, top, (divide_up(pixels.right(), across) - left) * bytes,
+            divide_up(pixels.bottom(), down) - top};
   }
 
   [[nodiscard]] Geometry geometry() const {

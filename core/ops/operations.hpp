@@ -5,6 +5,7 @@
 
 #include "core/image/orientation.hpp"
 #include "core/image/picture.hpp"
+#include "core/image/placement.hpp"
 #include "core/plan/operation.hpp"
 
 namespace cudafilters {
@@ -26,6 +27,15 @@ Operation gray_operation(const Picture& in, const Picture& out, const GrayWeight
 Operation flip_operation(const Picture& in, Orientation orientation);
 
 Operation invert_operation(const Picture& picture);
+
+struct ConvertSettings {
+  Placement placement;
+  Method method = Method::bicubic;
+  std::uint32_t border_argb = 0xff000000;
+  bool interlaced = false;  ///< Then the placement must not transpose.
+};
+
+Operation convert_operation(const Picture& in, const Picture& out, const ConvertSettings& settings);
 
 struct GradientSettings {
   bool bottom_up = true;

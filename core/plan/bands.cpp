@@ -9,6 +9,9 @@ namespace {
 
 /// Column strips start at multiples of this many texels: whole tiles, and aligned accesses.
 constexpr int kStripTexels = 128;
+/// Where all planes are made at once, cuts also keep every format's texels and chroma blocks whole.
+constexpr int kStripPixels = 192;
+constexpr int kBandPixels = 2;
 /// The bus slows down on copies whose rows are narrower.
 constexpr int kMinStripBytes = 512;
 /// More bands overlap better, but each costs about as long as moving this many bytes. The sum of
@@ -24,6 +27,10 @@ Orientation orientation_of(const Pass& pass) {
   return turn != nullptr ? turn->orientation : Orientation{};
 }
 
+bool goes_by_columns(const Pass& pass) {
+  return pass.footprint ? pass.footprint->by_columns : orientation_of(pass).transpose;
+}
+
 /// Where part `index` of `count` starts. The cuts are the same seen from either end, so the bands
 /// of a flipped frame line up with those of the element before.
 int cut(int size, int index, int count) {
@@ -37,26 +44,44 @@ Region rows_of(const Geometry& geometry, int plane, int first, int end) {
   return {plane, {0, first, geometry.planes[plane].row_bytes, end - first}};
 }
 
-Band whole_frame_band(const Operation& operation, const Pass& pass, int count) {
-  Band band{&pass, {0, 0, pass.width, pass.height}, {}, {}};
+Band band_by_footprint(const Pass& pass, Rect area) {
+  Band band{&pass, area};
   for (const int plane : pass.inputs) {
-    const int rows = operation.input.planes[plane].rows;
-    const int parts = std::min(count, rows);
-    for (int part = 0; part < parts; ++part) {
-      band.reads.push_back(
-          rows_of(operation.input, plane, cut(rows, part, parts), cut(rows, part + 1, parts)));
+    if (const Rect bytes = pass.footprint->reads(plane, area); bytes.height > 0) {
+      band.reads.push_back({plane, bytes});
     }
   }
   for (const int plane : pass.outputs) {
-    band.writes.push_back(rows_of(operation.output, plane, 0, operation.output.planes[plane].rows));
+    band.writes.push_back({plane, pass.footprint->output.bytes_of(plane, area)});
   }
   return band;
 }
 
-Band band_for(const Operation& operation, const Pass& pass, Rect area) {
+/// Has the band fetch the rows that it reads beyond those `fetched` so far, in each plane.
+void add_fetches(Band& band, const Geometry& input, int count,
+                 std::array<Span, kMaxPlanes>& fetched) {
+  for (const Region& read : band.reads) {
+    const Span before =
+        fetched[read.plane].size() > 0 ? fetched[read.plane] : Span{read.bytes.y, read.bytes.y};
+    const Span after = fetched[read.plane] = before.joined({read.bytes.y, read.bytes.bottom()});
+    for (const Span rows : {Span{after.begin, before.begin}, Span{before.end, after.end}}) {
+      // A band that needs many bands' worth takes them one by one, so staging overlaps the bus.
+      const int parts = std::max(rows.size() * count / input.planes[read.plane].rows, 1);
+      for (int part = 0; part < parts; ++part) {
+        const int first = cut(rows.size(), part, parts);
+        if (const int height = cut(rows.size(), part + 1, parts) - first; height > 0) {
+          band.fetches.push_back(
+              {read.plane, {read.bytes.x, rows.begin + first, read.bytes.width, height}});
+        }
+      }
+    }
+  }
+}
+
+Band band_by_orientation(const Operation& operation, const Pass& pass, Rect area) {
   const Orientation orientation = orientation_of(pass);
   const int rows_per_column = std::holds_alternative<Turn422>(pass.step) ? 2 : 1;
-  Band band{&pass, area, {}, {}};
+  Band band{&pass, area};
   for (const int plane : pass.inputs) {
     const int rows = operation.input.planes[plane].rows;
     const int first = orientation.transpose ? area.x * rows_per_column : area.y;
@@ -85,25 +110,35 @@ std::size_t bytes_of(const Geometry& geometry, const std::vector<int>& planes) {
 }  // namespace
 
 std::size_t pass_bytes(const Operation& operation, const Pass& pass) {
-  return std::max(bytes_of(operation.input, pass.inputs), bytes_of(operation.output, pass.outputs));
+  std::size_t read = 0;
+  for (const int plane : pass.inputs) {
+    read += pass.footprint
+                ? Region{plane, pass.footprint->reads(plane, {0, 0, pass.width, pass.height})}
+                      .extent()
+                      .bytes()
+                : operation.input.planes[plane].bytes();
+  }
+  return std::max(read, bytes_of(operation.output, pass.outputs));
 }
 
 void cut_pass(const Operation& operation, const Pass& pass, int count, std::vector<Band>& bands) {
-  if (std::holds_alternative<UserCall>(pass.step)) {
-    bands.push_back(whole_frame_band(operation, pass, count));
-    return;
+  const bool strips = goes_by_columns(pass);
+  const int size = strips ? pass.width : pass.height;
+  int unit = strips ? kStripTexels : 1;
+  if (pass.footprint) {
+    unit = strips ? kStripPixels : kBandPixels;
   }
-  const bool strips = orientation_of(pass).transpose;
-  const int units = strips ? divide_up(pass.width, kStripTexels) : pass.height;
+  const int units = divide_up(size, unit);
   const int parts = std::min(count, units);
+  std::array<Span, kMaxPlanes> fetched{};
   for (int part = 0; part < parts; ++part) {
-    const int first = cut(units, part, parts);
-    const int end = cut(units, part + 1, parts);
-    const int left = first * kStripTexels;
+    const int first = cut(units, part, parts) * unit;
+    const int length = std::min(cut(units, part + 1, parts) * unit, size) - first;
     const Rect area =
-        strips ? Rect{left, 0, std::min(end * kStripTexels, pass.width) - left, pass.height}
-               : Rect{0, first, pass.width, end - first};
-    bands.push_back(band_for(operation, pass, area));
+        strips ? Rect{first, 0, length, pass.height} : Rect{0, first, pass.width, length};
+    bands.push_back(pass.footprint ? band_by_footprint(pass, area)
+                                   : band_by_orientation(operation, pass, area));
+    add_fetches(bands.back(), operation.input, parts, fetched);
   }
 }
 
@@ -115,7 +150,7 @@ int transfer_band_count(const Operation& operation, const Pass& pass) {
   const double frame_bands = std::min(std::sqrt(frame_bytes / kBandOverheadBytes), kMaxBands);
   const double share = static_cast<double>(pass_bytes(operation, pass)) / frame_bytes;
   int count = static_cast<int>(std::lround(frame_bands * share));
-  if (orientation_of(pass).transpose) {
+  if (goes_by_columns(pass)) {
     count = std::min(count, operation.output.planes[pass.outputs[0]].row_bytes / kMinStripBytes);
   }
   return std::max(count, 1);

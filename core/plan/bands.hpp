@@ -23,20 +23,20 @@ struct Region {
   }
 };
 
-/// A band reads whole input rows, and writes whole output rows or, when transposing, columns.
-/// The bands of an operation read each input row that is needed once, and write each byte once.
+/// A band reads input rows, and writes whole output rows or, when transposing, columns. The bands
+/// of an operation fetch each input byte that is needed once, and write each output byte once.
 struct Band {
   const Pass* pass = nullptr;
-  Rect area;  ///< In the pass's texels.
+  Rect area;  ///< In the units of the pass's width and height.
   std::vector<Region> reads;
+  std::vector<Region> fetches;  ///< What it reads and the bands before it do not.
   std::vector<Region> writes;
 };
 
 /// The larger of what the pass reads and what it writes.
 std::size_t pass_bytes(const Operation& operation, const Pass& pass);
 
-/// Appends up to `count` bands of the pass. A pass that may read any pixel stays one band, whose
-/// reads are cut instead.
+/// Appends up to `count` bands of the pass.
 void cut_pass(const Operation& operation, const Pass& pass, int count, std::vector<Band>& bands);
 
 /// How many bands keep the bus busiest in both directions.

@@ -1,8 +1,10 @@
 #include "core/plan/operation.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <span>
+#include <utility>
 
 namespace cudafilters {
 namespace {
@@ -37,8 +39,37 @@ Pass remap_pass(const Remap& remap, int plane, Extent extent) {
 
 }  // namespace
 
-Task::Task(const Pass& whole, Rect part, const ConstPlanes& frame_in, const Planes& frame_out)
-    : pass(&whole), area(part) {
+std::string Operation::describe() const {
+  constexpr std::array<const char*, std::variant_size_v<AnyStep>> kNames{
+      "map levels", "map bytes", "mix to gray", "fill",     "move texels",
+      "turn 4:2:2", "gradient",  "map colours", "resample", "the user's function"};
+  std::string text;
+  for (const Pass& pass : passes) {
+    text += (text.empty() ? "" : ", ") + std::string(kNames[pass.step.index()]);
+  }
+  if (tables) {
+    text += "; " + std::to_string(tables->size() * sizeof(float)) + " bytes of tables, and " +
+            std::to_string(device_scratch_floats * sizeof(float)) + " of scratch on a GPU";
+  }
+  return text;
+}
+
+Operation whole_picture(AnyStep step, const Picture& in, int planes_read, Footprint footprint) {
+  const auto first = [](int count) {
+    std::vector<int> planes(count);
+    std::iota(planes.begin(), planes.end(), 0);
+    return planes;
+  };
+  const Picture out = footprint.output;
+  return {in.geometry(),
+          out.geometry(),
+          {{std::move(step), first(planes_read), first(out.format->plane_count()), out.width,
+            out.height, std::move(footprint)}}};
+}
+
+Task::Task(const Pass& whole, Rect part, const ConstPlanes& frame_in, const Planes& frame_out,
+           Workspace memory)
+    : pass(&whole), area(part), workspace(memory) {
   std::ranges::transform(whole.inputs, in.begin(), [&](int plane) { return frame_in[plane]; });
   std::ranges::transform(whole.outputs, out.begin(), [&](int plane) { return frame_out[plane]; });
 }

@@ -1,34 +1,61 @@
-// An operation says what to compute for one frame. It is a small value that any backend can run.
+// An operation is the plan for each frame of a stream, as a value that any backend can run.
 #pragma once
 
 #include <algorithm>
 #include <functional>
+#include <memory>
+#include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
 #include "core/image/picture.hpp"
 #include "core/ops/user_function.hpp"
 #include "core/plan/level_map.hpp"
+#include "core/plan/pixel_map.hpp"
+#include "core/plan/resample.hpp"
 #include "core/plan/steps.hpp"
 
 namespace cudafilters {
 
-using AnyStep = std::variant<Remap, ByteRemap, Mix, Fill, Turn, Turn422, Gradient, UserCall>;
+using AnyStep = std::variant<Remap, ByteRemap, Mix, Fill, Turn, Turn422, Gradient, PixelMap,
+                             Resample, UserCall>;
+
+/// How a pass that makes all planes at once can be cut into bands, and what each then needs.
+struct Footprint {
+  Picture output;
+  bool by_columns = false;  ///< Whether output columns, and not rows, go with input rows.
+  /// The bytes and rows of an input plane that these output pixels need. It may be empty.
+  std::function<Rect(int plane, const Rect& area)> reads;
+};
 
 /// One step, making whole output planes. No two passes of an operation share an input plane.
 struct Pass {
   AnyStep step;
   std::vector<int> inputs;
   std::vector<int> outputs;
-  int width = 0;  ///< Of the output, in texels.
+  int width = 0;  ///< Of the output: in pixels with a footprint, and otherwise in texels.
   int height = 0;
+  /// Without one, each output texel comes from the input texel that the step's orientation says.
+  std::optional<Footprint> footprint;
 };
 
 struct Operation {
   Geometry input;
   Geometry output;
   std::vector<Pass> passes;
+  /// Worked out once, on the host. A device keeps its copy for as long as these come again.
+  std::shared_ptr<const std::vector<float>> tables;
+  std::size_t device_scratch_floats = 0;
+  /// What the steps' queued work uses, and so must outlive it.
+  std::shared_ptr<const void> code;
+
+  /// For the log.
+  [[nodiscard]] std::string describe() const;
 };
+
+/// An operation of one pass, which reads the first `planes_read` planes.
+Operation whole_picture(AnyStep step, const Picture& in, int planes_read, Footprint footprint);
 
 /// Part of a pass, bound to memory.
 struct Task {
@@ -36,8 +63,10 @@ struct Task {
   ConstPlanes in{};
   Planes out{};
   Rect area{};
+  Workspace workspace;
 
-  Task(const Pass& whole, Rect part, const ConstPlanes& frame_in, const Planes& frame_out);
+  Task(const Pass& whole, Rect part, const ConstPlanes& frame_in, const Planes& frame_out,
+       Workspace memory = {});
 
   template <class Step>
   [[nodiscard]] Job<Step> job() const {

@@ -1,33 +1,18 @@
-// The steps that operations are made of, each with its arithmetic for one texel. Kernels and the
-// CPU's scalar code call these very functions, which is why the backends agree to the byte.
+// The exact steps, which work in integers on whole texels, each with its arithmetic for one texel.
+// Kernels and the CPU's scalar code call these very functions, so the backends agree to the byte.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <type_traits>
 
 #include "core/image/orientation.hpp"
 #include "core/image/texel.hpp"
 #include "core/image/view.hpp"
+#include "core/plan/job.hpp"
 #include "core/plan/level_map.hpp"
 
 namespace cudafilters {
-
-struct Mix;
-
-/// A step with the planes that it reads and writes, and the output texels that are wanted.
-/// Jobs are kernel arguments, and each cache line of those delays a kernel's start.
-template <class Step>
-struct Job {
-  static constexpr int kPlanes =
-      std::is_same_v<Step, Mix> ? shape_of(Packing::u8_planes).planes : 1;
-
-  Step step{};
-  std::array<ConstPlane, kPlanes> in{};
-  std::array<Plane, kPlanes> out{};
-  Rect area{};
-};
 
 /// Maps each slot of a texel on its own.
 struct Remap {
@@ -75,6 +60,7 @@ struct ByteRemap {
 /// Makes one sample from a weighted sum of a texel's slots. The output is a plane of such samples,
 /// or has the input's packing and the sample in every slot but `kept_slot`.
 struct Mix {
+  static constexpr int kPlanes = shape_of(Packing::u8_planes).planes;
   static constexpr int kWeightBits = 15;
 
   Packing in = Packing::u8x1;

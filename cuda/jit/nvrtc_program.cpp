@@ -17,11 +17,8 @@ namespace {
 class Program {
  public:
   Program(const Nvrtc& nvrtc, const std::string& source) : nvrtc_(nvrtc) {
-    constexpr std::array kNames{"cuda/jit/user/arguments.hpp", "cuda/jit/user/frame.cuh",
-                                "cuda/jit/user/entry.cuh"};
-    constexpr std::array kHeaders{kArgumentsHeader, kFrameHeader, kEntryHeader};
-    check(nvrtc_.nvrtcCreateProgram(&program_, source.c_str(), "cudakernel", kNames.size(),
-                                    kHeaders.data(), kNames.data()));
+    check(nvrtc_.nvrtcCreateProgram(&program_, source.c_str(), "cudakernel", kHeaderNames.size(),
+                                    kHeaderTexts.data(), kHeaderNames.data()));
     if (nvrtc_.nvrtcSetFlowCallback != nullptr) {
       const auto give_up = [](void*, void*) { return process_is_exiting() ? 1 : 0; };
       nvrtc_.nvrtcSetFlowCallback(program_, give_up, nullptr);

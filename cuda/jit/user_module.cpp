@@ -6,7 +6,6 @@
 
 #include "cuda/driver.hpp"
 #include "cuda/jit/user/arguments.hpp"
-#include "cuda/jit/user_source.hpp"
 
 namespace cudafilters::cuda {
 namespace {
@@ -48,7 +47,9 @@ void require_alignment(ConstPlane plane, int bytes) {
 
 }  // namespace
 
-UserModule::UserModule(const std::shared_ptr<CudaDevice>& device, const std::string& code) {
+UserModule::UserModule(const std::shared_ptr<CudaDevice>& device, const std::string& code,
+                       const Format& format)
+    : word_bytes_(user::word_bytes(format.layout())) {
   const CudaDevice::Scope scope(*device);
   CUmodule module = nullptr;
   DRIVER_CHECK(cuModuleLoadData, &module, code.data());
@@ -65,13 +66,12 @@ void UserModule::launch(const Task& task, CUstream stream) const {
   const Picture& picture = call.picture;
   user::Arguments args{};
   for (int plane = 0; plane < picture.format->plane_count(); ++plane) {
-    require_alignment(task.in[plane], word_bytes(*picture.format));
-    require_alignment(task.out[plane], word_bytes(*picture.format));
-    args.in[plane] = task.in[plane].data;
-    args.out[plane] = task.out[plane].data;
-    args.in_pitch[plane] = task.in[plane].pitch;
-    args.out_pitch[plane] = task.out[plane].pitch;
+    require_alignment(task.in[plane], word_bytes_);
+    args.in[plane] = {task.in[plane].data, task.in[plane].pitch};
+    args.out[plane] = {task.out[plane].data, task.out[plane].pitch};
   }
+  args.first_row = task.area.y;
+  args.end_row = task.area.bottom();
   args.width = picture.width;
   args.height = picture.height;
   set_colour_terms(picture, args);
@@ -81,7 +81,7 @@ void UserModule::launch(const Task& task, CUstream stream) const {
 
   std::array<void*, 1> arguments{&args};
   DRIVER_CHECK(cuLaunchKernel, entry_, divide_up(picture.width, user::kBlockWidth),
-               divide_up(picture.height, user::kBlockHeight * user::kRowsPerThread), 1,
+               divide_up(task.area.height, user::kBlockHeight * user::kRowsPerThread), 1,
                user::kBlockWidth, user::kBlockHeight, 1, 0, stream, arguments.data(), nullptr);
 }
 

@@ -13,7 +13,8 @@ namespace cudafilters::cuda {
 /// A user's compiled function, loaded in one context.
 class UserModule final : public UserKernel {
  public:
-  UserModule(const std::shared_ptr<CudaDevice>& device, const std::string& code);
+  UserModule(const std::shared_ptr<CudaDevice>& device, const std::string& code,
+             const Format& format);
 
   /// The context must be current.
   void launch(const Task& task, CUstream stream) const;
@@ -26,6 +27,7 @@ class UserModule final : public UserKernel {
 
   std::unique_ptr<CUmod_st, Unloader> module_;
   CUfunction entry_ = nullptr;
+  int word_bytes_;
 };
 
 }  // namespace cudafilters::cuda

@@ -2,49 +2,34 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdint>
 #include <initializer_list>
 #include <string_view>
 
 namespace cudafilters::cuda {
 namespace {
 
-std::string braced(std::initializer_list<int> values) {
+std::string braced(std::initializer_list<std::int64_t> values) {
   std::string text;
-  for (const int value : values) {
+  for (const std::int64_t value : values) {
     text += (text.empty() ? "{" : ", ") + std::to_string(value);
   }
   return text + "}";
 }
 
-/// An initialiser for `user::Channel`.
-std::string channel_source(const Format& format, char channel) {
-  const auto position = format.find(channel);
-  if (!position) {
-    return "{}";
+std::string layout_source(const Layout& layout) {
+  std::string text = "Layout{{{";
+  for (const Component& each : layout.components.items) {
+    text += braced({each.plane, each.step, each.bit, each.bits, each.max, each.unit, each.shift_x,
+                    each.shift_y}) +
+            ", ";
   }
-  const TexelShape shape = shape_of(format.packing(position->plane));
-  const int bytes = word_bytes(format);
-  const int max = static_cast<int>(format.max());
-  if (bytes == 4) {
-    const int shift = position->slot * shape.slot_bits;
-    return braced(
-        {0, 0, 4, 4, shift, std::min(max, static_cast<int>(0xffffffffU >> shift & 0xffff))});
-  }
-  const int step = channel == 'Y' && format.is_packed_422() ? 2 : shape.bytes;
-  return braced({position->plane, position->slot * bytes, step, bytes, format.word().shift, max});
+  return text + "}}, Arrangement{" + std::to_string(static_cast<int>(layout.arrangement)) + "}, " +
+         (layout.big_endian ? "true}" : "false}");
 }
 
-std::string layout_source(const Format& format) {
-  const bool rgb = format.family() == Family::rgb;
-  const bool alpha = format.find('A').has_value();
-  std::string text = "Layout{";
-  for (const char channel : std::string(rgb ? "RGB" : "YUV") + (alpha ? 'A' : 'x')) {
-    text += channel_source(format, channel) + ", ";
-  }
-  for (const bool flag : {rgb, alpha, format.word().big_endian}) {
-    text += flag ? "true, " : "false, ";
-  }
-  return text + std::to_string(format.chroma.x) + ", " + std::to_string(format.chroma.y) + "}";
+std::string define(const std::string& name, const std::string& value) {
+  return "#define CUDAFILTERS_" + name + " " + value + "\n";
 }
 
 std::string quoted(const std::string& name) {
@@ -73,17 +58,12 @@ std::string line_of_pixel(std::string_view text) {
 
 }  // namespace
 
-int word_bytes(const Format& format) {
-  if (format.plane_count() == 1 && format.texel_bytes(0) == 4 && !format.is_packed_422()) {
-    return 4;
-  }
-  return format.depth > 8 ? 2 : 1;
-}
-
 std::string program_source(const UserFunction& function, const Format& format) {
   // Two newlines, in case the text ends in a backslash.
-  return "#define CUDAFILTERS_LAYOUT " + layout_source(format) +
-         "\n#include \"cuda/jit/user/frame.cuh\"\n#line 1 " + quoted(function.name) + "\n" +
+  return define("LAYOUT", layout_source(format.layout())) +
+         define("IS_RGB", format.family() == Family::rgb ? "true" : "false") +
+         define("HAS_ALPHA", format.find('A') ? "true" : "false") +
+         "#include \"cuda/jit/user/frame.cuh\"\n#line 1 " + quoted(function.name) + "\n" +
          function.text + "\n\n#include \"cuda/jit/user/entry.cuh\"\n";
 }
 

@@ -13,7 +13,4 @@ std::string program_source(const UserFunction& function, const Format& format);
 
 std::string explain_failure(const UserFunction& function, const std::string& log);
 
-/// The size of the words that the kernel reads and writes, to which planes must be aligned.
-int word_bytes(const Format& format);
-
 }  // namespace cudafilters::cuda

@@ -5,8 +5,11 @@
 #include <vector_types.h>
 
 #include <array>
+#include <functional>
 #include <vector>
 
+#include "core/plan/pixel_map.hpp"
+#include "core/plan/resample.hpp"
 #include "core/plan/steps.hpp"
 
 namespace cudafilters::cuda {
@@ -35,7 +38,16 @@ Launch plan_launch(Batch<Gradient>& batch);
 Launch plan_launch(Batch<Turn>& batch);
 Launch plan_launch(Batch<Turn422>& batch);
 
+/// Queues a kernel with its one argument.
+using Launcher = std::function<void(const Launch& launch, void* argument)>;
+
+// These steps make all planes at once, so their jobs come one at a time.
+void launch(const Job<PixelMap>& job, const Launcher& launcher);
+void launch(const Job<Resample>& job, Workspace workspace, const Launcher& launcher);
+
 std::vector<const void*> convert_kernels();
+std::vector<const void*> map_pixels_kernels();
+std::vector<const void*> resample_kernels();
 std::vector<const void*> draw_kernels();
 std::vector<const void*> turn_kernels();
 std::vector<const void*> turn_422_kernels();

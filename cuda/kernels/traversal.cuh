@@ -126,9 +126,15 @@ struct Run {
         words[(4 * access) + 1] = four.y;
         words[(4 * access) + 2] = four.z;
         words[(4 * access) + 3] = four.w;
-      } else {
-        static_assert(Width == 4);
+      } else if constexpr (Width == 8) {
+        const uint2 two = __ldg(reinterpret_cast<const uint2*>(from) + access);
+        words[2 * access] = two.x;
+        words[(2 * access) + 1] = two.y;
+      } else if constexpr (Width == 4) {
         words[access] = __ldg(reinterpret_cast<const std::uint32_t*>(from) + access);
+      } else {
+        static_assert(kBytes == 2);
+        words[0] = __ldg(reinterpret_cast<const std::uint16_t*>(from));
       }
     }
   }

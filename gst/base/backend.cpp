@@ -51,6 +51,7 @@ void Backend::start(bool needs_gpu) {
   traffic_->uploaded = 0;
   traffic_->downloaded = 0;
   route_ = {};
+  reader_waited_ = false;
   started_device_id_ = device_id_;
   no_device_reason_ = "backend is cpu";
   if (wanted_ != WantedBackend::cpu) {
@@ -99,6 +100,7 @@ void Backend::stop() noexcept {
   }
   gpu_->close();
   workers_.reset();
+  scratch_ = {};
   set_active(ActiveBackend::none);
 }
 
@@ -193,7 +195,7 @@ HeldInput Backend::run(const Operation& operation, const std::optional<Video>& i
   const int threads = cpu::thread_count(thread_limit_);
 
   if (!queue_) {
-    cpu::run(operation, read_only(source.planes), target.planes, *workers_, threads);
+    cpu::run(operation, read_only(source.planes), target.planes, *workers_, threads, scratch_);
     count_frame();
     return {};
   }

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "core/plan/operation.hpp"
+#include "cpu/backend.hpp"
 #include "cpu/workers.hpp"
 #include "gst/base/reporter.hpp"
 #include "gst/base/video_stream.hpp"
@@ -123,6 +124,7 @@ class Backend {
   int started_device_id_ = -1;
   std::string no_device_reason_;
   std::optional<cpu::Workers> workers_;
+  cpu::Scratch scratch_;
   std::shared_ptr<Device> device_;
   std::unique_ptr<DeviceQueue> queue_;
   bool reader_waited_ = false;  // For the last CUDA output, before its push returned.

@@ -56,8 +56,12 @@ class CapsRules {
     same.emplace_back(copy_of(input.structure));
     return same;
   }
+  /// Picks among what downstream takes of an output. It may give empty caps.
+  [[nodiscard]] virtual Owned<GstCaps> fixate(const Input& input, Owned<GstCaps> possible) const {
+    return fixate_first(possible.get(), input.stream.info);
+  }
   /// Whether frames can pass through.
-  [[nodiscard]] virtual bool keeps_pixels(const Picture& /*in*/, const Picture& /*out*/,
+  [[nodiscard]] virtual bool keeps_pixels(const VideoStream& /*in*/, const VideoStream& /*out*/,
                                           const Effect& /*effect*/) const {
     return false;
   }

@@ -8,6 +8,8 @@
 namespace cudafilters {
 namespace {
 
+constexpr int kLastStandardDefinitionRow = 576;
+
 void set_text(GstStructure* structure, const char* field, const Owned<gchar>& text) {
   if (text) {
     gst_structure_set(structure, field, G_TYPE_STRING, text.get(), nullptr);
@@ -26,9 +28,13 @@ std::optional<GstVideoColorimetry> stated_colorimetry(const GstStructure* struct
 }  // namespace
 
 GstVideoColorMatrix default_yuv_matrix(int height) {
-  constexpr int kLastStandardDefinitionRow = 576;
   return height > kLastStandardDefinitionRow ? GST_VIDEO_COLOR_MATRIX_BT709
                                              : GST_VIDEO_COLOR_MATRIX_BT601;
+}
+
+GstVideoChromaSite default_chroma_site(int height) {
+  return height > kLastStandardDefinitionRow ? GST_VIDEO_CHROMA_SITE_MPEG2
+                                             : GST_VIDEO_CHROMA_SITE_JPEG;
 }
 
 GstVideoColorimetry read_colorimetry(const GstStructure* structure, const GstVideoInfo& parsed) {
@@ -54,8 +60,8 @@ GstVideoChromaSite read_chroma_site(const GstStructure* structure, const GstVide
   }
   const gchar* text = gst_structure_get_string(structure, "chroma-site");
   const GstVideoChromaSite site =
-      text != nullptr ? gst_video_chroma_site_from_string(text) : parsed.chroma_site;
-  return site != GST_VIDEO_CHROMA_SITE_UNKNOWN ? site : GST_VIDEO_CHROMA_SITE_JPEG;
+      text != nullptr ? gst_video_chroma_site_from_string(text) : GST_VIDEO_CHROMA_SITE_UNKNOWN;
+  return site != GST_VIDEO_CHROMA_SITE_UNKNOWN ? site : default_chroma_site(parsed.height);
 }
 
 void set_colorimetry(GstStructure* structure, const GstVideoColorimetry& colorimetry) {

@@ -6,6 +6,7 @@
 namespace cudafilters {
 
 GstVideoColorMatrix default_yuv_matrix(int height);
+GstVideoChromaSite default_chroma_site(int height);
 
 /// What the fixed structure states, with defaults for only the range or matrix that it leaves open.
 /// GStreamer, whose reading is `parsed`, drops all of a colorimetry that has no matrix.

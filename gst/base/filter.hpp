@@ -25,10 +25,6 @@ class Filter : public CapsRules {
   virtual const char* set_property(guint /*id*/, const GValue* /*value*/) { return nullptr; }
   virtual void get_property(guint /*id*/, GValue* /*value*/) const {}
 
-  [[nodiscard]] virtual Owned<GstEvent> upstream_event(Owned<GstEvent> event, GstPad* /*sink_pad*/,
-                                                       const Effect& /*effect*/) const {
-    return event;
-  }
   /// The element is about to stop. From now on, what would take long throws `Stopping`.
   virtual void interrupt() noexcept {}
   struct Stopping : std::exception {};
@@ -49,12 +45,16 @@ class Filter : public CapsRules {
   struct FrameInfo {
     const VideoStream& in;
     const VideoStream& out;
-    Effect effect;
+    Placement placement;
+    bool interlaced = false;
     GstBuffer* input = nullptr;
     GstClockTime stream_time = GST_CLOCK_TIME_NONE;
     guint64 number = 0;
   };
+  /// It serves all frames until the caps, a property, the effect or the interlacing changes.
   [[nodiscard]] virtual Operation operation(const FrameInfo& frame) = 0;
+  /// Whether the operation goes by anything else.
+  [[nodiscard]] virtual bool plans_each_frame() const { return false; }
   /// Called once the output has the input's flags.
   virtual void amend_flags(const FrameInfo& /*frame*/, GstBuffer* /*output*/) const {}
 };
@@ -65,6 +65,7 @@ struct FilterClass {
   const char* long_name = nullptr;
   const char* classification = nullptr;
   const char* description = nullptr;
+  bool (*takes)(const Format& format) = is_common;
   std::unique_ptr<Filter> (*create)() = nullptr;
   void (*install_properties)(GObjectClass* object_class) = nullptr;
 };

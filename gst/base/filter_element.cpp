@@ -56,7 +56,7 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*
     if (self.backend().set_property(id, value)) {
       return;
     }
-    if (const char* also_changed = self.filter().set_property(id, value)) {
+    if (const char* also_changed = self.set_own_property(id, value)) {
       g_object_notify(object, also_changed);
     }
   });
@@ -240,14 +240,6 @@ void gst_cuda_filters_transform_class_init(GstCudaFiltersTransformClass* klass) 
   Backend::install_properties(object_class);
   GST_ELEMENT_CLASS(klass)->change_state = change_state;
 
-  const Owned<GstCaps> caps = template_caps(any_format);
-  gst_element_class_add_pad_template(
-      GST_ELEMENT_CLASS(klass),
-      gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
-  gst_element_class_add_pad_template(
-      GST_ELEMENT_CLASS(klass),
-      gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
-
   GstBaseTransformClass* base = &klass->parent;
   base->start = start;
   base->stop = stop;
@@ -281,6 +273,14 @@ void init_filter_class(gpointer klass, gpointer data) {
   gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), description.long_name,
                                         description.classification, description.description,
                                         kAuthor);
+  const Owned<GstCaps> caps = template_caps(description.takes);
+  gst_element_class_add_pad_template(
+      GST_ELEMENT_CLASS(klass),
+      gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
+  gst_element_class_add_pad_template(
+      GST_ELEMENT_CLASS(klass),
+      gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
+
   // GObject does not let a subclass inherit these two.
   G_OBJECT_CLASS(klass)->set_property = set_property;
   G_OBJECT_CLASS(klass)->get_property = get_property;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "gst/base/metas.hpp"
+#include "gst/base/navigation.hpp"
 #include "gst/debug.hpp"
 #include "gst/memory/buffer_layout.hpp"
 #include "gst/memory/repack.hpp"
@@ -31,13 +32,21 @@ void FilterStream::start() {
 
 void FilterStream::stop() noexcept {
   held_input_.reset();
+  plan_.reset();
   input_caps_.reset();
   filter_->stop();
   negotiator_.reset();
   backend_.stop();
 }
 
+const char* FilterStream::set_own_property(guint id, const GValue* value) {
+  const char* also_changed = filter_->set_property(id, value);
+  property_changed_ = true;
+  return also_changed;
+}
+
 void FilterStream::set_caps(const GstCaps* input, const GstCaps* output) {
+  plan_.reset();
   input_caps_.reset();
   in_ = VideoStream::from_caps(input);
   out_ = VideoStream::from_caps(output);
@@ -55,7 +64,7 @@ void FilterStream::update_passthrough() {
   downstream_reads_.reset();
   const bool passes = input_caps_ && in_.cuda_memory == out_.cuda_memory &&
                       !(in_.cuda_memory && has_cropped_) &&
-                      filter_->keeps_pixels(in_.picture, out_.picture, negotiator_.effect());
+                      filter_->keeps_pixels(in_, out_, negotiator_.effect());
   GST_DEBUG_OBJECT(element_, "passthrough: %s", passes ? "yes, as no pixel changes" : "no");
   gst_base_transform_set_passthrough(element_, passes ? TRUE : FALSE);
 }
@@ -100,7 +109,7 @@ Owned<GstEvent> FilterStream::upstream_event(Owned<GstEvent> event) {
   if (GST_EVENT_TYPE(event.get()) == GST_EVENT_RECONFIGURE) {
     downstream_changed_ = true;
   }
-  return filter_->upstream_event(std::move(event), element_->sinkpad, negotiator_.effect());
+  return follow_pointer(std::move(event), element_, negotiator_.effect());
 }
 
 GstClockTime FilterStream::stream_time(GstBuffer* buffer) const {
@@ -142,16 +151,36 @@ void FilterStream::explain_missing_output() {
   backend_.explain_missing_output(pool.get(), out_);
 }
 
+const Operation& FilterStream::plan_for(const Filter::FrameInfo& frame) {
+  const bool is_due = property_changed_.exchange(false) || !plan_ ||
+                      plan_->placement != frame.placement || plan_->interlaced != frame.interlaced;
+  if (is_due || filter_->plans_each_frame()) {
+    plan_.reset();
+    plan_.emplace(filter_->operation(frame), frame.placement, frame.interlaced);
+  }
+  if (is_due) {
+    GST_DEBUG_OBJECT(element_, "plan: %s", plan_->operation.describe().c_str());
+  }
+  return plan_->operation;
+}
+
 void FilterStream::transform(GstBuffer* input, GstBuffer* output) {
+  after_buffer();
+  const bool has_window = picture_window(input, in_.picture) != nullptr;
+  has_cropped_ = has_cropped_ || has_window;
   const Owned<GstBuffer> repacked =
-      crop_splits_texels(input, in_.picture) ? repack(input, in_) : nullptr;
-  has_cropped_ = has_cropped_ || picture_window(input, in_.picture) != nullptr;
+      has_window && crop_splits_texels(input, in_.picture) ? repack(input, in_) : nullptr;
   GstBuffer* picture = repacked ? repacked.get() : input;
-  const Filter::FrameInfo frame{
-      in_, out_, negotiator_.effect(), picture, stream_time(input), frame_number_++};
-  held_input_.emplace(
-      backend_.run(filter_->operation(frame), Backend::Video{picture, in_}, {output, out_}));
-  carry_metadata(picture, in_, output, out_, frame.effect);
+  const Effect effect = negotiator_.effect();
+  const Filter::FrameInfo frame{.in = in_,
+                                .out = out_,
+                                .placement = effect.place(in_, out_),
+                                .interlaced = in_.is_interlaced(picture),
+                                .input = picture,
+                                .stream_time = stream_time(input),
+                                .number = frame_number_++};
+  held_input_.emplace(backend_.run(plan_for(frame), Backend::Video{picture, in_}, {output, out_}));
+  carry_metadata(picture, in_, output, out_, effect);
   filter_->amend_flags(frame, output);
 }
 

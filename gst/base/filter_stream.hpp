@@ -25,6 +25,9 @@ class FilterStream {
   void start();
   void stop() noexcept;
 
+  /// As `Filter::set_property`.
+  const char* set_own_property(guint id, const GValue* value);
+
   void set_caps(const GstCaps* input, const GstCaps* output);
 
   // These return the event to send on.
@@ -46,6 +49,13 @@ class FilterStream {
   GstBuffer* pass_through(GstBuffer* input);
 
  private:
+  /// An operation, and what it was made for.
+  struct Plan {
+    Operation operation;
+    Placement placement;
+    bool interlaced = false;
+  };
+
   struct MetasRead {
     bool layout = false;
     bool crop = false;
@@ -53,6 +63,7 @@ class FilterStream {
 
   void apply_changes(const GstCaps* input, Negotiator::Moment moment);
   void update_passthrough();
+  const Operation& plan_for(const Filter::FrameInfo& frame);
   bool downstream_can_read(GstBuffer* input);
   [[nodiscard]] GstClockTime stream_time(GstBuffer* buffer) const;
 
@@ -61,11 +72,13 @@ class FilterStream {
   std::unique_ptr<Filter> filter_;
   Negotiator negotiator_;
   std::atomic<bool> downstream_changed_ = false;
+  std::atomic<bool> property_changed_ = false;
 
   // For the streaming thread.
   Owned<GstCaps> input_caps_;  // Null unless negotiated.
   VideoStream in_;
   VideoStream out_;
+  std::optional<Plan> plan_;
   guint64 frame_number_ = 0;
   bool has_cropped_ = false;  // Then CUDA memory never passes through, as it could not be repacked.
   std::optional<HeldInput> held_input_;

@@ -22,9 +22,18 @@ class MetaCarrier {
         out_stream_(out_stream),
         effect_(effect),
         window_(picture_window(in, in_stream.picture)),
-        left_(window_ != nullptr ? static_cast<int>(window_->x) : 0),
-        top_(window_ != nullptr ? static_cast<int>(window_->y) : 0),
-        moves_pixels_(left_ != 0 || top_ != 0 || effect.orientation != Orientation{}) {}
+        placement_(effect.place(in_stream, out_stream)) {
+    const bool whole = placement_.crop == in_stream.picture.bounds();
+    if (window_ != nullptr) {
+      placement_.crop.x += static_cast<int>(window_->x);
+      placement_.crop.y += static_cast<int>(window_->y);
+    }
+    moves_pixels_ =
+        !whole || placement_.moves_pixels() || placement_.target != out_stream.picture.bounds();
+    only_scales_ =
+        whole &&
+        placement_ == Placement{in_stream.picture.bounds(), {}, out_stream.picture.bounds()};
+  }
 
   void carry(GstMeta* meta) const {
     const GType api = meta->info->api;
@@ -39,8 +48,16 @@ class MetaCarrier {
       move_crop(*reinterpret_cast<GstVideoCropMeta*>(meta));
     } else if (api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
       move_region(*reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta));
-    } else if (api != GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE) {  // Its pixels would not turn.
-      move_by_matrix(meta);
+    } else if (api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE &&
+               placement_.orientation != Orientation{}) {
+      return;  // Its pixels would not turn.
+    } else if (!move_by_matrix(meta) && only_scales_) {
+      // NOLINTBEGIN(cppcoreguidelines-pro-type-const-cast): it only reads them.
+      GstVideoMetaTransform scale{const_cast<GstVideoInfo*>(&in_stream_.info),
+                                  const_cast<GstVideoInfo*>(&out_stream_.info)};
+      // NOLINTEND(cppcoreguidelines-pro-type-const-cast)
+      meta->info->transform_func(out_, meta, in_, gst_video_meta_transform_scale_get_quark(),
+                                 &scale);
     }
   }
 
@@ -69,21 +86,27 @@ class MetaCarrier {
            api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE;
   }
 
-  /// The part of a box that is in the picture, where it is in the output.
+  /// The part of a box that is in the crop, where it is in the output, rounded outward.
   [[nodiscard]] std::optional<Rect> move(std::int64_t x, std::int64_t y, std::int64_t width,
                                          std::int64_t height) const {
-    const Picture& picture = in_stream_.picture;
-    const auto column = [&](std::int64_t at) {
-      return static_cast<int>(std::clamp<std::int64_t>(at - left_, 0, picture.width));
+    const auto& [crop, orientation, target] = placement_;
+    const auto within = [](std::int64_t at, int size) {
+      return static_cast<int>(std::clamp<std::int64_t>(at, 0, size));
     };
-    const auto row = [&](std::int64_t at) {
-      return static_cast<int>(std::clamp<std::int64_t>(at - top_, 0, picture.height));
-    };
-    const Rect box{column(x), row(y), column(x + width) - column(x), row(y + height) - row(y)};
-    if ((box.width == 0 && width > 0) || (box.height == 0 && height > 0)) {
+    const int left = within(x - crop.x, crop.width);
+    const int top = within(y - crop.y, crop.height);
+    const Rect clipped{left, top, within(x + width - crop.x, crop.width) - left,
+                       within(y + height - crop.y, crop.height) - top};
+    if ((clipped.width == 0 && width > 0) || (clipped.height == 0 && height > 0)) {
       return std::nullopt;
     }
-    return effect_.orientation.turn(box, picture.width, picture.height);
+    const Rect box = orientation.turn(clipped, crop.width, crop.height);
+    const Rect turned = placement_.turned_crop();
+    const int first_column = box.x * target.width / turned.width;
+    const int first_row = box.y * target.height / turned.height;
+    return Rect{target.x + first_column, target.y + first_row,
+                divide_up(box.right() * target.width, turned.width) - first_column,
+                divide_up(box.bottom() * target.height, turned.height) - first_row};
   }
 
   void move_crop(const GstVideoCropMeta& crop) const {
@@ -110,26 +133,28 @@ class MetaCarrier {
   }
 
   /// From GStreamer 1.28 on, metas such as analytics can move themselves.
-  void move_by_matrix([[maybe_unused]] GstMeta* meta) const {
+  bool move_by_matrix([[maybe_unused]] GstMeta* meta) const {
 #if GST_CHECK_VERSION(1, 28, 0)
-    const Picture& in = in_stream_.picture;
-    const Picture& out = out_stream_.picture;
+    const auto& [crop, orientation, target] = placement_;
     // One larger than the picture, or a box that touches the far edge is taken to be outside.
     GstVideoMetaTransformMatrix transform{&in_stream_.info,
-                                          {left_, top_, in.width, in.height},
+                                          {crop.x, crop.y, crop.width, crop.height},
                                           &out_stream_.info,
-                                          {0, 0, out.width + 1, out.height + 1},
+                                          {target.x, target.y, target.width + 1, target.height + 1},
                                           {}};
-    const Orientation& orientation = effect_.orientation;
-    auto& from_x = transform.matrix[orientation.transpose ? 1 : 0];
-    auto& from_y = transform.matrix[orientation.transpose ? 0 : 1];
-    from_x[0] = orientation.reverse_columns ? -1 : 1;
-    from_x[2] = static_cast<float>(orientation.reverse_columns ? in.width : 0);
-    from_y[1] = orientation.reverse_rows ? -1 : 1;
-    from_y[2] = static_cast<float>(orientation.reverse_rows ? in.height : 0);
+    const auto set_axis = [&](int from, int size, bool reversed) {
+      const int to = orientation.transpose ? 1 - from : from;
+      const auto length = static_cast<float>(to == 0 ? target.width : target.height);
+      transform.matrix[to][from] = (reversed ? -length : length) / static_cast<float>(size);
+      transform.matrix[to][2] = reversed ? length : 0;
+    };
+    set_axis(0, crop.width, orientation.reverse_columns);
+    set_axis(1, crop.height, orientation.reverse_rows);
     transform.matrix[2][2] = 1;
-    meta->info->transform_func(out_, meta, in_, gst_video_meta_transform_matrix_get_quark(),
-                               &transform);
+    return meta->info->transform_func(out_, meta, in_, gst_video_meta_transform_matrix_get_quark(),
+                                      &transform) != FALSE;
+#else
+    return false;
 #endif
   }
 
@@ -139,9 +164,9 @@ class MetaCarrier {
   const VideoStream& out_stream_;
   Effect effect_;
   const GstVideoCropMeta* window_;
-  int left_;
-  int top_;
-  bool moves_pixels_;
+  Placement placement_;  // From the whole frame that the metas describe.
+  bool moves_pixels_ = false;
+  bool only_scales_ = false;
 };
 
 }  // namespace

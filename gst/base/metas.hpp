@@ -8,8 +8,8 @@
 
 namespace cudafilters {
 
-/// Copies timestamps, flags and each meta that the effect leaves true, turns those that can be
-/// turned, and drops the rest.
+/// Copies timestamps, flags and each meta that the effect leaves true, moves those that can be
+/// moved, and drops the rest.
 void carry_metadata(GstBuffer* in, const VideoStream& in_stream, GstBuffer* out,
                     const VideoStream& out_stream, const Effect& effect);
 

@@ -208,8 +208,8 @@ bool Negotiator::follow_settings(const GstCaps* input, Moment moment) {
 Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) const {
   const VideoStream in = VideoStream::from_caps(input);
   const Effect now = effect();
-  const std::vector<CapsRules::Output> outputs =
-      rules_.outputs({gst_caps_get_structure(input, 0), in, now, element_->srcpad});
+  const CapsRules::Input facts{gst_caps_get_structure(input, 0), in, now, element_->srcpad};
+  const std::vector<CapsRules::Output> outputs = rules_.outputs(facts);
   const Owned<GstCaps> any_output(gst_caps_new_empty());
   for (const CapsRules::Output& output : outputs) {
     gst_caps_append_structure(any_output.get(), gst_structure_copy(output.required.get()));
@@ -222,15 +222,16 @@ Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) const {
   for (const CapsRules::Output& output : outputs) {
     Owned<GstCaps> possible =
         intersect(caps_of(copy_of(output.required.get())).get(), in_any_memory.get());
-    if (!is_empty(possible)) {
-      if (output.preferred) {
-        possible = narrow_to(std::move(possible), output.preferred.get());
-      }
-      Owned<GstCaps> fixed = fixate_first(possible.get(), in.info);
+    if (is_empty(possible)) {
+      continue;
+    }
+    if (output.preferred) {
+      possible = narrow_to(std::move(possible), output.preferred.get());
+    }
+    if (Owned<GstCaps> fixed = rules_.fixate(facts, std::move(possible)); !is_empty(fixed)) {
       // An upload is not worth giving up passthrough for.
       const bool stays_on_host =
-          !in.cuda_memory &&
-          rules_.keeps_pixels(in.picture, VideoStream::from_caps(fixed.get()).picture, now) &&
+          !in.cuda_memory && rules_.keeps_pixels(in, VideoStream::from_caps(fixed.get()), now) &&
           upstream_supply(element_->sinkpad) != Supply::our_frames;
       return choose_memory(std::move(fixed), allowed.get(), element_->srcpad, stays_on_host);
     }

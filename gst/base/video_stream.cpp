@@ -22,6 +22,12 @@ void check_size(const Picture& picture, std::size_t bytes) {
 
 }  // namespace
 
+bool VideoStream::is_interlaced(GstBuffer* buffer) const {
+  return info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED
+             ? GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED)
+             : info.interlace_mode != GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+}
+
 VideoStream VideoStream::from_caps(const GstCaps* caps) {
   const GstStructure* structure = gst_caps_get_structure(caps, 0);
   const gchar* format = gst_structure_get_string(structure, "format");
@@ -53,6 +59,8 @@ VideoStream VideoStream::from_caps(const GstCaps* caps) {
   const bool limited = picture.format->family() != Family::rgb &&
                        stream.info.colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235;
   picture.range = limited ? Range::limited : Range::full;
+  picture.siting = {(stream.info.chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0,
+                    (stream.info.chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0};
   LumaShares shares;
   if (gst_video_color_matrix_get_Kr_Kb(stream.info.colorimetry.matrix, &shares.red, &shares.blue) !=
       FALSE) {

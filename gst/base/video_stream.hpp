@@ -12,6 +12,8 @@ struct VideoStream {
   Picture picture;
   bool cuda_memory = false;
 
+  [[nodiscard]] bool is_interlaced(GstBuffer* buffer) const;
+
   /// Throws `bad_input`, naming the limit that the caps pass.
   static VideoStream from_caps(const GstCaps* caps);
 };

@@ -13,5 +13,6 @@ GType register_vertical_flip();
 GType register_flip();
 GType register_invert();
 GType register_kernel();
+GType register_convert();
 
 }  // namespace cudafilters

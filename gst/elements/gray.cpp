@@ -19,9 +19,9 @@
 #include "core/ops/operations.hpp"
 #include "gst/base/colour.hpp"
 #include "gst/base/filter.hpp"
-#include "gst/base/neighbours.hpp"
 #include "gst/base/properties.hpp"
 #include "gst/elements/elements.hpp"
+#include "gst/elements/gray_label.hpp"
 
 namespace cudafilters {
 namespace {
@@ -53,35 +53,12 @@ Owned<GstStructure> with_formats(const GstStructure* structure, const FormatFilt
   return other;
 }
 
-/// With no colour every matrix decodes alike. But between equal matrices GStreamer's converter
-/// copies the plane and leaves its range wrong, and with none it makes gray red. So gray that is
-/// about to be converted is labelled with a matrix that no YUV has today.
-GstVideoColorMatrix matrix_of_gray(const Filter::Input& input, GstVideoColorMatrix true_matrix) {
-  const GrayFate fate = fate_of_gray(input.source_pad);
-  // A muxer that has the label already refuses another, whatever branch is added beside it.
-  const Owned<GstCaps> current(gst_pad_get_current_caps(input.source_pad));
-  if (current && fate.may_be_kept && fate.may_be_converted) {
-    if (const VideoStream out = VideoStream::from_caps(current.get());
-        is_gray(*out.picture.format)) {
-      return out.info.colorimetry.matrix;
-    }
-  }
-  if (!fate.may_be_converted) {
-    return true_matrix;
-  }
-  // The converter's 8-bit arithmetic keeps white at 235 only between close matrices, and is up to 2
-  // off otherwise. FCC is close to BT.601, and SMPTE 240M to BT.709. No file is to get the former.
-  const bool becomes_bt601 =
-      default_yuv_matrix(input.stream.picture.height) == GST_VIDEO_COLOR_MATRIX_BT601;
-  return becomes_bt601 && !fate.may_be_kept ? GST_VIDEO_COLOR_MATRIX_FCC
-                                            : GST_VIDEO_COLOR_MATRIX_SMPTE240M;
-}
-
 GstVideoColorimetry gray_colorimetry(const Filter::Input& input, GstVideoColorMatrix weights) {
   GstVideoColorimetry colorimetry = input.stream.info.colorimetry;
   const bool from_rgb = input.stream.picture.format->family() == Family::rgb;
   colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
-  colorimetry.matrix = matrix_of_gray(input, from_rgb ? weights : colorimetry.matrix);
+  colorimetry.matrix = matrix_of_gray(input.source_pad, input.stream.picture.height,
+                                      from_rgb ? weights : colorimetry.matrix);
   return colorimetry;
 }
 
@@ -127,7 +104,7 @@ class Gray final : public Filter {
     if (side == GST_PAD_SINK) {
       gst_caps_append_structure(caps.get(), common.release());
     } else if (gst_structure_can_intersect(common.get(), structure) != FALSE) {
-      gst_caps_append_structure(caps.get(), with_formats(structure, any_format).release());
+      gst_caps_append_structure(caps.get(), with_formats(structure, is_common).release());
     }
     return Owned<GstCaps>(gst_caps_merge_structure(caps.release(), gst_structure_copy(structure)));
   }
@@ -135,7 +112,8 @@ class Gray final : public Filter {
   /// A source that makes its own gray would leave `matrix` nothing to do.
   [[nodiscard]] Owned<GstCaps> preferred_inputs() const override {
     Owned<GstStructure> colour(gst_structure_new_empty("video/x-raw"));
-    set_formats(colour.get(), [](const Format& format) { return !is_gray(format); });
+    set_formats(colour.get(),
+                [](const Format& format) { return is_common(format) && !is_gray(format); });
     return caps_of(std::move(colour));
   }
 
@@ -176,9 +154,10 @@ class Gray final : public Filter {
     return outputs;
   }
 
-  [[nodiscard]] bool keeps_pixels(const Picture& in, const Picture& out,
+  [[nodiscard]] bool keeps_pixels(const VideoStream& in, const VideoStream& out,
                                   const Effect& /*effect*/) const override {
-    return is_gray(*in.format) && in.format == out.format && in.range == out.range;
+    return is_gray(*in.picture.format) && in.picture.format == out.picture.format &&
+           in.picture.range == out.picture.range;
   }
 
   Operation operation(const FrameInfo& frame) override {

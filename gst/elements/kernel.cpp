@@ -95,11 +95,13 @@ class Kernel final : public Filter {
     return passthrough_changes;
   }
 
-  [[nodiscard]] bool keeps_pixels(const Picture& /*in*/, const Picture& /*out*/,
+  [[nodiscard]] bool keeps_pixels(const VideoStream& /*in*/, const VideoStream& /*out*/,
                                   const Effect& /*effect*/) const override {
     return format_ != nullptr ? !running_.function
                               : editor_.setting().kind == FunctionSetting::Kind::none;
   }
+
+  [[nodiscard]] bool plans_each_frame() const override { return true; }
 
   Operation operation(const FrameInfo& frame) override {
     if (!running_.function) {

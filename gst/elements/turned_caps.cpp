@@ -65,26 +65,6 @@ Owned<GstStructure> turned(const GstStructure* structure, Orientation turn) {
   return other;
 }
 
-/// For a turn that transposes.
-GstVideoChromaSite turned_chroma_site(const VideoStream& in, Orientation turn) {
-  const GstVideoChromaSite site = in.info.chroma_site;
-  const Subsampling chroma = in.picture.format->chroma;
-  if (chroma.x == 0) {
-    return site;
-  }
-  if (chroma.y == 0) {
-    return GST_VIDEO_CHROMA_SITE_JPEG;  // Each sample is then the mean of its two pixels.
-  }
-  // Nothing names a sample at the right or the bottom of its block.
-  if (site == GST_VIDEO_CHROMA_SITE_H_COSITED && !turn.reverse_columns) {
-    return GST_VIDEO_CHROMA_SITE_V_COSITED;
-  }
-  if (site == GST_VIDEO_CHROMA_SITE_V_COSITED && !turn.reverse_rows) {
-    return GST_VIDEO_CHROMA_SITE_H_COSITED;
-  }
-  return site;
-}
-
 /// Whether the view that came first now comes second.
 bool swaps_views(const GstVideoInfo& in, Orientation turn) {
   const bool swaps_columns = turn.reverse_columns && in.width % 2 == 0;
@@ -124,6 +104,29 @@ guint turned_multiview_flags(const GstVideoInfo& in, Orientation turn) {
 }
 
 }  // namespace
+
+void swap_field_order(GstStructure* structure) {
+  exchange(structure, kFieldOrders);
+}
+
+GstVideoChromaSite turned_chroma_site(const VideoStream& in, Orientation turn) {
+  const GstVideoChromaSite site = in.info.chroma_site;
+  const Subsampling chroma = in.picture.format->chroma;
+  if (!turn.transpose || chroma.x == 0) {
+    return site;
+  }
+  if (chroma.y == 0) {
+    return GST_VIDEO_CHROMA_SITE_JPEG;  // Each sample is then the mean of its two pixels.
+  }
+  // Nothing names a sample at the right or the bottom of its block.
+  if (site == GST_VIDEO_CHROMA_SITE_H_COSITED && !turn.reverse_columns) {
+    return GST_VIDEO_CHROMA_SITE_V_COSITED;
+  }
+  if (site == GST_VIDEO_CHROMA_SITE_V_COSITED && !turn.reverse_rows) {
+    return GST_VIDEO_CHROMA_SITE_H_COSITED;
+  }
+  return site;
+}
 
 Owned<GstStructure> possible_after_turn(const GstStructure* structure, Orientation turn,
                                         Labels labels) {

@@ -7,6 +7,11 @@
 
 namespace cudafilters {
 
+void swap_field_order(GstStructure* structure);
+
+/// Where caps have no name for the result, it is the input's.
+GstVideoChromaSite turned_chroma_site(const VideoStream& in, Orientation turn);
+
 /// All that one pad may have while the other has `structure`, which need not be fixed.
 Owned<GstStructure> possible_after_turn(const GstStructure* structure, Orientation turn,
                                         Labels labels);

@@ -1,51 +1,14 @@
 #include "gst/elements/turning_filter.hpp"
 
-#include <gst/video/navigation.h>
-
-#include <utility>
-
 #include "core/error.hpp"
 #include "core/ops/operations.hpp"
 #include "gst/elements/turned_caps.hpp"
 
 namespace cudafilters {
-namespace {
-
-bool is_interlaced(const Filter::FrameInfo& frame) {
-  const GstVideoInterlaceMode mode = frame.in.info.interlace_mode;
-  return mode == GST_VIDEO_INTERLACE_MODE_MIXED
-             ? GST_BUFFER_FLAG_IS_SET(frame.input, GST_VIDEO_BUFFER_FLAG_INTERLACED)
-             : mode != GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
-}
-
-}  // namespace
 
 Owned<GstCaps> TurningFilter::other_side(GstPadDirection /*side*/, const GstStructure* structure,
                                          const Effect& effect, Labels labels) const {
   return caps_of(possible_after_turn(structure, effect.orientation, labels));
-}
-
-Owned<GstEvent> TurningFilter::upstream_event(Owned<GstEvent> event, GstPad* sink_pad,
-                                              const Effect& effect) const {
-  double x = 0;
-  double y = 0;
-  if (GST_EVENT_TYPE(event.get()) != GST_EVENT_NAVIGATION ||
-      gst_navigation_event_get_coordinates(event.get(), &x, &y) == FALSE) {
-    return event;
-  }
-  const Owned<GstCaps> caps(gst_pad_get_current_caps(sink_pad));
-  if (!caps) {
-    return event;
-  }
-  const Picture in = VideoStream::from_caps(caps.get()).picture;
-  const Orientation turn = effect.orientation;
-  if (turn.transpose) {
-    std::swap(x, y);
-  }
-  event.reset(gst_event_make_writable(event.release()));
-  gst_navigation_event_set_coordinates(event.get(), turn.reverse_columns ? in.width - x : x,
-                                       turn.reverse_rows ? in.height - y : y);
-  return event;
 }
 
 std::vector<Filter::Output> TurningFilter::outputs(const Input& input) const {
@@ -60,19 +23,22 @@ std::vector<Filter::Output> TurningFilter::outputs(const Input& input) const {
   return outputs;
 }
 
-bool TurningFilter::keeps_pixels(const Picture& /*in*/, const Picture& /*out*/,
+bool TurningFilter::keeps_pixels(const VideoStream& /*in*/, const VideoStream& /*out*/,
                                  const Effect& effect) const {
   return effect.orientation == Orientation{};
 }
 
-Operation TurningFilter::operation(const FrameInfo& frame) {
-  const Orientation turn = frame.effect.orientation;
-  const Picture& in = frame.in.picture;
-  if (is_interlaced(frame) && turn.transpose) {
-    throw Error(Error::Kind::bad_input,
-                "Interlaced video cannot be turned on its side: deinterlace first");
+void TurningFilter::refuse_sideways_fields(const FrameInfo& frame) {
+  if (frame.interlaced && frame.placement.orientation.transpose) {
+    refuse_input("Interlaced video cannot be turned on its side: deinterlace first");
   }
-  if (is_interlaced(frame) && turn.reverse_rows && in.format->chroma.y == 1 && in.height % 4 != 0) {
+}
+
+Operation TurningFilter::operation(const FrameInfo& frame) {
+  const Orientation turn = frame.placement.orientation;
+  const Picture& in = frame.in.picture;
+  refuse_sideways_fields(frame);
+  if (frame.interlaced && turn.reverse_rows && in.format->chroma.y == 1 && in.height % 4 != 0) {
     throw Error(Error::Kind::bad_input,
                 "Interlaced 4:2:0 video cannot be turned upside down unless its height is "
                 "divisible by 4: deinterlace first");
@@ -81,8 +47,7 @@ Operation TurningFilter::operation(const FrameInfo& frame) {
 }
 
 void TurningFilter::amend_flags(const FrameInfo& frame, GstBuffer* output) const {
-  if (!is_interlaced(frame) || !frame.effect.orientation.reverse_rows ||
-      frame.in.picture.height % 2 == 1) {
+  if (!frame.interlaced || !frame.placement.swaps_fields()) {
     return;
   }
   const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&frame.in.info);

@@ -35,6 +35,9 @@ void check_window(const GstVideoCropMeta& window, const GstVideoMeta* meta,
       window.y > std::min<std::int64_t>(spare_rows, kMaxSide)) {
     refuse_input("The buffer's crop meta reaches outside its frame");
   }
+  if (picture.format->storage == Storage::v210 && window.x % picture.format->texel_width(0) != 0) {
+    refuse_input("The crop meta of a v210 buffer must start on a multiple of 6 pixels");
+  }
 }
 
 }  // namespace
@@ -92,7 +95,8 @@ BufferLayout locate_planes(GstBuffer* buffer, const VideoStream& stream,
     if (window != nullptr) {
       const Subsampling subsampling = picture.format->subsampling(plane);
       first += ((window->y >> subsampling.y) * stride) +
-               (std::int64_t{window->x >> subsampling.x} * picture.format->texel_bytes(plane));
+               (std::int64_t{window->x} / picture.format->texel_width(plane) *
+                picture.format->texel_bytes(plane));
     }
     const std::int64_t last = first + ((extent.rows - 1) * stride);
     const std::int64_t begin = std::min(first, last);

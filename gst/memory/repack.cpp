@@ -1,5 +1,7 @@
 #include "gst/memory/repack.hpp"
 
+#include <algorithm>
+
 #include "core/ops/operations.hpp"
 #include "cpu/backend.hpp"
 #include "gst/base/metas.hpp"
@@ -11,11 +13,11 @@ namespace {
 
 /// Takes each luma sample from one pixel further right. Chroma stays, as it does in videocrop.
 void advance_luma(ConstPlane from, Plane to, const Picture& picture) {
-  constexpr int kPixelBytes = 2;
-  const int luma = picture.format->find('Y')->slot;
+  const Component luma = picture.format->layout()[0];
   for (int y = 0; y < picture.height; ++y) {
     for (int x = 0; x < picture.width; ++x) {
-      *to.at((kPixelBytes * x) + luma, y) = *from.at((kPixelBytes * (x + 1)) + luma, y);
+      const int byte = (x * luma.step) + (luma.bit / 8);
+      std::copy_n(from.at(byte + luma.step, y), luma.step / 2, to.at(byte, y));
     }
   }
 }
@@ -32,7 +34,8 @@ Owned<GstBuffer> repack(GstBuffer* input, const VideoStream& stream) {
   const BufferAccess to(output.get(), stream, GST_MAP_WRITE, nullptr);
   const ConstPlanes source = read_only(from.endpoint().planes);
   cpu::Workers none;
-  cpu::run(flip_operation(stream.picture, {}), source, to.endpoint().planes, none, 1);
+  cpu::Scratch unused;
+  cpu::run(flip_operation(stream.picture, {}), source, to.endpoint().planes, none, 1, unused);
   if (crop_splits_texels(input, stream.picture)) {
     advance_luma(source[0], to.endpoint().planes[0], stream.picture);
   }

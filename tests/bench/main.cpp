@@ -5,6 +5,7 @@
 
 #include <fstream>
 #include <iostream>
+#include <regex>
 
 #include "cuda/open.hpp"
 #include "tests/bench/plan.hpp"
@@ -86,9 +87,11 @@ void run(const char* chart_path) {
   if (!gpu.empty()) {
     plan_kernels(plan);
     plan_transfers(plan);
+    plan_gpu_conversion(plan);
   }
 #endif
   plan_cpu(plan);
+  plan_cpu_conversion(plan);
 
   Runner runner;
   for (const Case& each : plan.cases) {
@@ -114,7 +117,11 @@ void run(const char* chart_path) {
             << " cores, " << gst_version_string() << '\n';
   write_table(std::cout, plan, results);
 #ifdef HAVE_CUDA
-  if (!gpu.empty()) {
+  const std::regex wanted(benchmark::GetBenchmarkFilter());
+  if (!gpu.empty() && std::regex_search("every format pair", wanted)) {
+    report_format_pairs();
+  }
+  if (!gpu.empty() && std::regex_search("memory", wanted)) {
     report_memory();
   }
 #endif

@@ -6,10 +6,15 @@ bench::NppCall bench::npp_peer(const test::Spec& /*spec*/, const std::string& /*
   return nullptr;
 }
 
+bench::NppCall bench::npp_peer(const test::Spec& /*in*/, const test::Spec& /*out*/) {
+  return nullptr;
+}
+
 #else
 
 #include <nppi.h>
 
+#include <array>
 #include <stdexcept>
 
 namespace bench {
@@ -38,14 +43,17 @@ NppStreamContext context_for(cudaStream_t stream) {
           0};
 }
 
-template <class Sample, class... Rest, class... Arguments>
-void call(NppStatus (*function)(const Sample*, int, Sample*, int, Rest...), ConstPlane in,
-          Plane out, Arguments... arguments) {
-  if (function(reinterpret_cast<const Sample*>(in.data), static_cast<int>(in.pitch),
-               reinterpret_cast<Sample*>(out.data), static_cast<int>(out.pitch),
-               arguments...) != NPP_SUCCESS) {
+void check(NppStatus status) {
+  if (status != NPP_SUCCESS) {
     throw std::runtime_error("an NPP call failed");
   }
+}
+
+template <class In, class Out, class... Rest, class... Arguments>
+void call(NppStatus (*function)(const In*, int, Out*, int, Rest...), ConstPlane in, Plane out,
+          Arguments... arguments) {
+  check(function(reinterpret_cast<const In*>(in.data), static_cast<int>(in.pitch),
+                 reinterpret_cast<Out*>(out.data), static_cast<int>(out.pitch), arguments...));
 }
 
 }  // namespace
@@ -93,6 +101,37 @@ NppCall npp_peer(const test::Spec& spec, const std::string& work) {
     call(mirror, in[0], out[0], size, axis, context_for(stream));
     if (nv12) {
       call(nppiMirror_16u_C1R_Ctx, in[1], out[1], chroma, axis, context_for(stream));
+    }
+  };
+}
+
+NppCall npp_peer(const test::Spec& from, const test::Spec& to) {
+  return [from, to](const auto& in, const auto& out, cudaStream_t stream) {
+    const NppiSize size{from.width, from.height};
+    const auto in_pitch = static_cast<int>(in[0].pitch);
+    const auto out_pitch = static_cast<int>(out[0].pitch);
+    const NppStreamContext context = context_for(stream);
+    if (to.width != from.width) {
+      check(nppiResize_8u_C4R_Ctx(in[0].data, in_pitch, size, {0, 0, from.width, from.height},
+                                  out[0].data, out_pitch, {to.width, to.height},
+                                  {0, 0, to.width, to.height}, NPPI_INTER_LANCZOS, context));
+    } else if (from.format == "NV12") {
+      const std::array planes{in[0].data, in[1].data};
+      // Three planes, one below the other, have the room of three times the pitch.
+      const int pitch = to.format == "RGBP" ? 3 * out_pitch : out_pitch;
+      check(nppiNV12ToRGB_709CSC_8u_P2C3R_Ctx(planes.data(), in_pitch, out[0].data, pitch, size,
+                                              context));
+    } else if (from.format == "RGBA") {
+      std::array planes{out[0].data, out[1].data, out[1].at(to.width / 2, 0)};
+      std::array pitches{out_pitch, out_pitch, out_pitch};
+      check(nppiBGRToYCbCr420_709CSC_8u_AC4P3R_Ctx(in[0].data, in_pitch, planes.data(),
+                                                   pitches.data(), size, context));
+    } else if (from.format == "YUY2") {
+      check(nppiYCbCr422ToYCbCr420_8u_C2P2R_Ctx(in[0].data, in_pitch, out[0].data, out_pitch,
+                                                out[1].data, out_pitch, size, context));
+    } else {
+      call(nppiScale_16u8u_C1R_Ctx, in[0], out[0], NppiSize{from.width, from.height * 3 / 2},
+           NPP_ALG_HINT_FAST, context);
     }
   };
 }

@@ -10,6 +10,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "tests/support/reference_convert.hpp"
+
 namespace bench {
 namespace {
 
@@ -86,7 +88,8 @@ PipelineRig::PipelineRig(const PipelineSetup& setup)
   }
   advance(kRingFrames);
   if (setup.expected) {
-    const std::string wrong = test::difference(kept_.value(), setup.expected(image));
+    const std::string wrong =
+        test::difference(kept_.value(), setup.expected(image), setup.tolerance);
     kept_.reset();
     if (!wrong.empty()) {
       throw std::runtime_error(wrong);
@@ -182,6 +185,22 @@ GstPadProbeReturn PipelineRig::consume(GstPad* pad, GstPadProbeInfo* info, gpoin
 std::string add_pipeline(Plan& plan, const std::string& name, const PipelineSetup& setup) {
   return plan.add(label(setup.input) + ' ' + name,
                   [setup] { return std::make_unique<PipelineRig>(setup); });
+}
+
+PipelineSetup conversion(const test::Spec& in, const test::Spec& out, Feed feed,
+                         const std::string& properties) {
+  const auto expected = [out](const test::Image& image) {
+    constexpr test::reference::Colour kHighDefinition{0.2126, 0.0722, true, false};
+    return test::reference::rounded(
+        test::reference::convert(image, out, {.in = kHighDefinition, .out = kHighDefinition}));
+  };
+  return {
+      in,
+      feed,
+      "cudavideoconvert " + properties,
+      out.format + ",width=" + std::to_string(out.width) + ",height=" + std::to_string(out.height),
+      expected,
+      1};
 }
 
 std::string label(const test::Spec& spec) {

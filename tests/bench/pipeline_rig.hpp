@@ -26,8 +26,9 @@ struct PipelineSetup {
   test::Spec input;
   Feed feed = Feed::pinned;
   std::string chain;
-  std::string output_format;  ///< Empty for the input's.
+  std::string output_format;  ///< Empty for the input's. More fields of the caps may follow it.
   Expectation expected;       ///< Checked on the first frame, if set.
+  int tolerance = 0;
 };
 
 /// A chain between a source that costs nothing a frame and a sink that makes each frame real.
@@ -66,6 +67,9 @@ class PipelineRig final : public Rig {
 Measurement time_frames(int frames, const std::function<void()>& work);
 
 std::string add_pipeline(Plan& plan, const std::string& name, const PipelineSetup& setup);
+/// cudavideoconvert, to a format and size at their default colours. It is checked on one frame.
+PipelineSetup conversion(const test::Spec& in, const test::Spec& out, Feed feed,
+                         const std::string& properties);
 /// "4K NV12", to start a case's name.
 std::string label(const test::Spec& spec);
 

@@ -70,10 +70,14 @@ struct Plan {
 using Results = std::map<std::string, Measurement>;
 
 void plan_cpu(Plan& plan);
+void plan_cpu_conversion(Plan& plan);
 
 // These need a GPU.
 void plan_kernels(Plan& plan);
 void plan_transfers(Plan& plan);
+void plan_gpu_conversion(Plan& plan);
+/// Times the conversion kernel between every two formats, and prints the slowest.
+void report_format_pairs();
 /// M1, which counts frames and takes no times.
 void report_memory();
 std::unique_ptr<Rig> bus_limit(std::size_t frame_bytes);

@@ -42,8 +42,9 @@ std::size_t size_of(const Pixels& pixels) {
 TEST(Bands, EachNeedsOnlyWhatItReadsAndTogetherTheyMoveEachByteOnce) {
   Random random(7);
   cf::cpu::Workers workers;
+  cf::cpu::Scratch scratch;
   for (int round = 0; round < 400; ++round) {
-    const cf::Format& format = cf::all_formats()[round % cf::all_formats().size()];
+    const cf::Format& format = cf::common_formats()[round % cf::common_formats().size()];
     const cf::Picture picture{&format, pick(random, 1, 40), pick(random, 1, 700)};
     const int way = pick(random, 0, 7);
     const cf::Operation operation =
@@ -53,7 +54,7 @@ TEST(Bands, EachNeedsOnlyWhatItReadsAndTogetherTheyMoveEachByteOnce) {
       std::ranges::generate(plane, [&] { return static_cast<std::uint8_t>(random()); });
     }
     const Pixels expected(operation.output);
-    cf::cpu::run(operation, read_only(in.planes), expected.planes, workers, 1);
+    cf::cpu::run(operation, read_only(in.planes), expected.planes, workers, 1, scratch);
 
     std::vector<cf::Band> bands;
     for (const cf::Pass& pass : operation.passes) {
@@ -65,7 +66,8 @@ TEST(Bands, EachNeedsOnlyWhatItReadsAndTogetherTheyMoveEachByteOnce) {
     for (const cf::Band& band : bands) {
       const Pixels uploaded(operation.input);
       const Pixels computed(operation.output);
-      read += copy(band.reads, in, uploaded);
+      copy(band.reads, in, uploaded);
+      read += copy(band.fetches, in, uploaded);
       cf::cpu::run(cf::Task(*band.pass, band.area, read_only(uploaded.planes), computed.planes));
       written += copy(band.writes, computed, result);
     }

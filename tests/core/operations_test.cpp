@@ -1,16 +1,10 @@
 // Each backend and each SIMD level against the reference, on noise, between guard bytes.
 #include "core/ops/operations.hpp"
 
-#include <hwy/highway.h>
-#include <hwy/targets.h>
-
 #include <functional>
 #include <map>
 
-#include "core/plan/bands.hpp"
-#include "cpu/backend.hpp"
-#include "cuda/open.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/operation_test.hpp"
 #include "tests/support/reference.hpp"
 
 namespace test {
@@ -18,73 +12,16 @@ namespace {
 
 namespace cf = cudafilters;
 
-constexpr std::uint8_t kGuard = 0xa5;
-
 /// On both sides of every vector, run, tile and block size.
 constexpr std::array kWidths{1,  2,  3,  4,  5,  6,  7,   8,   9,   15,  16,  17,  31,
                              32, 33, 48, 63, 64, 65, 127, 128, 129, 260, 511, 512, 513};
 
-std::vector<std::string> backend_names() {
-  std::vector<std::string> names{"cuda"};
-  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-    names.emplace_back(hwy::TargetName(target));
-  }
-  return names;
-}
-
-std::vector<std::string> known_formats() {
-  std::vector<std::string> names;
-  for (const cf::Format& format : cf::all_formats()) {
-    const std::string name(format.name);
-    if (gst_video_format_from_string(name.c_str()) != GST_VIDEO_FORMAT_UNKNOWN) {
-      names.push_back(name);
-    }
-  }
-  return names;
-}
-
-cf::Picture picture_of(const Spec& spec) {
-  return {cf::find_format(spec.format), spec.width, spec.height,
-          spec.is_limited() ? cf::Range::limited : cf::Range::full};
-}
-
-cf::Planes planes_of(std::uint8_t* bytes, const Layout& layout) {
-  cf::Planes planes{};
-  for (int plane = 0; plane < cf::kMaxPlanes; ++plane) {
-    planes[plane] = {bytes + layout.offset[plane], layout.stride[plane]};
-  }
-  return planes;
-}
-
-cf::Orientation orientation_of(const std::string& direction) {
-  const std::map<std::string, cf::Orientation> orientations{
-      {"identity", {false, false, false}}, {"90r", {false, true, true}},
-      {"180", {true, true, false}},        {"90l", {true, false, true}},
-      {"horiz", {true, false, false}},     {"vert", {false, true, false}},
-      {"ul-lr", {false, false, true}},     {"ur-ll", {true, true, true}}};
-  return orientations.at(direction);
-}
-
-class Operations : public testing::TestWithParam<std::string> {
+class Operations : public OperationTest {
  protected:
-  void SetUp() override {
-    if (GetParam() == "cuda") {
-      SKIP_WITHOUT_GPU();
-      device_ = cf::cuda::open_primary(0);
-    }
-    for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-      if (GetParam() == hwy::TargetName(target)) {
-        hwy::SetSupportedTargetsForTest(target);
-      }
-    }
-  }
-
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-
   /// Calls `check` for each format at each width: with rows that allow the widest accesses, and at
   /// some widths also with rows at odd addresses.
   void sweep(const std::function<void(const Spec&)>& check) {
-    for (const std::string& format : known_formats()) {
+    for (const std::string& format : known_formats(cf::common_formats())) {
       for (const int width : kWidths) {
         alignment_ = pick(random_, 0, 3) == 0 ? 1 : 16;
         const int height = pick_from(random_, std::array{1, 2, 3, 4, 5, 17});
@@ -99,23 +36,7 @@ class Operations : public testing::TestWithParam<std::string> {
 
   void expect_result(const cf::Operation& operation, const Image* in, const Image& expected,
                      int tolerance = 0) {
-    const Layout in_layout =
-        in != nullptr ? Layout::padded(in->spec, random_, alignment_) : Layout{.size = 1};
-    const Layout out_layout = Layout::padded(expected.spec, random_, alignment_);
-    Bytes input(in_layout.size, 0x3c);
-    Bytes output(out_layout.size, kGuard);
-    if (in != nullptr) {
-      in->write(input.data(), in_layout);
-    }
-    if (device_) {
-      run_on_gpu(operation, input, in_layout, output, out_layout);
-    } else {
-      cf::cpu::run(operation, read_only(planes_of(input.data(), in_layout)),
-                   planes_of(output.data(), out_layout), workers_, 3);
-    }
-    EXPECT_EQ(
-        difference(Image::read(expected.spec, output.data(), out_layout), expected, tolerance), "");
-    EXPECT_EQ(damage_outside(expected.spec, output, out_layout, kGuard), "") << expected.spec;
+    EXPECT_EQ(difference(run(operation, in, expected.spec), expected, tolerance), "");
   }
 
   void expect_gray(const Image& in, const Spec& out, const std::string& matrix = "bt601") {
@@ -138,46 +59,9 @@ class Operations : public testing::TestWithParam<std::string> {
   void expect_invert(const Image& in) {
     expect_result(cf::invert_operation(picture_of(in.spec)), &in, reference::invert(in));
   }
-
-  Random random_{20240229};
-  int alignment_ = 16;
-
- private:
-  /// Each block is allocated at its exact size, so that compute-sanitizer sees a stray access.
-  void run_on_gpu(const cf::Operation& operation, Bytes& input, const Layout& in_layout,
-                  Bytes& output, const Layout& out_layout) {
-    const auto whole = [](const Bytes& bytes) {
-      return cf::Extent{static_cast<int>(bytes.size()), 1};
-    };
-    const auto send = [&](Bytes& bytes) {
-      cf::DeviceMemory memory(device_->allocate(whole(bytes)).data, {device_.get()});
-      const int size = whole(bytes).row_bytes;
-      device_->upload({bytes.data(), size}, {memory.get(), size}, whole(bytes), nullptr);
-      return memory;
-    };
-    const cf::DeviceMemory in = send(input);
-    const cf::DeviceMemory out = send(output);
-    std::vector<cf::Band> bands;
-    for (const cf::Pass& pass : operation.passes) {
-      cf::cut_pass(operation, pass, pick(random_, 1, 3), bands);
-    }
-    std::vector<cf::Task> tasks;
-    tasks.reserve(bands.size());
-    for (const cf::Band& band : bands) {
-      tasks.emplace_back(*band.pass, band.area, read_only(planes_of(in.get(), in_layout)),
-                         planes_of(out.get(), out_layout));
-    }
-    device_->launch(tasks, nullptr);
-    const int size = whole(output).row_bytes;
-    device_->download({out.get(), size}, {output.data(), size}, whole(output), nullptr);
-    device_->finish_stream(nullptr);
-  }
-
-  std::shared_ptr<cf::Device> device_;
-  cf::cpu::Workers workers_;
 };
 
-INSTANTIATE_TEST_SUITE_P(, Operations, testing::ValuesIn(backend_names()), parameter_name);
+FOR_EACH_PIXEL_BACKEND(Operations);
 
 TEST_P(Operations, GrayInEveryFormatAndWidth) {
   sweep([&](const Spec& spec) {

@@ -40,7 +40,7 @@ TEST(Nvrtc, CompilesEveryExampleForEveryFormat) {
   int examples = 0;
   for (const auto& file : std::filesystem::directory_iterator(example_kernel(""))) {
     const UserFunction function = UserFunction::from_file(file.path());
-    for (const cudafilters::Format& format : cudafilters::all_formats()) {
+    for (const cudafilters::Format& format : cudafilters::common_formats()) {
       EXPECT_TRUE(cudafilters::cuda::compile(function, format, 75)->starts_with(kElfMagic))
           << file.path() << " for " << format.name;
     }

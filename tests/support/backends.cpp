@@ -53,7 +53,8 @@ std::string on_backend(const std::string& line, const std::string& backend) {
   std::string result;
   for (std::string word; words >> word;) {
     result += word + ' ';
-    for (const char* ours : {"gradientsrc", "gray", "vflip", "flip", "invert", "kernel"}) {
+    for (const char* ours :
+         {"gradientsrc", "gray", "vflip", "flip", "invert", "kernel", "videoconvert"}) {
       if (word == std::string("cuda") + ours) {
         result += "backend=" + backend + ' ';
       }

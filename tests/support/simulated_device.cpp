@@ -65,6 +65,10 @@ struct Context {
   std::map<std::uint8_t*, Bytes> memory;
 } shared;
 
+bool is_allocated(const float* memory) {
+  return shared.allocated.hold({reinterpret_cast<const std::uint8_t*>(memory), 0}, {1, 1});
+}
+
 struct FillingKernel final : UserKernel {
   std::uint8_t value = 0;
   ~FillingKernel() override { gpu_calls::intercept("cuModuleUnload", 0); }
@@ -189,6 +193,12 @@ class SimulatedDevice final : public Device {
         later.pass = &pass;
         ASSERT_TRUE(shared.allocated.hold(later.out[0], {1, 1}));
         ASSERT_TRUE(pass.inputs.empty() || shared.allocated.hold(later.in[0], {1, 1}));
+        // The CPU lays its scratch memory out differently.
+        const Workspace& given = later.workspace;
+        const bool has_tables = cpu::scratch_floats(pass) > 0;
+        ASSERT_TRUE(!has_tables || (is_allocated(given.tables) && is_allocated(given.scratch)));
+        cpu::Scratch scratch;
+        later.workspace.scratch = scratch.at_least(cpu::scratch_floats(pass));
         cpu::run(later);
       });
     }

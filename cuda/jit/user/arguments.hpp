@@ -1,6 +1,8 @@
 // What the host and a user's kernel agree on. NVRTC compiles this too, and has no standard headers.
 #pragma once
 
+#include "core/image/layout.hpp"
+
 // NOLINTBEGIN(*-avoid-c-arrays, google-runtime-int)
 namespace cudafilters::user {
 
@@ -9,35 +11,29 @@ constexpr int kBlockHeight = 4;
 /// A thread makes a column of pixels this tall: whole chroma blocks, with their loads in flight.
 constexpr int kRowsPerThread = 4;
 
-/// Where a channel's samples are. The format is known when the kernel is compiled.
-struct Channel {
-  int plane = -1;  ///< -1 if the format lacks it.
-  int offset = 0;  ///< Of a row's first sample, in bytes.
-  int step = 0;    ///< Bytes from one sample to the next.
-  int bytes = 0;   ///< Of the word that holds it.
-  int shift = 0;   ///< Within that word.
-  unsigned max = 0;
+template <class Byte>
+struct Plane {
+  Byte* data;
+  long long pitch;
+
+  [[nodiscard]] constexpr Byte* at(int byte, int row) const { return data + (row * pitch) + byte; }
 };
 
-struct Layout {
-  Channel first;   ///< R or Y.
-  Channel second;  ///< G or U.
-  Channel third;   ///< B or V.
-  Channel fourth;  ///< Alpha, or the filler.
-  bool is_rgb = false;
-  bool has_alpha = false;
-  bool big_endian = false;
-  int chroma_shift_x = 0;
-  int chroma_shift_y = 0;
-};
+/// The bytes of the loads that read a layout, to which its planes must be aligned.
+constexpr int word_bytes(const Layout& layout) {
+  if (layout.arrangement == Arrangement::pixels && layout[0].step == 4) {
+    return 4;
+  }
+  return layout[0].bits > 8 ? 2 : 1;
+}
 
 struct Arguments {
-  const unsigned char* in[4];
-  unsigned char* out[4];
-  long long in_pitch[4];
-  long long out_pitch[4];
+  Array<Plane<const unsigned char>, kComponents> in;
+  Array<Plane<unsigned char>, kComponents> out;
   int width;
   int height;
+  int first_row;  ///< These are the rows to make.
+  int end_row;
 
   // Samples from nominal values, and back.
   float black;

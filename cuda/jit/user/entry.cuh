@@ -23,9 +23,9 @@ __device__ float4 call_pixel(const In&, int, int, const Params&, long) {  // NOL
 /// A pixel as unrounded levels of the format's channels.
 __device__ __forceinline__ float4 to_levels(const Arguments& args, float4 colour) {
   constexpr Layout kLayout = layout();
-  const float alpha = colour.w * static_cast<float>(kLayout.fourth.max);
-  if constexpr (kLayout.is_rgb) {
-    const auto max = static_cast<float>(kLayout.first.max);
+  const float alpha = colour.w * static_cast<float>(kLayout[kAlpha].max);
+  if constexpr (kIsRgb) {
+    const auto max = static_cast<float>(kLayout[0].max);
     return make_float4(colour.x * max, colour.y * max, colour.z * max, alpha);
   }
   // NaN is 0, and an infinity must not turn into NaN in the sums.
@@ -41,30 +41,40 @@ __device__ __forceinline__ float4 to_levels(const Arguments& args, float4 colour
                      args.neutral + ((red - luma) * args.v_per_red * args.chroma_span), alpha);
 }
 
-__device__ __forceinline__ void store_level(const Arguments& args, Channel channel, int x, int y,
-                                            float level) {
-  store_word(args, channel, x, y, quantise(channel, level));
-}
-
-/// All but subsampled chroma.
-__device__ __forceinline__ void store_pixel(const Arguments& args, int x, int y, float4 levels) {
+/// Writes two rows of this thread's column. With subsampled chroma, the block's other column is
+/// with the next thread of the warp, and the even thread writes both.
+__device__ __forceinline__ void store_rows(const Arguments& args, int x, int y,
+                                           const Array<float4, 2>& rows) {
   constexpr Layout kLayout = layout();
-  if constexpr (word_pixels()) {
-    const unsigned fourth = kLayout.has_alpha
-                                ? quantise(kLayout.fourth, levels.w)
-                                : load_sample(args, kLayout.fourth, x, y) << kLayout.fourth.shift;
-    store_word(args, kLayout.first, x, y,
-               quantise(kLayout.first, levels.x) | quantise(kLayout.second, levels.y) |
-                   quantise(kLayout.third, levels.z) | fourth);
-  } else {
-    store_level(args, kLayout.first, x, y, levels.x);
-    if constexpr (kLayout.second.plane >= 0 && kLayout.chroma_shift_x == 0) {
-      store_level(args, kLayout.second, x, y, levels.y);
-      store_level(args, kLayout.third, x, y, levels.z);
+  constexpr int kColumns = kLayout.is_subsampled() ? 2 : 1;
+  const auto beside = [](auto value) { return __shfl_xor_sync(0xffffffff, value, 1); };
+  cuda::Patch<unsigned, kColumns, 2> patch{};
+#pragma unroll
+  for (int row = 0; row < 2; ++row) {
+    float4 levels = rows[row];
+    patch[0][row][0] = cuda::quantise(levels.x, kLayout[0].max);
+    if constexpr (kHasAlpha) {
+      patch[kAlpha][row][0] = cuda::quantise(levels.w, kLayout[kAlpha].max);
+    } else if constexpr (kLayout[kAlpha].exists()) {
+      patch[kAlpha][row][0] =
+          level_at<kAlpha>(args, min(x, args.width - 1), min(y + row, args.height - 1));
     }
-    if constexpr (kLayout.has_alpha) {
-      store_level(args, kLayout.fourth, x, y, levels.w);
+    if constexpr (kColumns == 2) {
+      const auto mean = [&](float upper, float lower) {
+        return (upper + lower + beside(upper + lower)) / 4;
+      };
+      const float4& lower = rows[kLayout[1].shift_y == 1 ? 1 : row];
+      levels.y = mean(levels.y, lower.y);
+      levels.z = mean(levels.z, lower.z);
+      patch[0][row][kColumns - 1] = beside(patch[0][row][0]);
+      patch[kAlpha][row][kColumns - 1] = kHasAlpha ? beside(patch[kAlpha][row][0]) : 0;
     }
+    patch[1][row][0] = cuda::quantise(levels.y, kLayout[1].max);
+    patch[2][row][0] = cuda::quantise(levels.z, kLayout[2].max);
+  }
+  if (x % kColumns == 0 && x < args.width && y < args.end_row) {
+    cuda::PatchWriter(kLayout, args.out, patch, x, y, args.width, args.end_row)
+        .write_as<kLayout.arrangement, kLayout[0].step>();
   }
 }
 
@@ -77,11 +87,11 @@ extern "C" __global__ __launch_bounds__(
                                                                     cudafilters::user::Arguments
                                                                         args) {
   namespace user = cudafilters::user;
-  constexpr user::Layout kLayout = user::layout();
   constexpr int kRows = user::kRowsPerThread;
   const int x = static_cast<int>((blockIdx.x * user::kBlockWidth) + threadIdx.x);
-  const int top = static_cast<int>((blockIdx.y * user::kBlockHeight) + threadIdx.y) * kRows;
-  if (top >= args.height) {
+  const int top =
+      args.first_row + (static_cast<int>((blockIdx.y * user::kBlockHeight) + threadIdx.y) * kRows);
+  if (top >= args.end_row) {
     return;
   }
 
@@ -93,35 +103,12 @@ extern "C" __global__ __launch_bounds__(
   for (int row = 0; row < kRows; ++row) {
     levels[row] = user::to_levels(
         args,
-        user::call_pixel(in, min(x, args.width - 1), min(top + row, args.height - 1), params, 0));
+        user::call_pixel(in, min(x, args.width - 1), min(top + row, args.end_row - 1), params, 0));
   }
 
-  // Packed 4:2:2 has room for a second luma in its last texel, even at an odd width.
-  constexpr bool kPacked422 = kLayout.chroma_shift_x == 1 && kLayout.second.plane == 0;
-  const bool inside = (kPacked422 ? x & ~1 : x) < args.width;
 #pragma unroll
-  for (int row = 0; row < kRows; ++row) {
-    if (inside && top + row < args.height) {
-      user::store_pixel(args, x, top + row, levels[row]);
-    }
-  }
-
-  if constexpr (kLayout.chroma_shift_x == 1) {
-    constexpr int kBlockRows = 1 << kLayout.chroma_shift_y;
-#pragma unroll
-    for (int row = 0; row < kRows; row += kBlockRows) {
-      // The block's other column is with the next thread of the warp.
-      const auto mean = [](float upper, float lower) {
-        return (upper + lower + __shfl_xor_sync(0xffffffff, upper + lower, 1)) / 4;
-      };
-      const float4& lower = levels[row + kBlockRows - 1];
-      const float u = mean(levels[row].y, lower.y);
-      const float v = mean(levels[row].z, lower.z);
-      if (x % 2 == 0 && x < args.width && top + row < args.height) {
-        user::store_level(args, kLayout.second, x / 2, (top + row) / kBlockRows, u);
-        user::store_level(args, kLayout.third, x / 2, (top + row) / kBlockRows, v);
-      }
-    }
+  for (int row = 0; row < kRows; row += 2) {
+    user::store_rows(args, x, top + row, {{levels[row], levels[row + 1]}});
   }
 }
 // NOLINTEND(*-avoid-c-arrays)

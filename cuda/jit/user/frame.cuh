@@ -1,82 +1,55 @@
-// What a user's function sees, and how pixels are read and written for it. This comes before the
-// user's text, with CUDAFILTERS_LAYOUT set to the Layout of the negotiated format.
+// What a user's function sees. This comes before the user's text, with CUDAFILTERS_LAYOUT set to
+// the Layout of the negotiated format, and CUDAFILTERS_IS_RGB and CUDAFILTERS_HAS_ALPHA to its
+// kind.
 #pragma once
 
+#include "core/image/read_level.hpp"
 #include "cuda/jit/user/arguments.hpp"
+#include "cuda/kernels/writer.cuh"
 
 namespace cudafilters::user {
 
 __host__ __device__ constexpr Layout layout() {
   return CUDAFILTERS_LAYOUT;
 }
+constexpr bool kIsRgb = CUDAFILTERS_IS_RGB;
+constexpr bool kHasAlpha = CUDAFILTERS_HAS_ALPHA;
 
-/// Whether a pixel is one 32-bit word, which is then loaded and stored in one access.
-__host__ __device__ constexpr bool word_pixels() {
-  return layout().first.bytes == 4;
-}
-
-__device__ __forceinline__ unsigned load_word(const unsigned char* from, int bytes) {
-  if (bytes == 4) {
-    return __ldg(reinterpret_cast<const unsigned*>(from));
-  }
-  if (bytes == 2) {
-    const unsigned word = __ldg(reinterpret_cast<const unsigned short*>(from));  // NOLINT(*-int)
-    return layout().big_endian ? __byte_perm(word, 0, 0x4401) : word;
-  }
-  return __ldg(from);
-}
-
-/// `x` and `y` count the channel's own samples.
-__device__ __forceinline__ unsigned load_sample(const Arguments& args, Channel channel, int x,
-                                                int y) {
-  const unsigned char* row = args.in[channel.plane] + (y * args.in_pitch[channel.plane]);
-  const unsigned word =
-      load_word(row + channel.offset + (x * channel.step), channel.bytes) >> channel.shift;
-  return word_pixels() ? word & channel.max : min(word, channel.max);
-}
-
-__device__ __forceinline__ void store_word(const Arguments& args, Channel channel, int x, int y,
-                                           unsigned word) {
-  unsigned char* to = args.out[channel.plane] + (y * args.out_pitch[channel.plane]) +
-                      channel.offset + (x * channel.step);
-  if (channel.bytes == 4) {
-    *reinterpret_cast<unsigned*>(to) = word;
-  } else if (channel.bytes == 2) {
-    *reinterpret_cast<unsigned short*>(to) =  // NOLINT(*-int)
-        layout().big_endian ? __byte_perm(word, 0, 0x4401) : word;
+/// The sample that covers a pixel.
+template <int Index>
+__device__ __forceinline__ unsigned level_at(const Arguments& args, int x, int y) {
+  constexpr Layout kLayout = layout();
+  constexpr Component kComponent = kLayout[Index];
+  const unsigned char* row = args.in[kComponent.plane].at(0, y >> kComponent.shift_y);
+  if constexpr (word_bytes(kLayout) == 4) {
+    return read_level<unsigned>(kLayout, kComponent, row, x);
+  } else if constexpr (word_bytes(kLayout) == 2) {
+    return read_level<unsigned short>(kLayout, kComponent, row,
+                                      x >> kComponent.shift_x);  // NOLINT(*-int)
   } else {
-    *to = word;
+    return read_level(kLayout, kComponent, row, x >> kComponent.shift_x);
   }
 }
 
-/// Rounded, clamped and shifted into its place in the word. NaN gives 0.
-__device__ __forceinline__ unsigned quantise(Channel channel, float level) {
-  // Adding 2^23 leaves the nearest integer in the low bits, faster than a conversion does.
-  const float clamped = fminf(fmaxf(level, 0.0F), static_cast<float>(channel.max));
-  return (__float_as_uint(clamped + 8388608.0F) & channel.max) << channel.shift;
+template <int Index>
+__device__ __forceinline__ float unit_at(const Arguments& args, int x, int y) {
+  return static_cast<float>(level_at<Index>(args, x, y)) *
+         (1.0F / static_cast<float>(layout()[Index].max));
 }
 
 __device__ __forceinline__ float4 load_pixel(const Arguments& args, int x, int y) {
-  constexpr Layout kLayout = layout();
-  const auto level = [&](Channel channel, int column, int row) {
-    return static_cast<float>(load_sample(args, channel, column, row));
-  };
-  const auto unit = [&](Channel channel) {
-    return level(channel, x, y) * (1.0F / static_cast<float>(channel.max));
-  };
   float alpha = 1.0F;
-  if constexpr (kLayout.has_alpha) {
-    alpha = unit(kLayout.fourth);
+  if constexpr (kHasAlpha) {
+    alpha = unit_at<kAlpha>(args, x, y);
   }
-  if constexpr (kLayout.is_rgb) {
-    return make_float4(unit(kLayout.first), unit(kLayout.second), unit(kLayout.third), alpha);
+  if constexpr (kIsRgb) {
+    return make_float4(unit_at<0>(args, x, y), unit_at<1>(args, x, y), unit_at<2>(args, x, y),
+                       alpha);
   }
-  const float luma = (level(kLayout.first, x, y) - args.black) * args.per_luma;
-  if constexpr (kLayout.second.plane >= 0) {
-    const int column = x >> kLayout.chroma_shift_x;
-    const int row = y >> kLayout.chroma_shift_y;
-    const float u = (level(kLayout.second, column, row) - args.neutral) * args.per_chroma;
-    const float v = (level(kLayout.third, column, row) - args.neutral) * args.per_chroma;
+  const float luma = (static_cast<float>(level_at<0>(args, x, y)) - args.black) * args.per_luma;
+  if constexpr (layout()[1].exists()) {
+    const float u = (static_cast<float>(level_at<1>(args, x, y)) - args.neutral) * args.per_chroma;
+    const float v = (static_cast<float>(level_at<2>(args, x, y)) - args.neutral) * args.per_chroma;
     return make_float4(luma + (v * args.red_per_v),
                        luma + (u * args.green_per_u) + (v * args.green_per_v),
                        luma + (u * args.blue_per_u), alpha);

@@ -200,6 +200,10 @@ TEST_P(ConvertCaps, SizeAndPixelAspectRatioAreVideoscales) {
     for (const char* height : heights) {
       for (const char* ratio : ratios) {
         const std::string wanted = std::string("video/x-raw") + width + height + ratio;
+        // There videoscale takes the ratio upside down, and so misses the picture's shape.
+        if (ratio == ratios[2] && width != widths[1] && height != heights[1]) {
+          continue;
+        }
         for (int round = 0; round < 3; ++round) {
           const Spec spec{"GRAY8", pick(random_, 20, 120), pick(random_, 20, 120)};
           const std::string fields = pick_from(random_, in_ratios);
@@ -210,6 +214,12 @@ TEST_P(ConvertCaps, SizeAndPixelAspectRatioAreVideoscales) {
       }
     }
   }
+}
+
+TEST_P(ConvertCaps, AFreeSizeKeepsThePicturesShapeInOtherPixels) {
+  EXPECT_EQ(
+      shape_of(output_of(kElement, {"GRAY8", 80, 60}, "", "video/x-raw,pixel-aspect-ratio=4/3")),
+      "60x60 4/3");
 }
 
 TEST_P(ConvertCaps, TheSizeIsFixatedFromTheCroppedAndTurnedPicture) {

@@ -1,0 +1,86 @@
+// The step for a function of each pixel's colour: read, spread chroma over its pixels, apply the
+// function, gather chroma into its blocks, and write.
+#pragma once
+
+#include <array>
+
+#include "core/image/picture.hpp"
+#include "core/ops/colour_functions.hpp"
+#include "core/plan/alpha.hpp"
+
+namespace cudafilters {
+
+struct Operation;
+
+/// The shares that a chroma sample's two neighbours have in one of its pixels. They are eighths,
+/// so the result is exact however it is computed.
+struct Spread {
+  float before = 0;
+  float after = 0;
+};
+
+/// The weights in a chroma sample of the pixels from two before its block to three into it.
+struct Gather {
+  static constexpr int kBefore = 2;
+  std::array<float, 6> weights{};
+
+  /// For blocks `1 << Shift` wide. `pixel(0)` is the block's first. Equal pixels give their value.
+  template <int Shift, class Pixel>
+  CUDAFILTERS_ARITHMETIC auto apply(const Pixel& pixel) const {
+    const auto first = pixel(0);
+    auto sum = (pixel(-1) - first) * weights[kBefore - 1];
+    sum = sum + ((pixel(1) - first) * weights[kBefore + 1]);
+    if constexpr (Shift == 2) {
+      sum = sum + ((pixel(-2) - first) * weights[kBefore - 2]);
+      sum = sum + ((pixel(2) - first) * weights[kBefore + 2]);
+      sum = sum + ((pixel(3) - first) * weights[kBefore + 3]);
+    }
+    return first + sum;
+  }
+};
+
+template <class Number>
+CUDAFILTERS_ARITHMETIC Number mean_of_rows(const Number& upper, const Number& lower) {
+  return (upper + lower) * 0.5F;
+}
+
+struct PixelMap {
+  static constexpr int kPlanes = kMaxPlanes;
+  /// Whole chroma blocks of every format.
+  static constexpr int kPatchWidth = 4;
+  static constexpr int kPatchHeight = 2;
+
+  Layout in;
+  Layout out;
+  Rect window;  ///< The input pixels that are mapped. It has the output's size.
+  Alpha alpha;
+  bool reads_colour = true;  ///< Whether the second and third components are needed.
+  /// Whether luma and chroma have no say in each other, and chroma keeps its columns. It then need
+  /// not be spread along rows and gathered again, which would give the same.
+  bool keeps_chroma_columns = false;
+  bool spreads_across = false;  ///< Whether any of `across` is not zero.
+  bool spreads_down = false;
+  bool gathers_from_before = false;
+  std::array<Spread, kPatchWidth> across{};
+  std::array<Spread, kPatchHeight> down{};
+  /// For the first block of a row, those in between, and the last.
+  std::array<Gather, 3> gathers{};
+  ColourFunction function;
+
+  [[nodiscard]] constexpr const Gather& gather_of(int block) const {
+    if (block == 0) {
+      return gathers[0];
+    }
+    return gathers[block + 1 < out[1].columns(window.width) ? 1 : 2];
+  }
+};
+
+/// Whether `map_pixels` gives what resampling each component to the output's sites would.
+bool can_map_pixels(const Picture& in, const Rect& window, const Picture& out,
+                    const ColourFunction& function, bool interlaced);
+
+/// Makes each pixel of `out` from its own in `window` of the input.
+Operation map_pixels(const Picture& in, const Rect& window, const Picture& out,
+                     const ColourFunction& function);
+
+}  // namespace cudafilters

@@ -1,0 +1,50 @@
+// A vector of floats, as the number type of core's arithmetic.
+// Highway compiles this once for each target, hence the toggling guard.
+#if defined(CUDAFILTERS_CPU_FLOATS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef CUDAFILTERS_CPU_FLOATS_INL
+#undef CUDAFILTERS_CPU_FLOATS_INL
+#else
+#define CUDAFILTERS_CPU_FLOATS_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstdint>
+
+#include "cpu/texel-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace cudafilters::cpu::HWY_NAMESPACE {
+
+using FloatLanes = hn::ScalableTag<float>;
+constexpr int kLanes = hn::MaxLanes(FloatLanes());
+
+/// Highway's own operators insist on being inlined, which a caller in core cannot do until it is
+/// itself inlined here. These wait for that.
+struct Floats {
+  hn::Vec<FloatLanes> lanes;
+
+  static Floats all(float value) { return {hn::Set(FloatLanes(), value)}; }
+  static Floats load(const float* from) { return {hn::LoadU(FloatLanes(), from)}; }
+  void store(float* to) const { hn::StoreU(lanes, FloatLanes(), to); }
+
+  Floats operator+(const Floats& other) const { return {hn::Add(lanes, other.lanes)}; }
+  Floats operator-(const Floats& other) const { return {hn::Sub(lanes, other.lanes)}; }
+  Floats operator*(const Floats& other) const { return {hn::Mul(lanes, other.lanes)}; }
+  Floats operator+(float term) const { return *this + all(term); }
+  Floats operator*(float factor) const { return *this * all(factor); }
+};
+
+/// Rounded to nearest, with halves to even, and clamped.
+HWY_INLINE Vector quantise(Floats level, unsigned max) {
+  // Adding 2^23 leaves the nearest integer in the low bits.
+  constexpr float kBias = 8388608.0F;
+  const Floats clamped{hn::Min(hn::Max(level.lanes, hn::Zero(FloatLanes())),
+                               hn::Set(FloatLanes(), static_cast<float>(max)))};
+  return hn::And(hn::BitCast(Lanes32(), (clamped + kBias).lanes), splat(0xffff));
+}
+
+}  // namespace cudafilters::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,318 @@
+// PixelMap: two rows at a time, in strips that stay in the first cache.
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <variant>
+
+#include "core/plan/taps.hpp"
+#include "cpu/steps.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/map_pixels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "cpu/reader-inl.hpp"
+#include "cpu/writer-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace cudafilters::cpu::HWY_NAMESPACE {
+namespace {
+
+/// Whole texels of every format, and whole vectors.
+constexpr int kStripWidth = 384;
+/// Room on either side for neighbours, and for the vectors that overshoot.
+constexpr int kMargin = 64;
+constexpr int kRows = PixelMap::kPatchHeight;
+
+template <class Sample>
+class Line {
+ public:
+  [[nodiscard]] Sample* at(int x) { return samples_.data() + kMargin + x; }
+
+ private:
+  // Zeroed, since what overshoots must be a finite number for a weight of 0 to cancel it.
+  alignas(Floats) std::array<Sample, kStripWidth + (2 * kMargin)> samples_{};
+};
+
+class StripMapper {
+ public:
+  explicit StripMapper(const Job<PixelMap>& job) : job_(job), step_(job.step) {
+    for (Line<std::uint32_t>& line : levels_[kAlpha]) {
+      std::fill_n(line.at(0), kStripWidth, step_.out[kAlpha].max);
+    }
+  }
+
+  template <class Function>
+  void map(const Function& function, int x, int y) {
+    x_ = x;
+    y_ = y;
+    width_ = std::min(kStripWidth, step_.window.width - x);
+    lead_ = step_.gathers_from_before && x > 0 ? PixelMap::kPatchWidth : 0;
+    read_pixels(0);
+    if (step_.reads_colour) {
+      read_colour(1);
+      read_colour(2);
+    }
+    if (step_.keeps_chroma_columns) {
+      map_apart(function);
+    } else if (step_.out.is_subsampled()) {
+      map_and_gather(function);
+    } else {
+      map_each(function);
+    }
+    if (step_.alpha.carried) {
+      carry_alpha();
+    }
+    for (int row = 0; row < std::min(kRows, step_.window.height - y); ++row) {
+      write_row(step_.out,
+                {levels_[0][row].at(0), levels_[1][row].at(0), levels_[2][row].at(0),
+                 levels_[kAlpha][row].at(0)},
+                job_.out, x, y + row, width_);
+    }
+  }
+
+ private:
+  /// `columns` are the component's own, and count from the strip's start. `row` counts from the
+  /// window's, and is kept inside it.
+  void read(const Component& component, Span columns, int row, Line<float>& line) const {
+    const Rect& window = step_.window;
+    const int y =
+        (window.y >> component.shift_y) + std::clamp(row, 0, component.rows(window.height) - 1);
+    read_row(step_.in, component, job_.in[component.plane].at(0, y),
+             ((window.x + x_) >> component.shift_x) + columns.begin, columns.size(),
+             line.at(columns.begin));
+  }
+
+  void read_pixels(int index) {
+    for (int row = 0; row < kRows; ++row) {
+      read(step_.in[index], {-lead_, width_}, y_ + row, in_[index][row]);
+    }
+  }
+
+  void read_colour(int index) {
+    const Component& component = step_.in[index];
+    if (component.shift_x == 0) {
+      read_pixels(index);
+      return;
+    }
+    const int first = x_ >> component.shift_x;
+    const int reach = step_.spreads_across ? 1 : 0;
+    const Span blocks{-(lead_ >> component.shift_x), component.columns(width_)};
+    const Span columns = Span{blocks.begin - reach, blocks.end + reach}.within(
+        {-first, component.columns(step_.window.width) - first});
+    auto& rows = step_.keeps_chroma_columns ? in_[index] : blocks_;
+    if (step_.spreads_down) {
+      spread_down(component, columns, rows);
+    } else {
+      for (int row = 0; row < kRows; ++row) {
+        read(component, columns, (y_ + row) >> component.shift_y, rows[row]);
+      }
+    }
+    for (int row = 0; row < kRows && !step_.keeps_chroma_columns; ++row) {
+      *rows[row].at(columns.begin - 1) = *rows[row].at(columns.begin);
+      *rows[row].at(columns.end) = *rows[row].at(columns.end - 1);
+      if (component.shift_x == 1) {
+        spread_across<1>(blocks, rows[row], in_[index][row]);
+      } else {
+        spread_across<2>(blocks, rows[row], in_[index][row]);
+      }
+    }
+  }
+
+  static HWY_INLINE Floats spread(Floats before, Floats own, Floats after, Spread shares) {
+    return own + ((before - own) * shares.before) + ((after - own) * shares.after);
+  }
+
+  void spread_down(const Component& component, Span columns, std::array<Line<float>, kRows>& rows) {
+    for (int offset = -1; offset <= 1; ++offset) {
+      read(component, columns, (y_ / 2) + offset, near_[1 + offset]);
+    }
+    const auto shares = step_.down;
+    for (int x = columns.begin; x < columns.end; x += kLanes) {
+      const Floats before = Floats::load(near_[0].at(x));
+      const Floats own = Floats::load(near_[1].at(x));
+      const Floats after = Floats::load(near_[2].at(x));
+      spread(before, own, after, shares[0]).store(rows[0].at(x));
+      spread(before, own, after, shares[1]).store(rows[1].at(x));
+    }
+  }
+
+  template <int Shift>
+  void spread_across(Span blocks, Line<float>& from, Line<float>& to) const {
+    const auto shares = step_.across;
+    for (int x = blocks.begin; x < blocks.end; x += kLanes) {
+      const Floats before = Floats::load(from.at(x - 1));
+      const Floats own = Floats::load(from.at(x));
+      const Floats after = Floats::load(from.at(x + 1));
+      const auto pixel = [&](int column)
+                             HWY_ATTR { return spread(before, own, after, shares[column]).lanes; };
+      if constexpr (Shift == 1) {
+        hn::StoreInterleaved2(pixel(0), pixel(1), FloatLanes(), to.at(2 * x));
+      } else {
+        hn::StoreInterleaved4(pixel(0), pixel(1), pixel(2), pixel(3), FloatLanes(), to.at(4 * x));
+      }
+    }
+  }
+
+  HWY_INLINE Colour<Floats> colour_at(int row, int x) {
+    return {Floats::load(in_[0][row].at(x)), Floats::load(in_[1][row].at(x)),
+            Floats::load(in_[2][row].at(x))};
+  }
+
+  HWY_INLINE void put(int component, int row, int x, Floats level) {
+    hn::StoreU(quantise(level, max_[component]), Lanes32(), levels_[component][row].at(x));
+  }
+
+  template <class Function>
+  HWY_NOINLINE void map_each(const Function function) {
+    for (int row = 0; row < kRows; ++row) {
+      for (int x = 0; x < width_; x += kLanes) {
+        const Colour<Floats> colour = function(colour_at(row, x));
+        put(0, row, x, colour.first);
+        put(1, row, x, colour.second);
+        put(2, row, x, colour.third);
+      }
+    }
+  }
+
+  template <class Function>
+  HWY_NOINLINE void map_apart(const Function function) {
+    const Floats zero = Floats::all(0);
+    for (int row = 0; row < kRows; ++row) {
+      for (int x = 0; x < width_; x += kLanes) {
+        put(0, row, x, function(Colour{Floats::load(in_[0][row].at(x)), zero, zero}).first);
+      }
+    }
+    for (int x = 0; 2 * x < width_; x += kLanes) {
+      const auto chroma = [&](int row) HWY_ATTR {
+        return function(
+            Colour{zero, Floats::load(in_[1][row].at(x)), Floats::load(in_[2][row].at(x))});
+      };
+      const Colour<Floats> upper = chroma(0);
+      const Colour<Floats> lower = chroma(1);
+      if (step_.out[1].shift_y == 1) {
+        put(1, 0, x, mean_of_rows(upper.second, lower.second));
+        put(2, 0, x, mean_of_rows(upper.third, lower.third));
+      } else {
+        put(1, 0, x, upper.second);
+        put(2, 0, x, upper.third);
+        put(1, 1, x, lower.second);
+        put(2, 1, x, lower.third);
+      }
+    }
+  }
+
+  template <class Function>
+  HWY_NOINLINE void map_and_gather(const Function function) {
+    const bool halves_rows = step_.out[1].shift_y == 1;
+    for (int x = lead_ > 0 ? -round_up(lead_, kLanes) : 0; x < width_; x += kLanes) {
+      const Colour<Floats> upper = function(colour_at(0, x));
+      const Colour<Floats> lower = function(colour_at(1, x));
+      put(0, 0, x, upper.first);
+      put(0, 1, x, lower.first);
+      if (halves_rows) {
+        mean_of_rows(upper.second, lower.second).store(mapped_[0][0].at(x));
+        mean_of_rows(upper.third, lower.third).store(mapped_[1][0].at(x));
+      } else {
+        upper.second.store(mapped_[0][0].at(x));
+        upper.third.store(mapped_[1][0].at(x));
+        lower.second.store(mapped_[0][1].at(x));
+        lower.third.store(mapped_[1][1].at(x));
+      }
+    }
+    for (int component = 1; component <= 2; ++component) {
+      for (int row = 0; row < (halves_rows ? 1 : kRows); ++row) {
+        if (step_.out[1].shift_x == 1) {
+          gather_across<1>(component, row);
+        } else {
+          gather_across<2>(component, row);
+        }
+      }
+    }
+  }
+
+  /// The first pixel of each block from this one on, moved by `offset`.
+  template <int Shift>
+  static HWY_INLINE Floats pixels_at(Line<float>& line, int block, int offset) {
+    std::array<hn::Vec<FloatLanes>, 4> phases;  // NOLINT(*-member-init)
+    const float* from = line.at((block << Shift) + (offset & -(1 << Shift)));
+    if constexpr (Shift == 1) {
+      hn::LoadInterleaved2(FloatLanes(), from, phases[0], phases[1]);
+    } else {
+      hn::LoadInterleaved4(FloatLanes(), from, phases[0], phases[1], phases[2], phases[3]);
+    }
+    return {phases[offset & ((1 << Shift) - 1)]};
+  }
+
+  template <int Shift>
+  void gather_across(int component, int row) {
+    Line<float>& line = mapped_[component - 1][row];
+    const int blocks = step_.out[1].columns(width_);
+    const Gather inner = step_.gathers[1];
+    for (int block = 0; block < blocks; block += kLanes) {
+      put(component, row, block, inner.apply<Shift>([&](int offset) HWY_ATTR {
+        return pixels_at<Shift>(line, block, offset);
+      }));
+    }
+    // Those at the strip's ends may be at the picture's, and then have other weights.
+    for (const int block : {0, blocks - 1}) {
+      const float level = step_.gather_of((x_ >> Shift) + block).apply<Shift>([&](int offset) {
+        return *line.at((block << Shift) + offset);
+      });
+      *levels_[component][row].at(block) =
+          hn::GetLane(quantise(Floats::all(level), max_[component]));
+    }
+  }
+
+  void carry_alpha() {
+    read_pixels(kAlpha);
+    for (int row = 0; row < kRows; ++row) {
+      for (int x = 0; x < width_; x += kLanes) {
+        put(kAlpha, row, x, Floats::load(in_[kAlpha][row].at(x)) * step_.alpha.gain);
+      }
+    }
+  }
+
+  std::array<std::array<Line<float>, kRows>, kComponents> in_;
+  std::array<Line<float>, 3> near_;        // Rows of chroma, before they are spread down
+  std::array<Line<float>, kRows> blocks_;  // and before they are spread across.
+  std::array<std::array<Line<float>, kRows>, 2> mapped_;  // Chroma, before it is gathered.
+  std::array<std::array<Line<std::uint32_t>, kRows>, kComponents> levels_;
+
+  const Job<PixelMap>& job_;
+  const PixelMap& step_;
+  const std::array<unsigned, kComponents> max_{step_.out[0].max, step_.out[1].max, step_.out[2].max,
+                                               step_.out[kAlpha].max};
+  // The strip in hand. It is read from `lead_` pixels before its start.
+  int x_ = 0;
+  int y_ = 0;
+  int width_ = 0;
+  int lead_ = 0;
+};
+
+void run_pixel_map(const Job<PixelMap>& job) {
+  StripMapper mapper(job);
+  for (int y = job.area.y; y < job.area.bottom(); y += kRows) {
+    for (int x = 0; x < job.area.width; x += kStripWidth) {
+      std::visit([&](const auto& function) HWY_ATTR { mapper.map(function, x, y); },
+                 job.step.function);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace cudafilters::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cudafilters::cpu {
+
+HWY_EXPORT(run_pixel_map);
+
+void run(const Job<PixelMap>& job) {
+  HWY_DYNAMIC_DISPATCH(run_pixel_map)(job);
+}
+
+}  // namespace cudafilters::cpu
+#endif

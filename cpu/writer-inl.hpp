@@ -1,0 +1,182 @@
+// Levels to bytes, a row at a time, for any layout.
+// Highway compiles this once for each target, hence the toggling guard.
+#if defined(CUDAFILTERS_CPU_WRITER_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef CUDAFILTERS_CPU_WRITER_INL
+#undef CUDAFILTERS_CPU_WRITER_INL
+#else
+#define CUDAFILTERS_CPU_WRITER_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+
+#include "core/image/layout.hpp"
+#include "cpu/floats-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace cudafilters::cpu::HWY_NAMESPACE {
+
+/// Each component's samples of part of a row. Two vectors past the end of each can be read.
+using LevelRows = std::array<const std::uint32_t*, kComponents>;
+
+/// Has `store(index, to)` write a vector of `Bytes`-byte texels at a time, and no byte past
+/// `count`.
+template <int Bytes, class Store>
+HWY_INLINE void store_texels(std::uint8_t* to, int count, const Store& store) {
+  int index = 0;
+  for (; index + kLanes <= count; index += kLanes) {
+    store(index, to + (index * Bytes));
+  }
+  if (index < count) {
+    alignas(std::uint32_t) std::array<std::uint8_t, kLanes * Bytes> last{};
+    store(index, last.data());
+    std::memcpy(to + (index * Bytes), last.data(), (count - index) * Bytes);
+  }
+}
+
+HWY_INLINE Vector load_levels(const std::uint32_t* row, int index) {
+  return hn::LoadU(Lanes32(), row + index);
+}
+
+/// Texels of up to four samples, each at its own bit. `samples(index)` gives their vectors.
+template <int Bytes, int Count, class Samples>
+HWY_INLINE void write_texels(std::uint8_t* row, int x, int count, std::array<int, Count> bits,
+                             const Samples& samples) {
+  store_texels<Bytes>(row + (x * Bytes), count, [&](int index, std::uint8_t* to) HWY_ATTR {
+    const std::array<Vector, Count> levels = samples(index);
+    Vector low = splat(0);
+    Vector high = low;
+    for (int slot = 0; slot < Count; ++slot) {
+      const Vector placed = hn::ShiftLeftSame(levels[slot], bits[slot] % 32);
+      if (Bytes < 8 || bits[slot] < 32) {
+        low = hn::Or(low, placed);
+      } else {
+        high = hn::Or(high, placed);
+      }
+    }
+    if constexpr (Bytes == 8) {
+      hn::StoreInterleaved2(low, high, Lanes32(), reinterpret_cast<std::uint32_t*>(to));
+    } else {
+      store_words<Bytes>(low, to);
+    }
+  });
+}
+
+template <int Bytes>
+HWY_INLINE void write_pixels(const Layout& layout, const LevelRows& levels, std::uint8_t* row,
+                             int x, int count) {
+  if constexpr (Bytes == 3) {
+    const int red = layout[0].bit == 0 ? 0 : 2;
+    store_texels<3>(row + (3 * x), count, [=](int index, std::uint8_t* to) HWY_ATTR {
+      hn::StoreInterleaved3(narrow<std::uint8_t>(load_levels(levels[red], index)),
+                            narrow<std::uint8_t>(load_levels(levels[1], index)),
+                            narrow<std::uint8_t>(load_levels(levels[2 - red], index)),
+                            hn::Rebind<std::uint8_t, Lanes32>(), to);
+    });
+  } else {
+    write_texels<Bytes, 4>(
+        row, x, count, {layout[0].bit, layout[1].bit, layout[2].bit, layout[kAlpha].bit},
+        [=](int index) HWY_ATTR {
+          return std::array{load_levels(levels[0], index), load_levels(levels[1], index),
+                            load_levels(levels[2], index),
+                            Bytes == 2 ? splat(0) : load_levels(levels[kAlpha], index)};
+        });
+  }
+}
+
+template <int Bytes>
+HWY_INLINE void write_pairs(const Layout& layout, const LevelRows& levels, std::uint8_t* row, int x,
+                            int count) {
+  const Vector max = splat(layout[0].max);
+  write_texels<Bytes, 4>(row, x / 2, divide_up(count, 2),
+                         {layout[0].bit, layout[0].bit + (4 * Bytes), layout[1].bit, layout[2].bit},
+                         [=](int index) HWY_ATTR {
+                           Vector left = splat(0);
+                           Vector right = left;
+                           hn::LoadInterleaved2(Lanes32(), levels[0] + (2 * index), left, right);
+                           // Past an odd end it may be anything.
+                           right = hn::And(right, max);
+                           return std::array{left, right, load_levels(levels[1], index),
+                                             load_levels(levels[2], index)};
+                         });
+  if (count % 2 == 1) {
+    // The last pair has room for a pixel too many.
+    std::uint8_t* luma = row + ((x + count - 1) * Bytes / 2) + (layout[0].bit / 8);
+    std::memcpy(luma + (Bytes / 2), luma, Bytes / 4);
+  }
+}
+
+/// Samples past the picture's edge are 0.
+inline void write_v210(const LevelRows& levels, std::uint8_t* row, int x, int count) {
+  const auto sample = [&](int place) -> std::uint32_t {
+    const int column = place / 2;
+    if (place % 2 == 1) {
+      return column < count ? levels[0][column] : 0;
+    }
+    return (column & ~1) < count ? levels[1 + (column % 2)][column / 2] : 0;
+  };
+  for (int group = 0; 6 * group < count; ++group) {
+    for (int word = 0; word < 4; ++word) {
+      const int place = (12 * group) + (3 * word);
+      store_bytes<4>(sample(place) | (sample(place + 1) << 10) | (sample(place + 2) << 20),
+                     row + (16 * ((x / 6) + group)) + (4 * word));
+    }
+  }
+}
+
+template <int Bytes>
+HWY_INLINE void write_planes(const Layout& layout, const LevelRows& levels, const Planes& planes,
+                             int x, int y, int count) {
+  for (int index = 0; index < kComponents; ++index) {
+    const Component& component = layout[index];
+    if (!component.exists() || y % (1 << component.shift_y) != 0) {
+      continue;
+    }
+    std::uint8_t* row = planes[component.plane].at(0, y >> component.shift_y);
+    const int first = x >> component.shift_x;
+    if (component.step == Bytes) {
+      const Word word{.shift = component.bit, .big_endian = layout.big_endian};
+      store_texels<Bytes>(row + (first * Bytes), component.columns(count),
+                          [word, from = levels[index]](int column, std::uint8_t* to) HWY_ATTR {
+                            store_words<Bytes>(encode<8 * Bytes>(load_levels(from, column), word),
+                                               to);
+                          });
+    } else if (index == 1) {
+      write_texels<2 * Bytes, 2>(row, first, component.columns(count),
+                                 {layout[1].bit, layout[2].bit}, [=](int column) HWY_ATTR {
+                                   return std::array{load_levels(levels[1], column),
+                                                     load_levels(levels[2], column)};
+                                 });
+    }
+  }
+}
+
+/// Writes `count` pixels of row `y`. They start on a texel, and end on one or at the picture's
+/// edge. Chroma that two rows share is written with the upper one.
+inline HWY_NOINLINE void write_row(const Layout& layout, const LevelRows& levels,
+                                   const Planes& planes, int x, int y, int count) {
+  std::uint8_t* row = planes[0].at(0, y);
+  const int step = layout[0].step;
+  switch (layout.arrangement) {
+    case Arrangement::pixels:
+      return with_constant<2, 3, 4, 8>(step, [&](auto bytes) HWY_ATTR {
+        write_pixels<decltype(bytes)::value>(layout, levels, row, x, count);
+      });
+    case Arrangement::pairs:
+      return step == 2 ? write_pairs<4>(layout, levels, row, x, count)
+                       : write_pairs<8>(layout, levels, row, x, count);
+    case Arrangement::v210:
+      return write_v210(levels, row, x, count);
+    default:
+      return step == 1 ? write_planes<1>(layout, levels, planes, x, y, count)
+                       : write_planes<2>(layout, levels, planes, x, y, count);
+  }
+}
+
+}  // namespace cudafilters::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

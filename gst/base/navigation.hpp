@@ -1,0 +1,15 @@
+#pragma once
+
+#include <gst/base/gstbasetransform.h>
+
+#include "gst/base/effect.hpp"
+#include "gst/handles.hpp"
+
+namespace cudafilters {
+
+/// Takes a pointer's position in the element's output back to its input. Other events stay as they
+/// are.
+Owned<GstEvent> follow_pointer(Owned<GstEvent> event, GstBaseTransform* element,
+                               const Effect& effect);
+
+}  // namespace cudafilters

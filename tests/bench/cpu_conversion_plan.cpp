@@ -1,0 +1,90 @@
+// cudavideoconvert on one CPU thread, beside videoconvertscale and libyuv.
+#ifdef HAVE_LIBYUV
+#include <libyuv.h>
+#endif
+
+#include <array>
+
+#include "tests/bench/pipeline_rig.hpp"
+
+namespace bench {
+namespace {
+
+using test::Spec;
+
+#ifdef HAVE_LIBYUV
+/// libyuv's nearest calls. It takes the nearest chroma sample, and shrinks with a box filter.
+class LibyuvRig final : public Rig {
+ public:
+  LibyuvRig(Spec in, Spec out)
+      : in_(std::move(in)), out_(std::move(out)), scaled_(in_.info().size) {
+    test::Random random(1);
+    for (auto& [from, to] : ring_) {
+      from.resize(in_.info().size);
+      to.resize(out_.info().size);
+      std::ranges::generate(from, [&] { return static_cast<std::uint8_t>(random()); });
+    }
+  }
+
+  Measurement run() override {
+    constexpr int kFrames = 64;
+    return time_frames(kFrames, [this] {
+      for (std::size_t frame = 0; frame < kFrames; ++frame) {
+        auto& [from, to] = ring_[frame % ring_.size()];
+        convert(from.data(), to.data());
+      }
+    });
+  }
+
+ private:
+  void convert(const std::uint8_t* from, std::uint8_t* to) {
+    const int width = out_.width;
+    const int height = out_.height;
+    const int luma = width * height;
+    if (in_.format == "YUY2") {
+      libyuv::YUY2ToNV12(from, 2 * width, to, width, to + luma, width, width, height);
+    } else if (in_.format == "RGBA") {
+      libyuv::ABGRToNV12(from, 4 * width, to, width, to + luma, width, width, height);
+    } else {
+      if (in_.width != width) {
+        libyuv::NV12Scale(from, in_.width, from + (in_.width * in_.height), in_.width, in_.width,
+                          in_.height, scaled_.data(), width, scaled_.data() + luma, width, width,
+                          height, libyuv::kFilterBox);
+        from = scaled_.data();
+      }
+      libyuv::NV12ToRAW(from, width, from + luma, width, to, 3 * width, width, height);
+    }
+  }
+
+  Spec in_;
+  Spec out_;
+  test::Bytes scaled_;
+  std::array<std::pair<test::Bytes, test::Bytes>, 8> ring_;
+};
+#endif
+
+void plan_pair(Plan& plan, const std::string& format, const Spec& out) {
+  const Spec in{format, 1920, 1080};
+  const std::string to = ", to " + out.format + (out.width == in.width ? "" : " 640x360");
+  PipelineSetup setup = conversion(in, out, Feed::pageable, "backend=cpu n-threads=1");
+  const std::string ours = add_pipeline(plan, "cudavideoconvert, 1 CPU thread" + to, setup);
+  setup.chain = "videoconvertscale method=catrom";
+  setup.expected = nullptr;
+  plan.compare("V5", ours, add_pipeline(plan, "videoconvertscale, 1 thread" + to, setup), 2);
+#ifdef HAVE_LIBYUV
+  plan.compare("V5", ours, plan.add(label(in) + " libyuv" + to, [in, out] {
+    return std::make_unique<LibyuvRig>(in, out);
+  }));
+#endif
+}
+
+}  // namespace
+
+void plan_cpu_conversion(Plan& plan) {
+  plan_pair(plan, "YUY2", {"NV12", 1920, 1080});
+  plan_pair(plan, "NV12", {"RGB", 1920, 1080});
+  plan_pair(plan, "RGBA", {"NV12", 1920, 1080});
+  plan_pair(plan, "NV12", {"RGB", 640, 360});
+}
+
+}  // namespace bench

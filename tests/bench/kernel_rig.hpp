@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "tests/bench/plan.hpp"
+#include "transfer/plan_memory.hpp"
+
+namespace bench {
+
+void check(cudaError_t result);
+cudaStream_t native(const cudafilters::Stream& stream);
+cudafilters::Geometry one_row(std::size_t bytes);
+
+/// Times launches back to back, by events, over a ring of noise frames much larger than L2.
+class KernelBench {
+ public:
+  using Work = std::function<void(const cudafilters::ConstPlanes&, const cudafilters::Planes&,
+                                  cudaStream_t)>;
+
+  KernelBench();
+
+  /// It is good until the next call.
+  Work launching(const cudafilters::Operation& operation);
+  Measurement time(const cudafilters::Geometry& input, const cudafilters::Geometry& output,
+                   const Work& work, int launches);
+
+ private:
+  static constexpr std::size_t kRingBytes = std::size_t{640} << 20;
+
+  std::shared_ptr<cudafilters::Device> device_;
+  cudafilters::Stream stream_;
+  cudafilters::Surface ring_;
+  cudafilters::PlanMemory plan_memory_;
+  std::size_t next_frame_ = 0;
+};
+
+KernelBench::Work copying(std::size_t bytes);
+
+/// With the colours that caps of a high-definition size have by default.
+cudafilters::Picture picture_of(const test::Spec& spec);
+/// The bytes that it reads and writes.
+std::size_t traffic_of(const cudafilters::Operation& operation);
+
+std::string add_kernel(Plan& plan, const std::string& name,
+                       const cudafilters::Operation& operation);
+std::string add_npp(Plan& plan, const std::string& name, const cudafilters::Operation& like,
+                    const KernelBench::Work& call);
+std::string add_device_copy(Plan& plan, std::size_t bytes);
+
+}  // namespace bench

@@ -1,0 +1,245 @@
+// Conversion on each backend and SIMD level, against a reference on real numbers.
+#include <algorithm>
+#include <cmath>
+
+#include "core/ops/operations.hpp"
+#include "tests/support/operation_test.hpp"
+#include "tests/support/reference.hpp"
+#include "tests/support/reference_convert.hpp"
+
+namespace test {
+namespace {
+
+namespace cf = cudafilters;
+using reference::ConvertOptions;
+
+/// In the order of cf::Method.
+constexpr std::array kMethods{"nearest", "area", "bilinear", "bicubic", "lanczos"};
+/// Rounding takes half a level. Floats take a little more, which shows at 16 bits.
+constexpr double kTolerance = 0.6;
+
+cf::Picture picture_of(const Spec& spec, const reference::Colour& colour) {
+  cf::Picture picture = test::picture_of(spec);
+  picture.matrix = {colour.red_share, colour.blue_share};
+  picture.siting = {colour.cosited_x, colour.cosited_y};
+  return picture;
+}
+
+cf::Operation converting(const Spec& in, const Spec& out, const ConvertOptions& options = {}) {
+  const auto [x, y, width, height] =
+      options.picture.value_or(std::array{0, 0, out.width, out.height});
+  const cf::Rect crop{options.left, options.top, in.width - options.left - options.right,
+                      in.height - options.top - options.bottom};
+  const auto method = std::ranges::find(kMethods, options.method) - kMethods.begin();
+  return cf::convert_operation(picture_of(in, options.in), picture_of(out, options.out),
+                               {{crop, orientation_of(options.direction), {x, y, width, height}},
+                                static_cast<cf::Method>(method),
+                                options.border_color,
+                                options.interlaced});
+}
+
+std::string describe(const Spec& in, const Spec& out, const ConvertOptions& options) {
+  testing::Message text;
+  text << in << " to " << out << ", " << options.method << ' ' << options.direction << ", crop "
+       << options.left << ' ' << options.right << ' ' << options.top << ' ' << options.bottom
+       << ", sites " << options.in.cosited_x << ' ' << options.in.cosited_y << ' '
+       << options.out.cosited_x << ' ' << options.out.cosited_y
+       << (options.interlaced ? ", interlaced" : "") << ", at "
+       << testing::PrintToString(options.picture);
+  return text.GetString();
+}
+
+class Conversion : public OperationTest {
+ protected:
+  Image convert(const Image& in, const Spec& out, const ConvertOptions& options = {}) {
+    return run(converting(in.spec, out, options), &in, out);
+  }
+
+  /// Says whether it held.
+  bool expect_converted(const Image& in, const Spec& out, const ConvertOptions& options = {}) {
+    SCOPED_TRACE(describe(in.spec, out, options));
+    EXPECT_EQ(
+        difference(convert(in, out, options), reference::convert(in, out, options), kTolerance),
+        "");
+    return !HasFailure();
+  }
+
+  bool one_in(int count) { return pick(random_, 1, count) == 1; }
+  Image noise(const Spec& spec) { return Image::noise(spec, random_); }
+
+  Spec any_spec(int width, int height) {
+    // Often one of those that have wide loads, or subsampling of their own.
+    constexpr std::array kSpecial{"NV12",      "I420", "YUY2", "RGBA", "RGB",
+                                  "P010_10LE", "RGBP", "Y41B", "v210", "A420"};
+    return {one_in(2) ? pick_from(random_, kSpecial) : pick_from(random_, formats_), width, height,
+            one_in(2) ? Levels::full : Levels::limited};
+  }
+
+  reference::Colour any_colour() {
+    const bool standard = !one_in(4);
+    return {standard ? 0.299 : 0.2126, standard ? 0.114 : 0.0722, one_in(2), one_in(4)};
+  }
+
+  ConvertOptions any_options(const Spec& in) {
+    alignment_ = one_in(4) ? 1 : 16;
+    ConvertOptions options{.in = any_colour(),
+                           .out = any_colour(),
+                           .method = pick_from(random_, kMethods),
+                           .border_color = static_cast<std::uint32_t>(random_())};
+    if (one_in(2)) {
+      const int unit = one_in(2) ? 4 : 1;
+      options.left = pick(random_, 0, (in.width - 1) / 2) / unit * unit;
+      options.right = pick(random_, 0, (in.width - 1) / 2);
+      options.top = pick(random_, 0, (in.height - 1) / 2) / unit * unit;
+      options.bottom = pick(random_, 0, (in.height - 1) / 2);
+    }
+    return options;
+  }
+
+  void add_turn_or_fields(ConvertOptions& options) {
+    options.direction = one_in(2) ? "identity" : pick_from(random_, reference::kDirections);
+    options.interlaced = !orientation_of(options.direction).transpose && one_in(3);
+  }
+
+  void sweep_scaling(int rounds, int longest) {
+    const auto side = [&] { return pick(random_, 1, one_in(4) ? 6 : longest); };
+    for (int round = 0; round < rounds; ++round) {
+      const Spec in = any_spec(side(), side());
+      ConvertOptions options = any_options(in);
+      add_turn_or_fields(options);
+      const Spec turned = reference::cropped_and_turned(in, options);
+      Spec out = any_spec(one_in(4) ? turned.width : side(), one_in(4) ? turned.height : side());
+      if (one_in(3)) {
+        options.picture = {pick(random_, 0, 9), pick(random_, 0, 40), out.width, out.height};
+        out.width += (*options.picture)[0] + pick(random_, 0, 40);
+        out.height += (*options.picture)[1] + pick(random_, 0, 9);
+      }
+      ASSERT_TRUE(expect_converted(noise(in), out, options));
+    }
+  }
+
+  const std::vector<std::string> formats_ = known_formats(cf::all_formats());
+};
+
+FOR_EACH_PIXEL_BACKEND(Conversion);
+
+TEST_P(Conversion, EveryPairOfFormats) {
+  for (const std::string& from : formats_) {
+    const Image in = noise({from, 37, 5});
+    for (const std::string& to : formats_) {
+      ConvertOptions options;
+      options.in.cosited_x = options.out.cosited_x = one_in(2);
+      ASSERT_TRUE(expect_converted(in, {to, 37, 5}, options));
+    }
+  }
+}
+
+TEST_P(Conversion, EveryFormatScaledToAndFromAnother) {
+  for (const std::string& format : formats_) {
+    for (const char* direction : {"identity", "90r"}) {
+      ASSERT_TRUE(
+          expect_converted(noise({format, 53, 11}), any_spec(35, 7), {.direction = direction}));
+      ASSERT_TRUE(
+          expect_converted(noise(any_spec(21, 9)), {format, 37, 35}, {.direction = direction}));
+    }
+  }
+}
+
+TEST_P(Conversion, CropsSitesAndWidthsWithNoScaling) {
+  // On both sides of a patch, a vector, a warp, a strip and a block.
+  constexpr std::array kWidths{1,   2,   3,   4,   5,   6,   7,   9,   15,  17, 33,
+                               119, 120, 121, 129, 383, 385, 388, 481, 515, 800};
+  for (int round = 0; round < 1500; ++round) {
+    const Spec in = any_spec(pick_from(random_, kWidths), pick(random_, 1, 9));
+    ConvertOptions options = any_options(in);
+    options.interlaced = one_in(6);
+    const Spec size = reference::cropped_and_turned(in, options);
+    ASSERT_TRUE(expect_converted(noise(in), any_spec(size.width, size.height), options));
+  }
+}
+
+TEST_P(Conversion, SizesCropsTurnsMethodsAndBorders) {
+  sweep_scaling(1200, 70);
+}
+
+TEST_P(Conversion, AcrossTilesAndBands) {
+  sweep_scaling(40, 700);
+}
+
+TEST_P(Conversion, ExtremeShapes) {
+  const auto check = [&](const Spec& in, const Spec& out) {
+    for (const char* method : {"area", "lanczos"}) {
+      const ConvertOptions options{.method = method};
+      // The reference goes in one order, and would take the square of the time in the other.
+      const Image picture = noise(in);
+      const reference::ExactImage mean = reference::convert(picture, {out.format, 1, 1}, options);
+      const Image result = convert(picture, out, options);
+      const auto [least, most] = std::ranges::minmax(result.components[0].words);
+      EXPECT_EQ(least, most) << in << " to " << out;
+      EXPECT_NEAR(least, mean.components[0].at(0, 0), kTolerance) << in << " to " << out;
+    }
+  };
+  check({"RGB", 32768, 1}, {"RGBA", 1, 32768});
+  check({"NV12", 1, 32768}, {"Y444", 32768, 1});
+  check({"YUY2", 1500, 900}, {"ARGB64", 1, 1});
+  expect_converted(noise({"I420", 1501, 3}), {"UYVY", 5, 900});
+  expect_converted(noise({"v210", 1501, 4}), {"NV12", 900, 5}, {.direction = "90l"});
+  expect_converted(noise({"NV12", 1501, 8}), {"NV12", 6, 900}, {.interlaced = true});
+  expect_converted(noise({"RGBA", 1, 1}), {"A420", 701, 333});
+}
+
+TEST_P(Conversion, LongSumsStayAccurateAtSixteenBits) {
+  for (const Spec& spec : {Spec{"GRAY16_LE", 32768, 1}, Spec{"GRAY16_LE", 1, 32768}}) {
+    for (const int level : {65535, 43691, 50001}) {
+      Image in(spec);
+      std::ranges::fill(in.components[0].words, level);
+      in.components[0].words[0] = 0;
+      expect_converted(in, {"GRAY16_LE", 1, 1}, {.method = "area"});
+    }
+  }
+}
+
+TEST_P(Conversion, FlatPicturesStayFlat) {
+  for (int round = 0; round < 300; ++round) {
+    Image in = noise(any_spec(pick(random_, 1, 60), pick(random_, 1, 30)));
+    for (Component& component : in.components) {
+      std::ranges::fill(component.words, component.words[0]);
+    }
+    ConvertOptions options = any_options(in.spec);
+    add_turn_or_fields(options);
+    Spec out = one_in(3) ? reference::cropped_and_turned(in.spec, options)
+                         : Spec{"", pick(random_, 1, 60), pick(random_, 1, 30)};
+    out.format = pick_from(random_, std::array{"ARGB64", "P016_LE", "GRAY16_BE", "YUY2"});
+    for (const Component& component : convert(in, out, options).components) {
+      const auto [least, most] = std::ranges::minmax(component.words);
+      ASSERT_EQ(least, most) << describe(in.spec, out, options);
+    }
+  }
+}
+
+TEST_P(Conversion, RoundsWithNoBias) {
+  for (const Spec& out : {Spec{"RGB", 256, 128}, Spec{"NV12", 256, 128}, Spec{"NV12", 128, 64}}) {
+    const Image in = noise({"YUY2", 256, 128});
+    const ConvertOptions options{.method = "area"};
+    EXPECT_NEAR(mean_error(convert(in, out, options), reference::convert(in, out, options)), 0,
+                0.01)
+        << out;
+  }
+}
+
+TEST(ConversionPlan, TakesMemoryInProportionToThePixels) {
+  for (const auto& [in, out] : std::to_array<std::pair<Spec, Spec>>({
+           {{"RGBA", 32768, 1}, {"RGBA", 1, 32768}},
+           {{"RGBA", 1, 32768}, {"RGBA", 32768, 1}},
+           {{"RGBA", 32768, 8}, {"NV12", 1, 1}},
+           {{"NV12", 1, 1}, {"RGBA", 32768, 8}},
+       })) {
+    const cf::Operation operation = converting(in, out, {.method = "lanczos"});
+    const std::size_t pixels = (in.width * in.height) + (out.width * out.height);
+    EXPECT_LT(operation.tables->size() + operation.device_scratch_floats, 32 * pixels)
+        << in << " to " << out;
+  }
+}
+
+}  // namespace
+}  // namespace test
