@@ -10,6 +10,7 @@ core_lib = static_library(
   'ops/user_function.cpp',
   'ops/user_operation.cpp',
   'plan/bands.cpp',
+  'plan/integer_taps.cpp',
   'plan/operation.cpp',
   'plan/pixel_map.cpp',
   'plan/resample.cpp',

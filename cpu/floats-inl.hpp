@@ -25,6 +25,7 @@ struct Floats {
   hn::Vec<FloatLanes> lanes;
 
   static Floats all(float value) { return {hn::Set(FloatLanes(), value)}; }
+  static Floats of(Vector levels) { return {hn::ConvertTo(FloatLanes(), hn::BitCast(hn::RebindToSigned<Lanes32>(), levels))}; }
   static Floats load(const float* from) { return {hn::LoadU(FloatLanes(), from)}; }
   void store(float* to) const { hn::StoreU(lanes, FloatLanes(), to); }
 

@@ -24,10 +24,7 @@ struct VectorReader {
   Component component;
   bool big_endian = false;
 
-  HWY_INLINE Floats operator()(const std::uint8_t* row, int x) const {
-    const Vector levels = this->levels(row + (x * Step));
-    return {hn::ConvertTo(FloatLanes(), hn::BitCast(hn::RebindToSigned<Lanes32>(), levels))};
-  }
+  HWY_INLINE Vector operator()(const std::uint8_t* row, int x) const { return levels(row + (x * Step)); }
 
  private:
   HWY_INLINE Vector levels(const std::uint8_t* from) const {
@@ -59,16 +56,6 @@ struct VectorReader {
   }
 };
 
-/// A vector with `level(lane)` in each lane.
-template <class Level>
-HWY_INLINE Floats lane_by_lane(const Level& level) {
-  std::array<float, kLanes> levels{};
-  for (int lane = 0; lane < kLanes; ++lane) {
-    levels[lane] = level(lane);
-  }
-  return Floats::load(levels.data());
-}
-
 /// Calls `function(reader)`, or returns false if the component can only be read sample by sample.
 template <class Function>
 HWY_INLINE bool with_vector_reader(const Layout& layout, const Component& component,
@@ -87,9 +74,9 @@ inline HWY_NOINLINE void read_row(const Layout& layout, const Component& compone
                                   const std::uint8_t* row, int first, int count, float* to) {
   const auto read_vectors = [=](const auto reader) HWY_ATTR {
     for (int x = 0; x < count - kLanes; x += kLanes) {
-      reader(row, first + x).store(to + x);
+      Floats::of(reader(row, first + x)).store(to + x);
     }
-    reader(row, first + count - kLanes).store(to + count - kLanes);
+    Floats::of(reader(row, first + count - kLanes)).store(to + count - kLanes);
   };
   if (count < kLanes || !with_vector_reader(layout, component, read_vectors)) {
     for (int x = 0; x < count; ++x) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "core/plan/integer_taps.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -33,6 +34,22 @@ HWY_INLINE auto every(int stride) {
   return hn::Mul(hn::Iota(lanes, 0), hn::Set(lanes, stride));
 }
 
+using IntLanes = hn::RebindToSigned<FloatLanes>;
+
+HWY_INLINE int integer_weight(const Taps::Column& taps, int tap) {
+  return static_cast<std::int16_t>(pair_of_weights(taps, tap / 2) >> (16 * (tap % 2)));
+}
+
+/// `load(tap)` gives a vector of integers.
+template <class Load>
+HWY_INLINE auto integer_sum(const Taps::Column& taps, int start, const Load& load) {
+  auto sum = hn::Set(IntLanes(), start);
+  for (int tap = 0; tap < taps.count; ++tap) {
+    sum = hn::Add(sum, hn::Mul(load(tap), hn::Set(IntLanes(), integer_weight(taps, tap))));
+  }
+  return sum;
+}
+
 class TileResampler {
  public:
   TileResampler(const Job<Resample>& job, Workspace workspace)
@@ -54,7 +71,8 @@ class TileResampler {
   }
 
  private:
-  /// One component, filtered down: a vector of lines for each of `columns`.
+  /// One component, filtered down: a vector of lines for each of `columns`. Integers are kept as
+  /// their bits.
   struct Filtered {
     Span columns;
     float* vectors = nullptr;
@@ -89,7 +107,7 @@ class TileResampler {
     float* memory = lines_;
     for (int index = 0; index < kComponents; ++index) {
       if (sites.sources[index].is_used()) {
-        filtered[index] = {columns_for(sites.sources[index].along, shown), memory};
+        filtered[index] = {sites.sources[index].along.inputs_of(tables_, shown), memory};
         memory += filtered[index].columns.size() * kLanes;
       }
     }
@@ -109,27 +127,23 @@ class TileResampler {
     }
   }
 
-  [[nodiscard]] Span columns_for(const Taps& along, Span places) const {
-    Span columns;
-    for (int place = places.begin; place < places.end; ++place) {
-      const Taps::Column taps = along.of(tables_, place);
-      columns = columns.joined({taps.first, taps.first + ((taps.count - 1) * along.step) + 1});
-    }
-    return columns;
-  }
-
   HWY_NOINLINE void filter_down(const Component& component, const Taps& down, int line,
                                 const Filtered to, int lane) const {
     const Taps::Column taps = down.of(tables_, line);
     const ConstPlane plane = job_.in[component.plane];
     const Span columns = to.columns;
+    const auto filter = [&](const auto& levels) HWY_ATTR {
+      if (step_.is_in_integers()) {
+        return hn::BitCast(FloatLanes(), hn::ShiftRight<kDroppedBits>(integer_sum(taps, first_sum_down(down), [&](int tap) HWY_ATTR { return hn::BitCast(IntLanes(), levels(tap)); })));
+      }
+      return weighted_sum<Floats>(taps, [&](int tap) HWY_ATTR { return Floats::of(levels(tap)); }).lanes;
+    };
     const auto filter_vectors = [&](const auto reader) HWY_ATTR {
       const ConstPlane rows{plane.at(0, taps.first), plane.pitch * down.step};
       for (int next = columns.begin; next < columns.end; next += kLanes) {
         const int x = std::min(next, columns.end - kLanes);
-        const auto sum = weighted_sum<Floats>(
-            taps, [&](int tap) HWY_ATTR { return reader(rows.at(0, tap), x); });
-        hn::ScatterIndex(sum.lanes, FloatLanes(), to.at(x) + lane, every(kLanes));
+        const auto sum = filter([&](int tap) HWY_ATTR { return reader(rows.at(0, tap), x); });
+        hn::ScatterIndex(sum, FloatLanes(), to.at(x) + lane, every(kLanes));
       }
     };
     if (columns.size() >= kLanes && !step_.sideways &&
@@ -137,9 +151,9 @@ class TileResampler {
       return;
     }
     for (int x = columns.begin; x < columns.end; ++x) {
-      to.at(x)[lane] = weighted_sum<float>(taps, [&](int tap) {
-        return step_.level(component, plane, x, taps.first + (tap * down.step));
-      });
+      to.at(x)[lane] = hn::GetLane(filter([&](int tap) HWY_ATTR {
+        return splat(step_.level(component, plane, x, taps.first + (tap * down.step)));
+      }));
     }
   }
 
@@ -163,9 +177,12 @@ class TileResampler {
         }
         const Taps::Column taps = along.of(tables_, place);
         const float* from = filtered[index].at(taps.first);
-        return weighted_sum<Floats>(taps, [&](int tap) HWY_ATTR {
-          return Floats::load(from + (tap * along.step * kLanes));
-        });
+        const auto load = [&](int tap) HWY_ATTR { return Floats::load(from + (tap * along.step * kLanes)); };
+        if (!step_.is_in_integers()) {
+          return weighted_sum<Floats>(taps, load);
+        }
+        const auto sum = integer_sum(taps, 0, [&](int tap) HWY_ATTR { return hn::BitCast(IntLanes(), load(tap).lanes); });
+        return level_of_sum(Floats{hn::ConvertTo(FloatLanes(), sum)}, sites.sources[index].unit);
       };
       const auto put = [&](int index, Floats level, float border) HWY_ATTR {
         if (!step_.makes(kind, index)) {

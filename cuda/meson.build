@@ -35,7 +35,7 @@ endif
 
 # Not Meson's own CUDA support: before 1.4 that misses header changes, and ignores werror.
 kernels = []
-foreach name : ['convert', 'draw', 'map_pixels', 'resample', 'turn', 'turn_422']
+foreach name : ['convert', 'draw', 'map_pixels', 'resample_floats', 'resample_integers', 'turn', 'turn_422']
   kernels += custom_target(
     name + '_kernels',
     input: 'kernels' / name + '.cu',

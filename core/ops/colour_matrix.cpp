@@ -1,5 +1,6 @@
 #include "core/ops/colour_matrix.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace cudafilters {
@@ -68,6 +69,18 @@ ColourMatrix ColourMatrix::between(const Picture& in, const Picture& out) {
     matrix.rows[output].offset = static_cast<float>(offset);
   }
   return matrix;
+}
+
+bool Rescale::fits(const ColourMatrix& matrix) {
+  return std::ranges::none_of(std::array{0, 1, 2}, [&](int output) {
+    return matrix.depends(output, (output + 1) % 3) || matrix.depends(output, (output + 2) % 3);
+  });
+}
+
+bool YuvToRgb::fits(const ColourMatrix& matrix) {
+  const auto& [red, green, blue] = matrix.rows;
+  return red.gains[0] == green.gains[0] && red.gains[0] == blue.gains[0] && !matrix.depends(0, 1) &&
+         !matrix.depends(2, 2);
 }
 
 }  // namespace cudafilters

@@ -31,4 +31,38 @@ struct ColourMatrix {
   [[nodiscard]] bool depends(int output, int input) const { return rows[output].gains[input] != 0; }
 };
 
+// The two usual shapes of such a matrix, with a third and two thirds of the arithmetic.
+
+/// Each component comes from its own.
+struct Rescale {
+  ColourMatrix matrix;
+
+  template <class Number>
+  CUDAFILTERS_ARITHMETIC Colour<Number> operator()(const Colour<Number>& in) const {
+    const auto& [first, second, third] = matrix.rows;
+    return {(in.first * first.gains[0]) + first.offset, (in.second * second.gains[1]) + second.offset,
+            (in.third * third.gains[2]) + third.offset};
+  }
+
+  [[nodiscard]] bool depends(int output, int input) const { return matrix.depends(output, input); }
+  static bool fits(const ColourMatrix& matrix);
+};
+
+/// Luma counts alike in all three, U not in red and V not in blue.
+struct YuvToRgb {
+  ColourMatrix matrix;
+
+  template <class Number>
+  CUDAFILTERS_ARITHMETIC Colour<Number> operator()(const Colour<Number>& in) const {
+    const auto& [red, green, blue] = matrix.rows;
+    const Number luma = in.first * red.gains[0];
+    return {(luma + red.offset) + (in.third * red.gains[2]),
+            (luma + green.offset) + (in.second * green.gains[1]) + (in.third * green.gains[2]),
+            (luma + blue.offset) + (in.second * blue.gains[1])};
+  }
+
+  [[nodiscard]] bool depends(int output, int input) const { return matrix.depends(output, input); }
+  static bool fits(const ColourMatrix& matrix);
+};
+
 }  // namespace cudafilters

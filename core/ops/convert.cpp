@@ -2,6 +2,16 @@
 #include "core/ops/operations.hpp"
 
 namespace cudafilters {
+namespace {
+
+ColourFunction simplest(const ColourMatrix& matrix) {
+  if (Rescale::fits(matrix)) {
+    return Rescale{matrix};
+  }
+  return YuvToRgb::fits(matrix) ? ColourFunction(YuvToRgb{matrix}) : matrix;
+}
+
+}  // namespace
 
 Operation convert_operation(const Picture& in, const Picture& out,
                             const ConvertSettings& settings) {
@@ -10,7 +20,7 @@ Operation convert_operation(const Picture& in, const Picture& out,
   const bool only_crops = placement.orientation == Orientation{} && !placement.scales() &&
                           placement.target == out.bounds();
   if (only_crops && can_map_pixels(in, placement.crop, out, matrix, settings.interlaced)) {
-    return map_pixels(in, placement.crop, out, matrix);
+    return map_pixels(in, placement.crop, out, simplest(matrix));
   }
 
   const auto byte = [&](int index) {

@@ -1,17 +1,21 @@
 #include "core/plan/resample.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "core/plan/integer_taps.hpp"
 #include "core/plan/operation.hpp"
 
 namespace cudafilters {
 namespace {
 
 /// A GPU makes as many lines at a time as fit in this.
-constexpr int kScratchFloats = 24 << 20;
+constexpr int kScratchFloats = 8 << 20;
 
 /// The two axes of one input component, on its way to one kind of site.
 struct Axes {
@@ -65,22 +69,139 @@ int shift_of(Grid grid) {
   return grid.spacing / 2;
 }
 
-/// An input plane, and an axis along which output lines draw on its rows.
-struct RowUse {
-  int plane;
-  Axis axis;
+Span in_whole_runs(Span columns, int run) {
+  return {columns.begin - (columns.begin % run), round_up(columns.end, run)};
+}
+
+/// An input component that is needed at a kind of site.
+struct Route {
+  int kind;
+  int input;
+  Axis down;
+  Axis along;
 };
 
+/// Lays out the sites and the scratch memory, but makes no tables.
+std::vector<Route> find_routes(Resample& step, const Picture& in, const Picture& out, const ResampleSettings& settings) {
+  std::vector<Route> routes;
+  for (int kind = 0; kind < step.kinds_of_site(); ++kind) {
+    Resample::Sites& sites = step.sites[kind];
+    for (int input = 0; input < kComponents; ++input) {
+      auto [along, down] = axes_of(in, step.in[input], out, step.out[kind], settings);
+      if (step.sideways) {
+        std::swap(along, down);
+      }
+      sites.line_shift = shift_of(down.out);
+      sites.place_shift = shift_of(along.out);
+      sites.lines = down.out.covering(down.to);
+      sites.places = along.out.covering(along.to);
+      if (is_needed(step, kind, input)) {
+        Resample::Source& source = sites.sources[input];
+        source.columns = in_whole_runs(along.in.covering(along.from), Resample::kRun);
+        source.scratch = step.scratch_pitch - source.columns.begin;
+        step.scratch_pitch += round_up(source.columns.size(), 32);
+        routes.push_back({kind, input, down, along});
+      }
+    }
+  }
+  return routes;
+}
+
+/// The first route on the same grids, whose tables serve this one too.
+std::size_t first_alike(const std::vector<Route>& routes, const Route& route) {
+  return std::ranges::find_if(routes, [&](const Route& other) {
+    return other.kind == route.kind && other.along.in.spacing == route.along.in.spacing &&
+           other.down.in.spacing == route.down.in.spacing;
+  }) - routes.begin();
+}
+
+struct Plan {
+  Resample step;
+  std::vector<float> tables;
+
+  Resample::Source& source(const Route& route) { return step.sites[route.kind].sources[route.input]; }
+};
+
+Plan plan_in_floats(const Resample& step, const std::vector<Route>& routes) {
+  Plan plan{step};
+  for (const Route& route : routes) {
+    const Route& first = routes[first_alike(routes, route)];
+    Resample::Source& source = plan.source(route);
+    source.down = &first == &route ? Taps::append(route.down, plan.tables) : plan.source(first).down;
+    source.along = &first == &route ? Taps::append(route.along, plan.tables) : plan.source(first).along;
+  }
+  const int tiles = divide_up(step.lines(), Resample::kTileLines);
+  const int most = std::max(kScratchFloats / (step.scratch_pitch * Resample::kTileLines), 1);
+  plan.step.scratch_lines = divide_up(tiles, divide_up(tiles, most)) * Resample::kTileLines;
+  return plan;
+}
+
+void add_window(Plan& plan, const Route& route) {
+  const Resample::Sites& sites = plan.step.sites[route.kind];
+  Resample::Source& source = plan.source(route);
+  Resample::Window& window = source.window;
+  window = {.offset = plan.step.window_words,
+            .run = std::max(16 / plan.step.in[route.input].step / 4 * 4, 4),
+            .spans = static_cast<int>(plan.tables.size())};
+  const int places = Resample::kTilePlaces >> sites.place_shift;
+  for (int tile = 0; tile * Resample::kTilePlaces < plan.step.places(); ++tile) {
+    const Span shown = Span{tile * places, (tile + 1) * places}.within(sites.places);
+    const Span columns = in_whole_runs(source.along.inputs_of(plan.tables.data(), shown), window.run);
+    window.runs = std::max(window.runs, columns.size() / window.run);
+    plan.tables.push_back(std::bit_cast<float>(columns.begin));
+    plan.tables.push_back(std::bit_cast<float>(columns.end));
+  }
+  window.per_run = divide_up(1 << Resample::Window::kPerRunBits, window.runs);
+  window.pitch = window.runs * window.run / 2;
+  plan.step.window_words += window.pitch * (Resample::kTileLines >> sites.line_shift);
+}
+
+/// The most that one level of an input component moves any output component.
+double largest_gain(const Resample& step) {
+  double gain = step.alpha.gain;
+  for (const auto& [gains, offset] : step.matrix.rows) {
+    gain = std::max<double>(gain, std::abs(gains[0]) + std::abs(gains[1]) + std::abs(gains[2]));
+  }
+  return gain;
+}
+
+/// Gives nothing unless the input is bytes, the result is sure to be accurate, and the windows fit.
+std::optional<Plan> plan_in_integers(const Resample& step, const std::vector<Route>& routes) {
+  // Rounding the result takes another half, and it must be less than a level off.
+  constexpr double kSpareLevels = 0.4;
+  if (step.in[0].bits != 8 || step.sideways) {
+    return std::nullopt;
+  }
+  Plan plan{step};
+  std::vector<IntegerTaps> made;
+  for (const Route& route : routes) {
+    const std::size_t first = first_alike(routes, route);
+    const auto taps = first < made.size() ? made[first] : IntegerTaps::append(route.down, route.along, plan.tables);
+    if (!taps || taps->error * largest_gain(step) > kSpareLevels) {
+      return std::nullopt;
+    }
+    made.push_back(*taps);
+    Resample::Source& source = plan.source(route);
+    source.down = taps->down;
+    source.along = taps->along;
+    source.unit = taps->unit;
+    add_window(plan, route);
+  }
+  // A GPU reads as many taps for each sample as the longest has.
+  plan.step.window_words += kTapsInOneSum / 2;
+  return plan.step.window_words <= Resample::kMostWindowWords ? std::optional(std::move(plan)) : std::nullopt;
+}
+
 Footprint footprint_of(const Resample& step, const Picture& in, const Picture& out,
-                       const Rect& crop, std::vector<RowUse> uses) {
-  const auto reads = [in, crop, uses = std::move(uses), sideways = step.sideways,
+                       const Rect& crop, const std::vector<Route>& routes) {
+  const auto reads = [in, crop, routes, layout = step.in, sideways = step.sideways,
                       transposed = step.transposed](int plane, const Rect& area) {
     const Span lines = transposed ? Span{area.x, area.right()} : Span{area.y, area.bottom()};
     const Rect whole = in.bytes_of(plane, crop);
     Span rows;
-    for (const RowUse& use : uses) {
-      if (use.plane == plane) {
-        rows = rows.joined(use.axis.reach(use.axis.out.covering(lines)));
+    for (const Route& route : routes) {
+      if (layout[route.input].plane == plane) {
+        rows = rows.joined(route.down.reach(route.down.out.covering(lines)));
       }
     }
     return sideways ? whole : Rect{whole.x, rows.begin, whole.width, rows.size()};
@@ -104,50 +225,19 @@ Operation resample(const Picture& in, const Picture& out, const ResampleSettings
                 .alpha = Alpha::between(*in.format, *out.format),
                 .border = settings.border,
                 .border_alpha = settings.border_alpha};
-  std::vector<float> tables;
-  std::vector<RowUse> uses;
-  int planes = 0;
-  for (int kind = 0; kind < step.kinds_of_site(); ++kind) {
-    Resample::Sites& sites = step.sites[kind];
-    // Components on the same grid share their tables.
-    std::array<const Resample::Source*, 2> made{};
-    for (int input = 0; input < kComponents; ++input) {
-      const Component& component = step.in[input];
-      auto [along, down] = axes_of(in, component, out, step.out[kind], settings);
-      if (sideways) {
-        std::swap(along, down);
-      }
-      sites.line_shift = shift_of(down.out);
-      sites.place_shift = shift_of(along.out);
-      sites.lines = down.out.covering(down.to);
-      sites.places = along.out.covering(along.to);
-      if (!is_needed(step, kind, input)) {
-        continue;
-      }
-      Resample::Source& source = sites.sources[input];
-      const Resample::Source*& like = made[component.shift_x > 0 ? 1 : 0];
-      source = like != nullptr ? *like
-                               : Resample::Source{.down = Taps::append(down, tables),
-                                                  .along = Taps::append(along, tables)};
-      like = &source;
-      const Span columns = along.in.covering(along.from);
-      source.columns = {columns.begin - (columns.begin % Resample::kRun),
-                        round_up(columns.end, Resample::kRun)};
-      source.scratch = step.scratch_pitch - source.columns.begin;
-      step.scratch_pitch += round_up(source.columns.size(), Resample::kTileSide);
-      uses.push_back({component.plane, down});
-      planes = std::max(planes, component.plane + 1);
-    }
+  const std::vector<Route> routes = find_routes(step, in, out, settings);
+  std::optional<Plan> plan = plan_in_integers(step, routes);
+  if (!plan) {
+    plan = plan_in_floats(step, routes);
   }
-  const int tiles = divide_up(step.transposed ? out.width : out.height, Resample::kTileSide);
-  const int most_tiles = std::max(kScratchFloats / (step.scratch_pitch * Resample::kTileSide), 1);
-  step.scratch_lines = divide_up(tiles, divide_up(tiles, most_tiles)) * Resample::kTileSide;
 
-  Operation operation = whole_picture(
-      step, in, planes, footprint_of(step, in, out, settings.placement.crop, std::move(uses)));
-  operation.tables = std::make_shared<const std::vector<float>>(std::move(tables));
-  operation.device_scratch_floats =
-      static_cast<std::size_t>(step.scratch_pitch) * step.scratch_lines;
+  int planes = 0;
+  for (const Route& route : routes) {
+    planes = std::max(planes, step.in[route.input].plane + 1);
+  }
+  Operation operation = whole_picture(plan->step, in, planes, footprint_of(step, in, out, settings.placement.crop, routes));
+  operation.tables = std::make_shared<const std::vector<float>>(std::move(plan->tables));
+  operation.device_scratch_floats = static_cast<std::size_t>(step.scratch_pitch) * plan->step.scratch_lines;
   return operation;
 }
 

@@ -19,10 +19,31 @@ struct Operation;
 
 struct Resample {
   static constexpr int kPlanes = kMaxPlanes;
-  /// A GPU works on squares of this many pixels, and so on whole multiples of this many lines.
-  static constexpr int kTileSide = 32;
-  /// And on runs of this many columns.
+  /// A GPU works on tiles of this many pixels.
+  static constexpr int kTilePlaces = 64;
+  static constexpr int kTileLines = 16;
+  /// What a tile can keep in shared memory.
+  static constexpr int kMostWindowWords = 9728;
+  /// In floats, a GPU filters this many columns down at once.
   static constexpr int kRun = 4;
+
+  /// The part of a component's lines that one tile needs, as it lies in a GPU's shared memory: in
+  /// words of two columns.
+  struct Window {
+    static constexpr int kPerRunBits = 22;
+
+    int offset = 0;
+    int pitch = 0;
+    int run = 0;  ///< How many columns one load brings.
+    int runs = 0;
+    int per_run = 0;  ///< 1 over `runs`, rounded up.
+    int spans = 0;    ///< Where in the tables each tile's columns are.
+
+    [[nodiscard]] CUDAFILTERS_ARITHMETIC Span columns(const float* tables, int tile) const {
+      const float* span = tables + (spans + (2 * tile));
+      return {int_in_table(span), int_in_table(span + 1)};
+    }
+  };
 
   /// How one input component reaches one kind of site.
   struct Source {
@@ -30,6 +51,8 @@ struct Resample {
     Taps along;
     Span columns;     ///< Whole runs. It is empty if the component is not needed.
     int scratch = 0;  ///< Where column 0 would be in a line of scratch memory.
+    float unit = 0;   ///< As in IntegerTaps.
+    Window window;
 
     [[nodiscard]] constexpr bool is_used() const { return columns.size() > 0; }
   };
@@ -53,6 +76,7 @@ struct Resample {
   /// enlarged. The other order could take the square of the time.
   bool sideways = false;
   bool transposed = false;
+  int window_words = 0;  ///< Of all sources, or 0 if the work is in floats.
   int scratch_pitch = 0;
   int scratch_lines = 0;
   ColourMatrix matrix;
@@ -61,6 +85,9 @@ struct Resample {
   float border_alpha = 0;
   std::array<Sites, 2> sites{};
 
+  [[nodiscard]] constexpr bool is_in_integers() const { return window_words > 0; }
+  [[nodiscard]] constexpr int places() const { return transposed ? out_height : out_width; }
+  [[nodiscard]] constexpr int lines() const { return transposed ? out_width : out_height; }
   [[nodiscard]] constexpr int kinds_of_site() const { return out.is_subsampled() ? 2 : 1; }
   /// Whether an output component is made at that kind of site.
   [[nodiscard]] constexpr bool makes(int kind, int component) const {
@@ -71,10 +98,8 @@ struct Resample {
     return sideways ? component.rows(in_height) : component.columns(in_width);
   }
   /// An input sample, of any format and at any address.
-  [[nodiscard]] constexpr float level(const Component& component, ConstPlane plane, int column,
-                                      int row) const {
-    return static_cast<float>(
-        read_level(in, component, plane.at(0, sideways ? column : row), sideways ? row : column));
+  [[nodiscard]] constexpr unsigned level(const Component& component, ConstPlane plane, int column, int row) const {
+    return read_level(in, component, plane.at(0, sideways ? column : row), sideways ? row : column);
   }
 };
 

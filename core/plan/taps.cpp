@@ -150,30 +150,60 @@ Span Axis::reach(Span samples) const {
                              : ruler.near(samples.begin).joined(ruler.near(samples.end - 1));
 }
 
-Taps Taps::append(const Axis& axis, std::vector<float>& tables) {
+std::vector<Axis::Weights> Axis::all_weights() const {
+  std::vector<Weights> all;
+  const Span samples = out.covering(to);
+  for (int sample = samples.begin; sample < samples.end; ++sample) {
+    all.push_back(weights(sample));
+  }
+  return all;
+}
+
+Taps Taps::make_room(const Axis& axis, int rows, std::vector<float>& tables) {
   constexpr int kCacheLineFloats = 16;
   const Span samples = axis.out.covering(axis.to);
+  const int start = round_up(static_cast<int>(tables.size()), kCacheLineFloats);
   // An odd number of cache lines, so that a column's weights do not evict each other.
-  Taps taps{.offset = static_cast<int>(tables.size()),
-            .pitch = samples.size() < kCacheLineFloats
-                         ? samples.size()
-                         : (divide_up(samples.size(), kCacheLineFloats) | 1) * kCacheLineFloats,
-            .step = axis.step()};
-  const std::size_t start = tables.size();
-  taps.offset -= samples.begin;
-  for (int sample = samples.begin; sample < samples.end; ++sample) {
-    const auto [first, values] = axis.weights(sample);
+  const int pitch = samples.size() < kCacheLineFloats
+                        ? samples.size()
+                        : (divide_up(samples.size(), kCacheLineFloats) | 1) * kCacheLineFloats;
+  tables.resize(start + ((2 + rows) * pitch));
+  return {.offset = start - samples.begin, .pitch = pitch, .step = axis.step()};
+}
+
+float* Taps::start_column(std::vector<float>& tables, int sample, int first, int count) const {
+  float* column = &tables[offset + sample];
+  column[0] = std::bit_cast<float>(first);
+  column[pitch] = std::bit_cast<float>(count);
+  return column + (2 * pitch);
+}
+
+Taps Taps::append(const Axis& axis, std::vector<float>& tables) {
+  const std::vector<Axis::Weights> columns = axis.all_weights();
+  int longest = 0;
+  for (const Axis::Weights& column : columns) {
+    longest = std::max(longest, static_cast<int>(column.values.size()));
+  }
+  Taps taps = make_room(axis, longest, tables);
+  taps.longest = longest;
+  int sample = axis.out.covering(axis.to).begin;
+  for (const auto& [first, values] : columns) {
     const auto count = static_cast<int>(values.size());
-    taps.longest = std::max(taps.longest, count);
-    tables.resize(start + round_up((2 + taps.longest) * taps.pitch, kCacheLineFloats));
-    float* column = &tables[taps.offset + sample];
-    column[0] = static_cast<float>(first);
-    column[taps.pitch] = static_cast<float>(count);
+    float* weights = taps.start_column(tables, sample++, first, count);
     for (int tap = 0; tap < count; ++tap) {
-      column[(2 + tap) * taps.pitch] = static_cast<float>(values[tap]);
+      weights[tap * taps.pitch] = static_cast<float>(values[tap]);
     }
   }
   return taps;
+}
+
+Span Taps::inputs_of(const float* tables, Span samples) const {
+  Span inputs;
+  for (int sample = samples.begin; sample < samples.end; ++sample) {
+    const Column column = of(tables, sample);
+    inputs = inputs.joined({column.first, column.first + ((column.count - 1) * step) + 1});
+  }
+  return inputs;
 }
 
 }  // namespace cudafilters

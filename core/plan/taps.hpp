@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "core/image/colour.hpp"
@@ -16,7 +17,7 @@ struct Span {
   int end = 0;
 
   [[nodiscard]] constexpr int size() const { return end - begin; }
-  [[nodiscard]] constexpr bool contains(int index) const { return begin <= index && index < end; }
+  [[nodiscard]] constexpr bool contains(int index) const { return static_cast<unsigned>(index - begin) < static_cast<unsigned>(size()); }
   [[nodiscard]] constexpr Span within(Span limits) const {
     const int first = std::max(begin, limits.begin);
     return {first, std::max(first, std::min(end, limits.end))};
@@ -61,17 +62,29 @@ struct Axis {
 
   [[nodiscard]] int step() const { return interlaced ? 2 : 1; }
   [[nodiscard]] Weights weights(int sample) const;
+  /// Of each output sample that is not border.
+  [[nodiscard]] std::vector<Weights> all_weights() const;
   /// At least the input samples that these output samples draw on, and none outside `from`.
   [[nodiscard]] Span reach(Span samples) const;
 };
 
-/// An axis's weights, kept in an operation's tables as rows of floats with a column for each output
-/// sample: the first input sample, the number of them, and then a row for each weight.
+/// Tables are floats, of which some hold the bits of an int.
+CUDAFILTERS_ARITHMETIC int int_in_table(const float* entry) {
+#ifdef __CUDA_ARCH__
+  return __float_as_int(*entry);
+#else
+  return std::bit_cast<int>(*entry);
+#endif
+}
+
+/// An axis's weights, kept in an operation's tables as rows with a column for each output sample: the
+/// first input sample, the number of them, and then a row for each weight.
 struct Taps {
   int offset = 0;
   int pitch = 0;
   int step = 1;
   int longest = 0;
+  int fraction_bits = 0;  ///< Of weights that are integers.
 
   /// Those of one output sample.
   struct Column {
@@ -84,11 +97,17 @@ struct Taps {
   /// Makes a column for each output sample that is not border.
   static Taps append(const Axis& axis, std::vector<float>& tables);
 
-  [[nodiscard]] constexpr Column of(const float* tables, int sample) const {
+  /// The same columns, with `rows` weights that are all 0.
+  static Taps make_room(const Axis& axis, int rows, std::vector<float>& tables);
+  /// Returns where its first weight goes.
+  float* start_column(std::vector<float>& tables, int sample, int first, int count) const;
+
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Column of(const float* tables, int sample) const {
     const float* column = tables + (offset + sample);
-    return {static_cast<int>(column[0]), static_cast<int>(column[pitch]), column + (2 * pitch),
-            pitch};
+    return {int_in_table(column), int_in_table(column + pitch), column + (2 * pitch), pitch};
   }
+  /// The input samples that these output samples draw on.
+  [[nodiscard]] Span inputs_of(const float* tables, Span samples) const;
 };
 
 /// After this many taps, a sum's rounding error is set aside, or it would grow to whole levels.

@@ -27,6 +27,7 @@ struct Launch {
   const void* kernel = nullptr;
   dim3 grid;
   dim3 block;
+  std::size_t shared_bytes = 0;
 };
 
 // Each shares out the grid among the batch's jobs.
@@ -43,11 +44,17 @@ using Launcher = std::function<void(const Launch& launch, void* argument)>;
 
 // These steps make all planes at once, so their jobs come one at a time.
 void launch(const Job<PixelMap>& job, const Launcher& launcher);
-void launch(const Job<Resample>& job, Workspace workspace, const Launcher& launcher);
+void launch_in_floats(const Job<Resample>& job, Workspace workspace, const Launcher& launcher);
+void launch_in_integers(const Job<Resample>& job, Workspace workspace, const Launcher& launcher);
+
+inline void launch(const Job<Resample>& job, Workspace workspace, const Launcher& launcher) {
+  (job.step.is_in_integers() ? launch_in_integers : launch_in_floats)(job, workspace, launcher);
+}
 
 std::vector<const void*> convert_kernels();
 std::vector<const void*> map_pixels_kernels();
-std::vector<const void*> resample_kernels();
+std::vector<const void*> resample_floats_kernels();
+std::vector<const void*> resample_integers_kernels();
 std::vector<const void*> draw_kernels();
 std::vector<const void*> turn_kernels();
 std::vector<const void*> turn_422_kernels();

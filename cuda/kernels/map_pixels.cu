@@ -1,8 +1,11 @@
 // PixelMap. A thread makes a patch of 4x2 pixels in registers, and gets what it needs of the
 // patches beside it from its neighbours in the warp.
-#include <variant>
+#include <algorithm>
+#include <array>
+#include <type_traits>
 
 #include "cuda/kernels/patch_reader.cuh"
+#include "cuda/kernels/shape.cuh"
 
 namespace cudafilters::cuda {
 namespace {
@@ -14,6 +17,8 @@ struct Arguments {
   WideLayout wide;
   /// How many threads at each end of a warp only work for their neighbours: 0 or 1.
   int margin;
+  bool cosited;  ///< Whether `spread_cosited` will do.
+  bool whole_patches;  ///< And aligned ones.
   Job<PixelMap> job;
 };
 
@@ -38,6 +43,18 @@ __device__ __forceinline__ void spread_across(const PixelMap& step, int x, Float
       row[column] = fmaf(right - own, step.across[column].after,
                          fmaf(left - own, step.across[column].before, own));
     }
+  }
+}
+
+/// The same for the usual siting, where even pixels have their samples and odd ones lie between.
+__device__ __forceinline__ void spread_cosited(const PixelMap& step, int x, FloatPatch& patch) {
+#pragma unroll
+  for (int index = 0; index < 2 * kPatchHeight; ++index) {
+    Array<float, kPatchWidth>& row = patch[1 + (index / kPatchHeight)][index % kPatchHeight];
+    const float from_right = __shfl_down_sync(kWholeWarp, row[0], 1);
+    const float after = x + kPatchWidth < step.window.width ? from_right : row[1];
+    const float share = step.across[1].after;
+    row = {{row[0], fmaf(row[1] - row[0], share, row[0]), row[1], fmaf(after - row[1], share, row[1])}};
   }
 }
 
@@ -91,9 +108,9 @@ __device__ __forceinline__ void quantise_colour(const PixelMap& step, const Floa
   quantise_component<Columns, Rows>(step, 2, patch, levels);
 }
 
-template <class Function>
-__device__ __forceinline__ void map_apart(const PixelMap& step, const Function& function,
+__device__ __forceinline__ void map_apart(const PixelMap& step,
                                           FloatPatch& patch, LevelPatch& levels) {
+  with_function(step.function, [&](const auto& function) {
 #pragma unroll
   for (int index = 0; index < kPatchWidth * kPatchHeight; ++index) {
     const int row = index / kPatchWidth;
@@ -105,6 +122,7 @@ __device__ __forceinline__ void map_apart(const PixelMap& step, const Function& 
       patch[2][row][column] = chroma.third;
     }
   }
+  });
   if (step.out[1].shift_y == 1) {
     gather_down<kPatchWidth / 2>(patch);
     quantise_colour<kPatchWidth / 2, 1>(step, patch, levels);
@@ -113,14 +131,16 @@ __device__ __forceinline__ void map_apart(const PixelMap& step, const Function& 
   }
 }
 
-template <class Function>
-__device__ __forceinline__ void map_together(const PixelMap& step, const Function& function, int x,
+__device__ __forceinline__ void map_together(const PixelMap& step, bool cosited, int x,
                                              FloatPatch& patch, LevelPatch& levels) {
-  if (step.reads_colour && step.in[1].shift_x == 1) {
+  if (cosited) {
+    spread_cosited(step, x, patch);
+  } else if (step.reads_colour && step.in[1].shift_x == 1) {
     spread_across<1>(step, x, patch);
   } else if (step.reads_colour && step.in[1].shift_x == 2) {
     spread_across<2>(step, x, patch);
   }
+  with_function(step.function, [&](const auto& function) {
 #pragma unroll
   for (int index = 0; index < kPatchWidth * kPatchHeight; ++index) {
     float& first = patch[0][index / kPatchWidth][index % kPatchWidth];
@@ -131,6 +151,7 @@ __device__ __forceinline__ void map_together(const PixelMap& step, const Functio
     second = mapped.second;
     third = mapped.third;
   }
+  });
   const Component& chroma = step.out[1];
   if (chroma.shift_x == 0) {
     quantise_colour<kPatchWidth, kPatchHeight>(step, patch, levels);
@@ -151,10 +172,42 @@ __device__ __forceinline__ void map_together(const PixelMap& step, const Functio
   }
 }
 
-template <class Function>
-__global__ __launch_bounds__(kWarps* kWarpSize, MAP_BLOCKS) void map_pixels(
-    const __grid_constant__ Arguments arguments) {
-  const auto& [wide, margin, job] = arguments;
+/// From a decoder's NV12 to RGB, which has the most arithmetic for its bytes.
+template <Arrangement Out, int Step>
+struct DecodedToRgb {
+  template <class Fix>
+  static constexpr void settle(Arguments& arguments, const Fix& fix) {
+    PixelMap& step = arguments.job.step;
+    fix(arguments.wide, WideLayout::semi_planar);
+    fix(arguments.whole_patches, true);
+    fix(arguments.margin, 1);
+    fix(arguments.cosited, true);
+    fix(step.spreads_down, true);
+    fix(step.keeps_chroma_columns, false);
+    fix(step.alpha.carried, false);
+    fix(step.in.components[0].plane, 0);
+    fix(step.in.components[1].plane, 1);
+    fix(step.out.arrangement, Out);
+    fix(step.out.components[0].step, Step);
+    fix(step.out.components[1].shift_x, 0);
+    for (int index = 0; index < 3; ++index) {
+      fix(step.out.components[index].max, 255U);
+      fix(step.out.components[index].plane, Out == Arrangement::planar ? index : 0);
+    }
+    if (Out == Arrangement::planar) {
+      fix(step.out.components[kAlpha].plane, -1);
+    }
+  }
+};
+
+/// How many blocks fit on a multiprocessor with no registers spilled.
+template <class Shape>
+constexpr int kBlocksAtOnce = std::min(std::is_same_v<Shape, AnyShape> ? 10 : 16, kMostResidentThreads / (kWarps * kWarpSize));
+
+template <class Shape>
+__global__ __launch_bounds__(kWarps* kWarpSize, kBlocksAtOnce<Shape>) void map_pixels(const __grid_constant__ Arguments arguments) {
+  constexpr bool kWhole = !std::is_same_v<Shape, AnyShape>;
+  const auto& [wide, margin, cosited, whole_patches, job] = settled<Shape>(arguments);
   const PixelMap& step = job.step;
   const int lane = static_cast<int>(threadIdx.x) - margin;
   const int writers = kWarpSize - (2 * margin);
@@ -165,14 +218,13 @@ __global__ __launch_bounds__(kWarps* kWarpSize, MAP_BLOCKS) void map_pixels(
 
   // A thread outside the picture stays for the shuffles, and what it gives them has no weight.
   FloatPatch patch{};
-  PatchReader(job, inside ? x : 0, y).read(wide, patch);
+  PatchReader(job, inside ? x : 0, y).read<kWhole>(wide, patch);
 
   LevelPatch levels{};
-  const Function& function = *std::get_if<Function>(&step.function);
   if (step.keeps_chroma_columns) {
-    map_apart(step, function, patch, levels);
+    map_apart(step, patch, levels);
   } else {
-    map_together(step, function, x, patch, levels);
+    map_together(step, cosited, x, patch, levels);
   }
   quantise_component<kPatchWidth, kPatchHeight>(step, 0, patch, levels);
 #pragma unroll
@@ -187,14 +239,26 @@ __global__ __launch_bounds__(kWarps* kWarpSize, MAP_BLOCKS) void map_pixels(
     quantise_component<kPatchWidth, kPatchHeight>(step, kAlpha, patch, levels);
   }
   if (inside && lane >= 0 && lane < writers) {
-    PatchWriter(step.out, job.out, levels, x, y, step.window.width, step.window.height).write();
+    PatchWriter<kPatchWidth, kPatchHeight, Planes, kWhole>(step.out, job.out, levels, x, y, step.window.width, step.window.height).write();
   }
 }
 
-template <class... Functions>
-std::vector<const void*> kernels_of(const std::variant<Functions...>* /*functions*/) {
-  return {reinterpret_cast<const void*>(map_pixels<Functions>)...};
+bool has_whole_patches(const Job<PixelMap>& job) {
+  return job.step.window.width % kPatchWidth == 0 && job.step.window.height % kPatchHeight == 0 &&
+         std::ranges::all_of(job.out, [](Plane plane) { return is_aligned(plane, 16); });
 }
+
+template <class... Shapes>
+struct Kernels {
+  static inline const std::array kAll{reinterpret_cast<const void*>(map_pixels<Shapes>)..., reinterpret_cast<const void*>(map_pixels<AnyShape>)};
+
+  static const void* first_that_fits(Arguments& arguments) {
+    const std::array each{has_shape<Shapes>(arguments)...};
+    return kAll[std::ranges::find(each, true) - each.begin()];
+  }
+};
+
+using MapKernels = Kernels<DecodedToRgb<Arrangement::pixels, 4>, DecodedToRgb<Arrangement::pixels, 3>, DecodedToRgb<Arrangement::planar, 1>>;
 
 }  // namespace
 
@@ -202,21 +266,18 @@ void launch(const Job<PixelMap>& job, const Launcher& launcher) {
   const PixelMap& step = job.step;
   Arguments arguments{.wide = wide_layout_of(job),
                       .margin = step.spreads_across || step.gathers_from_before ? 1 : 0,
+ .cosited = step.reads_colour && step.in[1].shift_x == 1 && step.across[0].before == 0 && step.across[0].after == 0,
+.whole_patches = has_whole_patches(job),
                       .job = job};
   const int block_width = kWarps * (kWarpSize - (2 * arguments.margin)) * kPatchWidth;
-  const void* kernel = std::visit(
-      []<class Function>(const Function&) {
-        return reinterpret_cast<const void*>(map_pixels<Function>);
-      },
-      step.function);
-  launcher({kernel,
+  launcher({MapKernels::first_that_fits(arguments),
             dim3(divide_up(job.area.width, block_width), divide_up(job.area.height, kPatchHeight)),
             dim3(kWarpSize, kWarps)},
            &arguments);
 }
 
 std::vector<const void*> map_pixels_kernels() {
-  return kernels_of(static_cast<const ColourFunction*>(nullptr));
+  return {MapKernels::kAll.begin(), MapKernels::kAll.end()};
 }
 
 }  // namespace cudafilters::cuda

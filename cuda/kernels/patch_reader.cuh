@@ -14,7 +14,7 @@ constexpr int kPatchHeight = PixelMap::kPatchHeight;
 using FloatPatch = Patch<float, kPatchWidth, kPatchHeight>;
 
 /// The layouts that have wide loads. All but one have 8 bits.
-enum class WideLayout { none, pixels, pairs, semi_planar, deep_semi_planar, planar, planar_halves };
+enum class WideLayout { none, pixels, triples, pairs, semi_planar, deep_semi_planar, planar, planar_halves };
 
 inline WideLayout wide_layout_of(const Job<PixelMap>& job) {
   const Layout& in = job.step.in;
@@ -36,7 +36,10 @@ inline WideLayout wide_layout_of(const Job<PixelMap>& job) {
       }
       break;
     case Arrangement::pixels:
-      return bytes && in[0].step == 4 ? WideLayout::pixels : WideLayout::none;
+      if (bytes) {
+        return in[0].step == 4 ? WideLayout::pixels : WideLayout::triples;
+      }
+      break;
     case Arrangement::pairs:
       return bytes ? WideLayout::pairs : WideLayout::none;
     case Arrangement::v210:
@@ -50,8 +53,10 @@ class PatchReader {
   __device__ __forceinline__ PatchReader(const Job<PixelMap>& job, int x, int y)
       : job_(job), step_(job.step), x_(step_.window.x + x), top_(step_.window.y + y) {}
 
+  /// `Whole` promises that the patch is inside the window.
+  template <bool Whole>
   __device__ __forceinline__ void read(WideLayout wide, FloatPatch& patch) const {
-    if (wide == WideLayout::none || x_ + kPatchWidth > step_.window.right()) {
+    if (wide == WideLayout::none || (!Whole && x_ + kPatchWidth > step_.window.right())) {
       read_any(patch);
     } else if (wide == WideLayout::semi_planar) {
       read_planes<1, 2, 1>(patch);
@@ -59,6 +64,8 @@ class PatchReader {
       read_packed<1>(patch);
     } else if (wide == WideLayout::pixels) {
       read_packed<0>(patch);
+    } else if (wide == WideLayout::triples) {
+      read_triples(patch);
     } else if (wide == WideLayout::deep_semi_planar) {
       read_planes<2, 2, 1>(patch);
     } else if (wide == WideLayout::planar_halves) {
@@ -82,7 +89,7 @@ class PatchReader {
   template <int Step, int Count>
   [[nodiscard]] __device__ __forceinline__ Run<Step, Count> load(int plane, int row) const {
     Run<Step, Count> run;
-    run.load(job_.in[plane], x_ / (kPatchWidth / Count), row);
+    run.load(job_.in[plane], Count == kPatchWidth ? x_ : x_ >> 1, row);
     return run;
   }
 
@@ -91,7 +98,7 @@ class PatchReader {
   [[nodiscard]] __device__ __forceinline__ float biased(const Run<Step, Count>& run, int component,
                                                         int index) const {
     const Component& where = step_.in[component];
-    const int offset = Step == Bytes ? 0 : where.bit / (8 * Bytes) * Bytes;
+    const int offset = Step == Bytes ? 0 : (where.bit >> 3) & -Bytes;
     return biased_level<Bytes>(step_.in, where, run.words[index * Step / 4],
                                (index * Step % 4) + offset);
   }
@@ -126,6 +133,20 @@ class PatchReader {
       unpack<1>(rows[row], 2, patch[2][row]);
       if (ChromaShift == 0 && step_.alpha.carried) {
         unpack<1>(rows[row], kAlpha, patch[kAlpha][row]);
+      }
+    }
+  }
+
+  /// Three words are spread to four, and then read as pixels that have four bytes.
+  __device__ __forceinline__ void read_triples(FloatPatch& patch) const {
+    const Array<Run<3, kPatchWidth>, kPatchHeight> rows{{load<3, kPatchWidth>(0, pixel_row(0)), load<3, kPatchWidth>(0, pixel_row(1))}};
+#pragma unroll
+    for (int row = 0; row < kPatchHeight; ++row) {
+      const auto& words = rows[row].words;
+      const Run<4, kPatchWidth> pixels{{{words[0], __funnelshift_r(words[0], words[1], 24), __funnelshift_r(words[1], words[2], 16), words[2] >> 8}}};
+#pragma unroll
+      for (int component = 0; component < 3; ++component) {
+        unpack<1>(pixels, component, patch[component][row]);
       }
     }
   }

@@ -7,16 +7,6 @@
 #include "core/image/read_level.hpp"
 #include "cuda/kernels/traversal.cuh"
 
-#ifndef MAP_BLOCKS
-#define MAP_BLOCKS 8
-#endif
-#ifndef DOWN_BLOCKS
-#define DOWN_BLOCKS 6
-#endif
-#ifndef ALONG_BLOCKS
-#define ALONG_BLOCKS 8
-#endif
-
 namespace cudafilters::cuda {
 
 /// A whole number below 2^23, in the low bits of this, is a float that is this much too large. That

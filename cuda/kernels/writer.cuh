@@ -22,7 +22,7 @@ __device__ __forceinline__ unsigned quantise(float level, unsigned max) {
 
 /// Stores `Count` items of `Bytes` each, or only the first `count` if that is fewer. It takes the
 /// widest accesses if `to` is aligned for them, and otherwise goes byte by byte.
-template <int Bytes, int Count, class Item>
+template <int Bytes, int Count, bool Whole, class Item>
 __device__ __forceinline__ void store_run(unsigned char* to, int count, const Item& item) {
   constexpr int kBytes = Bytes * Count;
   constexpr int kWords = (kBytes + 3) / 4;
@@ -37,7 +37,7 @@ __device__ __forceinline__ void store_run(unsigned char* to, int count, const It
       words[(index * Bytes / 4) + 1] += static_cast<unsigned>(bits >> (32 - shift));
     }
   }
-  if (count < Count || reinterpret_cast<Bits64>(to) % kAccess != 0 || kAccess == 1) {
+  if ((!Whole && (count < Count || reinterpret_cast<Bits64>(to) % kAccess != 0)) || kAccess == 1) {
     const int bytes = min(count, Count) * Bytes;
 #pragma unroll 1
     for (int byte = 0; byte < bytes; ++byte) {
@@ -47,8 +47,7 @@ __device__ __forceinline__ void store_run(unsigned char* to, int count, const It
         words[word] = __funnelshift_r(words[word], words[word + 1], 8);
       }
     }
-    return;
-  }
+  } else {
 #pragma unroll
   for (int access = 0; access < kBytes / kAccess; ++access) {
     if constexpr (kAccess == 16) {
@@ -64,11 +63,13 @@ __device__ __forceinline__ void store_run(unsigned char* to, int count, const It
       reinterpret_cast<unsigned short*>(to)[access] = half;                       // NOLINT(*-int)
     }
   }
+  }
 }
 
 /// Writes a patch at `x`, `y` of a `width` by `height` picture, less what is past its edges. The
 /// patch is whole chroma blocks. `Planes` is indexed by plane, and each has `at(byte, row)`.
-template <int Columns, int Rows, class Planes>
+/// `Whole` promises that the patch is inside the picture, and that the planes are aligned.
+template <int Columns, int Rows, class Planes, bool Whole = false>
 class PatchWriter {
  public:
   __device__ __forceinline__ PatchWriter(const Layout& layout, const Planes& planes,
@@ -80,7 +81,7 @@ class PatchWriter {
         x_(x),
         y_(y),
         columns_(width - x),
-        rows_(height - y) {}
+        rows_(Whole ? Rows : height - y) {}
 
   /// For a layout that is known to be arranged so, with `Step` in its first component.
   template <Arrangement Kind, int Step>
@@ -122,7 +123,7 @@ class PatchWriter {
 #pragma unroll
       for (int row = 0; row < Rows; ++row) {
         if (row == 0 || (row << shift_y) < min(rows_, Rows)) {
-          store_run<Bytes, (Columns >> Shift)>(first + (row * plane.pitch),
+          store_run<Bytes, (Columns >> Shift), Whole>(first + (row * plane.pitch),
                                                ((columns_ - 1) >> Shift) + 1,
                                                [&](int index) { return item(row, index); });
         }
@@ -202,12 +203,19 @@ class PatchWriter {
   }
 
   /// Eight samples lie in three or four words, of which the outer ones may be shared with the
-  /// neighbouring patches. Samples past the picture's edge are 0. Rows must be aligned to words.
+  /// neighbouring patches: by a shuffle if the next thread has that patch, and otherwise by atomics.
+  /// Samples past the picture's edge are 0. Rows must be aligned to words.
   __device__ __forceinline__ void write_v210() const {
     if constexpr (Columns == 4) {
       constexpr unsigned kAll = (1U << 30) - 1;
       const int first_word = 2 * x_ / 3;
       const int skipped = 10 * (2 * x_ % 3);
+      const unsigned warp = __activemask();
+      unsigned lane = 0;
+      asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+      const int place = (y_ << 16) + x_;
+      const bool joins_left = __shfl_up_sync(warp, place, 1) == place - Columns && ((warp << 1 >> lane) & 1) != 0;
+      const bool joins_right = __shfl_down_sync(warp, place, 1) == place + Columns && ((warp >> 1 >> lane) & 1) != 0;
       const int row_words = 4 * ((x_ + columns_ + 5) / 6);
 #pragma unroll
       for (int row = 0; row < Rows; ++row) {
@@ -222,6 +230,7 @@ class PatchWriter {
                                         sample(6) | (sample(7) << 10)}};
         auto* words = reinterpret_cast<unsigned*>(planes_[0].at(0, y_ + row)) + first_word;
         const int owned = columns_ > Columns ? 80 + skipped : 30 * (row_words - first_word);
+        const unsigned from_right = __shfl_down_sync(warp, static_cast<unsigned>(triples[0] << skipped) & kAll, 1);
         Bits64 pending = 0;
 #pragma unroll
         for (int word = 0; word < 7; ++word) {
@@ -235,7 +244,9 @@ class PatchWriter {
           const auto bits = static_cast<unsigned>(pending) & kAll;
           if (mine == ~0U) {
             words[word] = bits;
-          } else {
+          } else if (word > 0 && joins_right) {
+            words[word] = bits | from_right;
+          } else if (word > 0 || !joins_left) {
             atomicAnd(words + word, ~mine);
             atomicOr(words + word, bits);
           }

@@ -15,8 +15,8 @@ using reference::ConvertOptions;
 
 /// In the order of cf::Method.
 constexpr std::array kMethods{"nearest", "area", "bilinear", "bicubic", "lanczos"};
-/// Rounding takes half a level. Floats take a little more, which shows at 16 bits.
-constexpr double kTolerance = 0.6;
+/// Rounding takes half a level. Floats take a little more at 16 bits, and so do integer weights.
+constexpr double kTolerance = 0.75;
 
 cf::Picture picture_of(const Spec& spec, const reference::Colour& colour) {
   cf::Picture picture = test::picture_of(spec);
@@ -155,6 +155,34 @@ TEST_P(Conversion, CropsSitesAndWidthsWithNoScaling) {
     options.interlaced = one_in(6);
     const Spec size = reference::cropped_and_turned(in, options);
     ASSERT_TRUE(expect_converted(noise(in), any_spec(size.width, size.height), options));
+  }
+}
+
+TEST_P(Conversion, ShapesThatHaveKernelsOfTheirOwn) {
+  ConvertOptions options;
+  options.in.cosited_x = true;
+  alignment_ = 16;
+  for (const int width : {4, 120, 124, 488}) {
+    for (const char* from : {"NV12", "NV21"}) {
+      const Image in = noise({from, width, 6});
+      for (const char* to : {"RGBA", "xBGR", "RGB", "BGR", "RGBP"}) {
+        ASSERT_TRUE(expect_converted(in, {to, width, 6}, options));
+      }
+      ASSERT_TRUE(expect_converted(in, {from, 131, 37}, options));
+    }
+  }
+}
+
+TEST_P(Conversion, IntegerWeightsStayAccurateWhereTheirErrorsAddUp) {
+  // Only black and white, so that some sums meet their weights' rounding with the worst signs.
+  for (const int side : {23, 41, 67, 190}) {
+    Image in = noise({"Y444", 300, 150, Levels::limited});
+    for (Component& component : in.components) {
+      std::ranges::transform(component.words, component.words.begin(), [](auto word) { return word % 2 * 255; });
+    }
+    for (const char* to : {"RGB", "Y444_10LE"}) {
+      ASSERT_TRUE(expect_converted(in, {to, side, side}, {.method = "lanczos"}));
+    }
   }
 }
 

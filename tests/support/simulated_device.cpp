@@ -194,9 +194,10 @@ class SimulatedDevice final : public Device {
         ASSERT_TRUE(shared.allocated.hold(later.out[0], {1, 1}));
         ASSERT_TRUE(pass.inputs.empty() || shared.allocated.hold(later.in[0], {1, 1}));
         // The CPU lays its scratch memory out differently.
-        const Workspace& given = later.workspace;
-        const bool has_tables = cpu::scratch_floats(pass) > 0;
-        ASSERT_TRUE(!has_tables || (is_allocated(given.tables) && is_allocated(given.scratch)));
+        if (const auto* step = std::get_if<Resample>(&pass.step)) {
+          ASSERT_TRUE(is_allocated(later.workspace.tables));
+          ASSERT_TRUE(step->scratch_lines == 0 || is_allocated(later.workspace.scratch));
+        }
         cpu::Scratch scratch;
         later.workspace.scratch = scratch.at_least(cpu::scratch_floats(pass));
         cpu::run(later);

@@ -1,0 +1,99 @@
+#include "core/plan/integer_taps.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "core/image/view.hpp"
+
+namespace cudafilters {
+namespace {
+
+/// Rounds to whole numbers that sum to `one`, so that a flat picture stays flat.
+std::vector<int> rounded(const std::vector<double>& weights, int one) {
+  std::vector<int> integers;
+  for (const double weight : weights) {
+    integers.push_back(static_cast<int>(std::lround(weight * one)));
+  }
+  for (int excess = std::reduce(integers.begin(), integers.end()) - one; excess != 0;) {
+    const int sign = excess > 0 ? 1 : -1;
+    const auto overshoot = [&](std::size_t tap) { return (integers[tap] - (weights[tap] * one)) * sign; };
+    std::size_t worst = 0;
+    for (std::size_t tap = 1; tap < weights.size(); ++tap) {
+      worst = overshoot(tap) > overshoot(worst) ? tap : worst;
+    }
+    integers[worst] -= sign;
+    excess -= sign;
+  }
+  return integers;
+}
+
+struct RoundedAxis {
+  Taps taps;
+  double gain = 0;    ///< The largest sum of a column's weights, without their signs.
+  double change = 0;  ///< The same, of what rounding did to them.
+};
+
+std::optional<RoundedAxis> append_rounded(const Axis& axis, int first_multiple, std::vector<float>& tables) {
+  std::vector<Axis::Weights> columns = axis.all_weights();
+  double largest = 0;
+  std::size_t longest = 0;
+  for (auto& [first, values] : columns) {
+    values.insert(values.begin(), first % first_multiple, 0);
+    first -= first % first_multiple;
+    largest = std::max(largest, std::ranges::max(values));
+    longest = std::max(longest, values.size());
+  }
+  if (longest > kTapsInOneSum) {
+    return std::nullopt;
+  }
+  const int fraction_bits = largest < 0.99 ? 15 : 14;
+  const int one = 1 << fraction_bits;
+  RoundedAxis result{Taps::make_room(axis, round_up(divide_up(static_cast<int>(longest), 2), kMostPairsAtOnce), tables)};
+  result.taps.longest = static_cast<int>(longest);
+  result.taps.fraction_bits = fraction_bits;
+
+  int sample = axis.out.covering(axis.to).begin;
+  for (const auto& [first, values] : columns) {
+    std::vector<int> integers = rounded(values, one);
+    double gain = 0;
+    double change = 0;
+    for (std::size_t tap = 0; tap < values.size(); ++tap) {
+      const double weight = static_cast<double>(integers[tap]) / one;
+      gain += std::abs(weight);
+      change += std::abs(weight - values[tap]);
+    }
+    result.gain = std::max(result.gain, gain);
+    result.change = std::max(result.change, change);
+
+    float* pairs = result.taps.start_column(tables, sample++, first, static_cast<int>(values.size()));
+    integers.push_back(0);
+    for (std::size_t tap = 0; tap < values.size(); tap += 2, pairs += result.taps.pitch) {
+      *pairs = std::bit_cast<float>((integers[tap] & 0xffff) | (integers[tap + 1] << 16));
+    }
+  }
+  // Below 2, no weight and no sum overflows.
+  return result.gain < 1.99 ? std::optional(result) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<IntegerTaps> IntegerTaps::append(const Axis& down, const Axis& along,
+                                               std::vector<float>& tables) {
+  const auto first = append_rounded(down, 1, tables);
+  const auto second = first ? append_rounded(along, 2, tables) : std::nullopt;
+  if (!first || !second) {
+    return std::nullopt;
+  }
+  const double line_unit = std::ldexp(1, kDroppedBits - first->taps.fraction_bits);
+  // A column's changes sum to 0, so only a sample's distance from the middle counts.
+  const double line_error = (kMiddleLevel * first->change) + (line_unit / 2);
+  const double farthest = (kMiddleLevel * first->gain) + line_error;
+  return IntegerTaps{.down = first->taps,
+                     .along = second->taps,
+                     .unit = static_cast<float>(std::ldexp(line_unit, -second->taps.fraction_bits)),
+                     .error = (line_error * second->gain) + (farthest * second->change)};
+}
+
+}  // namespace cudafilters
