@@ -1,4 +1,5 @@
 // A vector of floats, as the number type of core's arithmetic.
+// A store of a vector may alias anything, so loops must have what they use in local variables.
 // Highway compiles this once for each target, hence the toggling guard.
 #if defined(CUDAFILTERS_CPU_FLOATS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef CUDAFILTERS_CPU_FLOATS_INL
@@ -11,6 +12,7 @@
 
 #include <cstdint>
 
+#include "core/image/layout.hpp"
 #include "cpu/texel-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -25,7 +27,9 @@ struct Floats {
   hn::Vec<FloatLanes> lanes;
 
   static Floats all(float value) { return {hn::Set(FloatLanes(), value)}; }
-  static Floats of(Vector levels) { return {hn::ConvertTo(FloatLanes(), hn::BitCast(hn::RebindToSigned<Lanes32>(), levels))}; }
+  static Floats of(Vector levels) {
+    return {hn::ConvertTo(FloatLanes(), hn::BitCast(hn::RebindToSigned<Lanes32>(), levels))};
+  }
   static Floats load(const float* from) { return {hn::LoadU(FloatLanes(), from)}; }
   void store(float* to) const { hn::StoreU(lanes, FloatLanes(), to); }
 
@@ -37,12 +41,15 @@ struct Floats {
 };
 
 /// Rounded to nearest, with halves to even, and clamped.
-HWY_INLINE Vector quantise(Floats level, unsigned max) {
+HWY_INLINE Vector quantise(Floats level, Floats max) {
   // Adding 2^23 leaves the nearest integer in the low bits.
-  constexpr float kBias = 8388608.0F;
-  const Floats clamped{hn::Min(hn::Max(level.lanes, hn::Zero(FloatLanes())),
-                               hn::Set(FloatLanes(), static_cast<float>(max)))};
-  return hn::And(hn::BitCast(Lanes32(), (clamped + kBias).lanes), splat(0xffff));
+  const Floats bias = Floats::all(8388608.0F);
+  const Floats clamped{hn::Min(hn::Max(level.lanes, hn::Zero(FloatLanes())), max.lanes)};
+  return hn::BitCast(Lanes32(), hn::Xor((clamped + bias).lanes, bias.lanes));
+}
+
+HWY_INLINE Floats max_of(const Component& component) {
+  return Floats::all(static_cast<float>(static_cast<int>(component.max)));
 }
 
 }  // namespace cudafilters::cpu::HWY_NAMESPACE

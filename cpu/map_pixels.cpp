@@ -20,9 +20,9 @@ namespace cudafilters::cpu::HWY_NAMESPACE {
 namespace {
 
 /// Whole texels of every format, and whole vectors.
-constexpr int kStripWidth = 384;
+constexpr int kStripWidth = 288;
 /// Room on either side for neighbours, and for the vectors that overshoot.
-constexpr int kMargin = 64;
+constexpr int kMargin = 40;
 constexpr int kRows = PixelMap::kPatchHeight;
 
 template <class Sample>
@@ -49,6 +49,7 @@ class StripMapper {
     y_ = y;
     width_ = std::min(kStripWidth, step_.window.width - x);
     lead_ = step_.gathers_from_before && x > 0 ? PixelMap::kPatchWidth : 0;
+    prefetch_below();
     read_pixels(0);
     if (step_.reads_colour) {
       read_colour(1);
@@ -73,15 +74,47 @@ class StripMapper {
   }
 
  private:
-  /// `columns` are the component's own, and count from the strip's start. `row` counts from the
-  /// window's, and is kept inside it.
-  void read(const Component& component, Span columns, int row, Line<float>& line) const {
+  /// The processor's own prefetcher loses track between the stages, each of which then waits.
+  void prefetch_below() const {
+    constexpr int kCacheLine = 64;
+    const auto prefetch = [&](const Layout& layout, const auto& planes, int x, int y) {
+      for (int index = 0; index < 3 && layout.arrangement != Arrangement::v210; ++index) {
+        const Component& component = layout[index];
+        if (!component.exists() || (index > 0 && component.plane == layout[index - 1].plane)) {
+          continue;
+        }
+        const int bytes = component.columns(width_) * component.step;
+        for (int row = 0; row < kRows >> component.shift_y; ++row) {
+          const std::uint8_t* first = planes[component.plane].at(
+              (x >> component.shift_x) * component.step, (y >> component.shift_y) + row);
+          for (int byte = 0; byte < bytes; byte += kCacheLine) {
+            __builtin_prefetch(first + byte);
+            asm volatile("");  // Or GCC drops the loop, as having no effect.
+          }
+        }
+      }
+    };
+    if (y_ + (3 * kRows) <= step_.window.height) {
+      prefetch(step_.in, job_.in, step_.window.x + x_, step_.window.y + y_ + (2 * kRows));
+      prefetch(step_.out, job_.out, x_, y_ + kRows);
+    }
+  }
+
+  /// `row` is the component's own. It counts from the window's first, and is kept inside it.
+  [[nodiscard]] const std::uint8_t* row_of(const Component& component, int row) const {
     const Rect& window = step_.window;
-    const int y =
-        (window.y >> component.shift_y) + std::clamp(row, 0, component.rows(window.height) - 1);
-    read_row(step_.in, component, job_.in[component.plane].at(0, y),
-             ((window.x + x_) >> component.shift_x) + columns.begin, columns.size(),
-             line.at(columns.begin));
+    return job_.in[component.plane].at(
+        0, (window.y >> component.shift_y) + std::clamp(row, 0, component.rows(window.height) - 1));
+  }
+
+  [[nodiscard]] int first_column(const Component& component) const {
+    return (step_.window.x + x_) >> component.shift_x;
+  }
+
+  /// `columns` count from the strip's first.
+  void read(const Component& component, Span columns, int row, Line<float>& line) const {
+    read_row(step_.in, component, row_of(component, row), first_column(component) + columns.begin,
+             columns.size(), line.at(columns.begin));
   }
 
   void read_pixels(int index) {
@@ -125,29 +158,45 @@ class StripMapper {
   }
 
   void spread_down(const Component& component, Span columns, std::array<Line<float>, kRows>& rows) {
-    for (int offset = -1; offset <= 1; ++offset) {
-      read(component, columns, (y_ / 2) + offset, near_[1 + offset]);
-    }
-    const auto shares = step_.down;
-    for (int x = columns.begin; x < columns.end; x += kLanes) {
-      const Floats before = Floats::load(near_[0].at(x));
-      const Floats own = Floats::load(near_[1].at(x));
-      const Floats after = Floats::load(near_[2].at(x));
-      spread(before, own, after, shares[0]).store(rows[0].at(x));
-      spread(before, own, after, shares[1]).store(rows[1].at(x));
+    const auto spread_rows =
+        [shares = step_.down, upper = rows[0].at(columns.begin), lower = rows[1].at(columns.begin)](
+            std::ptrdiff_t x, Floats before, Floats own, Floats after) HWY_ATTR {
+          spread(before, own, after, shares[0]).store(upper + x);
+          spread(before, own, after, shares[1]).store(lower + x);
+        };
+    const std::array from{row_of(component, (y_ / 2) - 1), row_of(component, y_ / 2),
+                          row_of(component, (y_ / 2) + 1)};
+    const int first = first_column(component) + columns.begin;
+    const auto read_vectors = [=](const auto reader) HWY_ATTR {
+      for_each_vector(columns.size(), [=](std::ptrdiff_t x) HWY_ATTR {
+        spread_rows(x, Floats::of(reader(from[0], first + x)),
+                    Floats::of(reader(from[1], first + x)), Floats::of(reader(from[2], first + x)));
+      });
+    };
+    if (columns.size() < kLanes || !with_vector_reader(step_.in, component, read_vectors)) {
+      for (int x = 0; x < columns.size(); ++x) {
+        const auto level = [&](int row) HWY_ATTR {
+          return Floats::of(splat(read_level(step_.in, component, from[row], first + x)));
+        };
+        spread_rows(x, level(0), level(1), level(2));
+      }
     }
   }
 
   template <int Shift>
   void spread_across(Span blocks, Line<float>& from, Line<float>& to) const {
     const auto shares = step_.across;
+    // With the usual siting, even pixels have their samples and odd ones lie between.
+    const bool cosited = Shift == 1 && shares[0].before == 0 && shares[0].after == 0;
     for (int x = blocks.begin; x < blocks.end; x += kLanes) {
-      const Floats before = Floats::load(from.at(x - 1));
       const Floats own = Floats::load(from.at(x));
       const Floats after = Floats::load(from.at(x + 1));
-      const auto pixel = [&](int column)
-                             HWY_ATTR { return spread(before, own, after, shares[column]).lanes; };
-      if constexpr (Shift == 1) {
+      const auto pixel = [&](int column) HWY_ATTR {
+        return spread(Floats::load(from.at(x - 1)), own, after, shares[column]).lanes;
+      };
+      if (cosited) {
+        hn::StoreInterleaved2(own.lanes, ((own + after) * 0.5F).lanes, FloatLanes(), to.at(2 * x));
+      } else if constexpr (Shift == 1) {
         hn::StoreInterleaved2(pixel(0), pixel(1), FloatLanes(), to.at(2 * x));
       } else {
         hn::StoreInterleaved4(pixel(0), pixel(1), pixel(2), pixel(3), FloatLanes(), to.at(4 * x));
@@ -160,14 +209,21 @@ class StripMapper {
             Floats::load(in_[2][row].at(x))};
   }
 
-  HWY_INLINE void put(int component, int row, int x, Floats level) {
-    hn::StoreU(quantise(level, max_[component]), Lanes32(), levels_[component][row].at(x));
+  /// Returns `put(component, row, x, level)`.
+  HWY_INLINE auto level_writer() {
+    return [&levels = levels_, max = std::array{max_of(step_.out[0]), max_of(step_.out[1]),
+                                                max_of(step_.out[2]), max_of(step_.out[kAlpha])}](
+               int component, int row, int x, Floats level) HWY_ATTR {
+      hn::StoreU(quantise(level, max[component]), Lanes32(), levels[component][row].at(x));
+    };
   }
 
   template <class Function>
   HWY_NOINLINE void map_each(const Function function) {
+    const auto put = level_writer();
+    const int width = width_;
     for (int row = 0; row < kRows; ++row) {
-      for (int x = 0; x < width_; x += kLanes) {
+      for (int x = 0; x < width; x += kLanes) {
         const Colour<Floats> colour = function(colour_at(row, x));
         put(0, row, x, colour.first);
         put(1, row, x, colour.second);
@@ -178,20 +234,23 @@ class StripMapper {
 
   template <class Function>
   HWY_NOINLINE void map_apart(const Function function) {
+    const auto put = level_writer();
+    const int width = width_;
+    const bool halves_rows = step_.out[1].shift_y == 1;
     const Floats zero = Floats::all(0);
     for (int row = 0; row < kRows; ++row) {
-      for (int x = 0; x < width_; x += kLanes) {
+      for (int x = 0; x < width; x += kLanes) {
         put(0, row, x, function(Colour{Floats::load(in_[0][row].at(x)), zero, zero}).first);
       }
     }
-    for (int x = 0; 2 * x < width_; x += kLanes) {
+    for (int x = 0; 2 * x < width; x += kLanes) {
       const auto chroma = [&](int row) HWY_ATTR {
         return function(
             Colour{zero, Floats::load(in_[1][row].at(x)), Floats::load(in_[2][row].at(x))});
       };
       const Colour<Floats> upper = chroma(0);
       const Colour<Floats> lower = chroma(1);
-      if (step_.out[1].shift_y == 1) {
+      if (halves_rows) {
         put(1, 0, x, mean_of_rows(upper.second, lower.second));
         put(2, 0, x, mean_of_rows(upper.third, lower.third));
       } else {
@@ -205,8 +264,10 @@ class StripMapper {
 
   template <class Function>
   HWY_NOINLINE void map_and_gather(const Function function) {
+    const auto put = level_writer();
+    const int width = width_;
     const bool halves_rows = step_.out[1].shift_y == 1;
-    for (int x = lead_ > 0 ? -round_up(lead_, kLanes) : 0; x < width_; x += kLanes) {
+    for (int x = lead_ > 0 ? -round_up(lead_, kLanes) : 0; x < width; x += kLanes) {
       const Colour<Floats> upper = function(colour_at(0, x));
       const Colour<Floats> lower = function(colour_at(1, x));
       put(0, 0, x, upper.first);
@@ -249,6 +310,7 @@ class StripMapper {
   void gather_across(int component, int row) {
     Line<float>& line = mapped_[component - 1][row];
     const int blocks = step_.out[1].columns(width_);
+    const auto put = level_writer();
     const Gather inner = step_.gathers[1];
     for (int block = 0; block < blocks; block += kLanes) {
       put(component, row, block, inner.apply<Shift>([&](int offset) HWY_ATTR {
@@ -261,29 +323,28 @@ class StripMapper {
         return *line.at((block << Shift) + offset);
       });
       *levels_[component][row].at(block) =
-          hn::GetLane(quantise(Floats::all(level), max_[component]));
+          hn::GetLane(quantise(Floats::all(level), max_of(step_.out[component])));
     }
   }
 
   void carry_alpha() {
+    const auto put = level_writer();
+    const int width = width_;
     read_pixels(kAlpha);
     for (int row = 0; row < kRows; ++row) {
-      for (int x = 0; x < width_; x += kLanes) {
+      for (int x = 0; x < width; x += kLanes) {
         put(kAlpha, row, x, Floats::load(in_[kAlpha][row].at(x)) * step_.alpha.gain);
       }
     }
   }
 
   std::array<std::array<Line<float>, kRows>, kComponents> in_;
-  std::array<Line<float>, 3> near_;        // Rows of chroma, before they are spread down
-  std::array<Line<float>, kRows> blocks_;  // and before they are spread across.
+  std::array<Line<float>, kRows> blocks_;                 // Chroma, before it is spread across.
   std::array<std::array<Line<float>, kRows>, 2> mapped_;  // Chroma, before it is gathered.
   std::array<std::array<Line<std::uint32_t>, kRows>, kComponents> levels_;
 
   const Job<PixelMap>& job_;
   const PixelMap& step_;
-  const std::array<unsigned, kComponents> max_{step_.out[0].max, step_.out[1].max, step_.out[2].max,
-                                               step_.out[kAlpha].max};
   // The strip in hand. It is read from `lead_` pixels before its start.
   int x_ = 0;
   int y_ = 0;

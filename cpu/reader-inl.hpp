@@ -19,12 +19,15 @@ HWY_BEFORE_NAMESPACE();
 namespace cudafilters::cpu::HWY_NAMESPACE {
 
 /// Reads a component whose samples are `Step` bytes apart. It touches only their own texels.
-template <int Step>
+/// A `Deep` one has a 16-bit word to itself.
+template <int Step, bool Deep = false>
 struct VectorReader {
   Component component;
   bool big_endian = false;
 
-  HWY_INLINE Vector operator()(const std::uint8_t* row, int x) const { return levels(row + (x * Step)); }
+  HWY_INLINE Vector operator()(const std::uint8_t* row, std::ptrdiff_t x) const {
+    return levels(row + (x * Step));
+  }
 
  private:
   HWY_INLINE Vector levels(const std::uint8_t* from) const {
@@ -45,6 +48,8 @@ struct VectorReader {
       return field(component.bit < 32 ? low : high);
     } else if constexpr (Step == 4) {
       return field(load_words<4>(from));
+    } else if constexpr (!Deep) {
+      return field(load_words<2>(from));
     } else {
       const Vector words = reorder(load_words<2>(from), {.big_endian = big_endian});
       return hn::Min(field(words), splat(component.max));
@@ -63,20 +68,33 @@ HWY_INLINE bool with_vector_reader(const Layout& layout, const Component& compon
   if (layout.arrangement == Arrangement::v210) {
     return false;
   }
+  if (component.step == 2 && component.bits > 8) {
+    function(VectorReader<2, true>{component, layout.big_endian});
+    return true;
+  }
   with_texel_bytes(component.step, [&](auto step) HWY_ATTR {
     function(VectorReader<decltype(step)::value>{component, layout.big_endian});
   });
   return true;
 }
 
+/// Calls `function(x)` for vectors that cover `count` columns, which are at least one vector. The
+/// last overlaps the one before.
+template <class Function>
+HWY_INLINE void for_each_vector(std::ptrdiff_t count, const Function function) {
+#pragma GCC unroll 2
+  for (std::ptrdiff_t x = 0; x < count - kLanes; x += kLanes) {
+    function(x);
+  }
+  function(count - kLanes);
+}
+
 /// Reads `count` samples of a row, from `first` on.
 inline HWY_NOINLINE void read_row(const Layout& layout, const Component& component,
                                   const std::uint8_t* row, int first, int count, float* to) {
   const auto read_vectors = [=](const auto reader) HWY_ATTR {
-    for (int x = 0; x < count - kLanes; x += kLanes) {
-      Floats::of(reader(row, first + x)).store(to + x);
-    }
-    Floats::of(reader(row, first + count - kLanes)).store(to + count - kLanes);
+    for_each_vector(count, [=](std::ptrdiff_t x)
+                               HWY_ATTR { Floats::of(reader(row, first + x)).store(to + x); });
   };
   if (count < kLanes || !with_vector_reader(layout, component, read_vectors)) {
     for (int x = 0; x < count; ++x) {

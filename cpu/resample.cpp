@@ -27,7 +27,7 @@ struct TileSize {
 constexpr TileSize kUprightTile{384, 32};
 constexpr TileSize kTransposedTile{192, 64};
 /// For one component, with room for the vectors that overshoot its last row.
-constexpr int kTileLevels = (384 * 32) + (2 * kLanes);
+constexpr int kTileLevels = (384 * 32) + (4 * kLanes);
 
 HWY_INLINE auto every(int stride) {
   const hn::RebindToSigned<FloatLanes> lanes;
@@ -36,16 +36,17 @@ HWY_INLINE auto every(int stride) {
 
 using IntLanes = hn::RebindToSigned<FloatLanes>;
 
-HWY_INLINE int integer_weight(const Taps::Column& taps, int tap) {
-  return static_cast<std::int16_t>(pair_of_weights(taps, tap / 2) >> (16 * (tap % 2)));
-}
-
 /// `load(tap)` gives a vector of integers.
 template <class Load>
 HWY_INLINE auto integer_sum(const Taps::Column& taps, int start, const Load& load) {
   auto sum = hn::Set(IntLanes(), start);
-  for (int tap = 0; tap < taps.count; ++tap) {
-    sum = hn::Add(sum, hn::Mul(load(tap), hn::Set(IntLanes(), integer_weight(taps, tap))));
+  const float* weights = taps.weights;
+  for (int tap = 0; tap < taps.count; tap += 2, weights += taps.pitch) {
+    const auto pair = hn::BitCast(IntLanes(), Floats::all(*weights).lanes);
+    sum = hn::Add(sum, hn::Mul(load(tap), hn::ShiftRight<16>(hn::ShiftLeft<16>(pair))));
+    if (tap + 1 < taps.count) {
+      sum = hn::Add(sum, hn::Mul(load(tap + 1), hn::ShiftRight<16>(pair)));
+    }
   }
   return sum;
 }
@@ -134,9 +135,13 @@ class TileResampler {
     const Span columns = to.columns;
     const auto filter = [&](const auto& levels) HWY_ATTR {
       if (step_.is_in_integers()) {
-        return hn::BitCast(FloatLanes(), hn::ShiftRight<kDroppedBits>(integer_sum(taps, first_sum_down(down), [&](int tap) HWY_ATTR { return hn::BitCast(IntLanes(), levels(tap)); })));
+        return hn::BitCast(FloatLanes(), hn::ShiftRight<kDroppedBits>(integer_sum(
+                                             taps, first_sum_down(down), [&](int tap) HWY_ATTR {
+                                               return hn::BitCast(IntLanes(), levels(tap));
+                                             })));
       }
-      return weighted_sum<Floats>(taps, [&](int tap) HWY_ATTR { return Floats::of(levels(tap)); }).lanes;
+      return weighted_sum<Floats>(taps, [&](int tap) HWY_ATTR { return Floats::of(levels(tap)); })
+          .lanes;
     };
     const auto filter_vectors = [&](const auto reader) HWY_ATTR {
       const ConstPlane rows{plane.at(0, taps.first), plane.pitch * down.step};
@@ -177,11 +182,13 @@ class TileResampler {
         }
         const Taps::Column taps = along.of(tables_, place);
         const float* from = filtered[index].at(taps.first);
-        const auto load = [&](int tap) HWY_ATTR { return Floats::load(from + (tap * along.step * kLanes)); };
+        const auto load = [&](int tap)
+                              HWY_ATTR { return Floats::load(from + (tap * along.step * kLanes)); };
         if (!step_.is_in_integers()) {
           return weighted_sum<Floats>(taps, load);
         }
-        const auto sum = integer_sum(taps, 0, [&](int tap) HWY_ATTR { return hn::BitCast(IntLanes(), load(tap).lanes); });
+        const auto sum = integer_sum(
+            taps, 0, [&](int tap) HWY_ATTR { return hn::BitCast(IntLanes(), load(tap).lanes); });
         return level_of_sum(Floats{hn::ConvertTo(FloatLanes(), sum)}, sites.sources[index].unit);
       };
       const auto put = [&](int index, Floats level, float border) HWY_ATTR {
@@ -191,7 +198,7 @@ class TileResampler {
         const Floats around = Floats::all(border);
         const Vector levels = quantise(
             shown ? Floats{hn::IfThenElse(has_picture, level.lanes, around.lanes)} : around,
-            step_.out[index].max);
+            max_of(step_.out[index]));
         std::uint32_t* tile = levels_ + (index * kTileLevels);
         const int at = place - places.begin;
         if (step_.transposed) {

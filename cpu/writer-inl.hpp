@@ -19,50 +19,69 @@
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::cpu::HWY_NAMESPACE {
 
-/// Each component's samples of part of a row. Two vectors past the end of each can be read.
+/// Each component's samples of part of a row. Four vectors past the end of each can be read.
 using LevelRows = std::array<const std::uint32_t*, kComponents>;
 
-/// Has `store(index, to)` write a vector of `Bytes`-byte texels at a time, and no byte past
-/// `count`.
-template <int Bytes, class Store>
-HWY_INLINE void store_texels(std::uint8_t* to, int count, const Store& store) {
-  int index = 0;
-  for (; index + kLanes <= count; index += kLanes) {
+/// Has `store(index, to)` write `Count` texels of `Bytes` at a time, and no byte past `count`.
+template <int Bytes, int Count = kLanes, class Store>
+HWY_INLINE void store_texels(std::uint8_t* to, int count, const Store store) {
+  std::ptrdiff_t index = 0;
+  for (; index + Count <= count; index += Count) {
     store(index, to + (index * Bytes));
   }
   if (index < count) {
-    alignas(std::uint32_t) std::array<std::uint8_t, kLanes * Bytes> last{};
+    alignas(std::uint32_t) std::array<std::uint8_t, Count * Bytes> last{};
     store(index, last.data());
     std::memcpy(to + (index * Bytes), last.data(), (count - index) * Bytes);
   }
 }
 
-HWY_INLINE Vector load_levels(const std::uint32_t* row, int index) {
+HWY_INLINE Vector load_levels(const std::uint32_t* row, std::ptrdiff_t index) {
   return hn::LoadU(Lanes32(), row + index);
+}
+
+using ByteLanes = hn::ScalableTag<std::uint8_t>;
+constexpr int kByteLanes = hn::MaxLanes(ByteLanes());
+
+/// A whole vector of levels that are bytes. Narrowing one vector at a time takes twice as long.
+HWY_INLINE auto load_byte_levels(const std::uint32_t* row, std::ptrdiff_t index) {
+#if HWY_TARGET == HWY_SCALAR
+  return narrow<std::uint8_t>(load_levels(row, index));
+#else
+  const auto halves = [&](int first) HWY_ATTR {
+    const hn::ScalableTag<std::uint16_t> lanes;
+    return hn::BitCast(
+        ByteLanes(),
+        hn::ConcatEven(lanes, hn::BitCast(lanes, load_levels(row, index + ((first + 1) * kLanes))),
+                       hn::BitCast(lanes, load_levels(row, index + (first * kLanes)))));
+  };
+  return hn::ConcatEven(ByteLanes(), halves(2), halves(0));
+#endif
 }
 
 /// Texels of up to four samples, each at its own bit. `samples(index)` gives their vectors.
 template <int Bytes, int Count, class Samples>
 HWY_INLINE void write_texels(std::uint8_t* row, int x, int count, std::array<int, Count> bits,
                              const Samples& samples) {
-  store_texels<Bytes>(row + (x * Bytes), count, [&](int index, std::uint8_t* to) HWY_ATTR {
-    const std::array<Vector, Count> levels = samples(index);
-    Vector low = splat(0);
-    Vector high = low;
-    for (int slot = 0; slot < Count; ++slot) {
-      const Vector placed = hn::ShiftLeftSame(levels[slot], bits[slot] % 32);
-      if (Bytes < 8 || bits[slot] < 32) {
-        low = hn::Or(low, placed);
-      } else {
-        high = hn::Or(high, placed);
-      }
-    }
-    if constexpr (Bytes == 8) {
-      hn::StoreInterleaved2(low, high, Lanes32(), reinterpret_cast<std::uint32_t*>(to));
-    } else {
-      store_words<Bytes>(low, to);
-    }
-  });
+  store_texels<Bytes>(
+      row + (x * Bytes), count, [=](std::ptrdiff_t index, std::uint8_t* to) HWY_ATTR {
+        const std::array<Vector, Count> levels = samples(index);
+        Vector low = splat(0);
+        Vector high = low;
+        for (int slot = 0; slot < Count; ++slot) {
+          const Vector placed = hn::ShiftLeftSame(levels[slot], bits[slot] % 32);
+          if (Bytes < 8 || bits[slot] < 32) {
+            low = hn::Or(low, placed);
+          } else {
+            high = hn::Or(high, placed);
+          }
+        }
+        if constexpr (Bytes == 8) {
+          hn::StoreInterleaved2(low, high, Lanes32(), reinterpret_cast<std::uint32_t*>(to));
+        } else {
+          store_words<Bytes>(low, to);
+        }
+      });
 }
 
 template <int Bytes>
@@ -70,16 +89,16 @@ HWY_INLINE void write_pixels(const Layout& layout, const LevelRows& levels, std:
                              int x, int count) {
   if constexpr (Bytes == 3) {
     const int red = layout[0].bit == 0 ? 0 : 2;
-    store_texels<3>(row + (3 * x), count, [=](int index, std::uint8_t* to) HWY_ATTR {
-      hn::StoreInterleaved3(narrow<std::uint8_t>(load_levels(levels[red], index)),
-                            narrow<std::uint8_t>(load_levels(levels[1], index)),
-                            narrow<std::uint8_t>(load_levels(levels[2 - red], index)),
-                            hn::Rebind<std::uint8_t, Lanes32>(), to);
-    });
+    const std::array<const std::uint32_t*, 3> from{levels[red], levels[1], levels[2 - red]};
+    store_texels<3, kByteLanes>(
+        row + (3 * x), count, [=](std::ptrdiff_t index, std::uint8_t* to) HWY_ATTR {
+          hn::StoreInterleaved3(load_byte_levels(from[0], index), load_byte_levels(from[1], index),
+                                load_byte_levels(from[2], index), ByteLanes(), to);
+        });
   } else {
     write_texels<Bytes, 4>(
         row, x, count, {layout[0].bit, layout[1].bit, layout[2].bit, layout[kAlpha].bit},
-        [=](int index) HWY_ATTR {
+        [=](std::ptrdiff_t index) HWY_ATTR {
           return std::array{load_levels(levels[0], index), load_levels(levels[1], index),
                             load_levels(levels[2], index),
                             Bytes == 2 ? splat(0) : load_levels(levels[kAlpha], index)};
@@ -93,7 +112,7 @@ HWY_INLINE void write_pairs(const Layout& layout, const LevelRows& levels, std::
   const Vector max = splat(layout[0].max);
   write_texels<Bytes, 4>(row, x / 2, divide_up(count, 2),
                          {layout[0].bit, layout[0].bit + (4 * Bytes), layout[1].bit, layout[2].bit},
-                         [=](int index) HWY_ATTR {
+                         [=](std::ptrdiff_t index) HWY_ATTR {
                            Vector left = splat(0);
                            Vector right = left;
                            hn::LoadInterleaved2(Lanes32(), levels[0] + (2 * index), left, right);
@@ -132,24 +151,29 @@ HWY_INLINE void write_planes(const Layout& layout, const LevelRows& levels, cons
                              int x, int y, int count) {
   for (int index = 0; index < kComponents; ++index) {
     const Component& component = layout[index];
-    if (!component.exists() || y % (1 << component.shift_y) != 0) {
+    if (!component.exists() || (y & component.shift_y) != 0) {
       continue;
     }
     std::uint8_t* row = planes[component.plane].at(0, y >> component.shift_y);
     const int first = x >> component.shift_x;
-    if (component.step == Bytes) {
+    if (component.step == 1) {
+      store_texels<1, kByteLanes>(
+          row + first, component.columns(count),
+          [from = levels[index]](std::ptrdiff_t column, std::uint8_t* to)
+              HWY_ATTR { hn::StoreU(load_byte_levels(from, column), ByteLanes(), to); });
+    } else if (Bytes == 2 && component.step == 2) {
       const Word word{.shift = component.bit, .big_endian = layout.big_endian};
-      store_texels<Bytes>(row + (first * Bytes), component.columns(count),
-                          [word, from = levels[index]](int column, std::uint8_t* to) HWY_ATTR {
-                            store_words<Bytes>(encode<8 * Bytes>(load_levels(from, column), word),
-                                               to);
-                          });
+      store_texels<Bytes>(
+          row + (first * Bytes), component.columns(count),
+          [word, from = levels[index]](std::ptrdiff_t column, std::uint8_t* to) HWY_ATTR {
+            store_words<Bytes>(encode<8 * Bytes>(load_levels(from, column), word), to);
+          });
     } else if (index == 1) {
-      write_texels<2 * Bytes, 2>(row, first, component.columns(count),
-                                 {layout[1].bit, layout[2].bit}, [=](int column) HWY_ATTR {
-                                   return std::array{load_levels(levels[1], column),
-                                                     load_levels(levels[2], column)};
-                                 });
+      write_texels<2 * Bytes, 2>(
+          row, first, component.columns(count), {layout[1].bit, layout[2].bit},
+          [=](std::ptrdiff_t column) HWY_ATTR {
+            return std::array{load_levels(levels[1], column), load_levels(levels[2], column)};
+          });
     }
   }
 }

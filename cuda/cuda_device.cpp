@@ -33,7 +33,8 @@ class ProfilerRange {
 
 Launcher launcher_for(cudaStream_t stream) {
   return [stream](const Launch& launch, void* argument) {
-    CUDA_CHECK(cudaLaunchKernel, launch.kernel, launch.grid, launch.block, &argument, launch.shared_bytes, stream);
+    CUDA_CHECK(cudaLaunchKernel, launch.kernel, launch.grid, launch.block, &argument,
+               launch.shared_bytes, stream);
   };
 }
 
@@ -98,8 +99,9 @@ CudaDevice::CudaDevice(int index, CUcontext context, std::shared_ptr<void> owner
   CUDA_CHECK(cudaDeviceGetAttribute, &minor, cudaDevAttrComputeCapabilityMinor, index);
   architecture_ = (10 * major) + minor;
   // CUDA loads a kernel when it is first used, which would be during the first frame.
-  for (const auto& kernels : {convert_kernels(), draw_kernels(), map_pixels_kernels(),
-                              resample_floats_kernels(), resample_integers_kernels(), turn_kernels(), turn_422_kernels()}) {
+  for (const auto& kernels :
+       {convert_kernels(), draw_kernels(), map_pixels_kernels(), resample_floats_kernels(),
+        resample_integers_kernels(), turn_kernels(), turn_422_kernels()}) {
     for (const void* kernel : kernels) {
       cudaFuncAttributes attributes{};
       CUDA_CHECK(cudaFuncGetAttributes, &attributes, kernel);

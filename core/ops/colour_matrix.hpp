@@ -40,7 +40,8 @@ struct Rescale {
   template <class Number>
   CUDAFILTERS_ARITHMETIC Colour<Number> operator()(const Colour<Number>& in) const {
     const auto& [first, second, third] = matrix.rows;
-    return {(in.first * first.gains[0]) + first.offset, (in.second * second.gains[1]) + second.offset,
+    return {(in.first * first.gains[0]) + first.offset,
+            (in.second * second.gains[1]) + second.offset,
             (in.third * third.gains[2]) + third.offset};
   }
 

@@ -59,7 +59,8 @@ std::uint32_t fixed_point(double value) {
 }  // namespace
 
 bool gradient_can_draw(const Format& format) {
-  return (is_common(format) && format.depth == 8 && !format.is_packed_422()) || format.name == "P010_10LE";
+  return (is_common(format) && format.depth == 8 && !format.is_packed_422()) ||
+         format.name == "P010_10LE";
 }
 
 Operation gradient_operation(const Picture& out, const GradientSettings& settings) {

@@ -18,7 +18,9 @@ std::vector<int> rounded(const std::vector<double>& weights, int one) {
   }
   for (int excess = std::reduce(integers.begin(), integers.end()) - one; excess != 0;) {
     const int sign = excess > 0 ? 1 : -1;
-    const auto overshoot = [&](std::size_t tap) { return (integers[tap] - (weights[tap] * one)) * sign; };
+    const auto overshoot = [&](std::size_t tap) {
+      return (integers[tap] - (weights[tap] * one)) * sign;
+    };
     std::size_t worst = 0;
     for (std::size_t tap = 1; tap < weights.size(); ++tap) {
       worst = overshoot(tap) > overshoot(worst) ? tap : worst;
@@ -35,7 +37,8 @@ struct RoundedAxis {
   double change = 0;  ///< The same, of what rounding did to them.
 };
 
-std::optional<RoundedAxis> append_rounded(const Axis& axis, int first_multiple, std::vector<float>& tables) {
+std::optional<RoundedAxis> append_rounded(const Axis& axis, int first_multiple,
+                                          std::vector<float>& tables) {
   std::vector<Axis::Weights> columns = axis.all_weights();
   double largest = 0;
   std::size_t longest = 0;
@@ -50,7 +53,8 @@ std::optional<RoundedAxis> append_rounded(const Axis& axis, int first_multiple, 
   }
   const int fraction_bits = largest < 0.99 ? 15 : 14;
   const int one = 1 << fraction_bits;
-  RoundedAxis result{Taps::make_room(axis, round_up(divide_up(static_cast<int>(longest), 2), kMostPairsAtOnce), tables)};
+  RoundedAxis result{Taps::make_room(
+      axis, round_up(divide_up(static_cast<int>(longest), 2), kMostPairsAtOnce), tables)};
   result.taps.longest = static_cast<int>(longest);
   result.taps.fraction_bits = fraction_bits;
 
@@ -67,7 +71,8 @@ std::optional<RoundedAxis> append_rounded(const Axis& axis, int first_multiple, 
     result.gain = std::max(result.gain, gain);
     result.change = std::max(result.change, change);
 
-    float* pairs = result.taps.start_column(tables, sample++, first, static_cast<int>(values.size()));
+    float* pairs =
+        result.taps.start_column(tables, sample++, first, static_cast<int>(values.size()));
     integers.push_back(0);
     for (std::size_t tap = 0; tap < values.size(); tap += 2, pairs += result.taps.pitch) {
       *pairs = std::bit_cast<float>((integers[tap] & 0xffff) | (integers[tap + 1] << 16));

@@ -28,7 +28,8 @@ CUDAFILTERS_ARITHMETIC Number level_of_sum(const Number& sum, float unit) {
 /// There are rows of zeros up to a multiple of this.
 constexpr int kMostPairsAtOnce = 2;
 
-/// In these, each row of weights has two of 16 bits. Along a line, the first tap is an even one.
+/// In these, each row of weights has two of 16 bits, the first in the low ones. Along a line, the
+/// first tap is an even one.
 struct IntegerTaps {
   Taps down;
   Taps along;
@@ -39,9 +40,5 @@ struct IntegerTaps {
   static std::optional<IntegerTaps> append(const Axis& down, const Axis& along,
                                            std::vector<float>& tables);
 };
-
-CUDAFILTERS_ARITHMETIC int pair_of_weights(const Taps::Column& taps, int pair) {
-  return int_in_table(taps.weights + (pair * taps.pitch));
-}
 
 }  // namespace cudafilters

@@ -82,7 +82,8 @@ struct Route {
 };
 
 /// Lays out the sites and the scratch memory, but makes no tables.
-std::vector<Route> find_routes(Resample& step, const Picture& in, const Picture& out, const ResampleSettings& settings) {
+std::vector<Route> find_routes(Resample& step, const Picture& in, const Picture& out,
+                               const ResampleSettings& settings) {
   std::vector<Route> routes;
   for (int kind = 0; kind < step.kinds_of_site(); ++kind) {
     Resample::Sites& sites = step.sites[kind];
@@ -109,17 +110,22 @@ std::vector<Route> find_routes(Resample& step, const Picture& in, const Picture&
 
 /// The first route on the same grids, whose tables serve this one too.
 std::size_t first_alike(const std::vector<Route>& routes, const Route& route) {
-  return std::ranges::find_if(routes, [&](const Route& other) {
-    return other.kind == route.kind && other.along.in.spacing == route.along.in.spacing &&
-           other.down.in.spacing == route.down.in.spacing;
-  }) - routes.begin();
+  return std::ranges::find_if(routes,
+                              [&](const Route& other) {
+                                return other.kind == route.kind &&
+                                       other.along.in.spacing == route.along.in.spacing &&
+                                       other.down.in.spacing == route.down.in.spacing;
+                              }) -
+         routes.begin();
 }
 
 struct Plan {
   Resample step;
   std::vector<float> tables;
 
-  Resample::Source& source(const Route& route) { return step.sites[route.kind].sources[route.input]; }
+  Resample::Source& source(const Route& route) {
+    return step.sites[route.kind].sources[route.input];
+  }
 };
 
 Plan plan_in_floats(const Resample& step, const std::vector<Route>& routes) {
@@ -127,8 +133,10 @@ Plan plan_in_floats(const Resample& step, const std::vector<Route>& routes) {
   for (const Route& route : routes) {
     const Route& first = routes[first_alike(routes, route)];
     Resample::Source& source = plan.source(route);
-    source.down = &first == &route ? Taps::append(route.down, plan.tables) : plan.source(first).down;
-    source.along = &first == &route ? Taps::append(route.along, plan.tables) : plan.source(first).along;
+    source.down =
+        &first == &route ? Taps::append(route.down, plan.tables) : plan.source(first).down;
+    source.along =
+        &first == &route ? Taps::append(route.along, plan.tables) : plan.source(first).along;
   }
   const int tiles = divide_up(step.lines(), Resample::kTileLines);
   const int most = std::max(kScratchFloats / (step.scratch_pitch * Resample::kTileLines), 1);
@@ -146,7 +154,8 @@ void add_window(Plan& plan, const Route& route) {
   const int places = Resample::kTilePlaces >> sites.place_shift;
   for (int tile = 0; tile * Resample::kTilePlaces < plan.step.places(); ++tile) {
     const Span shown = Span{tile * places, (tile + 1) * places}.within(sites.places);
-    const Span columns = in_whole_runs(source.along.inputs_of(plan.tables.data(), shown), window.run);
+    const Span columns =
+        in_whole_runs(source.along.inputs_of(plan.tables.data(), shown), window.run);
     window.runs = std::max(window.runs, columns.size() / window.run);
     plan.tables.push_back(std::bit_cast<float>(columns.begin));
     plan.tables.push_back(std::bit_cast<float>(columns.end));
@@ -176,7 +185,9 @@ std::optional<Plan> plan_in_integers(const Resample& step, const std::vector<Rou
   std::vector<IntegerTaps> made;
   for (const Route& route : routes) {
     const std::size_t first = first_alike(routes, route);
-    const auto taps = first < made.size() ? made[first] : IntegerTaps::append(route.down, route.along, plan.tables);
+    const auto taps = first < made.size()
+                          ? made[first]
+                          : IntegerTaps::append(route.down, route.along, plan.tables);
     if (!taps || taps->error * largest_gain(step) > kSpareLevels) {
       return std::nullopt;
     }
@@ -189,7 +200,8 @@ std::optional<Plan> plan_in_integers(const Resample& step, const std::vector<Rou
   }
   // A GPU reads as many taps for each sample as the longest has.
   plan.step.window_words += kTapsInOneSum / 2;
-  return plan.step.window_words <= Resample::kMostWindowWords ? std::optional(std::move(plan)) : std::nullopt;
+  return plan.step.window_words <= Resample::kMostWindowWords ? std::optional(std::move(plan))
+                                                              : std::nullopt;
 }
 
 Footprint footprint_of(const Resample& step, const Picture& in, const Picture& out,
@@ -235,9 +247,11 @@ Operation resample(const Picture& in, const Picture& out, const ResampleSettings
   for (const Route& route : routes) {
     planes = std::max(planes, step.in[route.input].plane + 1);
   }
-  Operation operation = whole_picture(plan->step, in, planes, footprint_of(step, in, out, settings.placement.crop, routes));
+  Operation operation = whole_picture(plan->step, in, planes,
+                                      footprint_of(step, in, out, settings.placement.crop, routes));
   operation.tables = std::make_shared<const std::vector<float>>(std::move(plan->tables));
-  operation.device_scratch_floats = static_cast<std::size_t>(step.scratch_pitch) * plan->step.scratch_lines;
+  operation.device_scratch_floats =
+      static_cast<std::size_t>(step.scratch_pitch) * plan->step.scratch_lines;
   return operation;
 }
 

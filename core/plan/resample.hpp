@@ -98,7 +98,8 @@ struct Resample {
     return sideways ? component.rows(in_height) : component.columns(in_width);
   }
   /// An input sample, of any format and at any address.
-  [[nodiscard]] constexpr unsigned level(const Component& component, ConstPlane plane, int column, int row) const {
+  [[nodiscard]] constexpr unsigned level(const Component& component, ConstPlane plane, int column,
+                                         int row) const {
     return read_level(in, component, plane.at(0, sideways ? column : row), sideways ? row : column);
   }
 };

@@ -17,7 +17,9 @@ struct Span {
   int end = 0;
 
   [[nodiscard]] constexpr int size() const { return end - begin; }
-  [[nodiscard]] constexpr bool contains(int index) const { return static_cast<unsigned>(index - begin) < static_cast<unsigned>(size()); }
+  [[nodiscard]] constexpr bool contains(int index) const {
+    return static_cast<unsigned>(index - begin) < static_cast<unsigned>(size());
+  }
   [[nodiscard]] constexpr Span within(Span limits) const {
     const int first = std::max(begin, limits.begin);
     return {first, std::max(first, std::min(end, limits.end))};
@@ -77,8 +79,8 @@ CUDAFILTERS_ARITHMETIC int int_in_table(const float* entry) {
 #endif
 }
 
-/// An axis's weights, kept in an operation's tables as rows with a column for each output sample: the
-/// first input sample, the number of them, and then a row for each weight.
+/// An axis's weights, kept in an operation's tables as rows with a column for each output sample:
+/// the first input sample, the number of them, and then a row for each weight.
 struct Taps {
   int offset = 0;
   int pitch = 0;

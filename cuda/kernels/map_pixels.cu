@@ -17,7 +17,7 @@ struct Arguments {
   WideLayout wide;
   /// How many threads at each end of a warp only work for their neighbours: 0 or 1.
   int margin;
-  bool cosited;  ///< Whether `spread_cosited` will do.
+  bool cosited;        ///< Whether `spread_cosited` will do.
   bool whole_patches;  ///< And aligned ones.
   Job<PixelMap> job;
 };
@@ -54,7 +54,8 @@ __device__ __forceinline__ void spread_cosited(const PixelMap& step, int x, Floa
     const float from_right = __shfl_down_sync(kWholeWarp, row[0], 1);
     const float after = x + kPatchWidth < step.window.width ? from_right : row[1];
     const float share = step.across[1].after;
-    row = {{row[0], fmaf(row[1] - row[0], share, row[0]), row[1], fmaf(after - row[1], share, row[1])}};
+    row = {{row[0], fmaf(row[1] - row[0], share, row[0]), row[1],
+            fmaf(after - row[1], share, row[1])}};
   }
 }
 
@@ -108,20 +109,20 @@ __device__ __forceinline__ void quantise_colour(const PixelMap& step, const Floa
   quantise_component<Columns, Rows>(step, 2, patch, levels);
 }
 
-__device__ __forceinline__ void map_apart(const PixelMap& step,
-                                          FloatPatch& patch, LevelPatch& levels) {
+__device__ __forceinline__ void map_apart(const PixelMap& step, FloatPatch& patch,
+                                          LevelPatch& levels) {
   with_function(step.function, [&](const auto& function) {
 #pragma unroll
-  for (int index = 0; index < kPatchWidth * kPatchHeight; ++index) {
-    const int row = index / kPatchWidth;
-    const int column = index % kPatchWidth;
-    patch[0][row][column] = function(Colour{patch[0][row][column], 0.0F, 0.0F}).first;
-    if (column < kPatchWidth / 2) {
-      const Colour chroma = function(Colour{0.0F, patch[1][row][column], patch[2][row][column]});
-      patch[1][row][column] = chroma.second;
-      patch[2][row][column] = chroma.third;
+    for (int index = 0; index < kPatchWidth * kPatchHeight; ++index) {
+      const int row = index / kPatchWidth;
+      const int column = index % kPatchWidth;
+      patch[0][row][column] = function(Colour{patch[0][row][column], 0.0F, 0.0F}).first;
+      if (column < kPatchWidth / 2) {
+        const Colour chroma = function(Colour{0.0F, patch[1][row][column], patch[2][row][column]});
+        patch[1][row][column] = chroma.second;
+        patch[2][row][column] = chroma.third;
+      }
     }
-  }
   });
   if (step.out[1].shift_y == 1) {
     gather_down<kPatchWidth / 2>(patch);
@@ -142,15 +143,15 @@ __device__ __forceinline__ void map_together(const PixelMap& step, bool cosited,
   }
   with_function(step.function, [&](const auto& function) {
 #pragma unroll
-  for (int index = 0; index < kPatchWidth * kPatchHeight; ++index) {
-    float& first = patch[0][index / kPatchWidth][index % kPatchWidth];
-    float& second = patch[1][index / kPatchWidth][index % kPatchWidth];
-    float& third = patch[2][index / kPatchWidth][index % kPatchWidth];
-    const Colour mapped = function(Colour{first, second, third});
-    first = mapped.first;
-    second = mapped.second;
-    third = mapped.third;
-  }
+    for (int index = 0; index < kPatchWidth * kPatchHeight; ++index) {
+      float& first = patch[0][index / kPatchWidth][index % kPatchWidth];
+      float& second = patch[1][index / kPatchWidth][index % kPatchWidth];
+      float& third = patch[2][index / kPatchWidth][index % kPatchWidth];
+      const Colour mapped = function(Colour{first, second, third});
+      first = mapped.first;
+      second = mapped.second;
+      third = mapped.third;
+    }
   });
   const Component& chroma = step.out[1];
   if (chroma.shift_x == 0) {
@@ -202,10 +203,12 @@ struct DecodedToRgb {
 
 /// How many blocks fit on a multiprocessor with no registers spilled.
 template <class Shape>
-constexpr int kBlocksAtOnce = std::min(std::is_same_v<Shape, AnyShape> ? 10 : 16, kMostResidentThreads / (kWarps * kWarpSize));
+constexpr int kBlocksAtOnce = std::min(std::is_same_v<Shape, AnyShape> ? 10 : 16,
+                                       kMostResidentThreads / (kWarps * kWarpSize));
 
 template <class Shape>
-__global__ __launch_bounds__(kWarps* kWarpSize, kBlocksAtOnce<Shape>) void map_pixels(const __grid_constant__ Arguments arguments) {
+__global__ __launch_bounds__(kWarps* kWarpSize, kBlocksAtOnce<Shape>) void map_pixels(
+    const __grid_constant__ Arguments arguments) {
   constexpr bool kWhole = !std::is_same_v<Shape, AnyShape>;
   const auto& [wide, margin, cosited, whole_patches, job] = settled<Shape>(arguments);
   const PixelMap& step = job.step;
@@ -239,7 +242,9 @@ __global__ __launch_bounds__(kWarps* kWarpSize, kBlocksAtOnce<Shape>) void map_p
     quantise_component<kPatchWidth, kPatchHeight>(step, kAlpha, patch, levels);
   }
   if (inside && lane >= 0 && lane < writers) {
-    PatchWriter<kPatchWidth, kPatchHeight, Planes, kWhole>(step.out, job.out, levels, x, y, step.window.width, step.window.height).write();
+    PatchWriter<kPatchWidth, kPatchHeight, Planes, kWhole>(step.out, job.out, levels, x, y,
+                                                           step.window.width, step.window.height)
+        .write();
   }
 }
 
@@ -250,7 +255,8 @@ bool has_whole_patches(const Job<PixelMap>& job) {
 
 template <class... Shapes>
 struct Kernels {
-  static inline const std::array kAll{reinterpret_cast<const void*>(map_pixels<Shapes>)..., reinterpret_cast<const void*>(map_pixels<AnyShape>)};
+  static inline const std::array kAll{reinterpret_cast<const void*>(map_pixels<Shapes>)...,
+                                      reinterpret_cast<const void*>(map_pixels<AnyShape>)};
 
   static const void* first_that_fits(Arguments& arguments) {
     const std::array each{has_shape<Shapes>(arguments)...};
@@ -258,7 +264,9 @@ struct Kernels {
   }
 };
 
-using MapKernels = Kernels<DecodedToRgb<Arrangement::pixels, 4>, DecodedToRgb<Arrangement::pixels, 3>, DecodedToRgb<Arrangement::planar, 1>>;
+using MapKernels =
+    Kernels<DecodedToRgb<Arrangement::pixels, 4>, DecodedToRgb<Arrangement::pixels, 3>,
+            DecodedToRgb<Arrangement::planar, 1>>;
 
 }  // namespace
 
@@ -266,8 +274,9 @@ void launch(const Job<PixelMap>& job, const Launcher& launcher) {
   const PixelMap& step = job.step;
   Arguments arguments{.wide = wide_layout_of(job),
                       .margin = step.spreads_across || step.gathers_from_before ? 1 : 0,
- .cosited = step.reads_colour && step.in[1].shift_x == 1 && step.across[0].before == 0 && step.across[0].after == 0,
-.whole_patches = has_whole_patches(job),
+                      .cosited = step.reads_colour && step.in[1].shift_x == 1 &&
+                                 step.across[0].before == 0 && step.across[0].after == 0,
+                      .whole_patches = has_whole_patches(job),
                       .job = job};
   const int block_width = kWarps * (kWarpSize - (2 * arguments.margin)) * kPatchWidth;
   launcher({MapKernels::first_that_fits(arguments),

@@ -14,7 +14,16 @@ constexpr int kPatchHeight = PixelMap::kPatchHeight;
 using FloatPatch = Patch<float, kPatchWidth, kPatchHeight>;
 
 /// The layouts that have wide loads. All but one have 8 bits.
-enum class WideLayout { none, pixels, triples, pairs, semi_planar, deep_semi_planar, planar, planar_halves };
+enum class WideLayout {
+  none,
+  pixels,
+  triples,
+  pairs,
+  semi_planar,
+  deep_semi_planar,
+  planar,
+  planar_halves
+};
 
 inline WideLayout wide_layout_of(const Job<PixelMap>& job) {
   const Layout& in = job.step.in;
@@ -139,11 +148,13 @@ class PatchReader {
 
   /// Three words are spread to four, and then read as pixels that have four bytes.
   __device__ __forceinline__ void read_triples(FloatPatch& patch) const {
-    const Array<Run<3, kPatchWidth>, kPatchHeight> rows{{load<3, kPatchWidth>(0, pixel_row(0)), load<3, kPatchWidth>(0, pixel_row(1))}};
+    const Array<Run<3, kPatchWidth>, kPatchHeight> rows{
+        {load<3, kPatchWidth>(0, pixel_row(0)), load<3, kPatchWidth>(0, pixel_row(1))}};
 #pragma unroll
     for (int row = 0; row < kPatchHeight; ++row) {
       const auto& words = rows[row].words;
-      const Run<4, kPatchWidth> pixels{{{words[0], __funnelshift_r(words[0], words[1], 24), __funnelshift_r(words[1], words[2], 16), words[2] >> 8}}};
+      const Run<4, kPatchWidth> pixels{{{words[0], __funnelshift_r(words[0], words[1], 24),
+                                         __funnelshift_r(words[1], words[2], 16), words[2] >> 8}}};
 #pragma unroll
       for (int component = 0; component < 3; ++component) {
         unpack<1>(pixels, component, patch[component][row]);

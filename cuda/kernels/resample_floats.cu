@@ -18,9 +18,12 @@ constexpr int runs_a_thread(int step) {
 using Arguments = ResampleArguments;
 
 /// Where column 0 of a line would be. Scratch memory starts at the launch's first line.
-__device__ __forceinline__ float* scratch_line(const Arguments& arguments, const Resample::Sites& sites, int component, int line) {
+__device__ __forceinline__ float* scratch_line(const Arguments& arguments,
+                                               const Resample::Sites& sites, int component,
+                                               int line) {
   const int row = line - (arguments.lines.begin >> sites.line_shift);
-  return arguments.workspace.scratch + ((row * arguments.job.step.scratch_pitch) + sites.sources[component].scratch);
+  return arguments.workspace.scratch +
+         ((row * arguments.job.step.scratch_pitch) + sites.sources[component].scratch);
 }
 
 __device__ __forceinline__ void store_floats(float* to, float a, float b, float c, float d) {
@@ -36,10 +39,12 @@ __device__ __forceinline__ void filter_any(const Arguments& arguments, int kind,
   const int row_step = step.sites[kind].sources[index].down.step;
   const auto sum = weighted_sum<Floats<kRun>>(taps, [&](int tap) {
     return Floats<kRun>::from([&](int column) {
-      return static_cast<float>(step.level(component, plane, min(x + column, last), taps.first + (tap * row_step)));
+      return static_cast<float>(
+          step.level(component, plane, min(x + column, last), taps.first + (tap * row_step)));
     });
   });
-  store_floats(scratch_line(arguments, step.sites[kind], index, line) + x, sum[0], sum[1], sum[2], sum[3]);
+  store_floats(scratch_line(arguments, step.sites[kind], index, line) + x, sum[0], sum[1], sum[2],
+               sum[3]);
 }
 
 /// Filters the runs that lie wholly within `end`, from column `x` on.
@@ -88,8 +93,8 @@ __device__ __forceinline__ void filter_wide(const Arguments& arguments, const Gr
 }
 
 /// A warp makes part of one line, for one group.
-__global__ __launch_bounds__(kWarps * kWarpSize, 6) void filter_down(
-    const __grid_constant__ Arguments arguments) {
+__global__ __launch_bounds__(kWarps* kWarpSize,
+                             6) void filter_down(const __grid_constant__ Arguments arguments) {
   const Resample& step = arguments.job.step;
   const Group& group = arguments.groups[static_cast<int>(blockIdx.z)];
   const Resample::Sites& sites = step.sites[group.kind];
@@ -130,27 +135,33 @@ __global__ __launch_bounds__(kWarps * kWarpSize, 6) void filter_down(
   }
 }
 
-__global__ __launch_bounds__(TileMaker::kThreads, 8) void filter_along(const __grid_constant__ Arguments arguments) {
+__global__ __launch_bounds__(TileMaker::kThreads,
+                             8) void filter_along(const __grid_constant__ Arguments arguments) {
   __shared__ TileMaker::Tile tile;
-  TileMaker(arguments, tile).make<4>([&]<class Levels>(const Resample::Sites& sites, int component, int place, int row, Levels& levels) {
-    const Taps& along = sites.sources[component].along;
-    const Taps::Column taps = along.of(arguments.workspace.tables, place);
-    const int line = (TileMaker::first_line(arguments) >> sites.line_shift) + row;
-    const float* from = scratch_line(arguments, sites, component, line) + taps.first;
-    levels = weighted_sum<Levels>(taps, [&](int tap) {
-      return Levels::from([&](int index) { return __ldg(from + (index * arguments.job.step.scratch_pitch) + (tap * along.step)); });
-    });
-  });
+  TileMaker(arguments, tile)
+      .make<4>([&]<class Levels>(const Resample::Sites& sites, int component, int place, int row,
+                                 Levels& levels) {
+        const Taps& along = sites.sources[component].along;
+        const Taps::Column taps = along.of(arguments.workspace.tables, place);
+        const int line = (TileMaker::first_line(arguments) >> sites.line_shift) + row;
+        const float* from = scratch_line(arguments, sites, component, line) + taps.first;
+        levels = weighted_sum<Levels>(taps, [&](int tap) {
+          return Levels::from([&](int index) {
+            return __ldg(from + (index * arguments.job.step.scratch_pitch) + (tap * along.step));
+          });
+        });
+      });
 }
 
 }  // namespace
 
 void launch_in_floats(const Job<Resample>& job, Workspace workspace, const Launcher& launcher) {
   const Resample& step = job.step;
-  Arguments arguments(job, workspace, [&](const Component& component, const Resample::Source& source) {
-    return sample_bytes(step.in) > 0 && component.step <= 4 && !step.sideways &&
-           source.down.longest <= kTapsInOneSum && is_aligned(job.in[component.plane], 16);
-  });
+  Arguments arguments(
+      job, workspace, [&](const Component& component, const Resample::Source& source) {
+        return sample_bytes(step.in) > 0 && component.step <= 4 && !step.sideways &&
+               source.down.longest <= kTapsInOneSum && is_aligned(job.in[component.plane], 16);
+      });
   int warps = 0;
   for (int index = 0; index < arguments.group_count; ++index) {
     const Group& group = arguments.groups[index];
@@ -161,9 +172,12 @@ void launch_in_floats(const Job<Resample>& job, Workspace workspace, const Launc
   for (int first = lines.begin; first < lines.end; first += step.scratch_lines) {
     arguments.lines = Span{first, first + step.scratch_lines}.within(lines);
     launcher({reinterpret_cast<const void*>(filter_down),
-              dim3(warps, divide_up(arguments.lines.size(), kWarps), arguments.group_count), dim3(kWarpSize, kWarps)},
+              dim3(warps, divide_up(arguments.lines.size(), kWarps), arguments.group_count),
+              dim3(kWarpSize, kWarps)},
              &arguments);
-    launcher({reinterpret_cast<const void*>(filter_along), arguments.tiles(), dim3(TileMaker::kThreads)}, &arguments);
+    launcher(
+        {reinterpret_cast<const void*>(filter_along), arguments.tiles(), dim3(TileMaker::kThreads)},
+        &arguments);
   }
 }
 

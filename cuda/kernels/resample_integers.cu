@@ -22,7 +22,7 @@ struct Feed {
   Taps down;
   int first_sum = 0;
   Resample::Window window;
-  int items = 0;  ///< Runs, of all the window's lines.
+  int items = 0;                                      ///< Runs, of all the window's lines.
   Array<int, kComponents> offsets{{-1, -1, -1, -1}};  ///< Of each member's window.
 };
 
@@ -96,13 +96,14 @@ struct Rows {
 
 /// Filters one run down, `Pairs` times two rows at a time. Rows past the last have no weight.
 template <int Pairs, class Load>
-__device__ __forceinline__ void filter_down(const Taps::Column& taps, Rows rows, Sums& sums, const Load& load) {
+__device__ __forceinline__ void filter_down(const Taps::Column& taps, Rows rows, Sums& sums,
+                                            const Load& load) {
   static_assert(kMostPairsAtOnce % Pairs == 0);
   const int last = taps.count - 1;
   const float* weight = taps.weights;
   int first = 0;
 #pragma unroll 1
-  do {  // NOLINT(*-avoid-do-while): there is always a first tap.
+  do {                              // NOLINT(*-avoid-do-while): there is always a first tap.
     Array<Words, 2 * Pairs> words;  // NOLINT(*-member-init)
 #pragma unroll
     for (int row = 0; row < 2 * Pairs; ++row) {
@@ -113,9 +114,13 @@ __device__ __forceinline__ void filter_down(const Taps::Column& taps, Rows rows,
       const int weights = int_in_table(weight);
 #pragma unroll
       for (int half = 0; half < 8; ++half) {
-        const std::uint32_t bytes = __byte_perm(words[2 * pair][half / 2], words[(2 * pair) + 1][half / 2], half % 2 == 0 ? 0x5140 : 0x7362);
+        const std::uint32_t bytes =
+            __byte_perm(words[2 * pair][half / 2], words[(2 * pair) + 1][half / 2],
+                        half % 2 == 0 ? 0x5140 : 0x7362);
         asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sums[2 * half]) : "r"(weights), "r"(bytes));
-        asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sums[(2 * half) + 1]) : "r"(weights), "r"(bytes));
+        asm("dp2a.hi.s32.u32 %0, %1, %2, %0;"
+            : "+r"(sums[(2 * half) + 1])
+            : "r"(weights), "r"(bytes));
       }
     }
     first += 2 * Pairs;
@@ -131,29 +136,36 @@ __device__ __forceinline__ void store_run(const Feed& feed, const Sums& sums, st
     if (Step == 1 || feed.offsets[place] >= 0) {
       std::uint32_t* to = run + feed.offsets[place];
       const auto word = [&](int index) {
-        return __byte_perm(sums[(2 * index * Step) + place], sums[(((2 * index) + 1) * Step) + place], 0x6521);
+        return __byte_perm(sums[(2 * index * Step) + place],
+                           sums[(((2 * index) + 1) * Step) + place], 0x6521);
       };
       if constexpr (Step > 2) {
         *reinterpret_cast<uint2*>(to) = {word(0), word(1)};
       } else {
 #pragma unroll
         for (int first = 0; first < 8 / Step; first += 4) {
-          *reinterpret_cast<uint4*>(to + first) = {word(first), word(first + 1), word(first + 2), word(first + 3)};
+          *reinterpret_cast<uint4*>(to + first) = {word(first), word(first + 1), word(first + 2),
+                                                   word(first + 3)};
         }
       }
     }
   }
 }
 
-__device__ __forceinline__ void fill_run(const Feed& feed, const Taps::Column& taps, int x, std::uint32_t* run) {
-  const Rows rows{feed.plane.at(x * feed.step, taps.first), static_cast<int>(feed.plane.pitch) * feed.down.step};
+__device__ __forceinline__ void fill_run(const Feed& feed, const Taps::Column& taps, int x,
+                                         std::uint32_t* run) {
+  const Rows rows{feed.plane.at(x * feed.step, taps.first),
+                  static_cast<int>(feed.plane.pitch) * feed.down.step};
   Sums sums;  // NOLINT(*-member-init)
 #pragma unroll
   for (int& sum : sums.items) {
     sum = feed.first_sum;
   }
   if (x >= feed.wide_columns) {
-    filter_down<1>(taps, rows, sums, [bytes = (feed.columns - x) * feed.step](const std::uint8_t* from) { return load_bytes(from, bytes); });
+    filter_down<1>(taps, rows, sums,
+                   [bytes = (feed.columns - x) * feed.step](const std::uint8_t* from) {
+                     return load_bytes(from, bytes);
+                   });
   } else if (feed.step == 3) {
     filter_down<2>(taps, rows, sums, load_three_words);
   } else if (feed.down.longest <= 2) {
@@ -161,7 +173,8 @@ __device__ __forceinline__ void fill_run(const Feed& feed, const Taps::Column& t
   } else {
     filter_down<2>(taps, rows, sums, load_wide);
   }
-  with_constant<1, 2, 3, 4>(feed.step, [&](auto bytes) { store_run<decltype(bytes)::value>(feed, sums, run); });
+  with_constant<1, 2, 3, 4>(
+      feed.step, [&](auto bytes) { store_run<decltype(bytes)::value>(feed, sums, run); });
 }
 
 /// The groups' runs follow each other round the block's warps.
@@ -185,7 +198,8 @@ __device__ __forceinline__ void fill_windows(const Arguments& arguments) {
       const Span columns = window.columns(tables, static_cast<int>(blockIdx.x));
       const Taps::Column taps = feed.down.of(tables, line);
       if (column < columns.size()) {
-        fill_run(feed, taps, columns.begin + column, windows + ((row * window.pitch) + (column >> 1)));
+        fill_run(feed, taps, columns.begin + column,
+                 windows + ((row * window.pitch) + (column >> 1)));
       }
     }
   }
@@ -193,7 +207,8 @@ __device__ __forceinline__ void fill_windows(const Arguments& arguments) {
 
 /// Every thread goes round as often as the longest needs. What it reads too many has no weight.
 template <int Lines>
-__device__ __forceinline__ void filter_along(const float* tables, const Resample::Source& source, int place, int row, Floats<Lines>& levels) {
+__device__ __forceinline__ void filter_along(const float* tables, const Resample::Source& source,
+                                             int place, int row, Floats<Lines>& levels) {
   const Resample::Window& window = source.window;
   const Taps::Column taps = source.along.of(tables, place);
   const int column = taps.first - window.columns(tables, static_cast<int>(blockIdx.x)).begin;
@@ -210,7 +225,9 @@ __device__ __forceinline__ void filter_along(const float* tables, const Resample
     Array<std::uint32_t, kAhead> weights;  // NOLINT(*-member-init)
 #pragma unroll
     for (int pair = 0; pair < kAhead; ++pair, weight += taps.pitch) {
-      asm volatile("{.reg .pred p; setp.gt.s32 p, %2, %3; @p ld.global.nc.u32 %0, [%1];}" : "=r"(weights[pair]) : "l"(weight), "r"(left), "r"(2 * pair));
+      asm volatile("{.reg .pred p; setp.gt.s32 p, %2, %3; @p ld.global.nc.u32 %0, [%1];}"
+                   : "=r"(weights[pair])
+                   : "l"(weight), "r"(left), "r"(2 * pair));
     }
 #pragma unroll
     for (int pair = 0; pair < kAhead && (pair == 0 || 2 * pair < left); ++pair) {
@@ -225,7 +242,10 @@ __device__ __forceinline__ void filter_along(const float* tables, const Resample
     from += kAhead;
     left -= 2 * kAhead;
   } while (left > 0);
-  levels = level_of_sum(Floats<Lines>::from([&](int line) { return static_cast<float>((high[line] * 256) + low[line]); }), source.unit);
+  levels = level_of_sum(Floats<Lines>::from([&](int line) {
+                          return static_cast<float>((high[line] * 256) + low[line]);
+                        }),
+                        source.unit);
 }
 
 /// From YUV to upright NV12, as for an encoder.
@@ -253,20 +273,24 @@ struct ToNv12 {
 };
 
 template <class Shape, int Blocks>
-__global__ __launch_bounds__(kThreads, Blocks) void resample_integers(const __grid_constant__ Arguments arguments) {
+__global__ __launch_bounds__(kThreads, Blocks) void resample_integers(
+    const __grid_constant__ Arguments arguments) {
   __shared__ TileMaker::Tile tile;
   fill_windows(arguments);
   __syncthreads();
   const auto& shared = settled<Shape>(arguments.shared);
-  TileMaker(shared, tile).make<8>([&](const Resample::Sites& sites, int component, int place, int row, auto& levels) {
-    filter_along(arguments.shared.workspace.tables, sites.sources[component], place, row, levels);
-  });
+  TileMaker(shared, tile)
+      .make<8>([&](const Resample::Sites& sites, int component, int place, int row, auto& levels) {
+        filter_along(arguments.shared.workspace.tables, sites.sources[component], place, row,
+                     levels);
+      });
 }
 
 const void* const kGeneral = reinterpret_cast<const void*>(resample_integers<AnyShape, 7>);
 const void* const kToNv12 = reinterpret_cast<const void*>(resample_integers<ToNv12, 8>);
 
-static_assert(sizeof(TileMaker::Tile) + (Resample::kMostWindowWords * sizeof(std::uint32_t)) <= 48 << 10);
+static_assert(sizeof(TileMaker::Tile) + (Resample::kMostWindowWords * sizeof(std::uint32_t)) <=
+              48 << 10);
 
 }  // namespace
 
@@ -275,7 +299,9 @@ void launch_in_integers(const Job<Resample>& job, Workspace workspace, const Lau
   for (int index = 0; index < arguments.shared.group_count; ++index) {
     arguments.feeds[index] = feed_of(arguments.shared, arguments.shared.groups[index]);
   }
-  launcher({has_shape<ToNv12>(arguments.shared) ? kToNv12 : kGeneral, arguments.shared.tiles(), dim3(kThreads), job.step.window_words * sizeof(std::uint32_t)}, &arguments);
+  launcher({has_shape<ToNv12>(arguments.shared) ? kToNv12 : kGeneral, arguments.shared.tiles(),
+            dim3(kThreads), job.step.window_words * sizeof(std::uint32_t)},
+           &arguments);
 }
 
 std::vector<const void*> resample_integers_kernels() {

@@ -30,7 +30,8 @@ struct ResampleArguments {
   ResampleArguments(const Job<Resample>& whole, Workspace memory, const IsWide& is_wide)
       : workspace(memory), job(whole) {
     const Resample& step = job.step;
-    lines = step.transposed ? Span{job.area.x, job.area.right()} : Span{job.area.y, job.area.bottom()};
+    lines =
+        step.transposed ? Span{job.area.x, job.area.right()} : Span{job.area.y, job.area.bottom()};
     for (int kind = 0; kind < step.kinds_of_site(); ++kind) {
       for (int index = 0; index < kComponents; ++index) {
         const Resample::Source& source = step.sites[kind].sources[index];
@@ -42,10 +43,12 @@ struct ResampleArguments {
   }
 
   [[nodiscard]] dim3 tiles() const {
-    return dim3(divide_up(job.step.places(), Resample::kTilePlaces), divide_up(lines.size(), Resample::kTileLines));
+    return dim3(divide_up(job.step.places(), Resample::kTilePlaces),
+                divide_up(lines.size(), Resample::kTileLines));
   }
 
-  [[nodiscard]] __device__ __forceinline__ bool wants(const Resample::Sites& sites, int line) const {
+  [[nodiscard]] __device__ __forceinline__ bool wants(const Resample::Sites& sites,
+                                                      int line) const {
     return sites.lines.contains(line) && (line << sites.line_shift) < lines.end;
   }
 
@@ -54,7 +57,8 @@ struct ResampleArguments {
     const Layout& in = job.step.in;
     Group* const end = groups.items + group_count;
     Group* group = std::find_if(groups.items, end, [&](const Group& other) {
-      return wide && other.kind == kind && other.step == in[index].step && in[other.leader].plane == in[index].plane;
+      return wide && other.kind == kind && other.step == in[index].step &&
+             in[other.leader].plane == in[index].plane;
     });
     if (group == end) {
       groups[group_count++] = {.kind = kind, .leader = index, .step = wide ? in[index].step : 0};
@@ -82,7 +86,9 @@ class TileMaker {
   };
 
   /// The first place and line of this block's tile, in pixels.
-  static __device__ __forceinline__ int first_place() { return static_cast<int>(blockIdx.x) * kPlaces; }
+  static __device__ __forceinline__ int first_place() {
+    return static_cast<int>(blockIdx.x) * kPlaces;
+  }
   static __device__ __forceinline__ int first_line(const ResampleArguments& arguments) {
     return arguments.lines.begin + (static_cast<int>(blockIdx.y) * kLines);
   }
@@ -90,8 +96,8 @@ class TileMaker {
   __device__ __forceinline__ TileMaker(const ResampleArguments& arguments, Tile& tile)
       : arguments_(arguments), step_(arguments.job.step), tile_(tile) {}
 
-  /// `filter(sites, component, place, line, levels)` filters along as many lines as `levels` has, from that
-  /// one of the tile on. Lines that are border, or past the end, may have any numbers.
+  /// `filter(sites, component, place, line, levels)` filters along as many lines as `levels` has,
+  /// from that one of the tile on. Lines that are border, or past the end, may have any numbers.
   template <int LinesAtOnce, class Filter>
   __device__ __forceinline__ void make(const Filter& filter) const {
     fill<0, LinesAtOnce>(filter);
@@ -119,11 +125,14 @@ class TileMaker {
   }
 
   template <int Kind, int Lines, class Filter>
-  __device__ __forceinline__ void fill_samples(const Filter& filter, int across, int down, int place, int line) const {
+  __device__ __forceinline__ void fill_samples(const Filter& filter, int across, int down,
+                                               int place, int line) const {
     using Levels = Floats<Lines>;
     const Resample::Sites& sites = step_.sites[Kind];
-    const bool has_picture = sites.places.contains(place) && line + Lines > sites.lines.begin && line < sites.lines.end;
-    const bool has_border = !has_picture || line < sites.lines.begin || line + Lines > sites.lines.end;
+    const bool has_picture =
+        sites.places.contains(place) && line + Lines > sites.lines.begin && line < sites.lines.end;
+    const bool has_border =
+        !has_picture || line < sites.lines.begin || line + Lines > sites.lines.end;
     const auto filtered = [&](int component) {
       Levels levels;
       if (has_picture && sites.sources[component].is_used()) {
@@ -140,10 +149,12 @@ class TileMaker {
       const auto store = [&](int first, int stride) {
 #pragma unroll
         for (int index = 0; index < Lines; ++index) {
-          tile_.levels[component][first + (index * stride)] = quantise(levels[index], step_.out[component].max);
+          tile_.levels[component][first + (index * stride)] =
+              quantise(levels[index], step_.out[component].max);
         }
       };
-      step_.transposed ? store((across * kTransposedPitch) + down, 1) : store((down * kUprightPitch) + across, kUprightPitch);
+      step_.transposed ? store((across * kTransposedPitch) + down, 1)
+                       : store((down * kUprightPitch) + across, kUprightPitch);
     };
     const Colour colour{filtered(0), filtered(1), filtered(2)};
     if constexpr (Kind == 0) {
@@ -166,7 +177,8 @@ class TileMaker {
     const auto top = static_cast<int>(transposed ? first / kLines : first / kPlaces) * kPatchRows;
     const int x = (transposed ? first_line(arguments_) : first_place()) + left;
     const int y = (transposed ? first_place() : first_line(arguments_)) + top;
-    if (x >= step_.out_width || y >= step_.out_height || (transposed ? x : y) >= arguments_.lines.end) {
+    if (x >= step_.out_width || y >= step_.out_height ||
+        (transposed ? x : y) >= arguments_.lines.end) {
       return;
     }
     const int pitch = transposed ? kTransposedPitch : kUprightPitch;
@@ -175,14 +187,18 @@ class TileMaker {
     for (int index = 0; index < kComponents; ++index) {
       const Component& component = step_.out[index];
       if (index == 0 || component.exists()) {
-        const std::uint16_t* from = &tile_.levels[index][((top >> component.shift_y) * pitch) + (left >> component.shift_x)];
+        const std::uint16_t* from =
+            &tile_
+                 .levels[index][((top >> component.shift_y) * pitch) + (left >> component.shift_x)];
 #pragma unroll
         for (int at = 0; at < kPatchColumns * kPatchRows; ++at) {
-          levels[index][at / kPatchColumns][at % kPatchColumns] = from[(at / kPatchColumns * pitch) + (at % kPatchColumns)];
+          levels[index][at / kPatchColumns][at % kPatchColumns] =
+              from[(at / kPatchColumns * pitch) + (at % kPatchColumns)];
         }
       }
     }
-    PatchWriter(step_.out, arguments_.job.out, levels, x, y, step_.out_width, step_.out_height).write();
+    PatchWriter(step_.out, arguments_.job.out, levels, x, y, step_.out_width, step_.out_height)
+        .write();
   }
 
   const ResampleArguments& arguments_;

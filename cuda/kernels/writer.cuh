@@ -49,20 +49,20 @@ __device__ __forceinline__ void store_run(unsigned char* to, int count, const It
     }
   } else {
 #pragma unroll
-  for (int access = 0; access < kBytes / kAccess; ++access) {
-    if constexpr (kAccess == 16) {
-      reinterpret_cast<uint4*>(to)[access] = {words[4 * access], words[(4 * access) + 1],
-                                              words[(4 * access) + 2], words[(4 * access) + 3]};
-    } else if constexpr (kAccess == 8) {
-      reinterpret_cast<uint2*>(to)[access] = {words[2 * access], words[(2 * access) + 1]};
-    } else if constexpr (kAccess == 4) {
-      reinterpret_cast<unsigned*>(to)[access] = words[access];
-    } else {
-      const auto half =
-          static_cast<unsigned short>(words[access / 2] >> (16 * (access % 2)));  // NOLINT(*-int)
-      reinterpret_cast<unsigned short*>(to)[access] = half;                       // NOLINT(*-int)
+    for (int access = 0; access < kBytes / kAccess; ++access) {
+      if constexpr (kAccess == 16) {
+        reinterpret_cast<uint4*>(to)[access] = {words[4 * access], words[(4 * access) + 1],
+                                                words[(4 * access) + 2], words[(4 * access) + 3]};
+      } else if constexpr (kAccess == 8) {
+        reinterpret_cast<uint2*>(to)[access] = {words[2 * access], words[(2 * access) + 1]};
+      } else if constexpr (kAccess == 4) {
+        reinterpret_cast<unsigned*>(to)[access] = words[access];
+      } else {
+        const auto half =
+            static_cast<unsigned short>(words[access / 2] >> (16 * (access % 2)));  // NOLINT(*-int)
+        reinterpret_cast<unsigned short*>(to)[access] = half;                       // NOLINT(*-int)
+      }
     }
-  }
   }
 }
 
@@ -124,8 +124,8 @@ class PatchWriter {
       for (int row = 0; row < Rows; ++row) {
         if (row == 0 || (row << shift_y) < min(rows_, Rows)) {
           store_run<Bytes, (Columns >> Shift), Whole>(first + (row * plane.pitch),
-                                               ((columns_ - 1) >> Shift) + 1,
-                                               [&](int index) { return item(row, index); });
+                                                      ((columns_ - 1) >> Shift) + 1,
+                                                      [&](int index) { return item(row, index); });
         }
       }
     }
@@ -203,8 +203,8 @@ class PatchWriter {
   }
 
   /// Eight samples lie in three or four words, of which the outer ones may be shared with the
-  /// neighbouring patches: by a shuffle if the next thread has that patch, and otherwise by atomics.
-  /// Samples past the picture's edge are 0. Rows must be aligned to words.
+  /// neighbouring patches: by a shuffle if the next thread has that patch, and otherwise by
+  /// atomics. Samples past the picture's edge are 0. Rows must be aligned to words.
   __device__ __forceinline__ void write_v210() const {
     if constexpr (Columns == 4) {
       constexpr unsigned kAll = (1U << 30) - 1;
@@ -214,8 +214,10 @@ class PatchWriter {
       unsigned lane = 0;
       asm("mov.u32 %0, %%laneid;" : "=r"(lane));
       const int place = (y_ << 16) + x_;
-      const bool joins_left = __shfl_up_sync(warp, place, 1) == place - Columns && ((warp << 1 >> lane) & 1) != 0;
-      const bool joins_right = __shfl_down_sync(warp, place, 1) == place + Columns && ((warp >> 1 >> lane) & 1) != 0;
+      const bool joins_left =
+          __shfl_up_sync(warp, place, 1) == place - Columns && ((warp << 1 >> lane) & 1) != 0;
+      const bool joins_right =
+          __shfl_down_sync(warp, place, 1) == place + Columns && ((warp >> 1 >> lane) & 1) != 0;
       const int row_words = 4 * ((x_ + columns_ + 5) / 6);
 #pragma unroll
       for (int row = 0; row < Rows; ++row) {
@@ -230,7 +232,8 @@ class PatchWriter {
                                         sample(6) | (sample(7) << 10)}};
         auto* words = reinterpret_cast<unsigned*>(planes_[0].at(0, y_ + row)) + first_word;
         const int owned = columns_ > Columns ? 80 + skipped : 30 * (row_words - first_word);
-        const unsigned from_right = __shfl_down_sync(warp, static_cast<unsigned>(triples[0] << skipped) & kAll, 1);
+        const unsigned from_right =
+            __shfl_down_sync(warp, static_cast<unsigned>(triples[0] << skipped) & kAll, 1);
         Bits64 pending = 0;
 #pragma unroll
         for (int word = 0; word < 7; ++word) {

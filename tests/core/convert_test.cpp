@@ -178,7 +178,8 @@ TEST_P(Conversion, IntegerWeightsStayAccurateWhereTheirErrorsAddUp) {
   for (const int side : {23, 41, 67, 190}) {
     Image in = noise({"Y444", 300, 150, Levels::limited});
     for (Component& component : in.components) {
-      std::ranges::transform(component.words, component.words.begin(), [](auto word) { return word % 2 * 255; });
+      std::ranges::transform(component.words, component.words.begin(),
+                             [](auto word) { return word % 2 * 255; });
     }
     for (const char* to : {"RGB", "Y444_10LE"}) {
       ASSERT_TRUE(expect_converted(in, {to, side, side}, {.method = "lanczos"}));
