@@ -19,8 +19,8 @@ namespace {
 
 using cudafilters::ObjectPtr;
 
-constexpr std::array kElements{"cudagradientsrc", "cudagray",   "cudavflip",
-                               "cudaflip",        "cudainvert", "cudakernel"};
+constexpr std::array kElements{"cudagradientsrc", "cudagray",   "cudavflip",       "cudaflip",
+                               "cudainvert",      "cudakernel", "cudavideoconvert"};
 
 ObjectPtr<GstElement> make(const char* name) {
   GstElement* element = gst_element_factory_make(name, nullptr);

@@ -91,8 +91,8 @@ TEST_P(Caps, NoElementAddsAColorimetryWithoutAChromaSite) {
   const std::string rgb = "videotestsrc num-buffers=1 ! " + Spec{"RGB", 64, 48}.caps() + " ! ";
   for (const std::string& head :
        {source + "cudavflip", source + "cudaflip", source + turning("90r"), source + "cudagray",
-        rgb + "cudagray", rgb + "cudavflip ! videoconvert",
-        std::string("cudagradientsrc num-buffers=1")}) {
+        rgb + "cudagray", rgb + "cudavideoconvert", source + "cudavideoconvert left=2",
+        rgb + "cudavflip ! videoconvert", std::string("cudagradientsrc num-buffers=1")}) {
     // Which GStreamer 1.22 crashes on.
     Pipeline pipeline(with_backend(head + " ! video/x-raw,format=I420,width=[2,64],height=[2,64] "
                                           "! vp9enc deadline=1 ! vp9parse ! mp4mux ! fakesink"));

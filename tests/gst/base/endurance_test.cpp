@@ -90,9 +90,10 @@ class Endurance : public BackendTest {
 FOR_EACH_BACKEND(Endurance);
 
 TEST_P(Endurance, RestartsLeaveNothingBehind) {
-  const std::string line = with_backend(
-      std::string(kChain) +
-      "cudavflip ! queue max-size-buffers=2 ! cudainvert ! appsink sync=false max-buffers=2");
+  const std::string line =
+      with_backend(std::string(kChain) +
+                   "cudavideoconvert video-direction=horiz ! cudaflip video-direction=180 ! "
+                   "queue max-size-buffers=2 ! cudainvert ! appsink sync=false max-buffers=2");
   Pipeline reused(line);
   const auto restart = [&](int times) {
     for (int round = 0; round < times; ++round) {

@@ -125,6 +125,22 @@ TEST_P(Faults, InAChain) {
                   [](const Image& source) { return reference::invert(flipped(source)); }});
 }
 
+TEST_P(Faults, WithTablesAndScratchMemory) {
+  // Sixteen bits take the way through scratch memory.
+  const auto deep_and_flipped = [](const Image& source) {
+    Image deep = flipped(source);
+    deep.spec.format = "RGBA64_LE";
+    for (Component& component : deep.components) {
+      std::ranges::transform(component.words, component.words.begin(),
+                             [](auto word) { return word * 257; });
+    }
+    return deep;
+  };
+  fail_each_call({source("backend=cpu") +
+                      "cudavideoconvert video-direction=vert ! video/x-raw,format=RGBA64_LE",
+                  deep_and_flipped});
+}
+
 TEST_P(Faults, ThatLastAreStillOneError) {
   if (on_real_gpu()) {
     GTEST_SKIP() << "a real GPU would go on working while the waits for it fail";

@@ -158,7 +158,8 @@ TEST_P(LifeCycle, APreviewJoinsAGrayRecordingUnderAFrame) {
 
 TEST_P(LifeCycle, AnUnlinkedSourcePadIsNotLinkedAndNothingWorse) {
   const Spec spec{"I420", 64, 48};
-  for (const char* filter : {"cudaflip video-direction=90r", "cudagray", "cudainvert"}) {
+  for (const char* filter :
+       {"cudaflip video-direction=90r", "cudagray", "cudainvert", "cudavideoconvert left=1"}) {
     Pipeline pipeline(with_backend(std::string(filter) + " name=ours appsink async=false"));
     ASSERT_TRUE(pipeline.reach(GST_STATE_PLAYING));
     GstHarness* feeder = gst_harness_new_with_element(pipeline.element("ours"), "sink", nullptr);

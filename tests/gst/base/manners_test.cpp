@@ -14,8 +14,14 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr std::array kFilters{"cudavflip", "cudaflip",   "cudaflip video-direction=90r",
-                              "cudagray",  "cudainvert", "cudakernel"};
+constexpr std::array kFilters{"cudavflip",
+                              "cudaflip",
+                              "cudaflip video-direction=90r",
+                              "cudagray",
+                              "cudainvert",
+                              "cudakernel",
+                              "cudavideoconvert",
+                              "cudavideoconvert video-direction=90r"};
 
 class Manners : public BackendTest {
  protected:

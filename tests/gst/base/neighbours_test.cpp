@@ -47,8 +47,15 @@ std::vector<std::string> stock_elements() {
   return lines;
 }
 
-constexpr std::array kFilters{"cudavflip",  "cudaflip video-direction=90r", "cudaflip",  "cudagray",
-                              "cudainvert", "cudagray keep-format=true",    "cudakernel"};
+constexpr std::array kFilters{"cudavflip",
+                              "cudaflip video-direction=90r",
+                              "cudaflip",
+                              "cudagray",
+                              "cudainvert",
+                              "cudagray keep-format=true",
+                              "cudakernel",
+                              "cudavideoconvert",
+                              "cudavideoconvert left=3 top=2 video-direction=90l"};
 
 /// What each sink got: caps, times and whole buffers, row padding included.
 using Record = std::map<std::string, std::vector<std::string>>;
