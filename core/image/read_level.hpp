@@ -5,6 +5,16 @@
 
 namespace cudafilters {
 
+template <class Word>
+constexpr unsigned load_input(const Word* word) {
+#ifdef __CUDA_ARCH__
+  // With a plain load, NVRTC fuses other products in a user's function, which changes its bytes.
+  return __ldg(word);
+#else
+  return *word;
+#endif
+}
+
 /// Sample `x` of a row. Byte by byte any address will do, since no sample spans more than two. A
 /// wider `Word` takes one load, and must be aligned and hold the whole sample.
 template <class Word = unsigned char>
@@ -20,9 +30,9 @@ constexpr unsigned read_level(const Layout& layout, const Component& component,
   }
   const int shift = bit & (kWordBits - 1);
   const Word* words = reinterpret_cast<const Word*>(row + byte) + (unsigned(bit) / kWordBits);
-  unsigned word = words[0];
+  unsigned word = load_input(words);
   if (kWordBits == 8 && shift + component.bits > 8) {
-    word |= unsigned{words[1]} << 8;
+    word |= load_input(words + 1) << 8;
   }
   if (layout.big_endian) {
     word = (word >> 8) | (word << 8);

@@ -67,11 +67,18 @@ struct PixelMap {
   std::array<Gather, 3> gathers{};
   ColourFunction function;
 
-  [[nodiscard]] constexpr const Gather& gather_of(int block) const {
-    if (block == 0) {
-      return gathers[0];
+  [[nodiscard]] constexpr Gather gather_of(int block) const {
+    const bool is_last = block + 1 >= out[1].columns(window.width);
+    // Weight by weight: a kernel would copy the whole step to index it.
+    Gather gather;
+    for (std::size_t tap = 0; tap < gather.weights.size(); ++tap) {
+      const float first = gathers[0].weights[tap];
+      const float inner = gathers[1].weights[tap];
+      const float last = gathers[2].weights[tap];
+      const float later = is_last ? last : inner;
+      gather.weights[tap] = block == 0 ? first : later;
     }
-    return gathers[block + 1 < out[1].columns(window.width) ? 1 : 2];
+    return gather;
   }
 };
 

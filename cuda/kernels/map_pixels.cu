@@ -1,7 +1,6 @@
 // PixelMap. A thread makes a patch of 4x2 pixels in registers, and gets what it needs of the
 // patches beside it from its neighbours in the warp.
 #include <algorithm>
-#include <array>
 #include <type_traits>
 
 #include "cuda/kernels/patch_reader.cuh"
@@ -201,16 +200,35 @@ struct DecodedToRgb {
   }
 };
 
-/// How many blocks fit on a multiprocessor with no registers spilled.
-template <class Shape>
-constexpr int kBlocksAtOnce = std::min(std::is_same_v<Shape, AnyShape> ? 10 : 16,
-                                       kMostResidentThreads / (kWarps * kWarpSize));
+/// From a camera, a renderer or a deep decoder, to an encoder.
+template <WideLayout In>
+struct ToNv12 {
+  template <class Fix>
+  static constexpr void settle(Arguments& arguments, const Fix& fix) {
+    constexpr bool kIsYuv = In != WideLayout::pixels;
+    PixelMap& step = arguments.job.step;
+    fix(arguments.wide, In);
+    fix(arguments.whole_patches, true);
+    fix(step.reads_colour, true);
+    fix(step.spreads_down, false);
+    fix(step.keeps_chroma_columns, kIsYuv);
+    fix(step.alpha.carried, false);
+    if constexpr (!kIsYuv) {
+      fix(arguments.cosited, false);
+      fix(step.in.components[1].shift_x, 0);
+    } else if constexpr (In == WideLayout::deep_semi_planar) {
+      fix(step.in.big_endian, false);
+      fix(step.in.components[0].plane, 0);
+      fix(step.in.components[1].plane, 1);
+      fix(step.in.components[1].shift_y, 1);
+    }
+    settle_nv12(step.out, fix);
+  }
+};
 
-template <class Shape>
-__global__ __launch_bounds__(kWarps* kWarpSize, kBlocksAtOnce<Shape>) void map_pixels(
-    const __grid_constant__ Arguments arguments) {
-  constexpr bool kWhole = !std::is_same_v<Shape, AnyShape>;
-  const auto& [wide, margin, cosited, whole_patches, job] = settled<Shape>(arguments);
+template <bool Whole>
+__device__ __forceinline__ void map_patch(const Arguments& arguments) {
+  const auto& [wide, margin, cosited, whole_patches, job] = arguments;
   const PixelMap& step = job.step;
   const int lane = static_cast<int>(threadIdx.x) - margin;
   const int writers = kWarpSize - (2 * margin);
@@ -221,7 +239,7 @@ __global__ __launch_bounds__(kWarps* kWarpSize, kBlocksAtOnce<Shape>) void map_p
 
   // A thread outside the picture stays for the shuffles, and what it gives them has no weight.
   FloatPatch patch{};
-  PatchReader(job, inside ? x : 0, y).read<kWhole>(wide, patch);
+  PatchReader(job, inside ? x : 0, y).read<Whole>(wide, patch);
 
   LevelPatch levels{};
   if (step.keeps_chroma_columns) {
@@ -242,10 +260,23 @@ __global__ __launch_bounds__(kWarps* kWarpSize, kBlocksAtOnce<Shape>) void map_p
     quantise_component<kPatchWidth, kPatchHeight>(step, kAlpha, patch, levels);
   }
   if (inside && lane >= 0 && lane < writers) {
-    PatchWriter<kPatchWidth, kPatchHeight, Planes, kWhole>(step.out, job.out, levels, x, y,
-                                                           step.window.width, step.window.height)
+    PatchWriter<kPatchWidth, kPatchHeight, Planes, Whole>(step.out, job.out, levels, x, y,
+                                                          step.window.width, step.window.height)
         .write();
   }
+}
+
+/// How many blocks fit on a multiprocessor with no registers spilled.
+template <class Shape>
+constexpr int kBlocksAtOnce = std::min(std::is_same_v<Shape, AnyShape> ? 10 : 16,
+                                       kMostResidentThreads / (kWarps * kWarpSize));
+
+template <class Shape>
+__global__ __launch_bounds__(kWarps* kWarpSize, kBlocksAtOnce<Shape>) void map_pixels(
+    const __grid_constant__ Arguments arguments) {
+  with_shape<Shape>(arguments, [](const Arguments& settled) {
+    map_patch<!std::is_same_v<Shape, AnyShape>>(settled);
+  });
 }
 
 bool has_whole_patches(const Job<PixelMap>& job) {
@@ -255,18 +286,24 @@ bool has_whole_patches(const Job<PixelMap>& job) {
 
 template <class... Shapes>
 struct Kernels {
-  static inline const std::array kAll{reinterpret_cast<const void*>(map_pixels<Shapes>)...,
-                                      reinterpret_cast<const void*>(map_pixels<AnyShape>)};
+  static std::vector<const void*> all() {
+    return {reinterpret_cast<const void*>(map_pixels<Shapes>)...,
+            reinterpret_cast<const void*>(map_pixels<AnyShape>)};
+  }
 
-  static const void* first_that_fits(Arguments& arguments) {
-    const std::array each{has_shape<Shapes>(arguments)...};
-    return kAll[std::ranges::find(each, true) - each.begin()];
+  static const void* one_that_fits(Arguments& arguments) {
+    const void* kernel = reinterpret_cast<const void*>(map_pixels<AnyShape>);
+    ((kernel = has_shape<Shapes>(arguments) ? reinterpret_cast<const void*>(map_pixels<Shapes>)
+                                            : kernel),
+     ...);
+    return kernel;
   }
 };
 
 using MapKernels =
     Kernels<DecodedToRgb<Arrangement::pixels, 4>, DecodedToRgb<Arrangement::pixels, 3>,
-            DecodedToRgb<Arrangement::planar, 1>>;
+            DecodedToRgb<Arrangement::planar, 1>, ToNv12<WideLayout::pixels>,
+            ToNv12<WideLayout::pairs>, ToNv12<WideLayout::deep_semi_planar>>;
 
 }  // namespace
 
@@ -279,14 +316,14 @@ void launch(const Job<PixelMap>& job, const Launcher& launcher) {
                       .whole_patches = has_whole_patches(job),
                       .job = job};
   const int block_width = kWarps * (kWarpSize - (2 * arguments.margin)) * kPatchWidth;
-  launcher({MapKernels::first_that_fits(arguments),
+  launcher({MapKernels::one_that_fits(arguments),
             dim3(divide_up(job.area.width, block_width), divide_up(job.area.height, kPatchHeight)),
             dim3(kWarpSize, kWarps)},
            &arguments);
 }
 
 std::vector<const void*> map_pixels_kernels() {
-  return {MapKernels::kAll.begin(), MapKernels::kAll.end()};
+  return MapKernels::all();
 }
 
 }  // namespace cudafilters::cuda

@@ -254,20 +254,14 @@ struct ToNv12 {
   static constexpr void settle(ResampleArguments& arguments, const Fix& fix) {
     Resample& step = arguments.job.step;
     fix(step.transposed, false);
-    fix(step.out.arrangement, Arrangement::semi_planar);
-    fix(step.out.components[0].step, 1);
-    fix(step.out.components[kAlpha].plane, -1);
+    settle_nv12(step.out, fix);
     fix(step.sites[1].line_shift, 1);
     fix(step.sites[1].place_shift, 1);
+    // Luma and chroma have no say in each other.
     for (int index = 0; index < 3; ++index) {
-      const int shift = index > 0 ? 1 : 0;
-      Component& component = step.out.components[index];
-      fix(component.plane, shift);
-      fix(component.shift_x, shift);
-      fix(component.shift_y, shift);
-      fix(component.max, 255U);
-      fix(step.sites[1 - shift].sources[index].columns.begin, 0);
-      fix(step.sites[1 - shift].sources[index].columns.end, 0);
+      Span& unused = step.sites[index > 0 ? 0 : 1].sources[index].columns;
+      fix(unused.begin, 0);
+      fix(unused.end, 0);
     }
   }
 };
@@ -278,12 +272,13 @@ __global__ __launch_bounds__(kThreads, Blocks) void resample_integers(
   __shared__ TileMaker::Tile tile;
   fill_windows(arguments);
   __syncthreads();
-  const auto& shared = settled<Shape>(arguments.shared);
-  TileMaker(shared, tile)
-      .make<8>([&](const Resample::Sites& sites, int component, int place, int row, auto& levels) {
-        filter_along(arguments.shared.workspace.tables, sites.sources[component], place, row,
-                     levels);
-      });
+  with_shape<Shape>(arguments.shared, [&](const ResampleArguments& shared) {
+    TileMaker(shared, tile)
+        .make<8>(
+            [&](const Resample::Sites& sites, int component, int place, int row, auto& levels) {
+              filter_along(shared.workspace.tables, sites.sources[component], place, row, levels);
+            });
+  });
 }
 
 const void* const kGeneral = reinterpret_cast<const void*>(resample_integers<AnyShape, 7>);

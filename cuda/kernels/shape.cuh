@@ -5,6 +5,8 @@
 
 #include <type_traits>
 
+#include "core/image/layout.hpp"
+
 namespace cudafilters::cuda {
 
 /// On one multiprocessor. A launch bound past it is an error.
@@ -19,16 +21,32 @@ constexpr int kMostResidentThreads = 1536;
 /// Knows nothing.
 struct AnyShape {};
 
-/// The arguments, with what the shape knows as constants. The compiler makes no copy, but leaves
-/// out the code that they rule out.
-template <class Shape, class Arguments>
-__device__ __forceinline__ decltype(auto) settled(const Arguments& given) {
+/// Or NV21.
+template <class Fix>
+constexpr void settle_nv12(Layout& layout, const Fix& fix) {
+  fix(layout.arrangement, Arrangement::semi_planar);
+  fix(layout.components[0].step, 1);
+  fix(layout.components[kAlpha].plane, -1);
+  for (int index = 0; index < 3; ++index) {
+    const int is_chroma = index > 0 ? 1 : 0;
+    Component& component = layout.components[index];
+    fix(component.plane, is_chroma);
+    fix(component.shift_x, is_chroma);
+    fix(component.shift_y, is_chroma);
+    fix(component.max, 255U);
+  }
+}
+
+/// Calls `work` with the arguments, in which what the shape knows is constant. The compiler makes
+/// no copy, as long as every array that the rest of the code indexes gets a constant index.
+template <class Shape, class Arguments, class Work>
+__device__ __forceinline__ void with_shape(const Arguments& given, const Work& work) {
   if constexpr (std::is_same_v<Shape, AnyShape>) {
-    return given;
+    work(given);
   } else {
     Arguments arguments = given;
     Shape::settle(arguments, [](auto& field, auto value) { field = value; });
-    return arguments;
+    work(arguments);
   }
 }
 

@@ -26,6 +26,7 @@ struct Effect {
   bool keeps_format = true;  ///< Whether it would rather.
   Margins crop{};
   bool adds_borders = false;
+  bool takes_any_size = false;
 
   // The first and the last throw if the crop leaves nothing.
   [[nodiscard]] Rect crop_of(const Picture& in) const;

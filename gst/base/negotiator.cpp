@@ -84,7 +84,7 @@ Owned<GstCaps> Negotiator::answer_from(const GstCaps* beyond, GstPadDirection si
                                        Labels labels) const {
   Owned<GstCaps> caps =
       other_side(side == GST_PAD_SINK ? GST_PAD_SRC : GST_PAD_SINK, beyond, effect, labels);
-  if (effect.orientation == Orientation{}) {
+  if (effect.orientation == Orientation{} && effect.crop == Margins{}) {
     // Equal caps are the least work. But a change of format gives any range and matrix exactly,
     // which a converter that is asked for them does not.
     const Owned<GstCaps> equal(gst_caps_copy(beyond));
@@ -92,6 +92,11 @@ Owned<GstCaps> Negotiator::answer_from(const GstCaps* beyond, GstPadDirection si
       gst_structure_remove_field(gst_caps_get_structure(equal.get(), index), "colorimetry");
     }
     caps = put_first(equal.get(), std::move(caps));
+  } else if (effect.takes_any_size && side == GST_PAD_SINK) {
+    // Or a turn that starts while playing would send a free source back to its default size.
+    if (const Owned<GstCaps> current{gst_pad_get_current_caps(element_->sinkpad)}) {
+      caps = put_first(current.get(), std::move(caps));
+    }
   }
   return wanted != nullptr ? intersect(caps.get(), wanted) : std::move(caps);
 }

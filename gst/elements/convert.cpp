@@ -79,7 +79,8 @@ class Convert final : public DirectedFilter {
   [[nodiscard]] Effect effect() const override {
     return {.orientation = orientation(),
             .crop = {crop_[0], crop_[1], crop_[2], crop_[3]},
-            .adds_borders = adds_borders_};
+            .adds_borders = adds_borders_,
+            .takes_any_size = true};
   }
 
   /// Any caps will do for any turn.

@@ -170,6 +170,14 @@ TEST_P(Conversion, ShapesThatHaveKernelsOfTheirOwn) {
       }
       ASSERT_TRUE(expect_converted(in, {from, 131, 37}, options));
     }
+    for (const char* from : {"RGBA", "xBGR", "AYUV", "YUY2", "UYVY", "P010_10LE", "P016_LE"}) {
+      for (const bool cosited : {false, true}) {
+        ConvertOptions sited;
+        sited.in.cosited_x = sited.out.cosited_x = cosited;
+        ASSERT_TRUE(expect_converted(noise({from, width, 6}), {cosited ? "NV12" : "NV21", width, 6},
+                                     sited));
+      }
+    }
   }
 }
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <future>
 
+#include "cuda/kernels/kernels.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/harness.hpp"
@@ -21,6 +22,19 @@ class Embedding : public BackendTest {
   Image in_ = Image::noise({"NV12", 64, 48}, random_);
 };
 FOR_BACKENDS(Embedding, "cuda");
+
+TEST_P(Embedding, NoKernelKeepsACopyOfItsArguments) {
+  // One that is compiled for a shape relies on the compiler for that, and is ten times slower if
+  // not.
+  namespace cuda = cudafilters::cuda;
+  for (const auto& kernels : {cuda::map_pixels_kernels(), cuda::resample_integers_kernels()}) {
+    for (const void* kernel : kernels) {
+      cudaFuncAttributes attributes{};
+      ASSERT_EQ(cudaFuncGetAttributes(&attributes, kernel), cudaSuccess);
+      EXPECT_LT(attributes.localSizeBytes, 128U);
+    }
+  }
+}
 
 TEST_P(Embedding, TheApplicationsCurrentContextIsLeftAlone) {
   const OwnContext own;

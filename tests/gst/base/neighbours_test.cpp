@@ -47,6 +47,7 @@ std::vector<std::string> stock_elements() {
   return lines;
 }
 
+/// Sizes stay multiples of 8, because stock elements leave the padding of rows unwritten.
 constexpr std::array kFilters{"cudavflip",
                               "cudaflip video-direction=90r",
                               "cudaflip",
@@ -55,7 +56,7 @@ constexpr std::array kFilters{"cudavflip",
                               "cudagray keep-format=true",
                               "cudakernel",
                               "cudavideoconvert",
-                              "cudavideoconvert left=3 top=2 video-direction=90l"};
+                              "cudavideoconvert left=3 right=5 top=1 bottom=7 video-direction=90l"};
 
 /// What each sink got: caps, times and whole buffers, row padding included.
 using Record = std::map<std::string, std::vector<std::string>>;

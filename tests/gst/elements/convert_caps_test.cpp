@@ -266,6 +266,29 @@ TEST_P(ConvertCaps, AFreeSourceIsAskedForWhatDownstreamWants) {
   EXPECT_EQ(field_of(input.get(), "format") + ' ' + shape_of(input), "YUY2 100x60 1/1");
 }
 
+TEST_P(ConvertCaps, ACropIsNotTakenFromAPictureThatWasFirstShrunkToTheOutputsSize) {
+  Pipeline pipeline(with_backend("videotestsrc ! video/x-raw,width=400,height=120 ! videoscale ! " +
+                                 converting("left=200") +
+                                 " ! video/x-raw,width=100,height=100 ! fakesink"));
+  ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED)) << pipeline.error_text();
+  const Owned<GstCaps> input(
+      gst_pad_get_current_caps(pad_of(pipeline.element(kElement), "sink").get()));
+  EXPECT_EQ(shape_of(input), "400x120 1/1");
+}
+
+TEST_P(ConvertCaps, AnOrientationTagLeavesAFreeSourceItsSize) {
+  Pipeline pipeline(
+      with_backend("videotestsrc num-buffers=10 ! video/x-raw,format=I420 ! taginject "
+                   "tags=image-orientation=rotate-90 ! " +
+                   converting("video-direction=auto") +
+                   " ! video/x-raw,width=120,pixel-aspect-ratio=1/1 ! appsink sync=false"));
+  const std::vector<Sample> samples = pipeline.collect();
+  ASSERT_EQ(samples.size(), 10U) << pipeline.error_text();
+  for (const Sample& sample : samples) {
+    EXPECT_EQ(field_of(gst_sample_get_caps(sample.get()), "height"), "60");
+  }
+}
+
 TEST_P(ConvertCaps, LinksBetweenStockSourcesAndEncoders) {
   for (const char* source :
        {"videotestsrc num-buffers=2",
