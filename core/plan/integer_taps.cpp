@@ -13,6 +13,7 @@ namespace {
 /// Rounds to whole numbers that sum to `one`, so that a flat picture stays flat.
 std::vector<int> rounded(const std::vector<double>& weights, int one) {
   std::vector<int> integers;
+  integers.reserve(weights.size());
   for (const double weight : weights) {
     integers.push_back(static_cast<int>(std::lround(weight * one)));
   }

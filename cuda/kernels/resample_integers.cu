@@ -281,8 +281,10 @@ __global__ __launch_bounds__(kThreads, Blocks) void resample_integers(
   });
 }
 
-const void* const kGeneral = reinterpret_cast<const void*>(resample_integers<AnyShape, 7>);
-const void* const kToNv12 = reinterpret_cast<const void*>(resample_integers<ToNv12, 8>);
+const void* kernel_for(bool to_nv12) {
+  return reinterpret_cast<const void*>(to_nv12 ? resample_integers<ToNv12, 8>
+                                               : resample_integers<AnyShape, 7>);
+}
 
 static_assert(sizeof(TileMaker::Tile) + (Resample::kMostWindowWords * sizeof(std::uint32_t)) <=
               48 << 10);
@@ -294,13 +296,13 @@ void launch_in_integers(const Job<Resample>& job, Workspace workspace, const Lau
   for (int index = 0; index < arguments.shared.group_count; ++index) {
     arguments.feeds[index] = feed_of(arguments.shared, arguments.shared.groups[index]);
   }
-  launcher({has_shape<ToNv12>(arguments.shared) ? kToNv12 : kGeneral, arguments.shared.tiles(),
+  launcher({kernel_for(has_shape<ToNv12>(arguments.shared)), arguments.shared.tiles(),
             dim3(kThreads), job.step.window_words * sizeof(std::uint32_t)},
            &arguments);
 }
 
 std::vector<const void*> resample_integers_kernels() {
-  return {kGeneral, kToNv12};
+  return {kernel_for(false), kernel_for(true)};
 }
 
 }  // namespace cudafilters::cuda

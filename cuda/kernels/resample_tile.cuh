@@ -113,9 +113,8 @@ class TileMaker {
   __device__ __forceinline__ void fill(const Filter& filter) const {
     const int place_shift = Kind == 0 ? 0 : step_.sites[Kind].place_shift;
     const int line_shift = Kind == 0 ? 0 : step_.sites[Kind].line_shift;
-    const unsigned scaled = threadIdx.x << place_shift;
+    const unsigned scaled = (threadIdx.x % kThreads) << place_shift;
     const int across = static_cast<int>(scaled % kPlaces) >> place_shift;
-    __builtin_assume(threadIdx.x < kThreads);
 #pragma unroll 1
     for (int down = static_cast<int>(scaled / kPlaces) * Lines; down < kLines >> line_shift;
          down += (kThreads / kPlaces * Lines) << place_shift) {

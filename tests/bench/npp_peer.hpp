@@ -19,6 +19,6 @@ NppCall npp_peer(const test::Spec& spec, const std::string& work);
 
 /// The same for a conversion. It gives RGB for RGBA and RGBP, and I420 for NV12 from RGBA. A change
 /// of size is by Lanczos, on RGBA.
-NppCall npp_peer(const test::Spec& in, const test::Spec& out);
+NppCall npp_peer(const test::Spec& from, const test::Spec& to);
 
 }  // namespace bench
