@@ -13,11 +13,12 @@ constexpr int kPatchWidth = PixelMap::kPatchWidth;
 constexpr int kPatchHeight = PixelMap::kPatchHeight;
 using FloatPatch = Patch<float, kPatchWidth, kPatchHeight>;
 
-/// The layouts that have wide loads. All but one have 8 bits.
+/// The layouts that have wide loads. `fields` are RGB15 and RGB16.
 enum class WideLayout {
   none,
   pixels,
   triples,
+  fields,
   pairs,
   semi_planar,
   deep_semi_planar,
@@ -48,7 +49,7 @@ inline WideLayout wide_layout_of(const Job<PixelMap>& job) {
       if (bytes) {
         return in[0].step == 4 ? WideLayout::pixels : WideLayout::triples;
       }
-      break;
+      return in[0].step == 2 ? WideLayout::fields : WideLayout::none;
     case Arrangement::pairs:
       return bytes ? WideLayout::pairs : WideLayout::none;
     case Arrangement::v210:
@@ -75,6 +76,8 @@ class PatchReader {
       read_packed<0>(patch);
     } else if (wide == WideLayout::triples) {
       read_triples(patch);
+    } else if (wide == WideLayout::fields) {
+      read_fields(patch);
     } else if (wide == WideLayout::deep_semi_planar) {
       read_planes<2, 2, 1>(patch);
     } else if (wide == WideLayout::planar_halves) {
@@ -159,6 +162,21 @@ class PatchReader {
       for (int component = 0; component < 3; ++component) {
         unpack<1>(pixels, component, patch[component][row]);
       }
+    }
+  }
+
+  __device__ __forceinline__ void read_fields(FloatPatch& patch) const {
+    const Array<Run<2, kPatchWidth>, kPatchHeight> rows{
+        {load<2, kPatchWidth>(0, pixel_row(0)), load<2, kPatchWidth>(0, pixel_row(1))}};
+#pragma unroll
+    for (int at = 0; at < 3 * kPatchWidth * kPatchHeight; ++at) {
+      const int index = at / (kPatchWidth * kPatchHeight);
+      const int row = at / kPatchWidth % kPatchHeight;
+      const int column = at % kPatchWidth;
+      const Component& component = step_.in[index];
+      const std::uint32_t shifted =
+          rows[row].words[column / 2] >> (component.bit + (16 * (column % 2)));
+      patch[index][row][column] = __uint_as_float((shifted & component.max) | kBiasBits) - kBias;
     }
   }
 
