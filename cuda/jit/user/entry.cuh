@@ -41,46 +41,68 @@ __device__ __forceinline__ float4 to_levels(const Arguments& args, float4 colour
                      args.neutral + ((red - luma) * args.v_per_red * args.chroma_span), alpha);
 }
 
-/// Writes two rows of this thread's column. With subsampled chroma, the block's other column is
-/// with the next thread of the warp, and the even thread writes both.
-__device__ __forceinline__ void store_rows(const Arguments& args, int x, int y,
-                                           const Array<float4, 2>& rows) {
+/// For a format with all its samples at each pixel. An output's rows are always aligned.
+__device__ __forceinline__ void store_pixel(const Arguments& args, int x, int y, float4 levels) {
   constexpr Layout kLayout = layout();
-  constexpr int kColumns = kLayout.is_subsampled() ? 2 : 1;
+  cuda::Patch<unsigned, 1, 1> patch{};
+  patch[0][0][0] = cuda::quantise(levels.x, kLayout[0].max);
+  patch[1][0][0] = cuda::quantise(levels.y, kLayout[1].max);
+  patch[2][0][0] = cuda::quantise(levels.z, kLayout[2].max);
+  if constexpr (kHasAlpha) {
+    patch[kAlpha][0][0] = cuda::quantise(levels.w, kLayout[kAlpha].max);
+  } else if constexpr (kLayout[kAlpha].exists()) {
+    patch[kAlpha][0][0] = level_at<kAlpha>(args, x, y);
+  }
+  cuda::PatchWriter<1, 1, decltype(args.out), true>(kLayout, args.out, patch, x, y, args.width,
+                                                    args.end_row)
+      .write_as<kLayout.arrangement, kLayout[0].step>();
+}
+
+/// For subsampled chroma: two rows of this thread's column. The block's other column is with the
+/// next thread of the warp, and the even thread writes both.
+template <class Rows>
+__device__ __forceinline__ void store_block(const Arguments& args, int x, int y, const Rows& rows) {
+  constexpr Layout kLayout = layout();
   const auto beside = [](auto value) { return __shfl_xor_sync(0xffffffff, value, 1); };
-  cuda::Patch<unsigned, kColumns, 2> patch{};
+  const auto mean = [&](float upper, float lower) {
+    return (upper + lower + beside(upper + lower)) / 4;
+  };
+  cuda::Patch<unsigned, 2, 2> patch{};
 #pragma unroll
   for (int row = 0; row < 2; ++row) {
-    float4 levels = rows[row];
+    const float4& levels = rows[row];
+    const float4& lower = rows[kLayout[1].shift_y == 1 ? 1 : row];
     patch[0][row][0] = cuda::quantise(levels.x, kLayout[0].max);
+    patch[0][row][1] = beside(patch[0][row][0]);
+    patch[1][row][0] = cuda::quantise(mean(levels.y, lower.y), kLayout[1].max);
+    patch[2][row][0] = cuda::quantise(mean(levels.z, lower.z), kLayout[2].max);
     if constexpr (kHasAlpha) {
       patch[kAlpha][row][0] = cuda::quantise(levels.w, kLayout[kAlpha].max);
-    } else if constexpr (kLayout[kAlpha].exists()) {
-      patch[kAlpha][row][0] =
-          level_at<kAlpha>(args, min(x, args.width - 1), min(y + row, args.height - 1));
+      patch[kAlpha][row][1] = beside(patch[kAlpha][row][0]);
     }
-    if constexpr (kColumns == 2) {
-      const auto mean = [&](float upper, float lower) {
-        return (upper + lower + beside(upper + lower)) / 4;
-      };
-      const float4& lower = rows[kLayout[1].shift_y == 1 ? 1 : row];
-      levels.y = mean(levels.y, lower.y);
-      levels.z = mean(levels.z, lower.z);
-      patch[0][row][kColumns - 1] = beside(patch[0][row][0]);
-      patch[kAlpha][row][kColumns - 1] = kHasAlpha ? beside(patch[kAlpha][row][0]) : 0;
-    }
-    patch[1][row][0] = cuda::quantise(levels.y, kLayout[1].max);
-    patch[2][row][0] = cuda::quantise(levels.z, kLayout[2].max);
   }
-  if (x % kColumns == 0 && x < args.width && y < args.end_row) {
+  if (x % 2 == 0 && x < args.width && y < args.end_row) {
     cuda::PatchWriter(kLayout, args.out, patch, x, y, args.width, args.end_row)
-        .write_as<kLayout.arrangement, kLayout[0].step>();
+        .template write_as<kLayout.arrangement, kLayout[0].step>();
+  }
+}
+
+/// A template, so that only one of the two ways is compiled.
+template <int Rows>
+__device__ __forceinline__ void store_column(const Arguments& args, int x, int top,
+                                             const Array<float4, Rows>& levels) {
+#pragma unroll
+  for (int row = 0; row < Rows; row += layout().is_subsampled() ? 2 : 1) {
+    if constexpr (layout().is_subsampled()) {
+      store_block(args, x, top + row, &levels[row]);
+    } else if (x < args.width && top + row < args.end_row) {
+      store_pixel(args, x, top + row, levels[row]);
+    }
   }
 }
 
 }  // namespace cudafilters::user
 
-// NOLINTBEGIN(*-avoid-c-arrays)
 extern "C" __global__ __launch_bounds__(
     cudafilters::user::kBlockWidth*
         cudafilters::user::kBlockHeight) void cudafilters_entry(const __grid_constant__
@@ -98,17 +120,12 @@ extern "C" __global__ __launch_bounds__(
   // Past the edge a thread repeats the edge's pixel, so the mean of a cut chroma block is right.
   const Frame in(args);
   const Params params{args.time, args.frame, args.values};
-  float4 levels[kRows];
+  cudafilters::Array<float4, kRows> levels;
 #pragma unroll
   for (int row = 0; row < kRows; ++row) {
     levels[row] = user::to_levels(
         args,
         user::call_pixel(in, min(x, args.width - 1), min(top + row, args.end_row - 1), params, 0));
   }
-
-#pragma unroll
-  for (int row = 0; row < kRows; row += 2) {
-    user::store_rows(args, x, top + row, {{levels[row], levels[row + 1]}});
-  }
+  user::store_column(args, x, top, levels);
 }
-// NOLINTEND(*-avoid-c-arrays)
