@@ -18,6 +18,7 @@ gst_version = '>= 1.22'
 gst_dep = dependency('gstreamer-1.0', version: gst_version, include_type: 'system')
 gst_deps = [
   gst_dep,
+  dependency('gstreamer-allocators-1.0', version: gst_version, include_type: 'system'),
   dependency('gstreamer-base-1.0', version: gst_version, include_type: 'system'),
   dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system'),
 ]

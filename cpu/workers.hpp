@@ -2,20 +2,22 @@
 
 #include <condition_variable>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 namespace cudafilters::cpu {
 
-/// Threads that help the calling thread through numbered tasks, in order. They are started when
-/// first needed. One batch runs at a time, and its tasks must not throw.
+/// Threads that help any number of callers through their numbered tasks. They are started when
+/// first needed, one a core at most. A caller works on its own tasks while it waits, so it gets on
+/// even when every helper is busy with somebody else's.
 class Workers {
  public:
-  /// Tasks in progress. Destroying it finishes them.
+  /// Tasks in progress, which start in order and must not throw. Destroying it finishes them.
   class Batch {
    public:
-    /// `threads` counts the caller, who works while it waits.
+    /// At most `threads` work on it at once, counting the caller.
     Batch(Workers& workers, int threads, int count, std::function<void(int)> task);
     Batch(const Batch&) = delete;
     Batch& operator=(const Batch&) = delete;
@@ -25,8 +27,28 @@ class Workers {
     void wait_for(int count);
 
    private:
+    friend class Workers;
+
+    [[nodiscard]] int task_count() const { return static_cast<int>(done_.size()); }
+    [[nodiscard]] bool wants_help() const {
+      return next_ < task_count() && helpers_ < most_helpers_;
+    }
+    void run_next(std::unique_lock<std::mutex>& lock);
+
     Workers& workers_;
+    const std::function<void(int)> task_;
+    const int most_helpers_;
+
+    // Guarded by the workers' mutex, unless there can be no helper.
+    std::condition_variable task_done_;
+    std::vector<bool> done_;
+    int next_ = 0;
+    int first_unfinished_ = 0;
+    int helpers_ = 0;
   };
+
+  /// Those of the whole process. The threads end when the last user lets go.
+  static std::shared_ptr<Workers> shared();
 
   Workers() = default;
   Workers(const Workers&) = delete;
@@ -34,20 +56,14 @@ class Workers {
   ~Workers();
 
  private:
-  void serve(int rank);
-  void run_next(std::unique_lock<std::mutex>& lock);
-  [[nodiscard]] int task_count() const { return static_cast<int>(done_.size()); }
-
-  std::vector<std::thread> threads_;
+  void start_threads() noexcept;
+  void serve();
+  [[nodiscard]] Batch* least_helped() const;
 
   std::mutex mutex_;  // Guards all below.
   std::condition_variable work_ready_;
-  std::condition_variable task_done_;
-  std::function<void(int)> task_;
-  std::vector<bool> done_;
-  int next_ = 0;
-  int first_unfinished_ = 0;
-  int helpers_wanted_ = 0;
+  std::vector<std::thread> threads_;
+  std::vector<Batch*> batches_;
   bool quitting_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 #include <variant>
@@ -20,6 +21,25 @@ cudaStream_t native(StreamHandle stream) {
 
 cudaEvent_t native(EventHandle event) {
   return reinterpret_cast<cudaEvent_t>(event);
+}
+
+bool is_reached(EventHandle event) {
+  cudaError_t state = cudaSuccess;
+  check(CUDA_SITE("cudaEventQuery"), [&] {
+    state = cudaEventQuery(native(event));
+    return state == cudaErrorNotReady ? cudaSuccess : state;
+  });
+  return state == cudaSuccess;
+}
+
+/// What is said of device pages, read-only maps and pages that are pinned already, when too much is
+/// pinned, and on platforms that cannot pin.
+bool is_refusal_to_pin(cudaError_t result) {
+  constexpr std::array kRefusals{cudaErrorInvalidValue,     cudaErrorHostMemoryAlreadyRegistered,
+                                 cudaErrorMemoryAllocation, cudaErrorMapBufferObjectFailed,
+                                 cudaErrorOperatingSystem,  cudaErrorNotPermitted,
+                                 cudaErrorNotSupported};
+  return std::ranges::find(kRefusals, result) != kRefusals.end();
 }
 
 /// Names, in a profiler, the GPU work that is queued while it lives.
@@ -121,9 +141,14 @@ void CudaDevice::free(std::uint8_t* memory) noexcept {
   release(CUDA_SITE("cudaFree"), [&] { return cudaFree(memory); });
 }
 
-void CudaDevice::pin(std::span<std::uint8_t> pages) {
+bool CudaDevice::pin(std::span<std::uint8_t> pages) {
   const Scope scope(*this);
-  CUDA_CHECK(cudaHostRegister, pages.data(), pages.size(), cudaHostRegisterDefault);
+  cudaError_t result = cudaSuccess;
+  check(CUDA_SITE("cudaHostRegister"), [&] {
+    result = cudaHostRegister(pages.data(), pages.size(), cudaHostRegisterDefault);
+    return is_refusal_to_pin(result) ? cudaSuccess : result;
+  });
+  return result == cudaSuccess;
 }
 
 void CudaDevice::unpin(std::uint8_t* pages) noexcept {
@@ -163,17 +188,12 @@ void CudaDevice::destroy_event(EventHandle event) noexcept {
 
 bool CudaDevice::event_reached(EventHandle event) {
   const Scope scope(*this);
-  cudaError_t state = cudaSuccess;
-  check(CUDA_SITE("cudaEventQuery"), [&] {
-    state = cudaEventQuery(native(event));
-    return state == cudaErrorNotReady ? cudaSuccess : state;
-  });
-  return state == cudaSuccess;
+  return is_reached(event);
 }
 
-void CudaDevice::finish_event(EventHandle event) {
+void CudaDevice::finish_event(EventHandle event, Timer::TimePoint recorded, Pacer& pacer) {
   const Scope scope(*this);
-  CUDA_CHECK(cudaEventSynchronize, native(event));
+  pacer.wait(recorded, [event] { return is_reached(event); });
 }
 
 void CudaDevice::record(EventHandle event, StreamHandle stream) {

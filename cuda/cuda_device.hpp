@@ -38,7 +38,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
 
   Plane allocate(Extent extent) override;
   void free(std::uint8_t* memory) noexcept override;
-  void pin(std::span<std::uint8_t> pages) override;
+  bool pin(std::span<std::uint8_t> pages) override;
   void unpin(std::uint8_t* pages) noexcept override;
   std::shared_ptr<void> unpin_later(std::uint8_t* pages) override;
 
@@ -49,7 +49,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   EventHandle create_event() override;
   void destroy_event(EventHandle event) noexcept override;
   bool event_reached(EventHandle event) override;
-  void finish_event(EventHandle event) override;
+  void finish_event(EventHandle event, Timer::TimePoint recorded, Pacer& pacer) override;
 
   void record(EventHandle event, StreamHandle stream) override;
   void await(EventHandle event, StreamHandle stream) override;

@@ -19,6 +19,7 @@ support_lib = static_library(
   'support/image.cpp',
   'support/reference.cpp',
   'support/reference_convert.cpp',
+  'support/ring.cpp',
   cpp_args: test_args,
   dependencies: test_deps,
   kwargs: internal_library,
@@ -34,6 +35,7 @@ test_sources = files(
   'core/convert_test.cpp',
   'core/operations_test.cpp',
   'core/user_function_test.cpp',
+  'cpu/workers_test.cpp',
   'gst/base/backend_choice_test.cpp',
   'gst/base/caps_test.cpp',
   'gst/base/endurance_test.cpp',
@@ -52,6 +54,8 @@ test_sources = files(
   'gst/elements/source_test.cpp',
   'gst/memory/layout_test.cpp',
   'gst/memory/memory_choice_test.cpp',
+  'gst/memory/pinning_test.cpp',
+  'gst/memory/producers_test.cpp',
   'gst/memory/race_test.cpp',
   'gst/memory/residency_test.cpp',
   'support/backends.cpp',
@@ -62,9 +66,10 @@ test_sources = files(
   'support/simulated_access.cpp',
   'support/simulated_device.cpp',
   'transfer/device_queue_test.cpp',
+  'transfer/pacer_test.cpp',
 )
 if have_cuda
-  test_sources += files('cuda/cuda_runtime_test.cpp', 'cuda/nvrtc_test.cpp')
+  test_sources += files('cuda/cuda_runtime_test.cpp', 'cuda/nvrtc_test.cpp', 'support/pinning_refusals.cpp')
 endif
 if have_cuda_memory
   test_sources += files('gst/memory/cuda_memory_test.cpp')
@@ -79,7 +84,7 @@ suite = executable(
   'cudafilters-tests',
   test_sources,
   dependencies: support_dep,
-  link_args: have_cuda ? ['-Wl,--wrap=cudaMemcpy2DAsync,--wrap=cudaLaunchKernel'] : [],
+  link_args: have_cuda ? ['-Wl,--wrap=cudaMemcpy2DAsync,--wrap=cudaLaunchKernel,--wrap=cudaHostRegister'] : [],
   implicit_include_directories: false,
   override_options: ['optimization=0'],
 )

@@ -15,6 +15,7 @@
 #include "core/image/view.hpp"
 #include "core/ops/user_function.hpp"
 #include "core/plan/operation.hpp"
+#include "transfer/pacer.hpp"
 
 namespace cudafilters {
 
@@ -38,7 +39,8 @@ class Device {
 
   virtual Plane allocate(Extent extent) = 0;
   virtual void free(std::uint8_t* memory) noexcept = 0;
-  virtual void pin(std::span<std::uint8_t> pages) = 0;
+  /// False if the driver will not pin these pages. Copies still work, by way of the CPU.
+  [[nodiscard]] virtual bool pin(std::span<std::uint8_t> pages) = 0;
   virtual void unpin(std::uint8_t* pages) noexcept = 0;
   /// Unpins when the result is destroyed or the context ends. That keeps neither it nor this alive.
   virtual std::shared_ptr<void> unpin_later(std::uint8_t* pages) = 0;
@@ -50,7 +52,7 @@ class Device {
   virtual EventHandle create_event() = 0;
   virtual void destroy_event(EventHandle event) noexcept = 0;
   virtual bool event_reached(EventHandle event) = 0;
-  virtual void finish_event(EventHandle event) = 0;
+  virtual void finish_event(EventHandle event, Timer::TimePoint recorded, Pacer& pacer) = 0;
 
   // These only queue their work.
   virtual void record(EventHandle event, StreamHandle stream) = 0;

@@ -26,19 +26,6 @@ DeviceQueue::~DeviceQueue() {
   residence_->close();
 }
 
-void DeviceQueue::prepare_uploads(const Geometry& input) {
-  finish();
-  Device& device = residence_->device();
-  try {
-    for (UploadSlot& slot : upload_slots_) {
-      slot.surface.reshape(device, input);
-    }
-    upload_pages_.reshape(device, input);
-  } catch (const Error& error) {
-    device.fail(error);
-  }
-}
-
 Receipt DeviceQueue::run(const Operation& operation, const Endpoint& in, const Endpoint& out,
                          cpu::Workers& workers, int threads) {
   residence_->device().throw_if_failed();

@@ -19,7 +19,7 @@ namespace cudafilters {
 /// What became of one frame.
 struct Receipt {
   Route route;
-  std::optional<InputRead> input_read;  ///< Set if the input is on the device.
+  std::optional<InputRead> input_read;  ///< Set if the input is on the device, or pinned in place.
 };
 
 /// Runs one element's operations on a device, and brings the pixels there and back.
@@ -35,12 +35,9 @@ class DeviceQueue {
 
   [[nodiscard]] const std::shared_ptr<Residence>& residence() const { return residence_; }
 
-  /// Allocates ahead of time what host input of this geometry needs.
-  void prepare_uploads(const Geometry& input);
-
   /// May return with work in flight, but only on memory that keeps its own users waiting: a Frame,
-  /// or device output with a stream. Host input may be let go at once. The receipt's `input_read`
-  /// must be over before the next call.
+  /// or device output with a stream. The input may be let go at once, unless the receipt
+  /// has an `input_read`, which must be over before the next call.
   Receipt run(const Operation& operation, const Endpoint& in, const Endpoint& out,
               cpu::Workers& workers, int threads);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "core/image/view.hpp"
 #include "transfer/device.hpp"
 
@@ -12,6 +14,8 @@ struct Endpoint {
   Planes planes{};
   /// Set if the planes are in this frame's host pages. They may not be current.
   Frame* frame = nullptr;
+  /// Set if the planes are in somebody else's pages that are pinned, and run downward.
+  bool pinned_in_place = false;
   /// Set if the planes are in device memory of the queue's context, whose users order their work
   /// on `stream`. With the default stream, they expect a finished frame.
   bool on_device = false;
@@ -23,12 +27,19 @@ struct Endpoint {
   bool reader_waits = false;
 };
 
+/// Only such planes can go over the bus as they are.
+inline bool runs_downward(const Planes& planes) {
+  return std::ranges::all_of(planes, [](const Plane& plane) { return plane.pitch >= 0; });
+}
+
 enum class Path {
   none,
-  device,   ///< Somebody else's device memory, used where it is.
-  surface,  ///< A frame's own surface, with no transfer.
-  pinned,   ///< Straight between a frame's pinned pages and the device.
-  staged,   ///< Pageable memory, copied by way of pinned pages.
+  device,    ///< Somebody else's device memory, used where it is.
+  surface,   ///< A frame's own surface, with no transfer.
+  pinned,    ///< Straight between a frame's pinned pages and the device.
+  unpinned,  ///< The same, for a frame that the driver would not pin, and so copies by itself.
+  in_place,  ///< Straight between somebody else's pages, pinned where they lie, and the device.
+  staged,    ///< Pageable memory, copied by way of pinned pages.
 };
 
 /// The way that a frame took.

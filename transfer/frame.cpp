@@ -7,20 +7,14 @@
 
 namespace cudafilters {
 
-std::shared_ptr<Frame> Frame::create(std::size_t size, const std::shared_ptr<Residence>& residence,
-                                     std::size_t cost) {
-  auto frame = std::make_shared<Frame>(size);
-  // Held so that a residence that closes right after admitting the frame finds it complete.
-  const std::scoped_lock lock(frame->mutex_);
-  if (residence && residence->admit(frame, cost)) {
-    frame->residence_ = residence;
-  }
-  return frame;
-}
-
 Frame::~Frame() {
   host_current_ = true;
   evict();
+}
+
+bool Frame::was_turned_away() const {
+  const std::scoped_lock lock(mutex_);
+  return turned_away_;
 }
 
 const void* Frame::context() const {
@@ -85,15 +79,17 @@ void Frame::evict() noexcept {
     }
   }
   pinning_.reset();
+  pin_refused_ = false;
   std::exchange(residence_, nullptr)->forget(this);
 }
 
-void Frame::pin() {
-  if (!pinning_) {
+bool Frame::pin() {
+  if (!pinning_ && !pin_refused_) {
     Device& device = residence_->device();
-    device.pin(host());
-    pinning_ = {host().data(), {&device}};
+    pin_refused_ = !device.pin(host());
+    pinning_ = {pin_refused_ ? nullptr : host().data(), {&device}};
   }
+  return !pin_refused_;
 }
 
 void Frame::make_host_current() {
@@ -102,13 +98,13 @@ void Frame::make_host_current() {
   }
   try {
     if (!host_current_) {
-      pin();
+      const bool pinned = pin();
       progress_.back().written->hold_back(residence_->device(), residence_->download_stream());
       const Geometry& geometry = surface_.geometry();
       for (int plane = 0; plane < geometry.plane_count; ++plane) {
         const Extent& extent = geometry.planes[plane];
         residence_->download({plane, {0, 0, extent.row_bytes, extent.rows}},
-                             read_only(surface_.planes()), host_planes_);
+                             read_only(surface_.planes()), host_planes_, !pinned);
       }
       downloaded_ = residence_->fence(residence_->download_stream());
       host_current_ = true;
@@ -134,6 +130,22 @@ void Frame::wait_for_gpu() noexcept {
   downloaded_.reset();
   progress_.clear();
   readers_.clear();
+}
+
+// Under the frame's lock, so that a residence that closes right afterwards finds the frame
+// complete.
+bool Frame::Lease::move_into(const std::shared_ptr<Residence>& residence, std::size_t cost) {
+  frame_.turned_away_ = !residence->admit(frame_.shared_from_this(), cost);
+  frame_.residence_ = frame_.turned_away_ ? nullptr : residence;
+  return !frame_.turned_away_;
+}
+
+void Frame::Lease::note_upload_by(const std::shared_ptr<Residence>& residence) {
+  // Its pool is about to drop a frame that was turned away.
+  const bool free_to_move = !frame_.residence_ && !frame_.late_pinning_ && !frame_.turned_away_;
+  if (std::exchange(frame_.upload_expected_, true) && free_to_move) {
+    move_into(residence, frame_.host().size());
+  }
 }
 
 bool Frame::Lease::resident_in(const Residence& residence) const {

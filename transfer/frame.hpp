@@ -23,22 +23,20 @@ struct Progress {
 
 /// Host pages, paired with a device surface while the frame is resident in a residence. It knows
 /// which side is current and what queued work still uses each, so any thread may use it any time.
-class Frame {
+class Frame : public std::enable_shared_from_this<Frame> {
  public:
   class Lease;
 
-  /// Resident if there is a residence and it admits the cost; otherwise plain host memory.
-  static std::shared_ptr<Frame> create(std::size_t size,
-                                       const std::shared_ptr<Residence>& residence,
-                                       std::size_t cost);
-
-  explicit Frame(std::size_t size) : pages_(size) {}
+  /// Plain host memory, until a residence takes it in. With `made_for_upload`, the first element
+  /// that uploads it does; otherwise it has to come a second time.
+  Frame(std::size_t size, bool made_for_upload) : pages_(size), upload_expected_(made_for_upload) {}
   Frame(const Frame&) = delete;
   Frame& operator=(const Frame&) = delete;
   ~Frame();
 
   [[nodiscard]] std::span<std::uint8_t> host() const { return pages_.bytes(); }
-  [[nodiscard]] bool resident() const { return context() != nullptr; }
+  /// Whether the last residence that it asked for had no room.
+  [[nodiscard]] bool was_turned_away() const;
   /// That of its residence, or null.
   [[nodiscard]] const void* context() const;
 
@@ -51,12 +49,12 @@ class Frame {
   void discard() noexcept;
   /// Discards, and waits for all queued work on the frame, before it is handed out again.
   void settle() noexcept;
-  /// Saves the pixels to the host pages, and lets go of the device for good. If the pages are
+  /// Saves the pixels to the host pages, and lets go of the device. If the pages are
   /// mapped, they stay pinned until they no longer are.
   void evict() noexcept;
 
  private:
-  void pin();
+  bool pin();
   void make_host_current();
   void wait_for_gpu() noexcept;
 
@@ -64,6 +62,9 @@ class Frame {
 
   mutable std::mutex mutex_;  // Guards all below.
   std::shared_ptr<Residence> residence_;
+  bool upload_expected_;
+  bool turned_away_ = false;
+  bool pin_refused_ = false;
   Pinning pinning_;
   std::shared_ptr<void> late_pinning_;  // From eviction until the last unmap.
   Surface surface_;
@@ -83,6 +84,11 @@ class Frame::Lease {
  public:
   explicit Lease(Frame& frame) : frame_(frame), lock_(frame.mutex_) {}
 
+  /// For a frame that is not resident. `cost` is what it will take of the budget.
+  bool move_into(const std::shared_ptr<Residence>& residence, std::size_t cost);
+  /// Before an upload by that residence: moves in, if it is not resident and that is likely to pay.
+  void note_upload_by(const std::shared_ptr<Residence>& residence);
+
   [[nodiscard]] bool resident_in(const Residence& residence) const;
   [[nodiscard]] bool shares_context_with(const Device& device) const;
   [[nodiscard]] bool cpu_is_writing() const { return frame_.cpu_writers_ > 0; }
@@ -94,7 +100,8 @@ class Frame::Lease {
   [[nodiscard]] std::span<const Progress> progress() const { return frame_.progress_; }
 
   void make_host_current() { frame_.make_host_current(); }
-  void pin() { frame_.pin(); }
+  /// False if the driver refuses.
+  bool pin() { return frame_.pin(); }
   void reserve_surface(const Geometry& geometry);
   /// Keeps writers and the frame's next use waiting for what is queued on the stream so far.
   void add_reader(StreamHandle stream);

@@ -6,8 +6,6 @@
 namespace cudafilters {
 namespace {
 
-/// Bounds the number of tiny frames, each of which still takes the driver's time and tables.
-constexpr std::size_t kMinFrameCost = std::size_t{1} << 20;
 /// What `cudaMallocPitch` rounds rows up to, which is most of a very narrow surface.
 constexpr int kUsualPitch = 512;
 
@@ -34,9 +32,9 @@ std::shared_ptr<Frame> FrameStore::take(std::size_t size) {
 
 void FrameStore::give_back(std::shared_ptr<Frame> frame) noexcept {
   frame->discard();
-  const bool keep = worth_keeping(*frame);
+  const bool keep = !frame->was_turned_away();
   const std::scoped_lock lock(mutex_);
-  if (keep && recycling_ && idle_.size() < Residence::kBudgetBytes / kMinFrameCost) {
+  if (keep && recyclers_ > 0 && idle_.size() < Budget::kBytes / Budget::kLeastCost) {
     try {
       idle_.push_back(std::move(frame));
     } catch (const std::bad_alloc&) {
@@ -45,35 +43,37 @@ void FrameStore::give_back(std::shared_ptr<Frame> frame) noexcept {
   }
 }
 
-bool FrameStore::worth_keeping(const Frame& frame) const {
-  return !residence_ || frame.resident();
-}
-
 void FrameStore::start_recycling() {
   const std::scoped_lock lock(mutex_);
-  recycling_ = true;
+  ++recyclers_;
 }
 
 void FrameStore::stop_recycling() {
   const std::scoped_lock lock(mutex_);
-  recycling_ = false;
-  idle_.clear();
+  if (--recyclers_ == 0) {
+    idle_.clear();
+  }
+}
+
+bool FrameStore::is_recycling() {
+  const std::scoped_lock lock(mutex_);
+  return recyclers_ > 0;
 }
 
 std::shared_ptr<Frame> FrameStore::create(std::size_t size) const {
-  Extent surface = stacked(provision_.surface);
+  auto frame = std::make_shared<Frame>(size, is_for_input());
+  if (!residence_ || !provision_) {
+    return frame;
+  }
+  Extent surface = stacked(provision_->surface);
   surface.row_bytes = round_up(surface.row_bytes, kUsualPitch);
-  auto frame = Frame::create(size, residence_, std::max({size, surface.bytes(), kMinFrameCost}));
-
   Frame::Lease lease(*frame);
-  if (residence_ && lease.resident_in(*residence_)) {
+  if (lease.move_into(residence_, std::max(size, surface.bytes()))) {
     try {
-      if (provision_.pinned) {
+      if (provision_->pinned) {
         lease.pin();
       }
-      if (provision_.surface.plane_count > 0) {
-        lease.reserve_surface(provision_.surface);
-      }
+      lease.reserve_surface(provision_->surface);
     } catch (const Error& error) {
       // The caller may be another element. The frame is good host memory, and ours says why not
       // more.

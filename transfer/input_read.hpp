@@ -6,8 +6,9 @@
 
 namespace cudafilters {
 
-/// A kernel that reads somebody else's device memory. Nothing keeps the producer from reusing that,
-/// so whoever has this holds the input, and the stream, until the kernel is known to have ended.
+/// A kernel or an upload that reads somebody else's memory. Nothing keeps the producer from reusing
+/// that, so whoever has this holds the input, and the stream, until the work is known to have
+/// ended.
 struct InputRead {
   std::shared_ptr<Device> device;
   StreamHandle stream = nullptr;

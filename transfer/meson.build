@@ -1,10 +1,12 @@
 transfer_lib = static_library(
   'transfer',
+  'budget.cpp',
   'device_queue.cpp',
   'fence.cpp',
   'frame.cpp',
   'frame_store.cpp',
   'host_pages.cpp',
+  'pacer.cpp',
   'plan_memory.cpp',
   'residence.cpp',
   'staging.cpp',

@@ -15,35 +15,35 @@ Residence::Residence(std::shared_ptr<Device> device, std::shared_ptr<Traffic> tr
       download_(device_->create_stream(), {device_.get()}) {}
 
 FencePtr Residence::fence(StreamHandle stream) const {
-  return std::make_shared<Fence>(events_, stream);
+  return std::make_shared<Fence>(events_, stream,
+                                 stream == upload_stream()     ? upload_pacer_
+                                 : stream == download_stream() ? download_pacer_
+                                                               : kernel_pacer_);
 }
 
-void Residence::upload(const Region& region, const ConstPlanes& from, const Planes& to) const {
+void Residence::upload(const Region& region, const ConstPlanes& from, const Planes& to,
+                       bool staged) const {
   device_->upload(region.in(from), region.in(to), region.extent(), upload_stream());
   traffic_->uploaded += region.extent().bytes();
+  traffic_->staged += staged ? region.extent().bytes() : 0;
 }
 
-void Residence::download(const Region& region, const ConstPlanes& from, const Planes& to) const {
+void Residence::download(const Region& region, const ConstPlanes& from, const Planes& to,
+                         bool staged) const {
   device_->download(region.in(from), region.in(to), region.extent(), download_stream());
   traffic_->downloaded += region.extent().bytes();
+  traffic_->staged += staged ? region.extent().bytes() : 0;
 }
 
 bool Residence::admit(const std::shared_ptr<Frame>& frame, std::size_t cost) {
   const std::scoped_lock lock(mutex_);
-  const std::size_t bytes = bytes_in_budget_ + cost;
-  const bool affordable =
-      bytes <= kBudgetBytes || (residents_.size() < kBudgetFrames && bytes <= kCeilingBytes);
-  if (closed_ || !affordable) {
-    return false;
-  }
-  residents_.emplace(frame.get(), Resident{frame, cost});
-  bytes_in_budget_ = bytes;
-  return true;
+  Budget::Share share = closed_ ? nullptr : budget_->take_for_frame(cost);
+  return share && residents_.emplace(frame.get(), Resident{frame, std::move(share)}).second;
 }
 
 void Residence::forget(const Frame* frame) noexcept {
   const std::scoped_lock lock(mutex_);
-  bytes_in_budget_ -= residents_.extract(frame).mapped().cost;
+  residents_.erase(frame);
   frame_left_.notify_all();
 }
 

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "core/plan/bands.hpp"
+#include "transfer/budget.hpp"
 #include "transfer/device.hpp"
 #include "transfer/fence.hpp"
 
@@ -20,17 +21,13 @@ class Frame;
 struct Traffic {
   std::atomic<std::uint64_t> uploaded = 0;
   std::atomic<std::uint64_t> downloaded = 0;
+  std::atomic<std::uint64_t> staged = 0;  ///< Of both, those that the CPU copied on the way.
 };
 
 /// What one element holds on a device: a stream each for uploads, kernels and downloads, and the
 /// frames that are resident, that is, allowed pinned pages and a surface.
 class Residence {
  public:
-  // The budget for resident frames: whichever of the first two is more, and never past the third.
-  static constexpr std::size_t kBudgetFrames = 24;
-  static constexpr std::size_t kBudgetBytes = std::size_t{256} << 20;
-  static constexpr std::size_t kCeilingBytes = std::size_t{4} << 30;
-
   Residence(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic);
 
   [[nodiscard]] Device& device() const { return *device_; }
@@ -39,9 +36,12 @@ class Residence {
   [[nodiscard]] StreamHandle kernel_stream() const { return kernel_.get(); }
   [[nodiscard]] StreamHandle download_stream() const { return download_.get(); }
 
+  [[nodiscard]] Budget& budget() const { return *budget_; }
+
   [[nodiscard]] FencePtr fence(StreamHandle stream) const;
-  void upload(const Region& region, const ConstPlanes& from, const Planes& to) const;
-  void download(const Region& region, const ConstPlanes& from, const Planes& to) const;
+  /// `staged` says that the CPU copies these bytes too, in our code or in the driver's.
+  void upload(const Region& region, const ConstPlanes& from, const Planes& to, bool staged) const;
+  void download(const Region& region, const ConstPlanes& from, const Planes& to, bool staged) const;
 
   /// Counts a frame as resident if the budget allows.
   bool admit(const std::shared_ptr<Frame>& frame, std::size_t cost);
@@ -54,7 +54,7 @@ class Residence {
  private:
   struct Resident {
     std::weak_ptr<Frame> frame;
-    std::size_t cost;
+    Budget::Share share;
   };
 
   std::shared_ptr<Device> device_;
@@ -63,11 +63,14 @@ class Residence {
   Stream upload_;
   Stream kernel_;
   Stream download_;
+  std::shared_ptr<Pacer> upload_pacer_ = std::make_shared<Pacer>();
+  std::shared_ptr<Pacer> kernel_pacer_ = std::make_shared<Pacer>();
+  std::shared_ptr<Pacer> download_pacer_ = std::make_shared<Pacer>();
+  std::shared_ptr<Budget> budget_ = std::make_shared<Budget>();
 
   std::mutex mutex_;  // Guards all below. Taken after a frame's lock, never before.
   std::condition_variable frame_left_;
   std::map<const Frame*, Resident> residents_;
-  std::size_t bytes_in_budget_ = 0;
   bool closed_ = false;
 };
 

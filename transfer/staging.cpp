@@ -25,8 +25,7 @@ void StagingPages::reshape(Device& device, const Geometry& geometry) {
     size += plane.bytes();
   }
   const std::span<std::uint8_t> bytes = pages_.emplace(size).bytes();
-  device.pin(bytes);
-  pinning_ = {bytes.data(), {&device}};
+  pinning_ = {device.pin(bytes) ? bytes.data() : nullptr, {&device}};
   std::uint8_t* next = bytes.data();
   for (int plane = 0; plane < padded.plane_count; ++plane) {
     planes_[plane] = {next, padded.planes[plane].row_bytes};

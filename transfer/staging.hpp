@@ -16,7 +16,8 @@ class StagingPages {
  public:
   [[nodiscard]] const Planes& planes() const { return planes_; }
 
-  /// Allocates and pins, unless it has this geometry already. No queued work may be using it.
+  /// Allocates, and pins if it can, unless it has this geometry already. No queued work may be
+  /// using it.
   void reshape(Device& device, const Geometry& geometry);
   void release();
 

@@ -8,8 +8,13 @@
 namespace cudafilters {
 namespace {
 
-bool runs_downward(const Planes& planes) {
-  return std::ranges::all_of(planes, [](const Plane& plane) { return plane.pitch >= 0; });
+bool cpu_copies(Path path) {
+  return path == Path::staged || path == Path::unpinned;
+}
+
+/// Whether the transfer is from or to one of our frames.
+bool has_frame_pages(Path path) {
+  return path == Path::pinned || path == Path::unpinned;
 }
 
 }  // namespace
@@ -78,9 +83,10 @@ DeviceQueue::Submission::Source DeviceQueue::Submission::bind_input() {
     return source;
   }
 
-  source.path = Path::staged;
+  source.path = in_.pinned_in_place ? Path::in_place : Path::staged;
   if (in_.frame != nullptr) {
     Frame::Lease& lease = source.lease.emplace(*in_.frame);
+    lease.note_upload_by(queue_.residence_);
     const bool reachable = lease.shares_context_with(device_);
     if (reachable && lease.surface_holds(read_only(in_.planes), operation_.input)) {
       source.path = Path::surface;
@@ -92,8 +98,7 @@ DeviceQueue::Submission::Source DeviceQueue::Submission::bind_input() {
     }
     lease.make_host_current();
     if (reachable && runs_downward(in_.planes)) {
-      source.path = Path::pinned;
-      lease.pin();
+      source.path = lease.pin() ? Path::pinned : Path::unpinned;
     }
   }
   bind_upload(source);
@@ -125,19 +130,21 @@ DeviceQueue::Submission::Target DeviceQueue::Submission::bind_output() {
     target.path = Path::device;
     target.on_device = out_.planes;
   } else if (out_.frame != nullptr && target.lease.emplace(*out_.frame).resident_in(residence_)) {
-    target.path = out_.stays_on_device ? Path::surface : Path::pinned;
     target.lease->begin_write(out_.planes, operation_.output);
-    if (target.downloads()) {
-      target.lease->pin();
-    }
+    target.path = out_.stays_on_device  ? Path::surface
+                  : target.lease->pin() ? Path::pinned
+                                        : Path::unpinned;
     target.on_device = target.lease->surface();
     target.download_to = out_.planes;
   } else {
-    target.path = Path::staged;
+    target.path = out_.pinned_in_place ? Path::in_place : Path::staged;
     queue_.spill_surface_.reshape(device_, operation_.output);
-    queue_.download_pages_.reshape(device_, operation_.output);
     target.on_device = queue_.spill_surface_.planes();
-    target.download_to = queue_.download_pages_.planes();
+    target.download_to = out_.planes;
+    if (target.path == Path::staged) {
+      queue_.download_pages_.reshape(device_, operation_.output);
+      target.download_to = queue_.download_pages_.planes();
+    }
   }
   return target;
 }
@@ -200,7 +207,7 @@ DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_bands(const Sourc
         if (staging) {
           staging->wait_for_next_region();
         }
-        residence_.upload(region, source.upload_from, source.on_device);
+        residence_.upload(region, source.upload_from, source.on_device, cpu_copies(source.path));
       }
       queued.uploaded = residence_.fence(residence_.upload_stream());
       queued.uploaded->hold_back(device_, kernel_stream_);
@@ -211,7 +218,7 @@ DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_bands(const Sourc
     launch(source, target, bands.subspan(first, bands_a_launch), queued);
   }
 
-  if (target.path == Path::pinned) {
+  if (target.downloads() && target.path != Path::staged) {
     queued.downloaded.push_back(residence_.fence(residence_.download_stream()));
   } else if (target.path == Path::device) {
     // From device memory to device memory, reading the input is all of the work, and the caller
@@ -244,7 +251,8 @@ void DeviceQueue::Submission::launch(const Source& source, const Target& target,
     for (const Region& region : band.writes) {
       queued.written.push_back({region, queued.computed});
       if (target.downloads()) {
-        residence_.download(region, read_only(target.on_device), target.download_to);
+        residence_.download(region, read_only(target.on_device), target.download_to,
+                            cpu_copies(target.path));
       }
     }
   }
@@ -268,14 +276,16 @@ void DeviceQueue::Submission::unstage(const Target& target, std::span<const Band
 Receipt DeviceQueue::Submission::hand_over(Source& source, Target& target, Queued queued) {
   if (out_.on_device && out_.stream == nullptr) {
     queued.computed->wait();  // A consumer takes memory with no stream as finished.
+  } else if (target.path == Path::in_place) {
+    queued.downloaded.back()->wait();  // Nothing keeps a reader of such memory waiting.
   }
 
   if (source.path == Path::staged) {
     queue_.upload_pages_read_ = queued.uploaded;
-  } else if (source.path == Path::pinned && source.lease->cpu_is_writing()) {
-    queued.uploaded
-        ->wait();  // A producer that keeps its mapping will not ask before it writes again.
-  } else if (source.path == Path::pinned) {
+  } else if (has_frame_pages(source.path) && source.lease->cpu_is_writing()) {
+    // A producer that keeps its mapping will not ask before it writes again.
+    queued.uploaded->wait();
+  } else if (has_frame_pages(source.path)) {
     source.lease->add_reader(residence_.upload_stream());
   } else if (source.path == Path::surface) {
     source.lease->add_reader(kernel_stream_);
@@ -289,13 +299,15 @@ Receipt DeviceQueue::Submission::hand_over(Source& source, Target& target, Queue
     queue_.in_flight_.push_back(
         {downloaded ? downloaded : queued.computed, kernel_stream_, operation_.code});
   }
-  if (target.path == Path::surface || target.path == Path::pinned) {
+  if (target.path == Path::surface || has_frame_pages(target.path)) {
     target.lease->end_write(std::move(queued.written), downloaded);
   }
   Receipt receipt{{source.path, target.path}, std::nullopt};
   if (source.path == Path::device) {
     receipt.input_read = {residence_.shared_device(), kernel_stream_, queued.computed,
                           operation_.code};
+  } else if (source.path == Path::in_place) {
+    receipt.input_read = {residence_.shared_device(), nullptr, queued.uploaded, nullptr};
   }
   return receipt;
 }

@@ -40,7 +40,7 @@ class DeviceQueue::Submission {
     Planes on_device{};
     Planes download_to{};
 
-    [[nodiscard]] bool downloads() const { return path == Path::pinned || path == Path::staged; }
+    [[nodiscard]] bool downloads() const { return path != Path::device && path != Path::surface; }
   };
 
   /// The fences of what has been queued. Each is null if there was no such work.

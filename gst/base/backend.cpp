@@ -4,12 +4,14 @@
 
 #include "cpu/backend.hpp"
 #include "gst/debug.hpp"
-#include "gst/memory/allocation.hpp"
 #include "gst/memory/buffer_access.hpp"
 #include "gst/memory/frame_pool.hpp"
 
 namespace cudafilters {
 namespace {
+
+/// A producer with fewer frames than this cannot spare one for as long as downstream takes.
+constexpr gsize kAmpleRing = 4;
 
 const char* name_of(Path path) {
   switch (path) {
@@ -19,6 +21,10 @@ const char* name_of(Path path) {
       return "our frame on the GPU, no copy";
     case Path::pinned:
       return "pinned memory";
+    case Path::unpinned:
+      return "our frame, which the driver will not pin";
+    case Path::in_place:
+      return "the neighbour's memory, pinned where it lies";
     case Path::staged:
       return "pageable memory, staged";
     case Path::none:
@@ -43,13 +49,18 @@ void clear_once(GstMemory* memory, const BufferAccess& access, Device& device) {
 }  // namespace
 
 Backend::Backend(GstElement* element)
-    : element_(element), reporter_(element), gpu_(gpu_access_factory.load()(element)) {}
+    : element_(element),
+      reporter_(element),
+      gpu_(gpu_access_factory.load()(element)),
+      pins_(element) {}
 
 void Backend::start(bool needs_gpu) {
   reporter_.recovered();
   frames_ = 0;
   traffic_->uploaded = 0;
   traffic_->downloaded = 0;
+  traffic_->staged = 0;
+  pins_.unpin_leftovers();
   route_ = {};
   reader_waited_ = false;
   started_device_id_ = device_id_;
@@ -57,7 +68,7 @@ void Backend::start(bool needs_gpu) {
   if (wanted_ != WantedBackend::cpu) {
     open_gpu(needs_gpu || wanted_ == WantedBackend::cuda);
   }
-  workers_.emplace();
+  workers_ = cpu::Workers::shared();
   if (!device_) {
     GST_INFO_OBJECT(element_, "backend: cpu (%s)", no_device_reason_.c_str());
   }
@@ -73,7 +84,7 @@ void Backend::open_gpu(bool needs_gpu) {
   try {
     device_ = gpu_->open(started_device_id_);
     queue_ = std::make_unique<DeviceQueue>(device_, traffic_);
-    log_device();
+    use_queue();
   } catch (const std::bad_alloc&) {
     close();
     throw;
@@ -88,13 +99,16 @@ void Backend::open_gpu(bool needs_gpu) {
   }
 }
 
-void Backend::log_device() const {
+void Backend::use_queue() {
+  pins_.serve(residence());
   GST_INFO_OBJECT(element_, "backend: cuda, device %d (%s)", device_->index(),
                   device_->name().c_str());
 }
 
 void Backend::stop() noexcept {
+  forget_allocation();
   queue_.reset();
+  pins_.serve(nullptr);
   if (const std::shared_ptr<Device> device = std::exchange(device_, nullptr)) {
     guard([&] { device->throw_if_failed(); });
   }
@@ -140,7 +154,7 @@ bool Backend::follow_context(GstBuffer* input) {
       device_->fail(error);
     }
     device_ = std::move(device);
-    log_device();
+    use_queue();
     return true;
   }
   return false;
@@ -150,20 +164,14 @@ std::shared_ptr<Residence> Backend::residence() const {
   return queue_ ? queue_->residence() : nullptr;
 }
 
-void Backend::prepare_input(const VideoStream& stream) {
-  if (queue_ && !stream.cuda_memory) {
-    queue_->prepare_uploads(stream.picture.geometry());
-  }
-}
-
 void Backend::decide_allocation(GstQuery* query) {
   output_stays_on_device_ = next_element_is_ours(query);
-  const char* pool = decide_output_pool(query, *gpu_, residence());
+  const char* pool = allocation_.decide(query, *gpu_, residence());
   GST_DEBUG_OBJECT(element_, "pool out: %s", pool);
 }
 
 void Backend::propose_allocation(GstQuery* query) {
-  propose_input_pool(query, *gpu_, residence());
+  allocation_.propose(query, *gpu_, queue_ != nullptr);
 }
 
 void Backend::explain_missing_output(GstBufferPool* pool, const VideoStream& stream) {
@@ -189,7 +197,14 @@ HeldInput Backend::run(const Operation& operation, const std::optional<Video>& i
   if (in) {
     input.emplace(in->buffer, in->stream, GST_MAP_READ, gpu);
   }
-  const BufferAccess output(out.buffer, out.stream, GST_MAP_WRITE, gpu);
+  BufferAccess output(out.buffer, out.stream, GST_MAP_WRITE, gpu);
+  if (queue_) {
+    pins_.forget_freed_memory();
+    if (input && pin_input_) {
+      input->find_pinned(pins_);
+    }
+    output.find_pinned(pins_);
+  }
   const Endpoint source = input ? input->endpoint() : Endpoint{};
   Endpoint target = output.endpoint();
   const int threads = cpu::thread_count(thread_limit_);
@@ -207,24 +222,31 @@ HeldInput Backend::run(const Operation& operation, const std::optional<Video>& i
   Receipt receipt = queue_->run(operation, source, target, *workers_, threads);
   log(receipt.route);
   count_frame();
-  if (!receipt.input_read) {
+  if (!in || !receipt.input_read) {
     return {};
   }
+  if (receipt.route.in == Path::in_place &&
+      pins_.input_bytes() < kAmpleRing * gst_buffer_get_size(in->buffer)) {
+    receipt.input_read->wait_quietly();
+    device_->throw_if_failed();
+    return {};
+  }
+  const bool kernel_reads_it = receipt.route.in == Path::device && target.on_device;
   return {in->buffer, std::move(*receipt.input_read),
-          Owned<GstMemory>(target.on_device ? gst_buffer_get_memory(out.buffer, 0) : nullptr)};
+          Owned<GstMemory>(kernel_reads_it ? gst_buffer_get_memory(out.buffer, 0) : nullptr)};
 }
 
 void Backend::release(HeldInput input) {
-  if (input.empty()) {
-    return;
+  if (!input.empty()) {
+    reader_waited_ = input.result() != nullptr && gpu_->was_waited_for(input.result());
+    if (reader_waited_) {
+      input.note_it_is_read();
+    } else {
+      input.wait();
+      device_->throw_if_failed();
+    }
   }
-  reader_waited_ = input.result() != nullptr && gpu_->was_waited_for(input.result());
-  if (reader_waited_) {
-    input.note_it_is_read();
-  } else {
-    input.wait();
-    device_->throw_if_failed();
-  }
+  pins_.pin_due();
 }
 
 void Backend::count_frame() {

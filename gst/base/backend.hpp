@@ -15,8 +15,10 @@
 #include "cpu/workers.hpp"
 #include "gst/base/reporter.hpp"
 #include "gst/base/video_stream.hpp"
+#include "gst/memory/allocation.hpp"
 #include "gst/memory/gpu_access.hpp"
 #include "gst/memory/held_input.hpp"
+#include "gst/memory/in_place_pins.hpp"
 #include "transfer/device_queue.hpp"
 
 namespace cudafilters {
@@ -30,7 +32,7 @@ enum class ActiveBackend { none, cuda, cpu };
 class Backend {
  public:
   /// An element numbers its own properties from here.
-  static constexpr guint kFirstOwnProperty = 6;
+  static constexpr guint kFirstOwnProperty = 7;
 
   static void install_properties(GObjectClass* object_class);
 
@@ -72,6 +74,8 @@ class Backend {
   void start(bool needs_gpu);
   /// Waits for the GPU, saves the frames that are still out, and posts what went wrong.
   void stop() noexcept;
+  /// For the change to NULL, when the neighbours have stopped too.
+  void shut_down() noexcept { pins_.unpin_leftovers(); }
   /// Waits for the GPU, and throws if its work failed.
   void finish();
 
@@ -87,9 +91,10 @@ class Backend {
   /// Moves to the context of an input on a GPU. True if it moved, and so needs new pools.
   bool follow_context(GstBuffer* input);
 
-  void prepare_input(const VideoStream& stream);
   void decide_allocation(GstQuery* query);
   void propose_allocation(GstQuery* query);
+  /// Frees the idle frames that were kept for the next allocation query.
+  void forget_allocation() { allocation_ = {}; }
   /// Throws the reason why the pool gave no buffer.
   [[noreturn]] void explain_missing_output(GstBufferPool* pool, const VideoStream& stream);
 
@@ -99,13 +104,13 @@ class Backend {
   };
   /// The result is best kept until the output has been pushed, when the kernel has likely ended.
   HeldInput run(const Operation& operation, const std::optional<Video>& in, const Video& out);
-  /// Waits until the input has been read, and throws if that work failed.
+  /// Waits until the input has been read, and throws if that work failed. Then pins what is due.
   void release(HeldInput input);
   void count_frame();
 
  private:
   void open_gpu(bool needs_gpu);
-  void log_device() const;
+  void use_queue();
   void set_active(ActiveBackend backend);
   void log(const Route& route);
   [[nodiscard]] std::shared_ptr<Residence> residence() const;
@@ -118,15 +123,18 @@ class Backend {
   std::atomic<ActiveBackend> active_ = ActiveBackend::none;
   std::atomic<int> device_id_ = -1;
   std::atomic<unsigned> thread_limit_ = 0;
+  std::atomic<bool> pin_input_ = true;
   std::atomic<std::uint64_t> frames_ = 0;
   const std::shared_ptr<Traffic> traffic_ = std::make_shared<Traffic>();
 
   int started_device_id_ = -1;
   std::string no_device_reason_;
-  std::optional<cpu::Workers> workers_;
+  std::shared_ptr<cpu::Workers> workers_;
   cpu::Scratch scratch_;
   std::shared_ptr<Device> device_;
   std::unique_ptr<DeviceQueue> queue_;
+  InPlacePins pins_;
+  Allocation allocation_;
   bool reader_waited_ = false;  // For the last CUDA output, before its push returned.
   bool output_stays_on_device_ = false;
   Route route_;

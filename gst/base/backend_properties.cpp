@@ -7,7 +7,7 @@
 namespace cudafilters {
 namespace {
 
-enum Property : guint { kBackend = 1, kActiveBackend, kDeviceId, kThreads, kStats };
+enum Property : guint { kBackend = 1, kActiveBackend, kDeviceId, kThreads, kPinInput, kStats };
 static_assert(kStats + 1 == Backend::kFirstOwnProperty);
 
 GType backend_type() {
@@ -52,10 +52,17 @@ void Backend::install_properties(GObjectClass* object_class) {
                         "Most CPU threads for pixel work and staging copies (0 = automatic)", 0,
                         G_MAXUINT, 0, kSetAnyTime));
   g_object_class_install_property(
+      object_class, kPinInput,
+      g_param_spec_boolean(
+          "pin-input", "Pin input",
+          "Pin upstream's own recurring buffers where they lie, and so spare a copy", TRUE,
+          kSetAnyTime));
+  g_object_class_install_property(
       object_class, kStats,
-      g_param_spec_boxed("stats", "Statistics",
-                         "Counts since start: frames, bytes-uploaded and bytes-downloaded",
-                         GST_TYPE_STRUCTURE, kReadOnly));
+      g_param_spec_boxed(
+          "stats", "Statistics",
+          "Counts since start: frames, bytes-uploaded, bytes-downloaded and bytes-staged",
+          GST_TYPE_STRUCTURE, kReadOnly));
 }
 
 bool Backend::set_property(guint id, const GValue* value) {
@@ -68,6 +75,9 @@ bool Backend::set_property(guint id, const GValue* value) {
       return true;
     case kThreads:
       thread_limit_ = g_value_get_uint(value);
+      return true;
+    case kPinInput:
+      pin_input_ = g_value_get_boolean(value) != FALSE;
       return true;
     default:
       return false;
@@ -88,12 +98,16 @@ bool Backend::get_property(guint id, GValue* value) const {
     case kThreads:
       g_value_set_uint(value, thread_limit_);
       return true;
+    case kPinInput:
+      g_value_set_boolean(value, pin_input_ ? TRUE : FALSE);
+      return true;
     case kStats:
       g_value_take_boxed(
           value, gst_structure_new("application/x-cudafilters-stats", "frames", G_TYPE_UINT64,
                                    frames_.load(), "bytes-uploaded", G_TYPE_UINT64,
                                    traffic_->uploaded.load(), "bytes-downloaded", G_TYPE_UINT64,
-                                   traffic_->downloaded.load(), nullptr));
+                                   traffic_->downloaded.load(), "bytes-staged", G_TYPE_UINT64,
+                                   traffic_->staged.load(), nullptr));
       return true;
     default:
       return false;

@@ -80,6 +80,9 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
   const auto change_parent = [&] {
     return GST_ELEMENT_CLASS(parent_class())->change_state(element, change);
   };
+  if (change == GST_STATE_CHANGE_READY_TO_NULL) {
+    state(element).backend().shut_down();
+  }
   if (change == GST_STATE_CHANGE_PAUSED_TO_READY) {
     state(element).filter().interrupt();
     const cuda::RelaxedCapture relaxed;  // The base class frees its pool.

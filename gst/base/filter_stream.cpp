@@ -55,9 +55,6 @@ void FilterStream::set_caps(const GstCaps* input, const GstCaps* output) {
   filter_->configure(in_);
   input_caps_.reset(gst_caps_copy(input));
   update_passthrough();
-  if (gst_base_transform_is_passthrough(element_) == FALSE) {
-    backend_.prepare_input(in_);
-  }
 }
 
 void FilterStream::update_passthrough() {
@@ -67,6 +64,9 @@ void FilterStream::update_passthrough() {
                       filter_->keeps_pixels(in_, out_, negotiator_.effect());
   GST_DEBUG_OBJECT(element_, "passthrough: %s", passes ? "yes, as no pixel changes" : "no");
   gst_base_transform_set_passthrough(element_, passes ? TRUE : FALSE);
+  if (passes) {
+    backend_.forget_allocation();
+  }
 }
 
 void FilterStream::apply_changes(const GstCaps* input, Moment moment) {

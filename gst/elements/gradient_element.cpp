@@ -56,6 +56,13 @@ void finalize(GObject* object) {
   G_OBJECT_CLASS(parent_class())->finalize(object);
 }
 
+GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
+  if (change == GST_STATE_CHANGE_READY_TO_NULL) {
+    backend(element).shut_down();
+  }
+  return GST_ELEMENT_CLASS(parent_class())->change_state(element, change);
+}
+
 gboolean start(GstBaseSrc* element) {
   return backend(element).guard([&] { state(element).start(); });
 }
@@ -136,6 +143,7 @@ void gst_cuda_gradient_src_class_init(GstCudaGradientSrcClass* klass) {
   object_class->get_property = get_property;
   object_class->finalize = finalize;
   GradientSource::install_properties(object_class);
+  GST_ELEMENT_CLASS(klass)->change_state = change_state;
 
   gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "CUDA gradient source",
                                         "Source/Video/Hardware", "Renders a red and green gradient",

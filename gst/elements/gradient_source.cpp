@@ -239,7 +239,8 @@ GstFlowReturn GradientSource::fill(GstBuffer* buffer) {
   const GradientSettings settings{.bottom_up = bottom_up_,
                                   .blue = blue_,
                                   .scroll = tick.number % stream_.picture.width * speed_};
-  backend_.run(gradient_operation(stream_.picture, settings), std::nullopt, {buffer, stream_});
+  backend_.release(
+      backend_.run(gradient_operation(stream_.picture, settings), std::nullopt, {buffer, stream_}));
   return GST_FLOW_OK;
 }
 

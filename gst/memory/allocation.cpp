@@ -112,11 +112,26 @@ ObjectPtr<GstBufferPool> downstream_pool(GstCaps* caps, const Offer& offer) {
   return nullptr;
 }
 
-ObjectPtr<GstBufferPool> own_pool(GstCaps* caps, const Offer& offer,
-                                  const std::shared_ptr<Residence>& residence,
-                                  const FrameStore::Provision& provision) {
-  ObjectPtr<GstBufferPool> pool =
-      make_frame_pool(std::make_shared<FrameStore>(residence, provision));
+/// All that `configure` goes by, for a pool of ours.
+Owned<GstStructure> request_for(GstCaps* caps, const Offer& offer) {
+  Owned<GstStructure> request(gst_structure_new(
+      "request", "video-meta", G_TYPE_BOOLEAN, offer.video_meta, "align", G_TYPE_UINT64,
+      guint64{offer.params.align}, "prefix", G_TYPE_UINT64, guint64{offer.params.prefix}, "padding",
+      G_TYPE_UINT64, guint64{offer.params.padding}, "flags", G_TYPE_UINT, offer.params.flags,
+      nullptr));
+  gst_buffer_pool_config_set_params(request.get(), caps, offer.sizes.size, offer.sizes.min_buffers,
+                                    offer.sizes.max_buffers);
+  return request;
+}
+
+/// The store, recycling until the last copy of the result is gone.
+std::shared_ptr<FrameStore> kept_recycling(const std::shared_ptr<FrameStore>& store) {
+  store->start_recycling();
+  return {store.get(), [store](FrameStore* kept) { kept->stop_recycling(); }};
+}
+
+ObjectPtr<GstBufferPool> own_pool(GstCaps* caps, const Offer& offer, FrameStore& store) {
+  ObjectPtr<GstBufferPool> pool = make_frame_pool(store.shared_from_this());
   if (!configure(pool.get(), caps, offer)) {
     throw Error(Error::Kind::bad_input, "The buffer pool that downstream asks for is not possible");
   }
@@ -138,7 +153,7 @@ bool next_element_is_ours(GstQuery* query) {
   return lists_meta(query, chain_meta_api());
 }
 
-const char* decide_output_pool(GstQuery* query, GpuAccess& gpu,
+const char* Allocation::decide(GstQuery* query, GpuAccess& gpu,
                                const std::shared_ptr<Residence>& residence) {
   GstCaps* caps = nullptr;
   gst_query_parse_allocation(query, &caps, nullptr);
@@ -151,14 +166,25 @@ const char* decide_output_pool(GstQuery* query, GpuAccess& gpu,
                                                      : downstream_pool(caps, offer);
   const char* choice = stream.cuda_memory ? "GStreamer's CUDA pool, as the caps require"
                                           : "downstream's, since it has memory of its own";
-  if (!pool) {
+  if (pool) {
+    output_ = {};
+  } else {
     const bool chained = next_element_is_ours(query);
     choice = !residence ? "ours, in host memory, for the CPU backend"
              : chained  ? "ours, on the GPU, since the next element is ours too"
                         : "ours, pinned, since downstream reads on the CPU";
     sizes.size = static_cast<guint>(stream.info.size);
-    pool = own_pool(caps, offer, residence,
-                    {.pinned = !chained, .surface = stream.picture.geometry()});
+    const FrameStore::Provision provision{.pinned = !chained, .surface = stream.picture.geometry()};
+    if (!output_.store || !output_.store->provides(residence.get(), provision)) {
+      output_ = {};
+      output_.store = kept_recycling(std::make_shared<FrameStore>(residence, provision));
+    }
+    Owned<GstStructure> request = request_for(caps, offer);
+    if (!output_.pool || gst_structure_is_equal(request.get(), output_.request.get()) == FALSE) {
+      output_.pool = own_pool(caps, offer, *output_.store);
+      output_.request = std::move(request);
+    }
+    pool = add_reference(output_.pool.get());
     // Now, so that the first frame does not wait for the allocations.
     if (gst_buffer_pool_set_active(pool.get(), TRUE) == FALSE) {
       throw OutOfHostMemory();
@@ -169,8 +195,7 @@ const char* decide_output_pool(GstQuery* query, GpuAccess& gpu,
   return choice;
 }
 
-void propose_input_pool(GstQuery* query, GpuAccess& gpu,
-                        const std::shared_ptr<Residence>& residence) {
+void Allocation::propose(GstQuery* query, GpuAccess& gpu, bool on_gpu) {
   gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   GstCaps* caps = nullptr;
   gboolean need_pool = FALSE;
@@ -178,7 +203,7 @@ void propose_input_pool(GstQuery* query, GpuAccess& gpu,
   if (caps == nullptr) {
     return;
   }
-  if (residence) {
+  if (on_gpu) {
     gst_query_add_allocation_meta(query, chain_meta_api(), nullptr);
   }
 
@@ -188,15 +213,21 @@ void propose_input_pool(GstQuery* query, GpuAccess& gpu,
   if (stream.cuda_memory) {
     gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
   }
-  // We hold no system memory, so a camera with few buffers keeps all of them. CUDA memory we hold
-  // while we push its output.
+  // We hold nothing from one frame to the next, so a camera with few buffers keeps all of them.
+  // A decoder that lends out CUDA surfaces needs one more while we push our output.
   Offer offer;
   offer.sizes.min_buffers = stream.cuda_memory ? 1 : 0;
   offer.sizes.size = static_cast<guint>(stream.info.size);
   ObjectPtr<GstBufferPool> pool;
-  if (need_pool != FALSE) {
-    pool = stream.cuda_memory ? gpu.cuda_pool(nullptr, caps, offer.sizes)
-                              : own_pool(caps, offer, residence, {.pinned = true});
+  if (stream.cuda_memory) {
+    input_ = {};
+    pool = need_pool != FALSE ? gpu.cuda_pool(nullptr, caps, offer.sizes) : nullptr;
+  } else if (need_pool != FALSE) {
+    if (const Geometry geometry = stream.picture.geometry(); geometry != input_.geometry) {
+      input_ = {kept_recycling(std::make_shared<FrameStore>()), geometry};
+    }
+    // A new pool on the same frames: upstream cannot configure one that it is still using.
+    pool = own_pool(caps, offer, *input_.store);
   }
   gst_query_add_allocation_pool(query, pool.get(), offer.sizes.size, offer.sizes.min_buffers, 0);
 }
@@ -209,7 +240,7 @@ bool propose_pool_to_importer(GstQuery* query, GstPad* sink_pad) {
     return false;
   }
   offer.sizes.size = static_cast<guint>(VideoStream::from_caps(caps).info.size);
-  put_pool_first(query, own_pool(caps, offer, nullptr, {}).get(), offer.sizes);
+  put_pool_first(query, own_pool(caps, offer, *std::make_shared<FrameStore>()).get(), offer.sizes);
   return true;
 }
 

@@ -1,5 +1,7 @@
 #include "gst/memory/buffer_access.hpp"
 
+#include <algorithm>
+
 #include "core/error.hpp"
 #include "gst/memory/frame_memory.hpp"
 
@@ -66,6 +68,33 @@ BufferAccess::BufferAccess(GstBuffer* buffer, const VideoStream& stream, GstMapF
           maps_[plane].open(buffer, range.first, range.count, flags) + range.first_row,
           layout[plane].stride};
     }
+  }
+}
+
+void BufferAccess::find_pinned(InPlacePins& pins) {
+  if (endpoint_.on_device || endpoint_.frame != nullptr || !runs_downward(endpoint_.planes)) {
+    return;
+  }
+  std::array<std::uint8_t*, kMaxPlanes> pinned{};
+  Planes planes = endpoint_.planes;
+  bool all_pinned = true;
+  for (int plane = 0; plane < kMaxPlanes && maps_[plane].buffer != nullptr; ++plane) {
+    const Map& map = maps_[plane];
+    const auto first_of_memory =
+        std::ranges::find(maps_, map.info.memory,
+                          [](const Map& each) { return each.info.memory; }) -
+        maps_.begin();
+    pinned[plane] = first_of_memory < plane ? pinned[first_of_memory]
+                                            : pins.find(map.info, gst_buffer_get_size(map.buffer));
+    if (pinned[plane] != nullptr) {
+      planes[plane].data = pinned[plane] + (planes[plane].data - map.info.data);
+    } else {
+      all_pinned = false;
+    }
+  }
+  if (all_pinned) {
+    endpoint_.planes = planes;
+    endpoint_.pinned_in_place = true;
   }
 }
 

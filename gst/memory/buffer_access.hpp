@@ -7,6 +7,7 @@
 
 #include "gst/memory/buffer_layout.hpp"
 #include "gst/memory/gpu_access.hpp"
+#include "gst/memory/in_place_pins.hpp"
 #include "transfer/endpoint.hpp"
 
 namespace cudafilters {
@@ -18,6 +19,9 @@ class BufferAccess {
   /// whatever the caps say: CUDA memory stays on the device, and our own frames are not mapped.
   BufferAccess(GstBuffer* buffer, const VideoStream& stream, GstMapFlags flags,
                const GpuAccess* gpu);
+
+  /// Moves the endpoint to pinned pages, if the buffer is somebody else's and all of it has them.
+  void find_pinned(InPlacePins& pins);
 
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
   /// All of the memory, padding too, if the endpoint is on the device.

@@ -1,6 +1,8 @@
 #include "gst/memory/frame_memory.hpp"
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <exception>
 #include <utility>
 
@@ -18,6 +20,7 @@ struct FrameMemory : GstMemory {
 struct GstCudaFiltersAllocator {
   GstAllocator parent;
   std::shared_ptr<FrameStore>* store;
+  GstMemoryCopyFunction copy_to_system_memory;
 };
 
 struct GstCudaFiltersAllocatorClass {
@@ -87,6 +90,32 @@ GstMemory* share(GstMemory* memory, gssize offset, gssize size) {
   return shared;
 }
 
+/// A decoder that keeps its frames mapped, as libav's do, sends copies of them. Those of input stay
+/// in frames of ours, which need no staging. Other copies are ordinary memory, which is in no
+/// budget.
+GstMemory* copy(GstMemory* memory, gssize offset, gssize size) {
+  FrameStore& store = **self_of(memory->allocator)->store;
+  const bool whole = offset == 0 && (size == -1 || std::cmp_equal(size, memory->size));
+  if (!whole || !store.is_for_input() || !store.is_recycling()) {
+    return self_of(memory->allocator)->copy_to_system_memory(memory, offset, size);
+  }
+  try {
+    auto copied = std::make_unique<FrameMemory>();
+    copied->frame = store.take(memory->maxsize);
+    Frame& original = *ours(memory)->frame;
+    const gsize start = memory->offset;
+    original.begin_cpu_access(false);
+    std::memcpy(copied->frame->host().data() + start, original.host().data() + start, memory->size);
+    original.end_cpu_access(false);
+    gst_memory_init(copied.get(), GstMemoryFlags{}, memory->allocator, nullptr, memory->maxsize,
+                    std::min(memory->align, kPageBytes - 1), start, memory->size);
+    return copied.release();
+  } catch (const std::exception& failure) {
+    GST_ERROR_OBJECT(memory->allocator, "cannot copy a frame: %s", failure.what());
+    return nullptr;
+  }
+}
+
 void finalize(GObject* object) {
   delete self_of(object)->store;
   G_OBJECT_CLASS(gst_cuda_filters_allocator_parent_class)->finalize(object);
@@ -103,7 +132,8 @@ void gst_cuda_filters_allocator_init(GstCudaFiltersAllocator* self) {
   self->parent.mem_map_full = map;
   self->parent.mem_unmap_full = unmap;
   self->parent.mem_share = share;
-  // With this flag, GStreamer makes copies of our memory in system memory.
+  self->copy_to_system_memory = std::exchange(self->parent.mem_copy, copy);
+  // With this flag, GStreamer's own function makes its copies in system memory.
   GST_OBJECT_FLAG_SET(self, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
 }
 

@@ -83,7 +83,7 @@ void release_buffer(GstBufferPool* pool, GstBuffer* buffer) {
   Frame* frame = only_frame_of(buffer);
   const bool reusable = frame != nullptr &&
                         GST_MINI_OBJECT_REFCOUNT_VALUE(gst_buffer_peek_memory(buffer, 0)) == 1 &&
-                        self_of(pool)->store->worth_keeping(*frame);
+                        !frame->was_turned_away();
   if (reusable) {
     frame->discard();
   } else {

@@ -8,8 +8,8 @@
 
 namespace cudafilters {
 
-/// Keeps a CUDA input from its producer: destroying it waits until our kernel has read it. It may
-/// hold nothing.
+/// Keeps an input that has no guard of its own from its producer: destroying it waits until the GPU
+/// has read it. It may hold nothing.
 class HeldInput {
  public:
   HeldInput() = default;

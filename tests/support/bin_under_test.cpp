@@ -20,7 +20,8 @@ Stats stats_of(GstElement* element) {
   Stats stats;
   if (gst_structure_get(raw, "frames", G_TYPE_UINT64, &stats.frames, "bytes-uploaded",
                         G_TYPE_UINT64, &stats.uploaded, "bytes-downloaded", G_TYPE_UINT64,
-                        &stats.downloaded, nullptr) == FALSE) {
+                        &stats.downloaded, "bytes-staged", G_TYPE_UINT64, &stats.staged,
+                        nullptr) == FALSE) {
     throw std::runtime_error("stats lacks a field");
   }
   return stats;
@@ -97,7 +98,7 @@ Stats BinUnderTest::total_stats() const {
     if (g_object_class_find_property(G_OBJECT_GET_CLASS(each), "active-backend") != nullptr) {
       const Stats one = stats_of(each);
       total = {total.frames + one.frames, total.uploaded + one.uploaded,
-               total.downloaded + one.downloaded};
+               total.downloaded + one.downloaded, total.staged + one.staged};
     }
   }
   return total;

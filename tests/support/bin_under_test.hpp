@@ -22,6 +22,7 @@ struct Stats {
   guint64 frames = 0;
   guint64 uploaded = 0;
   guint64 downloaded = 0;
+  guint64 staged = 0;
 };
 
 /// What a harness and a pipeline share: finding elements, and what they said on the bus.

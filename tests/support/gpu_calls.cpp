@@ -27,6 +27,8 @@ struct State {
   int doomed_visit = 0;
   Failure kind = Failure::passing;
   std::map<std::string_view, int> failures;
+  bool refuses_pinning = false;
+  int refused_pinnings = 0;
 };
 
 std::mutex mutex;
@@ -36,7 +38,8 @@ State state;
 int live(const char* create, const char* release) {
   const int made = count(create) - count(release);
   const std::scoped_lock lock(mutex);
-  return made - (state.failures.contains(create) ? state.failures.at(create) : 0);
+  const int refused = std::string_view(create) == "cudaHostRegister" ? state.refused_pinnings : 0;
+  return made - refused - (state.failures.contains(create) ? state.failures.at(create) : 0);
 }
 
 }  // namespace
@@ -96,6 +99,26 @@ void fail(const std::string& site, int visit, Failure kind) {
 bool has_failed() {
   const std::scoped_lock lock(mutex);
   return !state.failures.empty();
+}
+
+void refuse_pinning() {
+  const std::scoped_lock lock(mutex);
+  state.refuses_pinning = true;
+}
+
+bool pinning_is_refused() {
+  const std::scoped_lock lock(mutex);
+  return state.refuses_pinning;
+}
+
+void note_refused_pinning() {
+  const std::scoped_lock lock(mutex);
+  ++state.refused_pinnings;
+}
+
+int refused_pinnings() {
+  const std::scoped_lock lock(mutex);
+  return state.refused_pinnings;
 }
 
 int live_surfaces() {

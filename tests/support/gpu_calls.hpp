@@ -26,6 +26,13 @@ enum class Failure { passing, lasting };
 void fail(const std::string& site, int visit, Failure kind = Failure::passing);
 bool has_failed();
 
+/// From now until the next reset, no pages can be pinned, as on some Jetsons.
+void refuse_pinning();
+[[nodiscard]] bool pinning_is_refused();
+/// Says that a call to pin was refused, for whatever reason.
+void note_refused_pinning();
+int refused_pinnings();
+
 int live_surfaces();
 int live_pinnings();
 /// Empty if everything that was created since the last reset has been released.

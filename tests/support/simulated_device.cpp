@@ -1,6 +1,8 @@
 #include "tests/support/simulated_device.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -53,6 +55,12 @@ class Ranges {
     return plane.at(extent.row_bytes, extent.rows - 1) <= start + size;
   }
 
+  [[nodiscard]] bool overlap(std::span<const std::uint8_t> range) const {
+    const auto after = sizes_.lower_bound(range.data() + range.size());
+    return after != sizes_.begin() &&
+           std::prev(after)->first + std::prev(after)->second > range.data();
+  }
+
  private:
   std::map<const std::uint8_t*, std::size_t> sizes_;
 };
@@ -64,6 +72,18 @@ struct Context {
   Ranges pinned;
   std::map<std::uint8_t*, Bytes> memory;
 } shared;
+
+bool is_writable(std::span<std::uint8_t> bytes) {
+  const auto skipped = reinterpret_cast<std::uintptr_t>(bytes.data()) % getpagesize();
+  // Before Linux 5.14 there is no such advice, and all pages pass.
+  static const bool can_tell = madvise(nullptr, 0, MADV_POPULATE_WRITE) == 0;
+  return !can_tell ||
+         madvise(bytes.data() - skipped, bytes.size() + skipped, MADV_POPULATE_WRITE) == 0;
+}
+
+bool bus_reaches(ConstPlane host, Extent extent) {
+  return gpu_calls::pinning_is_refused() || shared.pinned.hold(host, extent);
+}
 
 bool is_allocated(const float* memory) {
   return shared.allocated.hold({reinterpret_cast<const std::uint8_t*>(memory), 0}, {1, 1});
@@ -96,13 +116,19 @@ class SimulatedDevice final : public Device {
     shared.memory.erase(memory);
   }
 
-  void pin(std::span<std::uint8_t> pages) override {
+  bool pin(std::span<std::uint8_t> pages) override {
     const auto lock = enter("cudaHostRegister");
+    if (gpu_calls::pinning_is_refused() || shared.pinned.overlap(pages) || !is_writable(pages)) {
+      gpu_calls::note_refused_pinning();
+      return false;
+    }
     shared.pinned.add(pages);
+    return true;
   }
 
   void unpin(std::uint8_t* pages) noexcept override {
     const auto lock = enter_to_release("cudaHostUnregister");
+    EXPECT_TRUE(is_writable({pages, 1})) << "pages were freed while they were pinned";
     shared.pinned.remove(pages);
   }
 
@@ -143,10 +169,10 @@ class SimulatedDevice final : public Device {
     return mark(event).queue->done >= mark(event).position;
   }
 
-  void finish_event(EventHandle event) override {
+  void finish_event(EventHandle event, Timer::TimePoint /*recorded*/, Pacer& /*pacer*/) override {
     const std::scoped_lock lock(shared.mutex);
     mark(event).queue->run_until(mark(event).position);
-    check("cudaEventSynchronize");
+    check("cudaEventQuery", 1);
   }
 
   void record(EventHandle event, StreamHandle stream) override {
@@ -163,7 +189,7 @@ class SimulatedDevice final : public Device {
   void upload(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override {
     const auto lock = enter("cudaMemcpy2DAsync", 1);
     queue(stream)->work.emplace_back([=] {
-      ASSERT_TRUE(shared.pinned.hold(from, extent) && shared.allocated.hold(to, extent));
+      ASSERT_TRUE(bus_reaches(from, extent) && shared.allocated.hold(to, extent));
       cpu::copy_rows(from, to, extent);
     });
   }
@@ -171,7 +197,7 @@ class SimulatedDevice final : public Device {
   void download(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override {
     const auto lock = enter("cudaMemcpy2DAsync", 2);
     queue(stream)->work.emplace_back([=] {
-      ASSERT_TRUE(shared.allocated.hold(from, extent) && shared.pinned.hold(to, extent));
+      ASSERT_TRUE(shared.allocated.hold(from, extent) && bus_reaches(to, extent));
       cpu::copy_rows(from, to, extent);
     });
   }
@@ -252,6 +278,11 @@ class SimulatedDevice final : public Device {
 };
 
 }  // namespace
+
+bool simulated_device_has_pinned(std::span<const std::uint8_t> pages) {
+  const std::scoped_lock lock(shared.mutex);
+  return shared.pinned.overlap(pages);
+}
 
 std::shared_ptr<Device> simulated_device() {
   return std::make_shared<SimulatedDevice>();

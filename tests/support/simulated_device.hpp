@@ -10,10 +10,14 @@ namespace test {
 
 /// Its streams run their work as late as they may: when something waits for it. A missing wait
 /// therefore gives wrong pixels every time. It fails the test on a copy from pages that are not
-/// pinned, and on work whose memory has been released.
+/// pinned, and on work whose memory has been released. As the driver does, it refuses to pin
+/// pages that are read-only or pinned already.
 ///
 /// It cannot run a user's function. It checks that the text mentions `pixel`, and fills the first
 /// plane with the text's last character. A text that mentions `endless` never finishes compiling.
 std::shared_ptr<cudafilters::Device> simulated_device();
+
+/// Whether any of these bytes is pinned.
+bool simulated_device_has_pinned(std::span<const std::uint8_t> pages);
 
 }  // namespace test

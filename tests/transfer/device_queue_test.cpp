@@ -136,7 +136,7 @@ TEST_P(DeviceToDevice, AnOperationThatReadsNothingLeavesItsInputAlone) {
       cf::map_channels(picture, [](char /*channel*/) { return cf::LevelMap::constant(42); });
   cf::DeviceQueue queue(device_, std::make_shared<cf::Traffic>());
   // Pinned and still mapped, which is when an upload is waited for.
-  const auto frame = cf::Frame::create(16, queue.residence(), 16);
+  const auto frame = std::make_shared<cf::Frame>(16, true);
   frame->begin_cpu_access(true);
   Bytes out(16);
   cf::cpu::Workers workers;

@@ -18,11 +18,13 @@ using testing::HasSubstr;
 
 class Faults : public BackendTest {
  protected:
-  static constexpr std::size_t kFrames = 5;
+  static constexpr std::size_t kFrames = 7;
 
   struct Scenario {
     std::string line;
     std::function<Image(const Image& source)> expected;
+    /// Upstream's memory is unpinned after the element has stopped, with nobody left to tell.
+    bool unpins_late = false;
   };
 
   /// Runs to its end, and checks that each frame is right or cannot be mapped. Returns the errors.
@@ -71,7 +73,9 @@ class Faults : public BackendTest {
         gpu_calls::reset();
         gpu_calls::fail(site, visit, kind);
         const std::vector<Message> errors = play(scenario);
-        ASSERT_EQ(errors.empty(), !gpu_calls::has_failed());
+        if (!scenario.unpins_late || call != "cudaHostUnregister") {
+          ASSERT_EQ(errors.empty(), !gpu_calls::has_failed());
+        }
         if (!errors.empty()) {
           expect_clear(errors, call);
           ++failures;
@@ -105,6 +109,11 @@ class Faults : public BackendTest {
            " horizontal-speed=1 num-buffers=" + std::to_string(kFrames) +
            " ! video/x-raw,format=RGBA,width=64,height=48 ! ";
   }
+
+  /// The CPU's gradient, in a small ring of ordinary memory.
+  static std::string pageable_source() {
+    return source("backend=cpu") + "greedydecoder ! video/x-raw ! identity drop-allocation=true ! ";
+  }
 };
 FOR_EACH_DEVICE(Faults);
 
@@ -116,8 +125,12 @@ TEST_P(Faults, WithPinnedInput) {
   fail_each_call({source("backend=cpu") + "cudavflip", flipped});
 }
 
-TEST_P(Faults, WithPageableInput) {
-  fail_each_call({source("backend=cpu") + "identity drop-allocation=true ! cudavflip", flipped});
+TEST_P(Faults, WithStagedInput) {
+  fail_each_call({pageable_source() + "cudavflip pin-input=false", flipped});
+}
+
+TEST_P(Faults, WithInputThatIsPinnedWhereItLies) {
+  fail_each_call({pageable_source() + "cudavflip", flipped, true});
 }
 
 TEST_P(Faults, InAChain) {

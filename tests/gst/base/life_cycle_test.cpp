@@ -199,8 +199,9 @@ TEST_P(LifeCycle, AFrameThatIsMappedAtStopStaysPinnedUntilItIsUnmapped) {
     const Harness harness(with_backend("cudavflip"));
     harness.set_input(spec);
     const ObjectPtr<GstBufferPool> pool = harness.proposed_pool();
-    const Buffer frame =
-        flags == GST_MAP_WRITE ? acquire(pool.get()) : harness.pass(make_buffer(Image(spec)));
+    const Buffer input = acquire(pool.get());
+    const Buffer output = harness.pass(Buffer(gst_buffer_ref(input.get())));
+    const Buffer& frame = flags == GST_MAP_WRITE ? input : output;
     {
       const Mapped by_a_neighbour(frame.get(), flags);
       harness.stop();

@@ -3,6 +3,7 @@
 #include "tests/support/harness.hpp"
 #include "tests/support/pipeline.hpp"
 #include "tests/support/reference.hpp"
+#include "tests/support/ring.hpp"
 
 namespace test {
 namespace {
@@ -29,11 +30,7 @@ TEST_P(Live, ACameraWithFewBuffersGetsEachOneStraightBack) {
       }
       EXPECT_EQ(held, 0U);
 
-      const ObjectPtr<GstBufferPool> pool(gst_buffer_pool_new());
-      GstStructure* config = gst_buffer_pool_get_config(pool.get());
-      gst_buffer_pool_config_set_params(config, caps.get(), spec.info().size, buffers, buffers);
-      ASSERT_TRUE(gst_buffer_pool_set_config(pool.get(), config) &&
-                  gst_buffer_pool_set_active(pool.get(), TRUE));
+      const ObjectPtr<GstBufferPool> pool = make_fixed_pool(spec, buffers);
       GstBufferPoolAcquireParams never_wait{.flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT};
       // The driver has all buffers but one, so that one must be back for each frame.
       std::vector<Buffer> with_driver;

@@ -222,13 +222,14 @@ TEST_P(CudaMemory, StoppingWhileNvdecWritesIntoOurFrameSpoilsNothing) {
   if (clip == nullptr || !has_element("nvh264dec")) {
     GTEST_SKIP() << "needs nvh264dec, and CUDAFILTERS_H264_MP4 to name a clip";
   }
-  for (const char* queue : {"", "queue ! "}) {
+  // Behind this tee the decoder has a pool of its own, which we pin.
+  for (const char* queue : {"", "queue ! ", "tee name=t ! queue ! fakesink t. ! queue ! "}) {
     for (int stop = 0; stop < 12; ++stop) {
       const Pipeline pipeline(std::string("filesrc location=") + clip +
                               " ! qtdemux ! h264parse ! nvh264dec ! video/x-raw ! " + queue +
                               "cudavflip ! fakesink");
       ASSERT_TRUE(pipeline.reach(GST_STATE_PLAYING)) << pipeline.error_text();
-      std::this_thread::sleep_for(std::chrono::microseconds(pick(random_, 0, 10000)));
+      std::this_thread::sleep_for(std::chrono::microseconds(pick(random_, 0, 30000)));
       pipeline.stop();
       ASSERT_EQ(pipeline.error_text(), "");
     }
@@ -309,6 +310,51 @@ TEST_P(CudaMemory, AMappingOutlivesTheApplicationsContext) {
   EXPECT_EQ(gpu_calls::live_pinnings(), 0);
   mapped.reset();
   EXPECT_EQ(difference(read_buffer(out.get(), in.spec), reference::flip(in)), "");
+}
+
+TEST_P(CudaMemory, PinnedInputOutlivesTheApplicationsContext) {
+  const Spec spec{"I420", 640, 480};
+  const Buffer buffer = make_buffer(Image(spec));
+  for (int context = 0; context < 2; ++context) {
+    {
+      const OwnContext own;
+      const ObjectPtr<GstCudaContext> wrapped(gst_cuda_context_new_wrapped(own.get(), 0));
+      const Harness harness("cudavflip", "", holder_of(wrapped.get()).get());
+      harness.set_input(spec);
+      for (int frame = 0; frame < 6; ++frame) {
+        const Image in = Image::noise(spec, random_);
+        write_buffer(buffer.get(), in);
+        const Buffer out = harness.pass(Buffer(gst_buffer_ref(buffer.get())));
+        EXPECT_EQ(difference(harness.read(out), reference::flip(in)), "");
+      }
+      EXPECT_EQ(harness.total_stats().staged, 2 * spec.info().size);
+      // Alone, as when it is taken out of a playing pipeline, which leaves the memory pinned.
+      gst_element_set_state(harness.element("cudavflip"), GST_STATE_NULL);
+      EXPECT_EQ(gpu_calls::live_pinnings(), 1);
+    }
+    EXPECT_EQ(gpu_calls::live_pinnings(), 0);
+  }
+}
+
+TEST_P(CudaMemory, MemoryThatIsPinnedForAnotherContextIsStaged) {
+  const Spec spec{"I420", 640, 480};
+  const Buffer buffer = make_buffer(Image(spec));
+  const ObjectPtr<GstCudaContext> context(gst_cuda_context_new(0));
+  const ObjectPtr<GstCudaContext> other_context(gst_cuda_context_new(0));
+  const Harness first("cudavflip", "", holder_of(context.get()).get());
+  const Harness second("cudavflip", "", holder_of(other_context.get()).get());
+  first.set_input(spec);
+  second.set_input(spec);
+  for (int frame = 0; frame < 6; ++frame) {
+    const Image in = Image::noise(spec, random_);
+    write_buffer(buffer.get(), in);
+    for (const Harness* harness : {&first, &second}) {
+      const Buffer out = harness->pass(Buffer(gst_buffer_ref(buffer.get())));
+      EXPECT_EQ(difference(harness->read(out), reference::flip(in)), "");
+    }
+  }
+  EXPECT_EQ(first.total_stats().staged, 2 * spec.info().size);
+  EXPECT_EQ(second.total_stats().staged, 6 * spec.info().size);
 }
 
 TEST_P(CudaMemory, TwoPipelinesShareAContextWhileOneRestarts) {

@@ -3,6 +3,7 @@
 
 #include "tests/support/backends.hpp"
 #include "tests/support/gpu_stalls.hpp"
+#include "tests/support/ring.hpp"
 
 namespace test {
 namespace {
@@ -39,6 +40,33 @@ FOR_EACH_DEVICE(Race);
 
 TEST_P(Race, PageableInput) {
   EXPECT_EQ(wrong_frames_from_pageable_memory("cudavflip"), 0);
+}
+
+TEST_P(Race, InputThatIsPinnedWhereItLies) {
+  // Small rings and ample ones get their buffers back at different moments.
+  for (const auto& [chain, buffers] :
+       {std::pair{"cudavflip", 2U}, std::pair{"cudavflip", 6U},
+        std::pair{"queue ! cudavflip ! cudainvert ! queue ! cudainvert", 6U}}) {
+    const ObjectPtr<GstBufferPool> pool = make_fixed_pool(spec_, buffers);
+    std::deque<Buffer> with_driver;
+    while (with_driver.size() < buffers) {
+      with_driver.push_back(acquire(pool.get()));
+    }
+    const Harness harness(with_backend(chain));
+    harness.set_input(spec_);
+    const auto produce = [&](int frame) {
+      Buffer filled = std::move(with_driver.front());
+      with_driver.pop_front();
+      draw(Mapped(filled.get(), GST_MAP_WRITE).data(), frame);
+      harness.push(std::move(filled));
+      with_driver.push_back(acquire(pool.get()));
+      spoil(Mapped(with_driver.back().get(), GST_MAP_WRITE).data());
+      return harness.pull();
+    };
+    EXPECT_EQ(race::count_wrong_frames(spec_, frames_ / 2, produce), 0) << chain;
+    EXPECT_EQ(harness.total_stats().staged, 2 * buffers * spec_.info().size);
+    gst_buffer_pool_set_active(pool.get(), FALSE);
+  }
 }
 
 TEST_P(Race, InputFromOurOwnElement) {

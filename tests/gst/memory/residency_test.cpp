@@ -150,19 +150,59 @@ TEST_P(Residency, SharedCopiedAndRedescribedMemoryReadsRight) {
   EXPECT_EQ(difference(through(upside_down, 1), reference::invert(in)), "");
 }
 
-TEST_P(Residency, EverythingIsAllocatedBeforeTheFirstFrame) {
+TEST_P(Residency, NothingIsAllocatedAfterTheFirstFrames) {
   const Harness harness(with_backend(kPair));
   const Image in = Image::noise({"NV12", 640, 480}, random_);
   harness.set_input(in.spec);
-  const int at_caps = allocations();
-  EXPECT_GT(at_caps, 0);
-  for (int frame = 0; frame < 20; ++frame) {
-    // Shared memory that outlives its buffer, as behind y4menc, makes the pool drop that buffer.
-    Buffer out = harness.pass(make_buffer(in));
-    const Buffer part(gst_buffer_copy_region(out.get(), GST_BUFFER_COPY_MEMORY, 16, 1024));
-    out.reset();
-  }
-  EXPECT_EQ(allocations(), at_caps);
+  const auto stream = [&](int frames) {
+    for (int frame = 0; frame < frames; ++frame) {
+      // Shared memory that outlives its buffer, as behind y4menc, makes the pool drop that buffer.
+      Buffer out = harness.pass(make_buffer(in));
+      const Buffer part(gst_buffer_copy_region(out.get(), GST_BUFFER_COPY_MEMORY, 16, 1024));
+      out.reset();
+    }
+    return allocations();
+  };
+  const int warm = stream(2);
+  EXPECT_GT(warm, 0);
+  EXPECT_EQ(stream(20), warm);
+}
+
+TEST_P(Residency, TheMiddleOfAChainHasOnlyItsOutputOnTheGpu) {
+  const Image in = Image::noise({"RGBA", 64, 48}, random_);
+  const auto footprint = [&](const std::string& chain) {
+    const Harness harness(with_backend(chain));
+    for (int frame = 0; frame < 10; ++frame) {
+      EXPECT_EQ(difference(harness.pass(in), reference::flip(in)), "");
+    }
+    return std::pair{gpu_calls::live_pinnings(), gpu_calls::live_surfaces()};
+  };
+  const auto [pinned, surfaces] = footprint("cudavflip");
+  const auto [chain_pinned, chain_surfaces] = footprint("cudavflip ! cudainvert ! cudainvert");
+  EXPECT_EQ(chain_pinned, pinned);
+  EXPECT_LE(chain_surfaces, surfaces + (2 * 2));
+}
+
+TEST_P(Residency, AReconfigureThatChangesNothingKeepsThePoolAndItsFrames) {
+  Pipeline pipeline(with_backend(
+      "videotestsrc num-buffers=40 ! video/x-raw,format=NV12,width=64,height=48 ! cudavflip ! "
+      "cudainvert ! fakesink enable-last-sample=false"));
+  GstPad* sink = GST_BASE_SINK_PAD(pipeline.element("fakesink"));
+  std::vector<ObjectPtr<GstBufferPool>> pools;
+  std::vector<int> allocated;
+  on_each_buffer(sink, [&](Buffer& buffer) {
+    pools.push_back(cudafilters::add_reference(buffer->pool));
+    allocated.push_back(allocations());
+    if (pools.size() >= 10) {
+      gst_pad_push_event(sink, gst_event_new_reconfigure());
+    }
+  });
+  ASSERT_TRUE(pipeline.run());
+  ASSERT_EQ(pools.size(), 40U);
+  EXPECT_EQ(pools.back(), pools.front());
+  // Upstream fills its new pool before it drops the old one, so the first time takes more frames.
+  EXPECT_EQ(allocated.back(), allocated[15]);
+  EXPECT_EQ(pipeline.total_stats().staged, 0U);
 }
 
 TEST_P(Residency, HoardedFramesStayWithinTheBudget) {

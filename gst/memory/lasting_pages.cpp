@@ -1,0 +1,50 @@
+#include "gst/memory/lasting_pages.hpp"
+
+#include <gst/allocators/allocators.h>
+#include <sys/mman.h>
+
+#include <string_view>
+
+namespace cudafilters {
+namespace {
+
+bool keeps_its_address(GstMemory* memory) {
+  return gst_memory_is_type(memory, GST_ALLOCATOR_SYSMEM) != FALSE ||
+         gst_memory_is_type(memory, "V4l2Memory") != FALSE ||
+         std::string_view(G_OBJECT_TYPE_NAME(memory->allocator)) == "GstShmSinkAllocator";
+}
+
+/// GStreamer does not tell whether it keeps a descriptor mapped, so we map it ourselves. That shows
+/// the producer's pixels only if its own map is a shared one, which other fd memory need not be.
+bool is_shared_descriptor(GstMemory* memory) {
+  return gst_is_dmabuf_memory(memory) != FALSE ||
+         (gst_is_fd_memory(memory) != FALSE && gst_memory_is_type(memory, "shm") != FALSE);
+}
+
+}  // namespace
+
+bool LastingPages::exist_for(GstMemory* memory) {
+  return memory->allocator != nullptr &&
+         (keeps_its_address(memory) || is_shared_descriptor(memory));
+}
+
+LastingPages::LastingPages(GstMemory* memory, std::uint8_t* mapped) {
+  if (keeps_its_address(memory)) {
+    bytes_ = {mapped, memory->maxsize};
+    return;
+  }
+  void* pages = mmap(nullptr, memory->maxsize, PROT_READ | PROT_WRITE, MAP_SHARED,
+                     gst_fd_memory_get_fd(memory), 0);
+  if (pages != MAP_FAILED) {
+    bytes_ = {static_cast<std::uint8_t*>(pages), memory->maxsize};
+    own_mapping_ = true;
+  }
+}
+
+LastingPages::~LastingPages() {
+  if (own_mapping_) {
+    munmap(bytes_.data(), bytes_.size());
+  }
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,104 @@
+// On a clock of the test's own, so that nothing here is timed.
+#include "transfer/pacer.hpp"
+
+#include <gtest/gtest.h>
+
+#include "tests/support/image.hpp"
+
+namespace test {
+namespace {
+
+using namespace std::chrono_literals;
+using cudafilters::Timer;
+using Duration = Timer::Duration;
+
+/// It oversleeps as Linux does.
+class PretendedTimer final : public Timer {
+ public:
+  [[nodiscard]] TimePoint now() const override { return now_; }
+  void sleep(Duration duration) override {
+    now_ += duration + std::chrono::microseconds(pick(random_, 55, 90));
+    busy += 15us;
+  }
+  void yield() override {
+    now_ += 1us;
+    busy += 1us;
+  }
+
+  Duration busy{};
+
+ private:
+  TimePoint now_;
+  Random random_{5};
+};
+
+class Pacing : public testing::Test {
+ protected:
+  /// Shares of the work's time.
+  struct Cost {
+    double delay = 0;
+    double cpu = 0;
+  };
+
+  /// Each piece of work takes from `least` to `most`.
+  Cost wait_for(int pieces, std::chrono::microseconds least, std::chrono::microseconds most) {
+    const Timer::TimePoint start = timer_.now();
+    timer_.busy = {};
+    std::chrono::duration<double> work{};
+    for (int piece = 0; piece < pieces; ++piece) {
+      const std::chrono::microseconds length(
+          pick(random_, static_cast<int>(least.count()), static_cast<int>(most.count())));
+      const Timer::TimePoint queued = timer_.now();
+      pacer_.wait(queued, [&] { return timer_.now() >= queued + length; });
+      EXPECT_GE(timer_.now(), queued + length);
+      work += length;
+    }
+    return {((timer_.now() - start) / work) - 1, timer_.busy / work};
+  }
+
+  PretendedTimer timer_;
+  cudafilters::Pacer pacer_{timer_};
+  Random random_{7};
+};
+
+TEST_F(Pacing, SteadyWorkIsMostlySleptThrough) {
+  for (const auto length : {300us, 800us, 3000us, 20000us}) {
+    wait_for(40, length, length * 21 / 20);
+    const Cost cost = wait_for(200, length, length * 21 / 20);
+    EXPECT_LT(cost.delay, 0.03) << length.count();
+    EXPECT_LT(cost.cpu, 0.25) << length.count();
+  }
+}
+
+TEST_F(Pacing, WorkThatIsShorterThanASleepIsNotDelayed) {
+  EXPECT_LT(wait_for(200, 20us, 60us).delay, 0.001);
+}
+
+TEST_F(Pacing, WorkThatHasEndedCostsNothing) {
+  wait_for(40, 800us, 800us);
+  const Timer::TimePoint before = timer_.now();
+  pacer_.wait(before, [] { return true; });
+  EXPECT_EQ(timer_.now(), before);
+}
+
+TEST_F(Pacing, SmallerFramesAreFollowedWithinAFew) {
+  wait_for(40, 3000us, 3000us);
+  wait_for(3, 100us, 100us);
+  EXPECT_LT(wait_for(100, 100us, 100us).delay, 0.1);
+}
+
+TEST_F(Pacing, LargerFramesAreNotSpunOnEvenAtFirst) {
+  wait_for(40, 100us, 100us);
+  const Cost cost = wait_for(10, 10000us, 10000us);
+  EXPECT_LT(cost.delay, 0.1);
+  EXPECT_LT(cost.cpu, 0.2);
+}
+
+TEST_F(Pacing, ASharedGpuMakesTheEndAnyonesGuess) {
+  const Cost cost = wait_for(500, 400us, 6000us);
+  EXPECT_LT(cost.delay, 0.1);
+  EXPECT_LT(cost.cpu, 0.3);
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+
+namespace cudafilters {
+
+/// The passing of time, which tests replace.
+class Timer {
+ public:
+  using Duration = std::chrono::steady_clock::duration;
+  using TimePoint = std::chrono::steady_clock::time_point;
+
+  static Timer& real();
+
+  Timer() = default;
+  Timer(const Timer&) = delete;
+  Timer& operator=(const Timer&) = delete;
+  virtual ~Timer() = default;
+
+  [[nodiscard]] virtual TimePoint now() const;
+  virtual void sleep(Duration duration);
+  /// Between two looks of a spinning wait.
+  virtual void yield();
+};
+
+/// Waits for one recurring kind of GPU work with little CPU time. It sleeps until just before the
+/// earliest that such work has lately ended, and then polls. CUDA's own waits either spin all the
+/// way, or wake 130 to 250 µs late. Any thread may use it.
+class Pacer {
+ public:
+  /// Lets the benchmark, which links this code in, measure what sleeping costs and saves.
+  static inline std::atomic<bool> only_spins = false;
+
+  explicit Pacer(Timer& timer) : timer_(timer) {}
+  Pacer() : Pacer(Timer::real()) {}
+
+  /// Returns once `has_ended` is true of the work that was queued at that time.
+  void wait(Timer::TimePoint queued, const std::function<bool()>& has_ended);
+
+ private:
+  using Duration = Timer::Duration;
+
+  /// About one wait in this many sleeps past the end.
+  static constexpr std::size_t kRemembered = 16;
+
+  [[nodiscard]] Duration planned_alarm() const;
+  /// Returns the last age at which the work was seen running.
+  Duration poll(Timer::TimePoint queued, const std::function<bool()>& has_ended);
+  void learn(Duration best_alarm, bool woke_late);
+
+  Timer& timer_;
+
+  mutable std::mutex mutex_;  // Guards all below.
+  /// For each recent wait, the age of the work at which an alarm would have woken us just in time.
+  std::array<Duration, kRemembered> best_alarms_{};
+  std::size_t next_ = 0;
+  int late_in_a_row_ = 0;
+};
+
+}  // namespace cudafilters
