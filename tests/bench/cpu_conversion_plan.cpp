@@ -66,7 +66,7 @@ class LibyuvRig final : public Rig {
 void plan_pair(Plan& plan, const std::string& format, const Spec& out) {
   const Spec in{format, 1920, 1080};
   const std::string to = ", to " + out.format + (out.width == in.width ? "" : " 640x360");
-  PipelineSetup setup = conversion(in, out, Feed::pageable, "backend=cpu n-threads=1");
+  PipelineSetup setup = conversion(in, out, Feed::camera, "backend=cpu n-threads=1");
   const std::string ours = add_pipeline(plan, "cudavideoconvert, 1 CPU thread" + to, setup);
   setup.chain = "videoconvertscale method=catrom";
   setup.expected = nullptr;

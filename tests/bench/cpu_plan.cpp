@@ -11,10 +11,10 @@ void plan_cpu(Plan& plan) {
       const std::string setting = " video-direction=" + way;
       const std::string ours =
           add_pipeline(plan, "cudaflip " + way + ", 1 CPU thread",
-                       {spec, Feed::pageable, "cudaflip backend=cpu n-threads=1" + setting, "",
+                       {spec, Feed::camera, "cudaflip backend=cpu n-threads=1" + setting, "",
                         [way](const test::Image& in) { return test::reference::flip(in, way); }});
       const std::string peer =
-          add_pipeline(plan, "videoflip " + way, {spec, Feed::pageable, "videoflip" + setting});
+          add_pipeline(plan, "videoflip " + way, {spec, Feed::camera, "videoflip" + setting});
       if (way == "vert" && has_c1) {
         plan.compare("C1", ours, peer, format == "RGBA" ? 3 : 0.95);
       }
@@ -23,13 +23,13 @@ void plan_cpu(Plan& plan) {
     if (has_c1) {
       plan.compare("C1",
                    add_pipeline(plan, "cudagray, 1 CPU thread",
-                                {spec, Feed::pageable, "cudagray backend=cpu n-threads=1", "GRAY8",
+                                {spec, Feed::camera, "cudagray backend=cpu n-threads=1", "GRAY8",
                                  [](const test::Image& in) {
                                    return test::reference::gray(
                                        in, test::reference::gray_output(in.spec, "GRAY8"));
                                  }}),
                    add_pipeline(plan, "videoconvert, 1 thread",
-                                {spec, Feed::pageable, "videoconvert", "GRAY8"}),
+                                {spec, Feed::camera, "videoconvert", "GRAY8"}),
                    5);
     }
   }

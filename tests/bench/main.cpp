@@ -60,9 +60,11 @@ class MedianCollector final : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
       if (run.aggregate_name == "median") {
-        results[run.run_name.function_name] = {run.GetAdjustedRealTime(),
-                                               run.counters.at("cpu_us")};
-        std::cout << run.run_name.function_name << ": " << run.GetAdjustedRealTime() << " µs"
+        const std::string& name = run.run_name.function_name;
+        const double cpu = run.counters.at("cpu_us");
+        results[name] = {run.GetAdjustedRealTime(), cpu};
+        results[cpu_time(name)] = {cpu, cpu};
+        std::cout << name << ": " << run.GetAdjustedRealTime() << " µs, " << cpu << " µs of CPU"
                   << std::endl;  // NOLINT(performance-avoid-endl): progress.
       }
     }
@@ -88,6 +90,7 @@ void run(const char* chart_path) {
     plan_kernels(plan);
     plan_transfers(plan);
     plan_gpu_conversion(plan);
+    plan_live(plan);
   }
 #endif
   plan_cpu(plan);
@@ -121,8 +124,8 @@ void run(const char* chart_path) {
   if (!gpu.empty() && std::regex_search("every format pair", wanted)) {
     report_format_pairs();
   }
-  if (!gpu.empty() && std::regex_search("memory", wanted)) {
-    report_memory();
+  if (!gpu.empty() && std::regex_search("footprint", wanted)) {
+    report_footprint();
   }
 #endif
   if (chart_path != nullptr && !gpu.empty()) {

@@ -9,7 +9,15 @@ npp_deps = []
 yuv_dep = cpp.find_library('yuv', has_headers: 'libyuv.h', required: false)
 bench_args += yuv_dep.found() ? ['-DHAVE_LIBYUV'] : []
 if have_cuda
-  bench_sources += ['gpu_conversion_plan.cpp', 'kernel_plan.cpp', 'kernel_rig.cpp', 'npp_peer.cpp', 'transfer_plan.cpp']
+  bench_sources += [
+    'footprint.cpp',
+    'gpu_conversion_plan.cpp',
+    'kernel_plan.cpp',
+    'kernel_rig.cpp',
+    'live_plan.cpp',
+    'npp_peer.cpp',
+    'transfer_plan.cpp',
+  ]
   if cpp.has_header('nppi.h', dependencies: cuda_toolkit_dep)
     bench_args += '-DHAVE_NPP'
     foreach name : ['nppc', 'nppial', 'nppicc', 'nppidei', 'nppig']

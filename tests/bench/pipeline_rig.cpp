@@ -10,6 +10,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "tests/support/reference.hpp"
 #include "tests/support/reference_convert.hpp"
 
 namespace bench {
@@ -36,11 +37,6 @@ std::string launch_line(const PipelineSetup& setup) {
                                      setup.chain + " ! " + media_type(setup.feed) +
                                      ",format=" + format;
   return head + " ! fakesink sync=false async=false enable-last-sample=false";
-}
-
-/// Maps for writing, so that no upload can be skipped.
-void touch(GstBuffer* buffer, int flags) {
-  const test::Mapped mapped(buffer, static_cast<GstMapFlags>(GST_MAP_WRITE | flags));
 }
 
 /// Noise is slow to make at these sizes, and consecutive cases mostly want the same.
@@ -86,7 +82,7 @@ PipelineRig::PipelineRig(const PipelineSetup& setup)
     gst_pad_push_event(source_.get(), gst_event_new_segment(&segment));
     start_feeding(image);
   }
-  advance(kRingFrames);
+  advance(feed_ == Feed::camera ? 3 * kRingFrames : kRingFrames);  // Until it is pinned.
   if (setup.expected) {
     const std::string wrong =
         test::difference(kept_.value(), setup.expected(image), setup.tolerance);
@@ -111,7 +107,8 @@ void PipelineRig::start_feeding(const test::Image& image) {
   const test::Owned<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
   GstBufferPool* pool = nullptr;
   guint size = 0;
-  if (feed_ != Feed::pageable && gst_pad_peer_query(source_.get(), query.get()) != FALSE &&
+  const bool takes_pool = feed_ == Feed::pinned || feed_ == Feed::cuda;
+  if (takes_pool && gst_pad_peer_query(source_.get(), query.get()) != FALSE &&
       gst_query_get_n_allocation_pools(query.get()) > 0) {
     gst_query_parse_nth_allocation_pool(query.get(), 0, &pool, &size, nullptr, nullptr);
   }
@@ -139,14 +136,24 @@ void PipelineRig::start_feeding(const test::Image& image) {
   }
 }
 
+test::Buffer PipelineRig::next_frame() {
+  GstBuffer* buffer = ring_[pushed_++ % ring_.size()].get();
+  // For writing, so that no upload can be skipped.
+  const test::Mapped mapped(
+      buffer, static_cast<GstMapFlags>(GST_MAP_WRITE | (feed_ == Feed::cuda ? kMapCuda : 0)));
+  const gsize size = mapped.bytes().size();
+  return test::Buffer(feed_ == Feed::fresh
+                          ? gst_buffer_new_wrapped_full(GstMemoryFlags{}, mapped.data(), size, 0,
+                                                        size, nullptr, nullptr)
+                          : gst_buffer_ref(buffer));
+}
+
 void PipelineRig::advance(int frames) {
   std::unique_lock lock(mutex_);
   awaited_ = consumed_ + frames;
   lock.unlock();
   for (int frame = 0; feed_ != Feed::none && frame < frames; ++frame) {
-    GstBuffer* buffer = ring_[pushed_++ % ring_.size()].get();
-    touch(buffer, feed_ == Feed::cuda ? kMapCuda : 0);
-    if (gst_pad_push(source_.get(), gst_buffer_ref(buffer)) != GST_FLOW_OK) {
+    if (gst_pad_push(source_.get(), next_frame().release()) != GST_FLOW_OK) {
       throw std::runtime_error("the chain refused a frame. " + pipeline_.error_text());
     }
   }
@@ -201,6 +208,18 @@ PipelineSetup conversion(const test::Spec& in, const test::Spec& out, Feed feed,
       out.format + ",width=" + std::to_string(out.width) + ",height=" + std::to_string(out.height),
       expected,
       1};
+}
+
+PipelineSetup flip(const test::Spec& spec, Feed feed) {
+  return {spec, feed, "cudavflip backend=cuda", "",
+          [](const test::Image& in) { return test::reference::flip(in); }};
+}
+
+std::string flip_name(Feed feed) {
+  return feed == Feed::cuda     ? "cudavflip, CUDAMemory"
+         : feed == Feed::pinned ? "cudavflip, pinned"
+         : feed == Feed::camera ? "cudavflip, camera"
+                                : "cudavflip, fresh";
 }
 
 std::string label(const test::Spec& spec) {

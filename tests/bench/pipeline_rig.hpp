@@ -14,10 +14,11 @@
 namespace bench {
 
 enum class Feed {
-  pinned,    ///< Takes the pool that downstream proposes.
-  pageable,  ///< Keeps its own buffers.
-  cuda,      ///< CUDAMemory, in and out.
-  none,      ///< The chain starts with a source.
+  pinned,  ///< Takes the pool that downstream proposes.
+  camera,  ///< Keeps its own pageable buffers, as v4l2src does.
+  fresh,   ///< A new pageable memory for each frame, as many users of appsrc push.
+  cuda,    ///< CUDAMemory, in and out.
+  none,    ///< The chain starts with a source.
 };
 
 using Expectation = std::function<test::Image(const test::Image&)>;
@@ -45,6 +46,7 @@ class PipelineRig final : public Rig {
  private:
   static GstPadProbeReturn consume(GstPad* pad, GstPadProbeInfo* info, gpointer self);
   void start_feeding(const test::Image& image);
+  test::Buffer next_frame();
 
   Feed feed_;
   test::ObjectPtr<GstPad> source_;
@@ -70,6 +72,10 @@ std::string add_pipeline(Plan& plan, const std::string& name, const PipelineSetu
 /// cudavideoconvert, to a format and size at their default colours. It is checked on one frame.
 PipelineSetup conversion(const test::Spec& in, const test::Spec& out, Feed feed,
                          const std::string& properties);
+/// cudavflip on the GPU, checked on one frame.
+PipelineSetup flip(const test::Spec& spec, Feed feed);
+/// "cudavflip, camera", for a case's name.
+std::string flip_name(Feed feed);
 /// "4K NV12", to start a case's name.
 std::string label(const test::Spec& spec);
 

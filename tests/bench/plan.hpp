@@ -67,6 +67,11 @@ struct Plan {
   }
 };
 
+/// Names a case's CPU time, so that a comparison can be of that.
+inline std::string cpu_time(const std::string& name) {
+  return name + ": CPU time";
+}
+
 using Results = std::map<std::string, Measurement>;
 
 void plan_cpu(Plan& plan);
@@ -76,10 +81,13 @@ void plan_cpu_conversion(Plan& plan);
 void plan_kernels(Plan& plan);
 void plan_transfers(Plan& plan);
 void plan_gpu_conversion(Plan& plan);
+void plan_live(Plan& plan);
 /// Times the conversion kernel between every two formats, and prints the slowest.
 void report_format_pairs();
-/// M1, which counts frames and takes no times.
-void report_memory();
+/// Counts frames, threads and copies, and takes no times.
+void report_footprint();
+/// The same rig with waits that never sleep.
+std::unique_ptr<Rig> spinning(std::unique_ptr<Rig> rig);
 std::unique_ptr<Rig> bus_limit(std::size_t frame_bytes);
 std::unique_ptr<Rig> bare_upload(std::size_t bytes);
 /// The least that a filter on the device can take: a copy, and an empty launch and its wait.

@@ -52,8 +52,8 @@ void write_table(std::ostream& out, const Plan& plan, const Results& results) {
 
 void write_chart(std::ostream& out, const Results& results, const std::string& machine) {
   constexpr std::array kBars{
-      "videoflip",         "upstream route",           "cudavflip, CPU", "cudavflip, pageable",
-      "cudavflip, pinned", "cudavflip, pinned, queue", "bus limit"};
+      "videoflip",         "upstream route",    "cudavflip, CPU",           "cudavflip, fresh",
+      "cudavflip, camera", "cudavflip, pinned", "cudavflip, pinned, queue", "bus limit"};
   constexpr int kRowHeight = 22;
   constexpr int kBarLeft = 190;
   constexpr int kBarWidth = 450;
@@ -62,9 +62,9 @@ void write_chart(std::ostream& out, const Results& results, const std::string& m
     out << "<text x='" << fixed(x, 0) << "' y='" << y << "' " << attributes << ">" << words
         << "</text>\n";
   };
-  out << "<svg xmlns='http://www.w3.org/2000/svg' width='720' height='430' "
+  out << "<svg xmlns='http://www.w3.org/2000/svg' width='720' height='474' "
          "font-family='sans-serif' "
-         "font-size='13'>\n<rect width='720' height='430' fill='white'/>\n";
+         "font-size='13'>\n<rect width='720' height='474' fill='white'/>\n";
   text(12, "Vertical flip, system memory in and out: frames a second on " + machine,
        "font-weight='bold'");
   for (const std::string label : {"4K NV12 ", "4K RGBA "}) {

@@ -1,10 +1,8 @@
 // Whole pipelines on the GPU.
 #include <future>
-#include <iostream>
 #include <thread>
 
 #include "tests/bench/pipeline_rig.hpp"
-#include "tests/support/gpu_calls.hpp"
 #include "tests/support/reference.hpp"
 
 namespace bench {
@@ -91,10 +89,7 @@ std::string add_bus_limit(Plan& plan, const Spec& spec) {
 }
 
 std::string add_flip(Plan& plan, const Spec& spec, Feed feed) {
-  const char* name = feed == Feed::cuda     ? "cudavflip, CUDAMemory"
-                     : feed == Feed::pinned ? "cudavflip, pinned"
-                                            : "cudavflip, pageable";
-  return add_pipeline(plan, name, {spec, feed, kFlip, "", flipped});
+  return add_pipeline(plan, flip_name(feed), flip(spec, feed));
 }
 
 std::string add_peer_flip(Plan& plan, const Spec& spec) {
@@ -117,7 +112,15 @@ void plan_system_memory(Plan& plan, const Spec& spec) {
                add_pipeline(plan, "cudavflip, pinned, queue",
                             {spec, Feed::pinned, std::string(kFlip) + " ! queue", "", flipped}),
                limit, 0.9);
-  plan.compare("S3", add_flip(plan, spec, Feed::pageable), route, 5);
+  plan.compare("S3", add_flip(plan, spec, Feed::fresh), route, 5);
+  const std::string camera = add_flip(plan, spec, Feed::camera);
+  plan.compare("L3", camera, pinned, 0.9);
+  for (const std::string& ours : {pinned, camera}) {
+    plan.compare("L3", cpu_time(ours), ours, 1 / (rgba ? 0.35 : 0.6));
+  }
+  plan.compare("", pinned, plan.add(label(spec) + " cudavflip, pinned, spinning", [spec] {
+    return spinning(std::make_unique<PipelineRig>(flip(spec, Feed::pinned)));
+  }));
 
   const std::string gray = add_pipeline(
       plan, "cudagray, pinned", {spec, Feed::pinned, "cudagray backend=cuda", "GRAY8", grayed});
@@ -170,10 +173,11 @@ void plan_cuda_memory(Plan& plan, const Spec& spec) {
 
 /// Where the CPU backend is the better choice.
 void plan_against_cpu(Plan& plan, const Spec& spec) {
-  const std::string cpu = add_pipeline(
-      plan, "cudavflip, CPU", {spec, Feed::pageable, "cudavflip backend=cpu", "", flipped});
-  plan.compare("", add_flip(plan, spec, Feed::pinned), cpu);
-  plan.compare("", add_flip(plan, spec, Feed::pageable), cpu);
+  const std::string cpu = add_pipeline(plan, "cudavflip, CPU",
+                                       {spec, Feed::camera, "cudavflip backend=cpu", "", flipped});
+  for (const Feed feed : {Feed::pinned, Feed::camera, Feed::fresh}) {
+    plan.compare("", add_flip(plan, spec, feed), cpu);
+  }
 }
 
 }  // namespace
@@ -204,25 +208,6 @@ void plan_transfers(Plan& plan) {
         PipelineSetup{Spec{"RGBA", 640, 480}, Feed::pinned,
                       std::string("cudakernel source=\"") + kIdentity + '"'});
   });
-}
-
-void report_memory() {
-  constexpr int kMostFrames = 12;
-  namespace calls = test::gpu_calls;
-  calls::install();
-  PipelineRig rig({Spec{"RGBA", 3840, 2160}, Feed::pinned, std::string(kFlip) + " ! queue"});
-  const auto allocations = [] {
-    return calls::count("cudaMallocPitch") + calls::count("cudaHostRegister");
-  };
-  rig.advance(100);
-  const int warm = allocations();
-  rig.advance(1000);
-  const bool met = calls::live_surfaces() <= kMostFrames && calls::live_pinnings() <= kMostFrames &&
-                   allocations() == warm;
-  std::cout << "\nM1, 4K RGBA cudavflip, pinned, queue: " << calls::live_surfaces()
-            << " frames on the device, " << calls::live_pinnings()
-            << " pinned (8 are the source's), " << allocations() - warm
-            << " allocations in 1000 frames after warm-up: " << (met ? "met" : "MISSED") << "\n";
 }
 
 }  // namespace bench

@@ -1,0 +1,120 @@
+// Pipelines at 60 frames a second. A case's time is its latency.
+#include <chrono>
+#include <thread>
+
+#include "tests/bench/pipeline_rig.hpp"
+#include "transfer/pacer.hpp"
+
+namespace bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using test::Spec;
+
+/// The latency is from the push until the sink has the frame's pixels.
+Measurement pace(PipelineRig& rig, int frames) {
+  constexpr std::chrono::microseconds kInterval{1'000'000 / 60};
+  std::chrono::duration<double, std::micro> latency{};
+  const Measurement whole = time_frames(frames, [&] {
+    Clock::time_point due = Clock::now();
+    for (int frame = 0; frame < frames; ++frame) {
+      std::this_thread::sleep_until(due += kInterval);
+      const Clock::time_point pushed = Clock::now();
+      rig.advance(1);
+      latency += Clock::now() - pushed;
+    }
+  });
+  return {latency.count() / frames, whole.cpu_microseconds};
+}
+
+double idle_cpu_microseconds() {
+  static const double idle = [] {
+    PipelineRig rig({Spec{"GRAY8", 64, 48}, Feed::camera, "identity"});
+    return pace(rig, 60).cpu_microseconds;
+  }();
+  return idle;
+}
+
+class LiveRig final : public Rig {
+ public:
+  explicit LiveRig(const PipelineSetup& setup) : rig_(setup) {}
+
+  Measurement run() override {
+    Measurement live = pace(rig_, 20);
+    live.cpu_microseconds -= idle_;
+    return live;
+  }
+
+ private:
+  double idle_ = idle_cpu_microseconds();
+  PipelineRig rig_;
+};
+
+class SpinningRig final : public Rig {
+ public:
+  explicit SpinningRig(std::unique_ptr<Rig> rig) : rig_(std::move(rig)) {
+    cudafilters::Pacer::only_spins = true;
+  }
+  ~SpinningRig() override { cudafilters::Pacer::only_spins = false; }
+
+  Measurement run() override { return rig_->run(); }
+
+ private:
+  std::unique_ptr<Rig> rig_;
+};
+
+std::string add_live(Plan& plan, const std::string& name, const PipelineSetup& setup) {
+  return plan.add(label(setup.input) + " live, " + name,
+                  [setup] { return std::make_unique<LiveRig>(setup); });
+}
+
+void compare_with_spinning(Plan& plan, const std::string& id, const std::string& ours,
+                           const PipelineSetup& setup) {
+  const std::string spun =
+      plan.add(ours + ", spinning", [setup] { return spinning(std::make_unique<LiveRig>(setup)); });
+  plan.compare(id, ours, spun, 1 / 1.1);
+  plan.compare("", cpu_time(ours), cpu_time(spun));
+}
+
+void plan_flip(Plan& plan) {
+  const Spec spec{"NV12", 3840, 2160};
+  const auto add_flip = [&](Feed feed) {
+    return add_live(plan, flip_name(feed), flip(spec, feed));
+  };
+  const std::string camera = add_flip(Feed::camera);
+  const std::string stock =
+      add_live(plan, "videoflip", {spec, Feed::camera, "videoflip video-direction=vert"});
+  plan.compare("L1", cpu_time(camera), cpu_time(stock), 20);
+  plan.compare("L1", camera, add_flip(Feed::pinned), 1 / 1.2);
+  compare_with_spinning(plan, "L1", camera, flip(spec, Feed::camera));
+  plan.compare("", add_flip(Feed::fresh), stock);
+  plan.compare("", add_live(plan, "cudavflip, CPU", {spec, Feed::camera, "cudavflip backend=cpu"}),
+               stock);
+}
+
+void plan_camera_to_encoder(Plan& plan) {
+  const Spec spec{"YUY2", 1920, 1080};
+  const auto to_nv12 = [&](const char* chain) {
+    return PipelineSetup{spec, Feed::camera, chain, "NV12"};
+  };
+  const PipelineSetup setup = to_nv12("cudavideoconvert backend=cuda video-direction=180");
+  const std::string ours = add_live(plan, "cudavideoconvert by 180 to NV12, camera", setup);
+  const std::string stock = add_live(plan, "videoflip ! videoconvert",
+                                     to_nv12("videoflip video-direction=180 ! videoconvert"));
+  plan.compare("L2", cpu_time(ours), cpu_time(stock), 30);
+  plan.compare("", ours, stock);
+  compare_with_spinning(plan, "L2", ours, setup);
+}
+
+}  // namespace
+
+std::unique_ptr<Rig> spinning(std::unique_ptr<Rig> rig) {
+  return std::make_unique<SpinningRig>(std::move(rig));
+}
+
+void plan_live(Plan& plan) {
+  plan_flip(plan);
+  plan_camera_to_encoder(plan);
+}
+
+}  // namespace bench
