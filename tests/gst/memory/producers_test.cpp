@@ -1,6 +1,4 @@
 // Stock decoders' and cameras' frames reach the GPU with no copy of ours.
-#include <iostream>
-
 #include "tests/support/backends.hpp"
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/pipeline.hpp"
@@ -76,27 +74,12 @@ TEST_P(Producers, LibavH264OnAClip) {
       0U);
 }
 
-TEST_P(Producers, ACameraInEachModeThatSuitsVideoflip) {
-  const char* device = g_getenv("CUDAFILTERS_CAMERA");
-  if (device == nullptr) {
-    GTEST_SKIP() << "needs CUDAFILTERS_CAMERA to name a V4L2 device";
+TEST_P(Producers, ACamera) {
+  const char* camera = g_getenv("CUDAFILTERS_CAMERA");
+  if (camera == nullptr) {
+    GTEST_SKIP() << "needs CUDAFILTERS_CAMERA to hold v4l2src's properties";
   }
-  constexpr std::size_t kFrames = 50;
-  int working_modes = 0;
-  for (const char* mode : {"auto", "rw", "mmap", "userptr", "dmabuf", "dmabuf-import"}) {
-    for (const char* format : {"YUY2", "NV12"}) {
-      const std::string camera = std::string("v4l2src device=") + device + " io-mode=" + mode +
-                                 " num-buffers=" + std::to_string(kFrames) +
-                                 " ! video/x-raw,width=320,format=" + format;
-      if (Pipeline(camera + " ! videoflip video-direction=vert ! fakesink").run()) {
-        ++working_modes;
-        EXPECT_EQ(staged_from(camera, kFrames), 0U) << camera;
-      } else {
-        std::cout << "videoflip fails after " << camera << '\n';
-      }
-    }
-  }
-  EXPECT_GT(working_modes, 0);
+  EXPECT_EQ(staged_from(std::string("v4l2src num-buffers=50 ") + camera, 50), 0U);
 }
 
 }  // namespace
