@@ -2,20 +2,28 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <exception>
+#include <optional>
 #include <utility>
 
 namespace cudafilters::cpu {
 namespace {
 
+/// Those of the process, since the calling thread may be bound to a few.
+std::optional<cpu_set_t> allowed_cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0 ? std::optional(allowed)
+                                                                    : std::nullopt;
+}
+
 int core_count() {
   static const int cores = [] {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0
-               ? CPU_COUNT(&allowed)
-               : static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
+    const std::optional<cpu_set_t> allowed = allowed_cores();
+    return allowed ? CPU_COUNT(&*allowed)
+                   : static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
   }();
   return cores;
 }
@@ -121,6 +129,9 @@ void Workers::start_threads() noexcept {
 // A helper chooses again after each task, so that a large batch cannot keep them all.
 void Workers::serve() {
   pthread_setname_np(pthread_self(), "cudafilters");
+  if (const std::optional<cpu_set_t> allowed = allowed_cores()) {
+    sched_setaffinity(0, sizeof *allowed, &*allowed);
+  }
   std::unique_lock lock(mutex_);
   while (!quitting_) {
     if (Batch* batch = least_helped()) {

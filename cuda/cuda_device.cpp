@@ -155,7 +155,7 @@ void CudaDevice::unpin(std::uint8_t* pages) noexcept {
   release(CUDA_SITE("cudaHostUnregister"), [&] { return cudaHostUnregister(pages); });
 }
 
-std::shared_ptr<void> CudaDevice::unpin_later(std::uint8_t* pages) {
+std::unique_ptr<LatePinning> CudaDevice::unpin_later(std::uint8_t* pages) {
   return late_pinnings_->adopt(pages);
 }
 

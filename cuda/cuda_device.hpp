@@ -40,7 +40,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   void free(std::uint8_t* memory) noexcept override;
   bool pin(std::span<std::uint8_t> pages) override;
   void unpin(std::uint8_t* pages) noexcept override;
-  std::shared_ptr<void> unpin_later(std::uint8_t* pages) override;
+  std::unique_ptr<LatePinning> unpin_later(std::uint8_t* pages) override;
 
   StreamHandle create_stream() override;
   void destroy_stream(StreamHandle stream) noexcept override;

@@ -1,18 +1,36 @@
 #include "cuda/late_pinnings.hpp"
 
+#include <utility>
+
 #include "cuda/check.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/open.hpp"
 
 namespace cudafilters::cuda {
 
-std::shared_ptr<void> LatePinnings::adopt(std::uint8_t* pages) {
-  std::shared_ptr<void> handle(pages, [self = shared_from_this()](std::uint8_t* ended) {
-    const std::scoped_lock lock(self->mutex_);
-    if (self->pinned_.erase(ended) > 0) {
-      self->unpin(ended);
+class LatePinnings::Handle final : public LatePinning {
+ public:
+  Handle(std::shared_ptr<LatePinnings> all, std::uint8_t* pages)
+      : all_(std::move(all)), pages_(pages) {}
+  ~Handle() override {
+    const std::scoped_lock lock(all_->mutex_);
+    if (all_->pinned_.erase(pages_) > 0) {
+      all_->unpin(pages_);
     }
-  });
+  }
+
+  [[nodiscard]] bool lasts() const override {
+    const std::scoped_lock lock(all_->mutex_);
+    return all_->pinned_.contains(pages_);
+  }
+
+ private:
+  std::shared_ptr<LatePinnings> all_;
+  std::uint8_t* pages_;
+};
+
+std::unique_ptr<LatePinning> LatePinnings::adopt(std::uint8_t* pages) {
+  auto handle = std::make_unique<Handle>(shared_from_this(), pages);
   const std::scoped_lock lock(mutex_);
   pinned_.insert(pages);
   return handle;

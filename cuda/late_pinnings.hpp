@@ -5,6 +5,8 @@
 #include <mutex>
 #include <set>
 
+#include "transfer/device.hpp"
+
 namespace cudafilters::cuda {
 
 /// The pages that are still pinned in one context after their element has stopped. It does not keep
@@ -15,11 +17,13 @@ class LatePinnings : public std::enable_shared_from_this<LatePinnings> {
   explicit LatePinnings(void* context) : context_(context) {}
 
   /// They are unpinned when the result is destroyed, or by `end_all`.
-  std::shared_ptr<void> adopt(std::uint8_t* pages);
+  std::unique_ptr<LatePinning> adopt(std::uint8_t* pages);
   /// For just before the context ends.
   void end_all() noexcept;
 
  private:
+  class Handle;
+
   void unpin(std::uint8_t* pages) const noexcept;
 
   void* context_;

@@ -66,6 +66,7 @@ test_sources = files(
   'support/simulated_access.cpp',
   'support/simulated_device.cpp',
   'transfer/device_queue_test.cpp',
+  'transfer/frame_store_test.cpp',
   'transfer/pacer_test.cpp',
 )
 if have_cuda

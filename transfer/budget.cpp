@@ -27,6 +27,11 @@ class Budget::Part {
   std::size_t frames_;
 };
 
+std::size_t Budget::frames_of(std::size_t bytes) {
+  const std::size_t cost = std::max(bytes, kLeastCost);
+  return std::min(std::max(kFrames, kBytes / cost), kCeilingBytes / cost);
+}
+
 Budget::Share Budget::take(std::size_t bytes, std::size_t frames, std::size_t quarters) {
   const auto within = [quarters](std::size_t amount, std::size_t limit) {
     return amount <= limit / 4 * quarters;

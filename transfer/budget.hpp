@@ -16,6 +16,9 @@ class Budget : public std::enable_shared_from_this<Budget> {
   /// Bounds the number of tiny frames, each of which still takes the driver's time and tables.
   static constexpr std::size_t kLeastCost = std::size_t{1} << 20;
 
+  /// How many frames of that size a whole budget has room for.
+  static std::size_t frames_of(std::size_t bytes);
+
   /// Destroying it gives the part back. Null stands for a refusal.
   using Share = std::shared_ptr<const void>;
 

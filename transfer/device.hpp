@@ -23,6 +23,18 @@ namespace cudafilters {
 using StreamHandle = struct OpaqueStream*;
 using EventHandle = struct OpaqueEvent*;
 
+/// Pages that stay pinned until this is destroyed or their context ends. It keeps neither the
+/// context nor a Device alive.
+class LatePinning {
+ public:
+  LatePinning() = default;
+  LatePinning(const LatePinning&) = delete;
+  LatePinning& operator=(const LatePinning&) = delete;
+  virtual ~LatePinning() = default;
+
+  [[nodiscard]] virtual bool lasts() const = 0;
+};
+
 /// One element's use of one CUDA context. Any thread may call it, and keeps its current context.
 /// Calls throw an Error, except those that release something, which `report` instead.
 class Device {
@@ -42,8 +54,8 @@ class Device {
   /// False if the driver will not pin these pages. Copies still work, by way of the CPU.
   [[nodiscard]] virtual bool pin(std::span<std::uint8_t> pages) = 0;
   virtual void unpin(std::uint8_t* pages) noexcept = 0;
-  /// Unpins when the result is destroyed or the context ends. That keeps neither it nor this alive.
-  virtual std::shared_ptr<void> unpin_later(std::uint8_t* pages) = 0;
+  /// Hands over pages that are pinned.
+  virtual std::unique_ptr<LatePinning> unpin_later(std::uint8_t* pages) = 0;
 
   virtual StreamHandle create_stream() = 0;
   virtual void destroy_stream(StreamHandle stream) noexcept = 0;

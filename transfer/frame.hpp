@@ -66,7 +66,7 @@ class Frame : public std::enable_shared_from_this<Frame> {
   bool turned_away_ = false;
   bool pin_refused_ = false;
   Pinning pinning_;
-  std::shared_ptr<void> late_pinning_;  // From eviction until the last unmap.
+  std::unique_ptr<LatePinning> late_pinning_;  // From eviction until the last unmap.
   Surface surface_;
   Planes host_planes_{};  // Where the surface's planes belong in the host pages.
   bool host_current_ = true;

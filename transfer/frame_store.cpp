@@ -33,8 +33,9 @@ std::shared_ptr<Frame> FrameStore::take(std::size_t size) {
 void FrameStore::give_back(std::shared_ptr<Frame> frame) noexcept {
   frame->discard();
   const bool keep = !frame->was_turned_away();
+  const std::size_t most = Budget::frames_of(frame->host().size());
   const std::scoped_lock lock(mutex_);
-  if (keep && recyclers_ > 0 && idle_.size() < Budget::kBytes / Budget::kLeastCost) {
+  if (keep && recyclers_ > 0 && idle_.size() < most) {
     try {
       idle_.push_back(std::move(frame));
     } catch (const std::bad_alloc&) {

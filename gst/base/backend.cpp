@@ -60,7 +60,6 @@ void Backend::start(bool needs_gpu) {
   traffic_->uploaded = 0;
   traffic_->downloaded = 0;
   traffic_->staged = 0;
-  pins_.unpin_leftovers();
   route_ = {};
   reader_waited_ = false;
   started_device_id_ = device_id_;
@@ -170,8 +169,9 @@ void Backend::decide_allocation(GstQuery* query) {
   GST_DEBUG_OBJECT(element_, "pool out: %s", pool);
 }
 
-void Backend::propose_allocation(GstQuery* query) {
-  allocation_.propose(query, *gpu_, queue_ != nullptr);
+void Backend::propose_allocation(GstQuery* query, GstPad* sink_pad) {
+  pins_.expect_new_memory();
+  allocation_.propose(query, *gpu_, queue_ != nullptr, sink_pad);
 }
 
 void Backend::explain_missing_output(GstBufferPool* pool, const VideoStream& stream) {
@@ -198,9 +198,9 @@ HeldInput Backend::run(const Operation& operation, const std::optional<Video>& i
     input.emplace(in->buffer, in->stream, GST_MAP_READ, gpu);
   }
   BufferAccess output(out.buffer, out.stream, GST_MAP_WRITE, gpu);
-  if (queue_) {
-    pins_.forget_freed_memory();
-    if (input && pin_input_) {
+  pins_.forget_freed_memory();
+  if (queue_ && pin_input_) {
+    if (input) {
       input->find_pinned(pins_);
     }
     output.find_pinned(pins_);
@@ -226,7 +226,7 @@ HeldInput Backend::run(const Operation& operation, const std::optional<Video>& i
     return {};
   }
   if (receipt.route.in == Path::in_place &&
-      pins_.input_bytes() < kAmpleRing * gst_buffer_get_size(in->buffer)) {
+      pins_.input_frames(gst_buffer_get_size(in->buffer)) < kAmpleRing) {
     receipt.input_read->wait_quietly();
     device_->throw_if_failed();
     return {};

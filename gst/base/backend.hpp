@@ -92,7 +92,7 @@ class Backend {
   bool follow_context(GstBuffer* input);
 
   void decide_allocation(GstQuery* query);
-  void propose_allocation(GstQuery* query);
+  void propose_allocation(GstQuery* query, GstPad* sink_pad);
   /// Frees the idle frames that were kept for the next allocation query.
   void forget_allocation() { allocation_ = {}; }
   /// Throws the reason why the pool gave no buffer.

@@ -160,7 +160,9 @@ gboolean propose_allocation(GstBaseTransform* element, GstQuery* decided, GstQue
       return propose_pool_to_importer(query, element->sinkpad) || answered;
     });
   }
-  return guarded(element, [&](FilterStream& self) { self.backend().propose_allocation(query); });
+  return guarded(element, [&](FilterStream& self) {
+    self.backend().propose_allocation(query, element->sinkpad);
+  });
 }
 
 gboolean sink_event(GstBaseTransform* element, GstEvent* event) {

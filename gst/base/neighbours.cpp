@@ -191,6 +191,15 @@ bool upstream_imports_buffers(GstPad* sink_pad) {
   return imports;
 }
 
+bool upstream_has_videorate(GstPad* sink_pad) {
+  bool found = false;
+  walk(sink_pad, [&](const Neighbour& neighbour) {
+    found = found || is_from(neighbour.element.get(), "videorate");
+    return !found;
+  });
+  return found;
+}
+
 bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps) {
   const Owned<GstCaps> answer(gst_pad_peer_query_caps(source_pad, nullptr));
   bool all_ask = names_cuda_memory_for(answer.get(), caps);

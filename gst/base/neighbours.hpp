@@ -22,6 +22,8 @@ Supply upstream_supply(GstPad* sink_pad);
 /// Whether the frames come from a camera that captures into the pool that it is offered.
 bool upstream_imports_buffers(GstPad* sink_pad);
 
+bool upstream_has_videorate(GstPad* sink_pad);
+
 /// Whether each branch leads to a capsfilter or a stock element that names CUDA memory for these
 /// caps, with only elements between that can carry it.
 bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps);

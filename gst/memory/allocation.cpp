@@ -195,7 +195,7 @@ const char* Allocation::decide(GstQuery* query, GpuAccess& gpu,
   return choice;
 }
 
-void Allocation::propose(GstQuery* query, GpuAccess& gpu, bool on_gpu) {
+void Allocation::propose(GstQuery* query, GpuAccess& gpu, bool on_gpu, GstPad* sink_pad) {
   gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   GstCaps* caps = nullptr;
   gboolean need_pool = FALSE;
@@ -214,9 +214,11 @@ void Allocation::propose(GstQuery* query, GpuAccess& gpu, bool on_gpu) {
     gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
   }
   // We hold nothing from one frame to the next, so a camera with few buffers keeps all of them.
-  // A decoder that lends out CUDA surfaces needs one more while we push our output.
+  // A decoder that lends out CUDA surfaces needs one more while we push our output. Older
+  // videorates drop a pool whose least and most are equal, 0 too.
   Offer offer;
-  offer.sizes.min_buffers = stream.cuda_memory ? 1 : 0;
+  offer.sizes.min_buffers =
+      stream.cuda_memory || (on_gpu && upstream_has_videorate(sink_pad)) ? 1 : 0;
   offer.sizes.size = static_cast<guint>(stream.info.size);
   ObjectPtr<GstBufferPool> pool;
   if (stream.cuda_memory) {

@@ -24,7 +24,7 @@ class Allocation {
   /// Says which layouts we read, and offers a pool to fill: on a GPU, of pinned or CUDA memory. On
   /// the CPU it is for the producers that cannot do without one, such as a camera in `userptr`
   /// mode.
-  void propose(GstQuery* query, GpuAccess& gpu, bool on_gpu);
+  void propose(GstQuery* query, GpuAccess& gpu, bool on_gpu, GstPad* sink_pad);
 
  private:
   // Both stores keep their idle frames while they are held here, even with no pool active.

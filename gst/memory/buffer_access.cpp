@@ -26,6 +26,16 @@ MemoryRange memories_of(GstBuffer* buffer, const PlaneLayout& plane) {
   return range;
 }
 
+/// A map may be of a copy, such as several memories merged, that ends with the map.
+bool holds(GstBuffer* buffer, const GstMemory* memory) {
+  for (guint index = 0; index < gst_buffer_n_memory(buffer); ++index) {
+    if (gst_buffer_peek_memory(buffer, index) == memory) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 BufferAccess::Map::~Map() {
@@ -80,6 +90,9 @@ void BufferAccess::find_pinned(InPlacePins& pins) {
   bool all_pinned = true;
   for (int plane = 0; plane < kMaxPlanes && maps_[plane].buffer != nullptr; ++plane) {
     const Map& map = maps_[plane];
+    if (!holds(map.buffer, map.info.memory)) {
+      return;
+    }
     const auto first_of_memory =
         std::ranges::find(maps_, map.info.memory,
                           [](const Map& each) { return each.info.memory; }) -

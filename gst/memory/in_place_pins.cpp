@@ -10,21 +10,9 @@
 namespace cudafilters {
 namespace {
 
-/// Memory that has come back once will likely do so again.
-constexpr int kFirstVisitsNeeded = 2;
+constexpr int kMostVisitsNeeded = 16;
 /// Pinning and unpinning cost about as much as staging this many times.
 constexpr int kUsesToPay = 4;
-
-bool pipeline_has_stopped(GstElement* element) {
-  ObjectPtr<GstObject> top = add_reference(GST_OBJECT(element));
-  while (GstObject* parent = gst_object_get_parent(top.get())) {
-    top.reset(parent);
-  }
-  GST_OBJECT_LOCK(top.get());
-  const bool stopped = !GST_IS_ELEMENT(top.get()) || GST_STATE(top.get()) <= GST_STATE_READY;
-  GST_OBJECT_UNLOCK(top.get());
-  return stopped;
-}
 
 }  // namespace
 
@@ -36,7 +24,10 @@ void InPlacePins::serve(std::shared_ptr<Residence> residence) noexcept {
     }
   }
   residence_ = std::move(residence);
-  visits_needed_ = kFirstVisitsNeeded;
+  if (residence_ && !pipeline_.watch_that_of(element_)) {
+    joined_.clear();  // Nothing tells us when that pipeline stops.
+  }
+  expect_new_memory();
 }
 
 std::uint8_t* InPlacePins::find(const GstMapInfo& map, gsize frame_bytes) {
@@ -70,6 +61,7 @@ void InPlacePins::consider(GstMemory* memory, std::uint8_t* mapped, Claim claim,
   if (!at_once && claim.visits < visits_needed_) {
     return;
   }
+  claim.visits = std::min(claim.visits, visits_needed_);  // The rest were for want of budget.
   const gsize frames = std::max<gsize>(claim.bytes / frame_bytes, 1);
   claim.share = residence_->budget().take_for_neighbour(claim.bytes, frames);
   if (!claim.share) {
@@ -92,9 +84,13 @@ bool InPlacePins::joins_a_known_pool(const Claim& newcomer) const {
          });
 }
 
-gsize InPlacePins::input_bytes() const {
-  return std::transform_reduce(claims_.begin(), claims_.end(), gsize{0}, std::plus(),
-                               [](const Claim& claim) { return claim.is_input ? claim.bytes : 0; });
+gsize InPlacePins::input_frames(gsize frame_bytes) const {
+  // A memory may be one plane, or much larger than its frame.
+  const auto counted = [&](const Claim& claim) {
+    return claim.is_input ? std::min(claim.bytes, frame_bytes) : 0;
+  };
+  return std::transform_reduce(claims_.begin(), claims_.end(), gsize{0}, std::plus(), counted) /
+         frame_bytes;
 }
 
 void InPlacePins::pin_due() {
@@ -127,7 +123,7 @@ void InPlacePins::pin(Due due) {
 }
 
 void InPlacePins::unpin_leftovers() noexcept {
-  if (!pipeline_has_stopped(element_)) {
+  if (!pipeline_.has_stopped()) {
     return;
   }
   for (const std::weak_ptr<MemoryPin>& each : std::exchange(joined_, {})) {
@@ -148,7 +144,7 @@ void InPlacePins::forget_freed_memory() {
     const bool freed = claim.pin.expired();
     // As behind a videorate that repeats each new frame a few times.
     if (freed && claim.uses < kUsesToPay) {
-      visits_needed_ = std::max(visits_needed_, claim.visits + claim.uses + 1);
+      visits_needed_ = std::clamp(claim.visits + claim.uses + 1, visits_needed_, kMostVisitsNeeded);
     }
     return freed;
   });

@@ -8,6 +8,7 @@
 
 #include "gst/handles.hpp"
 #include "gst/memory/memory_pin.hpp"
+#include "gst/memory/pipeline_watch.hpp"
 #include "transfer/residence.hpp"
 
 namespace cudafilters {
@@ -28,8 +29,10 @@ class InPlacePins {
   /// counts the visit. `frame_bytes` is the size of the whole buffer.
   std::uint8_t* find(const GstMapInfo& map, gsize frame_bytes);
 
-  /// How much of upstream's memory is pinned, which tells the size of its ring.
-  [[nodiscard]] gsize input_bytes() const;
+  /// How many frames of that size upstream's ring has at least, as far as it is pinned.
+  [[nodiscard]] gsize input_frames(gsize frame_bytes) const;
+  /// Upstream is making a new pool, which is not to be judged by the last.
+  void expect_new_memory() { visits_needed_ = kFirstVisitsNeeded; }
 
   /// Pins what `find` found worth it. That takes milliseconds, in which the driver serves no other
   /// thread either, so the time for it is right after a frame has left.
@@ -40,6 +43,9 @@ class InPlacePins {
   void unpin_leftovers() noexcept;
 
  private:
+  /// Memory that has come back once will likely do so again.
+  static constexpr int kFirstVisitsNeeded = 2;
+
   struct Claim {
     std::weak_ptr<MemoryPin> pin;
     Budget::Share share;
@@ -64,7 +70,8 @@ class InPlacePins {
   std::vector<Claim> claims_;
   std::vector<Due> due_;
   std::vector<std::weak_ptr<MemoryPin>> joined_;  // For earlier residences too.
-  int visits_needed_ = 0;
+  PipelineWatch pipeline_;
+  int visits_needed_ = kFirstVisitsNeeded;
 };
 
 }  // namespace cudafilters

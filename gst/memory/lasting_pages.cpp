@@ -15,7 +15,8 @@ bool keeps_its_address(GstMemory* memory) {
 }
 
 /// GStreamer does not tell whether it keeps a descriptor mapped, so we map it ourselves. That shows
-/// the producer's pixels only if its own map is a shared one, which other fd memory need not be.
+/// the producer's pixels only if its own map is a shared one, which other fd memory need not be. A
+/// dmabuf's must be, or no importer would see them.
 bool is_shared_descriptor(GstMemory* memory) {
   return gst_is_dmabuf_memory(memory) != FALSE ||
          (gst_is_fd_memory(memory) != FALSE && gst_memory_is_type(memory, "shm") != FALSE);

@@ -26,7 +26,7 @@ std::shared_ptr<MemoryPin> MemoryPin::of(GstMemory* memory) {
 int MemoryPin::note_visit(const std::shared_ptr<const void>& visitor, const void* context,
                           gsize offset) {
   const std::scoped_lock lock(mutex_);
-  if (refused_ || (users_ > 0 && context != context_)) {
+  if (refused_ || (is_pinned() && context != context_)) {
     return 0;
   }
   std::erase_if(visits_, [](const Visits& each) { return each.visitor.expired(); });
@@ -42,8 +42,8 @@ int MemoryPin::note_visit(const std::shared_ptr<const void>& visitor, const void
 
 bool MemoryPin::join(Device& device, GstMemory* memory, std::uint8_t* mapped) {
   const std::scoped_lock lock(mutex_);
-  if (users_ == 0 && !refused_) {
-    unpin();  // What earlier users left may be in a context that is gone.
+  if (!is_pinned() && !refused_) {
+    unpin();  // Forgets a pinning whose context is gone.
     const std::span<std::uint8_t> bytes = pages_.emplace(memory, mapped).bytes();
     refused_ = bytes.empty() || !device.pin(bytes);
     if (refused_) {

@@ -25,7 +25,7 @@ class MemoryPin {
   /// visitor's context cannot have the memory pinned.
   int note_visit(const std::shared_ptr<const void>& visitor, const void* context, gsize offset);
 
-  /// Becomes a user, and pins if there is no other. After a refusal, nobody tries again.
+  /// Becomes a user, and pins unless that is done. After a refusal, nobody tries again.
   bool join(Device& device, GstMemory* memory, std::uint8_t* mapped);
   /// For a user: the pinned address of a map's first byte, or null.
   [[nodiscard]] std::uint8_t* address_of(const std::uint8_t* mapped) const;
@@ -42,13 +42,14 @@ class MemoryPin {
     int count = 0;
   };
 
+  [[nodiscard]] bool is_pinned() const { return pinning_ && pinning_->lasts(); }
   void unpin() noexcept;
 
   mutable std::mutex mutex_;  // Guards all below.
   std::vector<Visits> visits_;
   bool refused_ = false;
   std::optional<LastingPages> pages_;
-  std::shared_ptr<void> pinning_;
+  std::unique_ptr<LatePinning> pinning_;
   const void* context_ = nullptr;  // Only its users keep it alive.
   int users_ = 0;
 };

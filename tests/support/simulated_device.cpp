@@ -132,8 +132,15 @@ class SimulatedDevice final : public Device {
     shared.pinned.remove(pages);
   }
 
-  std::shared_ptr<void> unpin_later(std::uint8_t* pages) override {
-    return {pages, [](std::uint8_t* ended) { SimulatedDevice().unpin(ended); }};
+  std::unique_ptr<LatePinning> unpin_later(std::uint8_t* pages) override {
+    struct Late final : LatePinning {
+      std::uint8_t* pages = nullptr;
+      ~Late() override { SimulatedDevice().unpin(pages); }
+      [[nodiscard]] bool lasts() const override { return true; }
+    };
+    auto late = std::make_unique<Late>();
+    late->pages = pages;
+    return late;
   }
 
   StreamHandle create_stream() override {
@@ -278,11 +285,6 @@ class SimulatedDevice final : public Device {
 };
 
 }  // namespace
-
-bool simulated_device_has_pinned(std::span<const std::uint8_t> pages) {
-  const std::scoped_lock lock(shared.mutex);
-  return shared.pinned.overlap(pages);
-}
 
 std::shared_ptr<Device> simulated_device() {
   return std::make_shared<SimulatedDevice>();

@@ -17,7 +17,4 @@ namespace test {
 /// plane with the text's last character. A text that mentions `endless` never finishes compiling.
 std::shared_ptr<cudafilters::Device> simulated_device();
 
-/// Whether any of these bytes is pinned.
-bool simulated_device_has_pinned(std::span<const std::uint8_t> pages);
-
 }  // namespace test

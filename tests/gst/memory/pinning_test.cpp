@@ -191,20 +191,50 @@ TEST_P(Pinning, MemoryOutlivesTheElement) {
   }
 }
 
-TEST_P(Pinning, AnElementThatLeavesAPlayingPipelineLetsTheMemoryUnpinItself) {
+TEST_P(Pinning, NothingIsUnpinnedWhileThePipelinePlays) {
   Pipeline pipeline(with_backend("appsrc ! cudavflip ! appsink sync=false"));
-  GstAppSrc* source = GST_APP_SRC(pipeline.element("appsrc"));
-  gst_app_src_set_caps(source, parse_caps(spec_.caps()).get());
+  GstElement* source = pipeline.element("appsrc");
+  const ObjectPtr<GstElement> filter = cudafilters::add_reference(pipeline.element("cudavflip"));
+  gst_app_src_set_caps(GST_APP_SRC(source), parse_caps(spec_.caps()).get());
   ASSERT_TRUE(pipeline.play());
   Buffer buffer = make_buffer(Image(spec_));
-  for (int frame = 0; frame < kLaps; ++frame) {
-    gst_app_src_push_buffer(source, gst_buffer_ref(buffer.get()));
-    ASSERT_NE(pipeline.pull(), nullptr);
-  }
-  gst_element_set_state(pipeline.element("cudavflip"), GST_STATE_NULL);
+  const auto feed = [&] {
+    for (int frame = 0; frame < kLaps; ++frame) {
+      gst_app_src_push_buffer(GST_APP_SRC(source), gst_buffer_ref(buffer.get()));
+      ASSERT_NE(pipeline.pull(), nullptr);
+    }
+  };
+  feed();
+  gst_element_set_state(filter.get(), GST_STATE_NULL);
+  EXPECT_EQ(gpu_calls::live_pinnings(), 1);
+
+  const int unpinnings = gpu_calls::count("cudaHostUnregister");
+  gst_element_unlink(source, filter.get());
+  ASSERT_TRUE(gst_element_link(source, filter.get()));
+  ASSERT_TRUE(gst_element_sync_state_with_parent(filter.get()));
+  feed();
+  EXPECT_EQ(gpu_calls::count("cudaHostUnregister"), unpinnings);
+  EXPECT_EQ(pipeline.total_stats().staged, kLapsToPin * frame_bytes());
+
+  gst_bin_remove(GST_BIN(pipeline.bin()), filter.get());
+  gst_element_set_state(filter.get(), GST_STATE_NULL);
   EXPECT_EQ(gpu_calls::live_pinnings(), 1);
   buffer.reset();
   EXPECT_EQ(gpu_calls::leaks(), "");
+}
+
+TEST_P(Pinning, MemoriesThatAreMergedForOneMapAreStaged) {
+  const Harness harness(with_backend("cudavflip"));
+  const Ring ring = make_ring(4, spec_);
+  expect_pinned(harness, ring);
+  const Image in = Image::noise(spec_, random_);
+  const Buffer halves(gst_buffer_new_allocate(nullptr, frame_bytes() / 2, nullptr));
+  gst_buffer_append_memory(halves.get(), gst_allocator_alloc(nullptr, frame_bytes() / 2, nullptr));
+  gst_buffer_fill(halves.get(), 0, Mapped(make_buffer(in).get(), GST_MAP_READ).data(),
+                  frame_bytes());
+  const int pinnings = pin_calls();
+  EXPECT_EQ(difference(pass(harness, halves), reference::flip(in)), "");
+  EXPECT_EQ(pin_calls(), pinnings);
 }
 
 TEST_P(Pinning, ReadOnlyPagesAreStagedAndAskedForOnce) {
@@ -240,7 +270,8 @@ TEST_P(Pinning, PagesThatSomebodyElseHasPinnedAreStaged) {
 }
 
 TEST_P(Pinning, ARingOfTwoHasEachBufferBackBeforeDownstreamHasTheFrame) {
-  const ObjectPtr<GstBufferPool> pool = make_fixed_pool(spec_, 2);
+  // Much larger than the frames, which does not make them more.
+  const ObjectPtr<GstBufferPool> pool = make_fixed_pool({"RGBA", 256, 144}, 2);
   const Harness harness(with_backend("cudavflip ! cudainvert"));
   harness.set_input(spec_);
   GstBufferPoolAcquireParams never_wait{.flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT};
@@ -256,6 +287,7 @@ TEST_P(Pinning, ARingOfTwoHasEachBufferBackBeforeDownstreamHasTheFrame) {
   });
   for (int frame = 0; frame < 20; ++frame) {
     const Image in = Image::noise(spec_, random_);
+    gst_buffer_set_size(filling.get(), static_cast<gssize>(frame_bytes()));
     write_buffer(filling.get(), in);
     Buffer filled = std::exchange(filling, acquire(pool.get()));
     EXPECT_EQ(difference(harness.read(harness.pass(std::move(filled))),
@@ -293,6 +325,24 @@ TEST_P(Pinning, AHugeRingStaysWithinTheBudget) {
     EXPECT_GE(staged_frames, 300U - kAllowed);
     EXPECT_LE(staged_frames, 300U - kAllowed + 4);  // The output frames count too.
   }
+}
+
+TEST_P(Pinning, AHugeRingThatEndsDoesNotSpoilItForTheNext) {
+  spec_ = {"GRAY8", 8, 2};
+  const Harness harness(with_backend("cudavflip"));
+  harness.set_input(spec_);
+  Ring huge = make_ring(200, spec_);
+  stream(harness, huge, 30);
+  for (Buffer& buffer : huge) {
+    EXPECT_NE(harness.pass(std::move(buffer)), nullptr);
+  }
+  const Ring next = make_ring(4, spec_);
+  stream(harness, next, 16);
+  EXPECT_EQ(stream(harness, next, 1), 0U);
+
+  gst_buffer_pool_set_active(harness.proposed_pool().get(), FALSE);
+  spec_.width *= 2;
+  expect_pinned(harness, make_ring(4, spec_));
 }
 
 TEST_P(Pinning, ADmabufWhetherOrNotItStaysMapped) {
@@ -395,6 +445,8 @@ TEST_P(Pinning, DownstreamsPool) {
     const Buffer out = harness.pass(Buffer(gst_buffer_ref(ring[0].get())));
     EXPECT_EQ(G_OBJECT_TYPE(out->pool), own_pool_get_type());
   }
+  harness.set("cudavflip", "pin-input", "false");
+  EXPECT_EQ(stream(harness, make_ring(1, spec_), 1), 2 * Layout::usual(spec_).size);
 }
 
 TEST_P(Pinning, TheSourceWritesIntoSharedMemory) {

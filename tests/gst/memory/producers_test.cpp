@@ -48,6 +48,8 @@ TEST_P(Producers, LibavH264) {
     GTEST_SKIP() << "needs avdec_h264 and openh264enc";
   }
   expect_no_staging("openh264enc ! h264parse ! avdec_h264 max-threads=2");
+  gpu_calls::reset();
+  expect_no_staging("openh264enc ! h264parse ! avdec_h264 max-threads=2 ! videorate");
 }
 
 TEST_P(Producers, Vp9) {
