@@ -16,8 +16,6 @@ constexpr Timer::Duration kLongestSleep = 1ms;
 constexpr Timer::Duration kSpin = 150us;
 /// Work that is overdue is looked at this many times for each doubling of its age, or more.
 constexpr int kLooks = 12;
-/// After this many late wake-ups in a row, the past says nothing any more.
-constexpr int kMostLate = 3;
 
 }  // namespace
 
@@ -76,14 +74,18 @@ Pacer::Duration Pacer::poll(Timer::TimePoint queued, const std::function<bool()>
 
 Pacer::Duration Pacer::planned_alarm() const {
   const std::scoped_lock lock(mutex_);
-  return only_spins ? Duration::zero() : std::ranges::min(best_alarms_);
+  return only_spins || late_in_a_row_ >= kMostLate ? Duration::zero()
+                                                   : std::ranges::min(best_alarms_);
 }
 
 void Pacer::learn(Duration best_alarm, bool woke_late) {
   const std::scoped_lock lock(mutex_);
-  late_in_a_row_ = woke_late ? late_in_a_row_ + 1 : 0;
-  best_alarms_[next_] = late_in_a_row_ < kMostLate ? best_alarm : Duration::zero();
+  if (late_in_a_row_ >= kMostLate) {
+    best_alarms_.fill(best_alarm);
+  }
+  best_alarms_[next_] = best_alarm;
   next_ = (next_ + 1) % kRemembered;
+  late_in_a_row_ = woke_late ? late_in_a_row_ + 1 : 0;
 }
 
 }  // namespace cudafilters

@@ -46,7 +46,10 @@ class Pacer {
   using Duration = Timer::Duration;
 
   /// About one wait in this many sleeps past the end.
-  static constexpr std::size_t kRemembered = 16;
+  static constexpr std::size_t kRemembered = 8;
+  /// After this many late wake-ups in a row, the past says nothing any more. The next wait polls
+  /// from its start, and what it finds replaces all that was remembered.
+  static constexpr int kMostLate = 3;
 
   [[nodiscard]] Duration planned_alarm() const;
   /// Returns the last age at which the work was seen running.
@@ -59,7 +62,7 @@ class Pacer {
   /// For each recent wait, the age of the work at which an alarm would have woken us just in time.
   std::array<Duration, kRemembered> best_alarms_{};
   std::size_t next_ = 0;
-  int late_in_a_row_ = 0;
+  int late_in_a_row_ = kMostLate;
 };
 
 }  // namespace cudafilters

@@ -87,6 +87,13 @@ TEST_F(Pacing, SmallerFramesAreFollowedWithinAFew) {
   EXPECT_LT(wait_for(100, 100us, 100us).delay, 0.1);
 }
 
+TEST_F(Pacing, OneWaitIsEnoughToLearnFrom) {
+  wait_for(1, 600us, 600us);
+  EXPECT_LT(wait_for(4, 600us, 600us).cpu, 0.2);
+  wait_for(4, 300us, 300us);
+  EXPECT_LT(wait_for(4, 300us, 300us).cpu, 0.3);
+}
+
 TEST_F(Pacing, LargerFramesAreNotSpunOnEvenAtFirst) {
   wait_for(40, 100us, 100us);
   const Cost cost = wait_for(10, 10000us, 10000us);
