@@ -23,6 +23,7 @@ gst_deps = [
   dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system'),
 ]
 hwy_dep = dependency('libhwy', version: '>= 1.0.3', include_type: 'system')
+yaml_dep = dependency('yaml-0.1', include_type: 'system')
 threads_dep = dependency('threads')
 
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))

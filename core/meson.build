@@ -1,5 +1,13 @@
 core_lib = static_library(
   'core',
+  'files/box_list.cpp',
+  'files/calibration.cpp',
+  'files/cube.cpp',
+  'files/lens_numbers.cpp',
+  'files/text_file.cpp',
+  'files/words.cpp',
+  'files/yaml_dialect.cpp',
+  'files/yaml_tree.cpp',
   'image/format.cpp',
   'ops/colour_matrix.cpp',
   'ops/convert.cpp',
@@ -15,6 +23,7 @@ core_lib = static_library(
   'plan/pixel_map.cpp',
   'plan/resample.cpp',
   'plan/taps.cpp',
+  dependencies: yaml_dep,
   kwargs: internal_library,
 )
 core_dep = declare_dependency(link_with: core_lib, include_directories: root_include)

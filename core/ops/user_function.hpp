@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "core/image/picture.hpp"
 
@@ -19,7 +20,7 @@ struct UserFunction {
   std::string text;  ///< With no byte order mark, and LF line ends.
 
   /// Both throw an Error for text that is empty, too long or binary.
-  static UserFunction from_text(std::string name, std::string text);
+  static UserFunction from_text(std::string name, std::string_view text);
   static UserFunction from_file(const std::string& path);
 };
 

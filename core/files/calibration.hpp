@@ -1,0 +1,38 @@
+// A camera's calibration, as ROS, OpenCV or Kalibr wrote it.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+namespace cudafilters {
+
+enum class LensModel { brown, fisheye };
+
+/// Row by row.
+using Matrix3 = std::array<std::array<double, 3>, 3>;
+constexpr Matrix3 kIdentityMatrix{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+
+/// All numbers are finite, focal lengths are positive, and each matrix can be inverted.
+struct Calibration {
+  LensModel model = LensModel::brown;
+  Matrix3 camera = kIdentityMatrix;
+  /// In OpenCV's order: k1, k2, p1, p2, k3 to k6, s1 to s4. For a fisheye, k1 to k4.
+  std::array<double, 12> distortion{};
+  Matrix3 rectification = kIdentityMatrix;
+  /// Of the undistorted picture: a ROS file's projection, and otherwise `camera`.
+  Matrix3 new_camera = kIdentityMatrix;
+  int width = 0;  ///< Of the pictures that it was made from, or 0 if the file does not say.
+  int height = 0;
+  std::string file;
+
+  /// These throw an Error that names the file or the property, the cause and, where one is at
+  /// fault, the line. `index` picks one of a file's cameras.
+  static Calibration from_yaml(const std::string& name, std::string_view text, int index);
+  static Calibration from_file(const std::string& path, int index);
+  /// From lists with commas: "fx,fy,cx,cy", and the coefficients, of which there may be none.
+  static Calibration from_lists(std::string_view intrinsics, std::string_view distortion,
+                                LensModel model);
+};
+
+}  // namespace cudafilters

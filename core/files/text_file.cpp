@@ -1,0 +1,90 @@
+#include "core/files/text_file.hpp"
+
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+namespace cudafilters {
+namespace {
+
+[[noreturn]] void refuse_with_errno(const Origin& origin,
+                                    std::source_location where = std::source_location::current()) {
+  const int code = errno;
+  origin.refuse(std::generic_category().message(code), where);
+}
+
+void check_size(const Origin& origin, std::size_t bytes, std::size_t max_bytes) {
+  if (bytes > max_bytes) {
+    origin.refuse("it is larger than " + std::to_string(max_bytes >> 20) + " MiB");
+  }
+}
+
+struct FileCloser {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+
+}  // namespace
+
+std::string read_file(const Origin& origin, const std::string& path, std::size_t max_bytes) {
+  // Asked first, because opening a pipe that nobody writes to would block for good.
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) {
+    refuse_with_errno(origin);
+  }
+  if (!S_ISREG(status.st_mode)) {
+    origin.refuse("it is not a regular file");
+  }
+  const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rbe"));
+  if (!file) {
+    refuse_with_errno(origin);
+  }
+  const auto stated_size = static_cast<std::size_t>(status.st_size);
+  check_size(origin, stated_size, max_bytes);
+  std::string text;
+  text.reserve(stated_size);
+  // The stated size is only a hint: a file may be growing, and those in /proc state none.
+  std::array<char, 16384> chunk{};
+  while (std::feof(file.get()) == 0) {
+    const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get());
+    if (std::ferror(file.get()) != 0) {
+      refuse_with_errno(origin);
+    }
+    check_size(origin, text.size() + count, max_bytes);
+    text.append(chunk.data(), count);
+  }
+  return text;
+}
+
+std::string_view plain_text(const Origin& origin, std::string_view text, std::size_t max_bytes) {
+  check_size(origin, text.size(), max_bytes);
+  if (text.find('\0') != std::string_view::npos) {
+    origin.refuse("it has NUL bytes; save it as UTF-8 text");
+  }
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (text.starts_with(kByteOrderMark)) {
+    text.remove_prefix(kByteOrderMark.size());
+  }
+  return text;
+}
+
+std::string_view take_line(std::string_view& text) {
+  std::size_t length = 0;
+  while (length < text.size() && text[length] != '\n' && text[length] != '\r') {
+    ++length;
+  }
+  const std::string_view line = text.substr(0, length);
+  text.remove_prefix(length);
+  if (text.starts_with('\r')) {
+    text.remove_prefix(1);
+  }
+  if (text.starts_with('\n')) {
+    text.remove_prefix(1);
+  }
+  return line;
+}
+
+}  // namespace cudafilters
