@@ -19,12 +19,15 @@ constexpr std::size_t kBandsPerThread = 2;
 constexpr std::size_t kCostOfFloats = 4;
 
 template <class Step>
-void run_step(const Step& /*step*/, const Task& task) {
-  run(task.job<Step>());
-}
+concept WorksInScratch = requires(const Job<Step>& job) { run(job, Workspace{}); };
 
-void run_step(const Resample& /*step*/, const Task& task) {
-  run(task.job<Resample>(), task.workspace);
+template <class Step>
+void run_step(const Step& /*step*/, const Task& task) {
+  if constexpr (WorksInScratch<Step>) {
+    run(task.job<Step>(), task.workspace);
+  } else {
+    run(task.job<Step>());
+  }
 }
 
 /// Only a device can make a UserKernel, so there is none here.
@@ -64,8 +67,13 @@ void run(const Operation& operation, const ConstPlanes& in, const Planes& out, W
 }
 
 std::size_t scratch_floats(const Pass& pass) {
-  const auto* step = std::get_if<Resample>(&pass.step);
-  return step != nullptr ? scratch_floats(*step) : 0;
+  const auto of_step = []<class Step>(const Step& step) -> std::size_t {
+    if constexpr (WorksInScratch<Step>) {
+      return scratch_floats(step);
+    }
+    return 0;
+  };
+  return std::visit(of_step, pass.step);
 }
 
 void run(const Task& task) {

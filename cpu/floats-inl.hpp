@@ -13,12 +13,14 @@
 #include <cstdint>
 
 #include "core/image/layout.hpp"
+#include "core/image/number.hpp"
 #include "cpu/texel-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::cpu::HWY_NAMESPACE {
 
 using FloatLanes = hn::ScalableTag<float>;
+using IntLanes = hn::RebindToSigned<FloatLanes>;
 constexpr int kLanes = hn::MaxLanes(FloatLanes());
 
 /// Highway's own operators insist on being inlined, which a caller in core cannot do until it is
@@ -36,9 +38,50 @@ struct Floats {
   Floats operator+(const Floats& other) const { return {hn::Add(lanes, other.lanes)}; }
   Floats operator-(const Floats& other) const { return {hn::Sub(lanes, other.lanes)}; }
   Floats operator*(const Floats& other) const { return {hn::Mul(lanes, other.lanes)}; }
+  Floats operator/(const Floats& other) const { return {hn::Div(lanes, other.lanes)}; }
   Floats operator+(float term) const { return *this + all(term); }
   Floats operator*(float factor) const { return *this * all(factor); }
 };
+
+// As in core/image/number.hpp.
+
+inline Floats if_less(const Floats& left, const Floats& right, const Floats& yes,
+                      const Floats& no) {
+  return {hn::IfThenElse(hn::Lt(left.lanes, right.lanes), yes.lanes, no.lanes)};
+}
+
+inline Floats lesser(const Floats& one, const Floats& other) {
+  return {hn::Min(one.lanes, other.lanes)};
+}
+
+inline Floats greater(const Floats& one, const Floats& other) {
+  return {hn::Max(one.lanes, other.lanes)};
+}
+
+inline Floats rounded_down(const Floats& value) {
+  return {hn::Floor(value.lanes)};
+}
+
+inline Floats square_root(const Floats& value) {
+  return {hn::Sqrt(value.lanes)};
+}
+
+inline Floats exponent_of(const Floats& value) {
+  return Floats::of(hn::ShiftRight<kMantissaBits>(hn::BitCast(Lanes32(), value.lanes))) +
+         -float{kExponentBias};
+}
+
+inline Floats two_to(const Floats& exponent) {
+  const auto biased = hn::ConvertTo(IntLanes(), (exponent + float{kExponentBias}).lanes);
+  return {hn::BitCast(FloatLanes(), hn::ShiftLeft<kMantissaBits>(biased))};
+}
+
+inline Colour<Floats> colour_in(const float* table, const Floats& index) {
+  const auto first = hn::ConvertTo(IntLanes(), (index * float{kFloatsInTableColour}).lanes);
+  return {{hn::GatherIndex(FloatLanes(), table, first)},
+          {hn::GatherIndex(FloatLanes(), table + 1, first)},
+          {hn::GatherIndex(FloatLanes(), table + 2, first)}};
+}
 
 /// Rounded to nearest, with halves to even, and clamped.
 HWY_INLINE Vector quantise(Floats level, Floats max) {

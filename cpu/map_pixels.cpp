@@ -187,7 +187,7 @@ class StripMapper {
   void spread_across(Span blocks, Line<float>& from, Line<float>& to) const {
     const auto shares = step_.across;
     // With the usual siting, even pixels have their samples and odd ones lie between.
-    const bool cosited = Shift == 1 && shares[0].before == 0 && shares[0].after == 0;
+    const bool cosited = Shift == 1 && shares[0].after == 0 && shares[1].after == 0.5F;
     for (int x = blocks.begin; x < blocks.end; x += kLanes) {
       const Floats own = Floats::load(from.at(x));
       const Floats after = Floats::load(from.at(x + 1));

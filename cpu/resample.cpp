@@ -34,8 +34,6 @@ HWY_INLINE auto every(int stride) {
   return hn::Mul(hn::Iota(lanes, 0), hn::Set(lanes, stride));
 }
 
-using IntLanes = hn::RebindToSigned<FloatLanes>;
-
 /// `load(tap)` gives a vector of integers.
 template <class Load>
 HWY_INLINE auto integer_sum(const Taps::Column& taps, int start, const Load& load) {

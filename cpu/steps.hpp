@@ -3,9 +3,12 @@
 
 #include <cstddef>
 
+#include "core/plan/blur.hpp"
+#include "core/plan/mosaic.hpp"
 #include "core/plan/pixel_map.hpp"
 #include "core/plan/resample.hpp"
 #include "core/plan/steps.hpp"
+#include "core/plan/warp.hpp"
 
 namespace cudafilters::cpu {
 
@@ -17,8 +20,14 @@ void run(const Job<Gradient>& job);
 void run(const Job<Turn>& job);
 void run(const Job<Turn422>& job);
 void run(const Job<PixelMap>& job);
-void run(const Job<Resample>& job, Workspace workspace);
+void run(const Job<Warp>& job);
 
+// These work in scratch memory.
+void run(const Job<Resample>& job, Workspace workspace);
+void run(const Job<Mosaic>& job, Workspace workspace);
+void run(const Job<Blur>& job, Workspace workspace);
 std::size_t scratch_floats(const Resample& step);
+std::size_t scratch_floats(const Mosaic& step);
+std::size_t scratch_floats(const Blur& step);
 
 }  // namespace cudafilters::cpu

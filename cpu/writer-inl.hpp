@@ -22,6 +22,18 @@ namespace cudafilters::cpu::HWY_NAMESPACE {
 /// Each component's samples of part of a row. Four vectors past the end of each can be read.
 using LevelRows = std::array<const std::uint32_t*, kComponents>;
 
+/// Room for those, of up to `Width` pixels.
+template <int Width>
+class LevelStrip {
+ public:
+  [[nodiscard]] std::uint32_t* at(int component, int x) { return levels_[component].data() + x; }
+  [[nodiscard]] LevelRows rows() { return {at(0, 0), at(1, 0), at(2, 0), at(kAlpha, 0)}; }
+
+ private:
+  alignas(
+      Floats) std::array<std::array<std::uint32_t, Width + (4 * kLanes)>, kComponents> levels_{};
+};
+
 /// Has `store(index, to)` write `Count` texels of `Bytes` at a time, and no byte past `count`.
 template <int Bytes, int Count = kLanes, class Store>
 HWY_INLINE void store_texels(std::uint8_t* to, int count, const Store store) {

@@ -74,9 +74,10 @@ std::size_t launch_leading(const Step& /*step*/, std::span<const Task> tasks, cu
   return batch.count;
 }
 
-std::size_t launch_leading(const PixelMap& /*step*/, std::span<const Task> tasks,
-                           cudaStream_t stream) {
-  launch(tasks.front().job<PixelMap>(), launcher_for(stream));
+template <class Step>
+  requires requires(const Job<Step>& job) { launch(job, Launcher{}); }
+std::size_t launch_leading(const Step& /*step*/, std::span<const Task> tasks, cudaStream_t stream) {
+  launch(tasks.front().job<Step>(), launcher_for(stream));
   return 1;
 }
 
@@ -121,7 +122,8 @@ CudaDevice::CudaDevice(int index, CUcontext context, std::shared_ptr<void> owner
   // CUDA loads a kernel when it is first used, which would be during the first frame.
   for (const auto& kernels :
        {convert_kernels(), draw_kernels(), map_pixels_kernels(), resample_floats_kernels(),
-        resample_integers_kernels(), turn_kernels(), turn_422_kernels()}) {
+        resample_integers_kernels(), mosaic_kernels(), warp_kernels(), blur_kernels(),
+        turn_kernels(), turn_422_kernels()}) {
     for (const void* kernel : kernels) {
       cudaFuncAttributes attributes{};
       CUDA_CHECK(cudaFuncGetAttributes, &attributes, kernel);

@@ -35,7 +35,18 @@ endif
 
 # Not Meson's own CUDA support: before 1.4 that misses header changes, and ignores werror.
 kernels = []
-foreach name : ['convert', 'draw', 'map_pixels', 'resample_floats', 'resample_integers', 'turn', 'turn_422']
+foreach name : [
+  'blur',
+  'convert',
+  'draw',
+  'map_pixels',
+  'mosaic',
+  'resample_floats',
+  'resample_integers',
+  'turn',
+  'turn_422',
+  'warp',
+]
   kernels += custom_target(
     name + '_kernels',
     input: 'kernels' / name + '.cu',

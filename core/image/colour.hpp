@@ -5,8 +5,10 @@
 /// On the CPU, such a function takes on its caller's SIMD level only by being inlined.
 #ifdef __CUDACC__
 #define CUDAFILTERS_ARITHMETIC __device__ __forceinline__
+#define CUDAFILTERS_UNROLL _Pragma("unroll")
 #else
 #define CUDAFILTERS_ARITHMETIC inline __attribute__((always_inline))
+#define CUDAFILTERS_UNROLL
 #endif
 
 namespace cudafilters {

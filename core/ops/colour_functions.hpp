@@ -3,21 +3,25 @@
 #include <cstddef>
 #include <variant>
 
+#include "core/ops/balance.hpp"
 #include "core/ops/colour_matrix.hpp"
+#include "core/ops/lookup.hpp"
 
 namespace cudafilters {
 
 /// The functions from a colour to a colour. Both backends compile their loops for each one here.
-/// Each has `operator()` and `depends`, as ColourMatrix does.
-using ColourFunction = std::variant<ColourMatrix, Rescale, YuvToRgb>;
+/// Each has `operator()` and `depends`, as ColourMatrix does. One with a member `tables` finds its
+/// operation's there.
+using ColourFunction =
+    std::variant<ColourMatrix, Rescale, YuvToRgb, BalanceYuv, BalanceRgb, Lookup>;
 
-/// std::visit, for kernels too.
-template <std::size_t Index = 0, class Visitor>
+/// std::visit for kernels, for a function whose index is from `Index` up to `End`.
+template <std::size_t Index, std::size_t End, class Visitor>
 CUDAFILTERS_ARITHMETIC void with_function(const ColourFunction& function, const Visitor& visitor) {
   if (const auto* own = std::get_if<Index>(&function)) {
     visitor(*own);
-  } else if constexpr (Index + 1 < std::variant_size_v<ColourFunction>) {
-    with_function<Index + 1>(function, visitor);
+  } else if constexpr (Index + 1 < End) {
+    with_function<Index + 1, End>(function, visitor);
   }
 }
 

@@ -71,6 +71,15 @@ ColourMatrix ColourMatrix::between(const Picture& in, const Picture& out) {
   return matrix;
 }
 
+std::array<float, kComponents> levels_of(std::uint32_t argb, const Picture& picture) {
+  const auto byte = [&](int index) { return static_cast<float>((argb >> (8 * index)) & 0xff); };
+  const Colour colour =
+      ColourMatrix::between({find_format("RGB")}, picture)(Colour{byte(2), byte(1), byte(0)});
+  const float opacity = picture.format->find('A') ? byte(3) / 255 : 1;
+  return {colour.first, colour.second, colour.third,
+          opacity * static_cast<float>(picture.format->layout()[kAlpha].max)};
+}
+
 bool Rescale::fits(const ColourMatrix& matrix) {
   return std::ranges::none_of(std::array{0, 1, 2}, [&](int output) {
     return matrix.depends(output, (output + 1) % 3) || matrix.depends(output, (output + 2) % 3);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 
 #include "core/image/colour.hpp"
 #include "core/image/picture.hpp"
@@ -30,6 +31,9 @@ struct ColourMatrix {
   /// Whether an input component has a say in an output component.
   [[nodiscard]] bool depends(int output, int input) const { return rows[output].gains[input] != 0; }
 };
+
+/// A colour that was given as 0xAARRGGBB, in a picture's unrounded levels. A filler is at its most.
+std::array<float, kComponents> levels_of(std::uint32_t argb, const Picture& picture);
 
 // The two usual shapes of such a matrix, with a third and two thirds of the arithmetic.
 

@@ -23,18 +23,14 @@ Operation convert_operation(const Picture& in, const Picture& out,
     return map_pixels(in, placement.crop, out, simplest(matrix));
   }
 
-  const auto byte = [&](int index) {
-    return static_cast<float>((settings.border_argb >> (8 * index)) & 0xff);
-  };
-  const ColourMatrix from_rgb = ColourMatrix::between({find_format("RGB")}, out);
-  const float opacity = out.format->find('A') ? byte(3) / 255 : 1;
+  const auto border = levels_of(settings.border_argb, out);
   return resample(in, out,
                   {.placement = placement,
                    .method = settings.method,
                    .interlaced = settings.interlaced,
                    .matrix = matrix,
-                   .border = from_rgb(Colour{byte(2), byte(1), byte(0)}),
-                   .border_alpha = opacity * static_cast<float>(out.format->layout()[kAlpha].max)});
+                   .border = {border[0], border[1], border[2]},
+                   .border_alpha = border[kAlpha]});
 }
 
 }  // namespace cudafilters

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
+#include "core/image/bayer.hpp"
 #include "core/image/orientation.hpp"
 #include "core/image/picture.hpp"
 #include "core/image/placement.hpp"
@@ -26,6 +28,10 @@ Operation gray_operation(const Picture& in, const Picture& out, const GrayWeight
 
 Operation flip_operation(const Picture& in, Orientation orientation);
 
+inline Operation copy_operation(const Picture& in) {
+  return flip_operation(in, {});
+}
+
 Operation invert_operation(const Picture& picture);
 
 struct ConvertSettings {
@@ -36,6 +42,34 @@ struct ConvertSettings {
 };
 
 Operation convert_operation(const Picture& in, const Picture& out, const ConvertSettings& settings);
+
+struct DemosaicSettings {
+  int black_level = 0;
+  double red_gain = 1;
+  double green_gain = 1;
+  double blue_gain = 1;
+  Demosaicing method = Demosaicing::malvar;
+  Transfer transfer = Transfer::none;
+};
+
+/// `in` is gray and at least 4x4, and `out` is RGB. Throws if the black level leaves no range.
+Operation demosaic_operation(const Picture& in, const Bayer& bayer, const Picture& out,
+                             const DemosaicSettings& settings);
+
+enum class BlurRegion { all, inside, outside };
+
+struct BlurSettings {
+  BlurMode mode = BlurMode::gaussian;
+  double sigma = 1.2;  ///< Up to a third of `Blur::kMostRadius`.
+  double amount = 1;
+  int block_size = 16;  ///< Even.
+  std::uint32_t fill_argb = 0xff000000;
+  BlurRegion region = BlurRegion::all;
+};
+
+/// The boxes are within the picture.
+Operation blur_operation(const Picture& picture, const BlurSettings& settings,
+                         std::span<const Rect> boxes, bool interlaced);
 
 struct GradientSettings {
   bool bottom_up = true;

@@ -41,8 +41,9 @@ Pass remap_pass(const Remap& remap, int plane, Extent extent) {
 
 std::string Operation::describe() const {
   constexpr std::array<const char*, std::variant_size_v<AnyStep>> kNames{
-      "map levels", "map bytes", "mix to gray", "fill",     "move texels",
-      "turn 4:2:2", "gradient",  "map colours", "resample", "the user's function"};
+      "map levels", "map bytes", "mix to gray",        "fill",     "move texels",
+      "turn 4:2:2", "gradient",  "map colours",        "resample", "demosaic",
+      "warp",       "blur",      "the user's function"};
   std::string text;
   for (const Pass& pass : passes) {
     text += (text.empty() ? "" : ", ") + std::string(kNames[pass.step.index()]);
@@ -52,6 +53,12 @@ std::string Operation::describe() const {
             std::to_string(device_scratch_floats * sizeof(float)) + " of scratch on a GPU";
   }
   return text;
+}
+
+Footprint any_pixel_of(const Picture& picture) {
+  return {.output = picture, .reads = [picture](int plane, const Rect& /*area*/) {
+            return picture.bytes_of(plane, picture.bounds());
+          }};
 }
 
 Operation whole_picture(AnyStep step, const Picture& in, int planes_read, Footprint footprint) {

@@ -11,15 +11,18 @@
 
 #include "core/image/picture.hpp"
 #include "core/ops/user_function.hpp"
+#include "core/plan/blur.hpp"
 #include "core/plan/level_map.hpp"
+#include "core/plan/mosaic.hpp"
 #include "core/plan/pixel_map.hpp"
 #include "core/plan/resample.hpp"
 #include "core/plan/steps.hpp"
+#include "core/plan/warp.hpp"
 
 namespace cudafilters {
 
 using AnyStep = std::variant<Remap, ByteRemap, Mix, Fill, Turn, Turn422, Gradient, PixelMap,
-                             Resample, UserCall>;
+                             Resample, Mosaic, Warp, Blur, UserCall>;
 
 /// How a pass that makes all planes at once can be cut into bands, and what each then needs.
 struct Footprint {
@@ -28,6 +31,9 @@ struct Footprint {
   /// The bytes and rows of an input plane that these output pixels need. It may be empty.
   std::function<Rect(int plane, const Rect& area)> reads;
 };
+
+/// For a pass that may read any pixel of a picture like its output.
+Footprint any_pixel_of(const Picture& picture);
 
 /// One step, making whole output planes. No two passes of an operation share an input plane.
 struct Pass {
@@ -73,6 +79,9 @@ struct Task {
     Job<Step> job{.step = std::get<Step>(pass->step), .area = area};
     std::copy_n(in.begin(), job.in.size(), job.in.begin());
     std::copy_n(out.begin(), job.out.size(), job.out.begin());
+    if constexpr (requires { job.step.bind(workspace); }) {
+      job.step.bind(workspace);
+    }
     return job;
   }
 };

@@ -68,6 +68,16 @@ Gather gather_for(Grid in, Grid out, int width, int block) {
 
 }  // namespace
 
+void PixelMap::bind(Workspace workspace) {
+  std::visit(
+      [&](auto& own) {
+        if constexpr (requires { own.tables; }) {
+          own.tables = workspace.tables;
+        }
+      },
+      function);
+}
+
 bool can_map_pixels(const Picture& in, const Rect& window, const Picture& out,
                     const ColourFunction& function, bool interlaced) {
   if (!depends(function, kAll, kChroma)) {
@@ -104,12 +114,14 @@ Operation map_pixels(const Picture& in, const Rect& window, const Picture& out,
     step.spreads_across = fill_spreads(in_x, out_x, step.across);
     step.spreads_down = fill_spreads(down(in), down(out), step.down);
   }
-  if (step.reads_colour && out_x.spacing > in_x.spacing) {
-    const int blocks = divide_up(out.width, out_x.spacing);
-    step.gathers = {gather_for(in_x, out_x, out.width, 0),
-                    gather_for(in_x, out_x, 3 * out_x.spacing, 1),
-                    gather_for(in_x, out_x, out.width, blocks - 1)};
-    step.gathers_from_before = out_x.cosited;
+  const bool takes_means = in_x.spacing == out_x.spacing && mixes_luma_and_chroma(function);
+  const Grid from = takes_means ? Grid{} : in_x;
+  const Grid to = takes_means ? Grid{out_x.spacing} : out_x;
+  if (step.reads_colour && to.spacing > from.spacing) {
+    const int blocks = divide_up(out.width, to.spacing);
+    step.gathers = {gather_for(from, to, out.width, 0), gather_for(from, to, 3 * to.spacing, 1),
+                    gather_for(from, to, out.width, blocks - 1)};
+    step.gathers_from_before = to.cosited;
   }
   step.keeps_chroma_columns = in_x.spacing == 2 && out_x.spacing == 2 && !step.spreads_across &&
                               !mixes_luma_and_chroma(function);

@@ -7,6 +7,7 @@
 #include "core/image/picture.hpp"
 #include "core/ops/colour_functions.hpp"
 #include "core/plan/alpha.hpp"
+#include "core/plan/job.hpp"
 
 namespace cudafilters {
 
@@ -67,6 +68,8 @@ struct PixelMap {
   std::array<Gather, 3> gathers{};
   ColourFunction function;
 
+  void bind(Workspace workspace);
+
   [[nodiscard]] constexpr Gather gather_of(int block) const {
     const bool is_last = block + 1 >= out[1].columns(window.width);
     // Weight by weight: a kernel would copy the whole step to index it.
@@ -86,7 +89,9 @@ struct PixelMap {
 bool can_map_pixels(const Picture& in, const Rect& window, const Picture& out,
                     const ColourFunction& function, bool interlaced);
 
-/// Makes each pixel of `out` from its own in `window` of the input.
+/// Makes each pixel of `out` from its own in `window` of the input. If both have the same
+/// chroma blocks and the function mixes them with luma, each pixel takes its block's chroma, and
+/// each block its pixels' mean.
 Operation map_pixels(const Picture& in, const Rect& window, const Picture& out,
                      const ColourFunction& function);
 

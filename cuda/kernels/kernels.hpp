@@ -8,9 +8,12 @@
 #include <functional>
 #include <vector>
 
+#include "core/plan/blur.hpp"
+#include "core/plan/mosaic.hpp"
 #include "core/plan/pixel_map.hpp"
 #include "core/plan/resample.hpp"
 #include "core/plan/steps.hpp"
+#include "core/plan/warp.hpp"
 
 namespace cudafilters::cuda {
 
@@ -44,6 +47,9 @@ using Launcher = std::function<void(const Launch& launch, void* argument)>;
 
 // These steps make all planes at once, so their jobs come one at a time.
 void launch(const Job<PixelMap>& job, const Launcher& launcher);
+void launch(const Job<Mosaic>& job, const Launcher& launcher);
+void launch(const Job<Warp>& job, const Launcher& launcher);
+void launch(const Job<Blur>& job, const Launcher& launcher);
 void launch_in_floats(const Job<Resample>& job, Workspace workspace, const Launcher& launcher);
 void launch_in_integers(const Job<Resample>& job, Workspace workspace, const Launcher& launcher);
 
@@ -55,6 +61,9 @@ std::vector<const void*> convert_kernels();
 std::vector<const void*> map_pixels_kernels();
 std::vector<const void*> resample_floats_kernels();
 std::vector<const void*> resample_integers_kernels();
+std::vector<const void*> mosaic_kernels();
+std::vector<const void*> warp_kernels();
+std::vector<const void*> blur_kernels();
 std::vector<const void*> draw_kernels();
 std::vector<const void*> turn_kernels();
 std::vector<const void*> turn_422_kernels();

@@ -1,176 +1,30 @@
-// PixelMap. A thread makes a patch of 4x2 pixels in registers, and gets what it needs of the
-// patches beside it from its neighbours in the warp.
+// PixelMap's kernels, and the choice among them.
 #include <algorithm>
 #include <type_traits>
 
-#include "cuda/kernels/patch_reader.cuh"
+#include "cuda/kernels/map_patch.cuh"
 #include "cuda/kernels/shape.cuh"
 
 namespace cudafilters::cuda {
 namespace {
 
-constexpr int kWarps = 4;
-constexpr unsigned kWholeWarp = 0xffffffff;
+using patches::Arguments;
+using patches::kWarps;
 
-struct Arguments {
-  WideLayout wide;
-  /// How many threads at each end of a warp only work for their neighbours: 0 or 1.
-  int margin;
-  bool cosited;        ///< Whether `spread_cosited` will do.
-  bool whole_patches;  ///< And aligned ones.
-  Job<PixelMap> job;
+/// Some of the colour functions. A kernel takes as many registers as the hungriest that it has.
+template <std::size_t First, std::size_t End = First + 1>
+struct Functions {
+  static constexpr std::size_t kFirst = First;
+  static constexpr std::size_t kEnd = End;
 };
 
-/// Gives each pixel its own chroma, from the patch's `kPatchWidth >> Shift` columns of it.
-template <int Shift>
-__device__ __forceinline__ void spread_across(const PixelMap& step, int x, FloatPatch& patch) {
-  constexpr int kBlocks = kPatchWidth >> Shift;
-#pragma unroll
-  for (int index = 0; index < 2 * kPatchHeight; ++index) {
-    Array<float, kPatchWidth>& row = patch[1 + (index / kPatchHeight)][index % kPatchHeight];
-    const Array<float, kPatchWidth> blocks = row;
-    const float from_left = __shfl_up_sync(kWholeWarp, blocks[kBlocks - 1], 1);
-    const float from_right = __shfl_down_sync(kWholeWarp, blocks[0], 1);
-    const float before = x > 0 ? from_left : blocks[0];
-    const float after = x + kPatchWidth < step.window.width ? from_right : blocks[kBlocks - 1];
-#pragma unroll
-    for (int column = 0; column < kPatchWidth; ++column) {
-      const int block = column >> Shift;
-      const float own = blocks[block];
-      const float left = block > 0 ? blocks[max(block - 1, 0)] : before;
-      const float right = block + 1 < kBlocks ? blocks[block + 1] : after;
-      row[column] = fmaf(right - own, step.across[column].after,
-                         fmaf(left - own, step.across[column].before, own));
-    }
-  }
-}
+template <class Function>
+constexpr std::size_t kIndexOf = ColourFunction(Function{}).index();
 
-/// The same for the usual siting, where even pixels have their samples and odd ones lie between.
-__device__ __forceinline__ void spread_cosited(const PixelMap& step, int x, FloatPatch& patch) {
-#pragma unroll
-  for (int index = 0; index < 2 * kPatchHeight; ++index) {
-    Array<float, kPatchWidth>& row = patch[1 + (index / kPatchHeight)][index % kPatchHeight];
-    const float from_right = __shfl_down_sync(kWholeWarp, row[0], 1);
-    const float after = x + kPatchWidth < step.window.width ? from_right : row[1];
-    const float share = step.across[1].after;
-    row = {{row[0], fmaf(row[1] - row[0], share, row[0]), row[1],
-            fmaf(after - row[1], share, row[1])}};
-  }
-}
-
-template <int Shift>
-__device__ __forceinline__ void gather_across(const PixelMap& step, int x, int row,
-                                              FloatPatch& patch) {
-#pragma unroll
-  for (int component = 1; component <= 2; ++component) {
-    const Array<float, kPatchWidth> pixels = patch[component][row];
-    Array<float, Shift> before{};
-#pragma unroll
-    for (int back = 0; back < Shift; ++back) {
-      before[back] = __shfl_up_sync(kWholeWarp, pixels[kPatchWidth - 1 - back], 1);
-    }
-#pragma unroll
-    for (int block = 0; block < (kPatchWidth >> Shift); ++block) {
-      patch[component][row][block] =
-          step.gather_of((x >> Shift) + block).apply<Shift>([&](int offset) {
-            const int column = (block << Shift) + offset;
-            return column < 0 ? before[max(-1 - column, 0)] : pixels[max(column, 0)];
-          });
-    }
-  }
-}
-
-template <int Columns>
-__device__ __forceinline__ void gather_down(FloatPatch& patch) {
-#pragma unroll
-  for (int index = 0; index < 2 * Columns; ++index) {
-    auto& rows = patch[1 + (index / Columns)];
-    rows[0][index % Columns] = mean_of_rows(rows[0][index % Columns], rows[1][index % Columns]);
-  }
-}
-
-using LevelPatch = Patch<unsigned, kPatchWidth, kPatchHeight>;
-
-template <int Columns, int Rows>
-__device__ __forceinline__ void quantise_component(const PixelMap& step, int component,
-                                                   const FloatPatch& patch, LevelPatch& levels) {
-#pragma unroll
-  for (int index = 0; index < Columns * Rows; ++index) {
-    levels[component][index / Columns][index % Columns] =
-        quantise(patch[component][index / Columns][index % Columns], step.out[component].max);
-  }
-}
-
-template <int Columns, int Rows>
-__device__ __forceinline__ void quantise_colour(const PixelMap& step, const FloatPatch& patch,
-                                                LevelPatch& levels) {
-  quantise_component<Columns, Rows>(step, 1, patch, levels);
-  quantise_component<Columns, Rows>(step, 2, patch, levels);
-}
-
-__device__ __forceinline__ void map_apart(const PixelMap& step, FloatPatch& patch,
-                                          LevelPatch& levels) {
-  with_function(step.function, [&](const auto& function) {
-#pragma unroll
-    for (int index = 0; index < kPatchWidth * kPatchHeight; ++index) {
-      const int row = index / kPatchWidth;
-      const int column = index % kPatchWidth;
-      patch[0][row][column] = function(Colour{patch[0][row][column], 0.0F, 0.0F}).first;
-      if (column < kPatchWidth / 2) {
-        const Colour chroma = function(Colour{0.0F, patch[1][row][column], patch[2][row][column]});
-        patch[1][row][column] = chroma.second;
-        patch[2][row][column] = chroma.third;
-      }
-    }
-  });
-  if (step.out[1].shift_y == 1) {
-    gather_down<kPatchWidth / 2>(patch);
-    quantise_colour<kPatchWidth / 2, 1>(step, patch, levels);
-  } else {
-    quantise_colour<kPatchWidth / 2, kPatchHeight>(step, patch, levels);
-  }
-}
-
-__device__ __forceinline__ void map_together(const PixelMap& step, bool cosited, int x,
-                                             FloatPatch& patch, LevelPatch& levels) {
-  if (cosited) {
-    spread_cosited(step, x, patch);
-  } else if (step.reads_colour && step.in[1].shift_x == 1) {
-    spread_across<1>(step, x, patch);
-  } else if (step.reads_colour && step.in[1].shift_x == 2) {
-    spread_across<2>(step, x, patch);
-  }
-  with_function(step.function, [&](const auto& function) {
-#pragma unroll
-    for (int index = 0; index < kPatchWidth * kPatchHeight; ++index) {
-      float& first = patch[0][index / kPatchWidth][index % kPatchWidth];
-      float& second = patch[1][index / kPatchWidth][index % kPatchWidth];
-      float& third = patch[2][index / kPatchWidth][index % kPatchWidth];
-      const Colour mapped = function(Colour{first, second, third});
-      first = mapped.first;
-      second = mapped.second;
-      third = mapped.third;
-    }
-  });
-  const Component& chroma = step.out[1];
-  if (chroma.shift_x == 0) {
-    quantise_colour<kPatchWidth, kPatchHeight>(step, patch, levels);
-  } else if (chroma.shift_y == 1) {
-    gather_down<kPatchWidth>(patch);
-    gather_across<1>(step, x, 0, patch);
-    quantise_colour<kPatchWidth / 2, 1>(step, patch, levels);
-  } else {
-#pragma unroll
-    for (int row = 0; row < kPatchHeight; ++row) {
-      if (chroma.shift_x == 1) {
-        gather_across<1>(step, x, row, patch);
-      } else {
-        gather_across<2>(step, x, row, patch);
-      }
-    }
-    quantise_colour<kPatchWidth / 2, kPatchHeight>(step, patch, levels);
-  }
-}
+template <class Function>
+using Only = Functions<kIndexOf<Function>>;
+using Matrices = Functions<0, kIndexOf<YuvToRgb> + 1>;
+using AllButMatrices = Functions<Matrices::kEnd, std::variant_size_v<ColourFunction>>;
 
 /// From a decoder's NV12 to RGB, which has the most arithmetic for its bytes.
 template <Arrangement Out, int Step>
@@ -216,7 +70,7 @@ struct ToNv12 {
     if constexpr (!kIsYuv) {
       fix(arguments.cosited, false);
       fix(step.in.components[1].shift_x, 0);
-    } else if constexpr (In == WideLayout::deep_semi_planar) {
+    } else if constexpr (In != WideLayout::pairs) {
       fix(step.in.big_endian, false);
       fix(step.in.components[0].plane, 0);
       fix(step.in.components[1].plane, 1);
@@ -226,84 +80,68 @@ struct ToNv12 {
   }
 };
 
-template <bool Whole>
-__device__ __forceinline__ void map_patch(const Arguments& arguments) {
-  const auto& [wide, margin, cosited, whole_patches, job] = arguments;
-  const PixelMap& step = job.step;
-  const int lane = static_cast<int>(threadIdx.x) - margin;
-  const int writers = kWarpSize - (2 * margin);
-  const int x =
-      ((static_cast<int>((blockIdx.x * kWarps) + threadIdx.y) * writers) + lane) * kPatchWidth;
-  const int y = job.area.y + (static_cast<int>(blockIdx.y) * kPatchHeight);
-  const bool inside = x >= 0 && x < step.window.width;
+/// Four bytes to four bytes.
+struct WithinPixels {
+  template <class Fix>
+  static constexpr void settle(Arguments& arguments, const Fix& fix) {
+    PixelMap& step = arguments.job.step;
+    fix(arguments.wide, WideLayout::pixels);
+    fix(arguments.whole_patches, true);
+    fix(arguments.margin, 0);
+    fix(arguments.cosited, false);
+    fix(step.keeps_chroma_columns, false);
+    fix(step.in.components[1].shift_x, 0);
+    fix(step.out.arrangement, Arrangement::pixels);
+    fix(step.out.components[0].step, 4);
+    fix(step.out.components[1].shift_x, 0);
+  }
+};
 
-  // A thread outside the picture stays for the shuffles, and what it gives them has no weight.
-  FloatPatch patch{};
-  PatchReader(job, inside ? x : 0, y).read<Whole>(wide, patch);
-
-  LevelPatch levels{};
-  if (step.keeps_chroma_columns) {
-    map_apart(step, patch, levels);
-  } else {
-    map_together(step, cosited, x, patch, levels);
-  }
-  quantise_component<kPatchWidth, kPatchHeight>(step, 0, patch, levels);
-#pragma unroll
-  for (int index = 0; index < kPatchWidth * kPatchHeight; ++index) {
-    levels[kAlpha][index / kPatchWidth][index % kPatchWidth] = step.out[kAlpha].max;
-  }
-  if (step.alpha.carried) {
-#pragma unroll
-    for (int index = 0; index < kPatchWidth * kPatchHeight; ++index) {
-      patch[kAlpha][index / kPatchWidth][index % kPatchWidth] *= step.alpha.gain;
-    }
-    quantise_component<kPatchWidth, kPatchHeight>(step, kAlpha, patch, levels);
-  }
-  if (inside && lane >= 0 && lane < writers) {
-    PatchWriter<kPatchWidth, kPatchHeight, Planes, Whole>(step.out, job.out, levels, x, y,
-                                                          step.window.width, step.window.height)
-        .write();
-  }
+/// `Blocks` fit on a multiprocessor with no registers spilled.
+template <class Shape, class Group, int Blocks>
+__global__ __launch_bounds__(
+    kWarps* kWarpSize,
+    std::min(Blocks, kMostResidentThreads /
+                         (kWarps * kWarpSize))) void map_pixels(const __grid_constant__ Arguments
+                                                                    arguments) {
+  with_shape<Shape>(arguments, [](const Arguments& settled) {
+    patches::map_patch<Group, !std::is_same_v<Shape, AnyShape>>(settled);
+  });
 }
 
-/// How many blocks fit on a multiprocessor with no registers spilled.
-template <class Shape>
-constexpr int kBlocksAtOnce = std::min(std::is_same_v<Shape, AnyShape> ? 10 : 16,
-                                       kMostResidentThreads / (kWarps * kWarpSize));
+struct Kernel {
+  const void* code;
+  bool (*fits)(Arguments& arguments);
+};
 
-template <class Shape>
-__global__ __launch_bounds__(kWarps* kWarpSize, kBlocksAtOnce<Shape>) void map_pixels(
-    const __grid_constant__ Arguments arguments) {
-  with_shape<Shape>(arguments, [](const Arguments& settled) {
-    map_patch<!std::is_same_v<Shape, AnyShape>>(settled);
-  });
+template <class Shape, class Group = Matrices, int Blocks = 16>
+Kernel kernel_for() {
+  return {reinterpret_cast<const void*>(map_pixels<Shape, Group, Blocks>),
+          [](Arguments& arguments) {
+            const Span functions{Group::kFirst, Group::kEnd};
+            return functions.contains(static_cast<int>(arguments.job.step.function.index())) &&
+                   has_shape<Shape>(arguments);
+          }};
+}
+
+/// The first that fits is used, and one of the last two always does.
+auto all_kernels() {
+  return std::array{kernel_for<DecodedToRgb<Arrangement::pixels, 4>>(),
+                    kernel_for<DecodedToRgb<Arrangement::pixels, 3>>(),
+                    kernel_for<DecodedToRgb<Arrangement::planar, 1>>(),
+                    kernel_for<ToNv12<WideLayout::pixels>>(),
+                    kernel_for<ToNv12<WideLayout::pairs>>(),
+                    kernel_for<ToNv12<WideLayout::deep_semi_planar>>(),
+                    kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv>>(),
+                    kernel_for<WithinPixels, AllButMatrices, 8>(),
+                    kernel_for<AnyShape, Matrices, 10>(),
+                    kernel_for<AnyShape, AllButMatrices, 6>()};
 }
 
 bool has_whole_patches(const Job<PixelMap>& job) {
   return job.step.window.width % kPatchWidth == 0 && job.step.window.height % kPatchHeight == 0 &&
          std::ranges::all_of(job.out, [](Plane plane) { return is_aligned(plane, 16); });
 }
-
-template <class... Shapes>
-struct Kernels {
-  static std::vector<const void*> all() {
-    return {reinterpret_cast<const void*>(map_pixels<Shapes>)...,
-            reinterpret_cast<const void*>(map_pixels<AnyShape>)};
-  }
-
-  static const void* one_that_fits(Arguments& arguments) {
-    const void* kernel = reinterpret_cast<const void*>(map_pixels<AnyShape>);
-    ((kernel = has_shape<Shapes>(arguments) ? reinterpret_cast<const void*>(map_pixels<Shapes>)
-                                            : kernel),
-     ...);
-    return kernel;
-  }
-};
-
-using MapKernels =
-    Kernels<DecodedToRgb<Arrangement::pixels, 4>, DecodedToRgb<Arrangement::pixels, 3>,
-            DecodedToRgb<Arrangement::planar, 1>, ToNv12<WideLayout::pixels>,
-            ToNv12<WideLayout::pairs>, ToNv12<WideLayout::deep_semi_planar>>;
 
 }  // namespace
 
@@ -316,14 +154,19 @@ void launch(const Job<PixelMap>& job, const Launcher& launcher) {
                       .whole_patches = has_whole_patches(job),
                       .job = job};
   const int block_width = kWarps * (kWarpSize - (2 * arguments.margin)) * kPatchWidth;
-  launcher({MapKernels::one_that_fits(arguments),
+  const auto kernels = all_kernels();
+  launcher({std::ranges::find_if(kernels, [&](Kernel each) { return each.fits(arguments); })->code,
             dim3(divide_up(job.area.width, block_width), divide_up(job.area.height, kPatchHeight)),
             dim3(kWarpSize, kWarps)},
            &arguments);
 }
 
 std::vector<const void*> map_pixels_kernels() {
-  return MapKernels::all();
+  std::vector<const void*> codes;
+  for (const Kernel& kernel : all_kernels()) {
+    codes.push_back(kernel.code);
+  }
+  return codes;
 }
 
 }  // namespace cudafilters::cuda

@@ -19,7 +19,9 @@ constexpr int kMostResidentThreads = 1536;
 #endif
 
 /// Knows nothing.
-struct AnyShape {};
+struct AnyShape {
+  static constexpr void settle(auto& /*arguments*/, const auto& /*fix*/) {}
+};
 
 /// Or NV21.
 template <class Fix>

@@ -1,0 +1,78 @@
+// What arithmetic may ask of a number beyond + - * and /. These are for one float or double, and
+// cpu/floats-inl.hpp has the same for a vector. Each is exact or correctly rounded, so the backends
+// agree. Only `if_less` may be given a NaN.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <concepts>
+
+#include "core/image/colour.hpp"
+
+namespace cudafilters {
+
+template <class Number>
+CUDAFILTERS_ARITHMETIC Number constant(float value) {
+  return Number{} + value;
+}
+
+template <std::floating_point Number>
+CUDAFILTERS_ARITHMETIC Number if_less(Number left, Number right, Number yes, Number no) {
+  return left < right ? yes : no;
+}
+
+template <std::floating_point Number>
+CUDAFILTERS_ARITHMETIC Number lesser(Number one, Number other) {
+  return std::fmin(one, other);
+}
+
+template <std::floating_point Number>
+CUDAFILTERS_ARITHMETIC Number greater(Number one, Number other) {
+  return std::fmax(one, other);
+}
+
+template <std::floating_point Number>
+CUDAFILTERS_ARITHMETIC Number rounded_down(Number value) {
+  return std::floor(value);
+}
+
+template <std::floating_point Number>
+CUDAFILTERS_ARITHMETIC Number square_root(Number value) {
+  return std::sqrt(value);
+}
+
+template <class Number>
+CUDAFILTERS_ARITHMETIC Number clamped(const Number& value, float low, float high) {
+  return lesser(greater(value, constant<Number>(low)), constant<Number>(high));
+}
+
+/// Exactly `from` where the two are equal.
+template <class Number, class Share>
+CUDAFILTERS_ARITHMETIC Number mixed(const Number& from, const Number& to, const Share& share) {
+  return from + ((to - from) * share);
+}
+
+constexpr int kMantissaBits = 23;
+constexpr int kExponentBias = 127;
+/// Tables of colours have a fourth float after each, so that a GPU loads one at once.
+constexpr int kFloatsInTableColour = 4;
+
+#ifdef __CUDACC__
+/// The largest `n` for which `two_to(n)` is not above this positive number.
+CUDAFILTERS_ARITHMETIC float exponent_of(float value) {
+  return static_cast<float>((__float_as_int(value) >> kMantissaBits) - kExponentBias);
+}
+
+/// For a whole number from -126 to 127.
+CUDAFILTERS_ARITHMETIC float two_to(float exponent) {
+  return __int_as_float((static_cast<int>(exponent) + kExponentBias) << kMantissaBits);
+}
+
+/// `index` is a whole number.
+CUDAFILTERS_ARITHMETIC Colour<float> colour_in(const float* table, float index) {
+  const float4 entry = __ldg(reinterpret_cast<const float4*>(table) + static_cast<int>(index));
+  return {entry.x, entry.y, entry.z};
+}
+#endif
+
+}  // namespace cudafilters

@@ -1,0 +1,146 @@
+// The step that replaces the colour samples of a region with something made of their neighbours,
+// and keeps every other bit. A backend works in tiles, and only copies those outside the region.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "core/image/layout.hpp"
+#include "core/plan/job.hpp"
+#include "core/plan/region_mask.hpp"
+
+namespace cudafilters {
+
+enum class BlurMode { gaussian, sharpen, pixelate, fill };
+
+struct Blur {
+  static constexpr int kPlanes = kMaxPlanes;
+  static constexpr int kMostRadius = 192;
+  static constexpr int kLargestBlock = 256;
+
+  /// A Gaussian along one axis.
+  struct Kernel {
+    int radius = 0;
+    int weights = 0;  ///< Where in the tables they are, from the centre's outward.
+    int scales = 0;   ///< And for each sample, 1 over the sum of those that are in the picture.
+  };
+  struct Kernels {
+    Kernel across;
+    Kernel down;
+  };
+
+  Layout stored;  ///< With whole words for samples, so that unused bits can be kept.
+  int shift = 0;  ///< Of a level in its word.
+  unsigned max = 0;
+  /// Sums are of levels less this, which halves their rounding errors. Outside the picture is 0.
+  float middle = 0;
+  int width = 0;
+  int height = 0;
+  int fields = 1;
+  BlurMode mode = BlurMode::gaussian;
+  Kernels of_pixels;
+  Kernels of_blocks;  ///< For subsampled chroma.
+  float amount = 0;
+  int block_size = 0;
+  std::array<unsigned, 3> fill{};
+  RegionMask region;
+  const float* tables = nullptr;
+
+  void bind(Workspace workspace) { tables = workspace.tables; }
+
+  [[nodiscard]] constexpr const Kernels& kernels_for(const Component& component) const {
+    return component.shift_x > 0 ? of_blocks : of_pixels;
+  }
+  /// A colour component, for reading its levels.
+  [[nodiscard]] constexpr Component component(int index) const {
+    Component levels = stored[index];
+    levels.bit += shift;
+    levels.bits -= shift;
+    levels.max = max;
+    return levels;
+  }
+
+  /// For one of a component's rows: a bit for each pixel from `x` on, as in RegionMask.
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC unsigned region_bits(const Component& component, int x,
+                                                            int row) const {
+    if (component.shift_y == 0) {
+      return region.bits(tables, x, row);
+    }
+    const int first = (2 * row) - (fields == 2 ? row % 2 : 0);
+    return region.bits(tables, x, first) |
+           (first + fields < height ? region.bits(tables, x, first + fields) : 0);
+  }
+  /// Whether those bits have any pixel of the sample that is `column` samples on.
+  static constexpr bool covers(unsigned bits, const Component& component, int column) {
+    return ((bits >> (column << component.shift_x)) & (component.shift_x > 0 ? 3 : 1)) != 0;
+  }
+
+  /// The Gaussian's sums for samples 0 to `Count - 1`, which share what `load(sample)` gives. It
+  /// goes from the outside in, so that the small terms are not lost.
+  template <int Count, class Number, class Load>
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC std::array<Number, Count> sums(const Kernel& kernel,
+                                                                      const Load& load) const {
+    const float* weights = tables + kernel.weights;
+    std::array<Number, Count> sum{};
+    std::array<Number, Count> before{};
+    std::array<Number, Count> after{};
+    CUDAFILTERS_UNROLL
+    for (int at = 1; at < Count; ++at) {
+      before[at - 1] = load(at - 1 - kernel.radius);
+      after[at] = load(at + kernel.radius);
+    }
+    // The two windows are rings, which are back where they began after each `Count` steps.
+    for (int start = kernel.radius; start > 0; start -= Count) {
+      CUDAFILTERS_UNROLL
+      for (int turn = 0; turn < Count; ++turn) {
+        const int distance = start - turn;
+        if (distance <= 0) {
+          break;
+        }
+        before[(turn + Count - 1) % Count] = load(Count - 1 - distance);
+        after[(Count - turn) % Count] = load(distance);
+        const float weight = weights[distance];
+        CUDAFILTERS_UNROLL
+        for (int at = 0; at < Count; ++at) {
+          sum[at] = sum[at] +
+                    ((before[(at + turn) % Count] + after[(at + Count - turn) % Count]) * weight);
+        }
+      }
+    }
+    CUDAFILTERS_UNROLL
+    for (int at = 0; at < Count; ++at) {
+      sum[at] = sum[at] + load(at);  // The centre's weight is 1.
+    }
+    return sum;
+  }
+
+  /// Both are less the middle level, and the result is not.
+  template <class Number>
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Number sharpened(const Number& own,
+                                                        const Number& blurred) const {
+    return (own + middle) + ((own - blurred) * amount);
+  }
+
+  /// The samples along an axis whose blocks have any of these. `size` is the component's.
+  [[nodiscard]] constexpr Span whole_blocks(Span samples, int subsampling, int size) const {
+    const int block = block_size >> subsampling;
+    return {samples.begin / block * block, std::min(round_up(samples.end, block), size)};
+  }
+  /// Those rows of a row's block that are of its field: the first, and how many.
+  struct BlockRows {
+    int first;
+    int count;
+  };
+  [[nodiscard]] constexpr BlockRows block_rows(const Component& component, int row) const {
+    const Span block = whole_blocks({row, row + 1}, component.shift_y, component.rows(height));
+    const int first = block.begin + ((row - block.begin) % fields);
+    return {first, divide_up(block.end - first, fields)};
+  }
+  /// A block's sum fits, with the half that rounds it.
+  static constexpr unsigned mean(std::uint32_t sum, std::uint32_t count) {
+    return (sum + (count / 2)) / count;
+  }
+};
+
+}  // namespace cudafilters

@@ -1,0 +1,67 @@
+// The step that takes each sample from where a map says, between the four around that place.
+#pragma once
+
+#include <array>
+
+#include "core/image/layout.hpp"
+#include "core/ops/lens.hpp"
+
+namespace cudafilters {
+
+struct Warp {
+  static constexpr int kPlanes = kMaxPlanes;
+
+  Layout layout;
+  int width = 0;
+  int height = 0;
+  Point<float> chroma_origin{};  ///< The first subsampled sample's site, in pixels.
+  std::array<float, kComponents> border{};
+  LensMap map;
+
+  /// Among a component's samples. The upper left one is from -1 to one past the last.
+  template <class Number>
+  struct Place {
+    Point<Number> first;
+    Point<Number> share;
+
+    [[nodiscard]] CUDAFILTERS_ARITHMETIC Number between(const std::array<Number, 4>& taps) const {
+      return mixed(mixed(taps[0], taps[1], share.x), mixed(taps[2], taps[3], share.x), share.y);
+    }
+  };
+
+  /// For a component with a sample at each pixel.
+  template <class Number>
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Place<Number> source_of_pixel(
+      const Point<Number>& pixel) const {
+    return place_of(map(pixel), width, height);
+  }
+
+  template <class Number>
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Place<Number> source_of_block(
+      const Point<Number>& block) const {
+    const bool halves_rows = layout[1].shift_y == 1;
+    const Point<Number> at = map(Point{(block.x * 2.0F) + chroma_origin.x,
+                                       (block.y * (halves_rows ? 2.0F : 1.0F)) + chroma_origin.y});
+    return place_of(Point{(at.x + -chroma_origin.x) * 0.5F,
+                          (at.y + -chroma_origin.y) * (halves_rows ? 0.5F : 1.0F)},
+                    layout[1].columns(width), layout[1].rows(height));
+  }
+
+ private:
+  /// A NaN goes to the border too.
+  template <class Number>
+  static CUDAFILTERS_ARITHMETIC Number near_picture(const Number& at, int size) {
+    const auto before = constant<Number>(-1);
+    return lesser(if_less(before, at, at, before), constant<Number>(static_cast<float>(size)));
+  }
+
+  template <class Number>
+  static CUDAFILTERS_ARITHMETIC Place<Number> place_of(const Point<Number>& at, int columns,
+                                                       int rows) {
+    const Point<Number> near{near_picture(at.x, columns), near_picture(at.y, rows)};
+    const Point<Number> first{rounded_down(near.x), rounded_down(near.y)};
+    return {first, {near.x - first.x, near.y - first.y}};
+  }
+};
+
+}  // namespace cudafilters

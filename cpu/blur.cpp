@@ -1,0 +1,281 @@
+// Blur, a tile and a component at a time.
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include "cpu/steps.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/blur.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "cpu/reader-inl.hpp"
+#include "cpu/writer-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace cudafilters::cpu::HWY_NAMESPACE {
+namespace {
+
+constexpr int kTileWidth = 256;
+constexpr int kTileHeight = 32;
+/// With room for the vectors that overshoot.
+constexpr int kLevelPitch = kTileWidth + (4 * kLanes);
+constexpr int kTileLevels = kLevelPitch * kTileHeight;
+
+/// Of a tile's row with all that it needs on both sides.
+int source_pitch(const Blur& step) {
+  const int reach =
+      step.mode == BlurMode::pixelate ? step.block_size : step.of_pixels.across.radius;
+  return round_up(kTileWidth + (2 * reach), kLanes) + (2 * kLanes);
+}
+
+class TileBlurrer {
+ public:
+  TileBlurrer(const Job<Blur>& job, float* scratch)
+      : job_(job),
+        step_(job.step),
+        pitch_(source_pitch(step_)),
+        levels_(reinterpret_cast<std::uint32_t*>(scratch)),
+        line_(scratch + (kComponents * kTileLevels)),
+        source_(line_ + pitch_) {
+    std::fill_n(line_, pitch_, 0.0F);
+  }
+
+  void blur(const Rect& tile) {
+    tile_ = tile;
+    if (!touches_region()) {
+      copy();
+      return;
+    }
+    for (int index = 0; index < kComponents; ++index) {
+      if (step_.stored[index].exists()) {
+        make_component(index);
+      }
+    }
+    for (int row = 0; row < tile.height; ++row) {
+      LevelRows rows{};
+      for (int index = 0; index < kComponents; ++index) {
+        rows[index] = levels_of(index, row >> step_.stored[index].shift_y);
+      }
+      write_row(step_.stored, rows, job_.out, tile.x, tile.y + row, tile.width);
+    }
+  }
+
+ private:
+  /// A component's samples in the tile.
+  [[nodiscard]] Rect samples_of(const Component& component) const {
+    return {tile_.x >> component.shift_x, tile_.y >> component.shift_y,
+            component.columns(tile_.width), component.rows(tile_.height)};
+  }
+  [[nodiscard]] std::uint32_t* levels_of(int index, int tile_row) const {
+    return levels_ + (index * kTileLevels) + (tile_row * kLevelPitch);
+  }
+  void read(const Component& component, Span columns, int row, float* to) const {
+    read_row(step_.stored, component, job_.in[component.plane].at(0, row), columns.begin,
+             columns.size(), to);
+  }
+
+  /// Interlaced chroma may cover a row of pixels that is in the next tile.
+  [[nodiscard]] bool touches_region() const {
+    for (const Component& component : {step_.stored[0], step_.stored[1]}) {
+      const Rect samples = samples_of(component);
+      for (int row = samples.y; row < samples.bottom(); ++row) {
+        for (int x = tile_.x; x < tile_.right(); x += RegionMask::kPixelsInWord) {
+          if (step_.region_bits(component, x, row) != 0) {
+            return true;
+          }
+        }
+      }
+    }
+    return false;
+  }
+
+  void copy() const {
+    std::array<bool, kMaxPlanes> copied{};
+    // Chroma first, since its texels are the wider ones where it shares a plane with luma.
+    for (const int index : {1, 2, 0, kAlpha}) {
+      const Component& component = step_.stored[index];
+      if (!component.exists() || std::exchange(copied[component.plane], true)) {
+        continue;
+      }
+      const Rect samples = samples_of(component);
+      for (int row = samples.y; row < samples.bottom(); ++row) {
+        std::memcpy(job_.out[component.plane].at(samples.x * component.step, row),
+                    job_.in[component.plane].at(samples.x * component.step, row),
+                    samples.width * component.step);
+      }
+    }
+  }
+
+  void make_component(int index) {
+    const Rect samples = samples_of(step_.stored[index]);
+    if (index == kAlpha) {
+      keep_the_rest(index, samples);
+      return;
+    }
+    if (step_.mode == BlurMode::fill) {
+      std::fill_n(levels_of(index, 0), kTileLevels, step_.fill[index] << step_.shift);
+    } else if (step_.mode == BlurMode::pixelate) {
+      pixelate(index, samples);
+    } else {
+      convolve(index, samples);
+    }
+    if (step_.region.rows >= 0) {
+      keep_the_rest(index, samples);
+    }
+  }
+
+  HWY_NOINLINE void keep_the_rest(int index, const Rect samples) {
+    const Component component = step_.stored[index];
+    const Vector own_bits = splat(component.shift_x > 0 ? 3 : 1)
+                            << hn::ShiftLeftSame(hn::Iota(Lanes32(), 0), component.shift_x);
+    for (int row = samples.y; row < samples.bottom(); ++row) {
+      read(component, {samples.x, samples.right()}, row, line_);
+      std::uint32_t* levels = levels_of(index, row - samples.y);
+      for (int x = 0; x < samples.width; x += kLanes) {
+        const unsigned bits =
+            index == kAlpha ? 0
+                            : step_.region_bits(component, tile_.x + (x << component.shift_x), row);
+        const auto is_kept = hn::Eq(hn::And(splat(bits), own_bits), splat(0));
+        const Vector stored = quantise(Floats::load(line_ + x), max_of(component));
+        hn::StoreU(hn::IfThenElse(is_kept, stored, load_levels(levels, x)), Lanes32(), levels + x);
+      }
+    }
+  }
+
+  /// Gives `source_` these samples, less the middle level, and 0 for those outside the picture.
+  void read_around(const Component& component, Span columns, Span rows) {
+    const Span inside = columns.within({0, component.columns(step_.width)});
+    const Floats middle = Floats::all(step_.middle);
+    for (int row = rows.begin; row < rows.end; ++row) {
+      float* const start = source_ + ((row - rows.begin) * pitch_);
+      float* end = start;
+      if (row >= 0 && row < component.rows(step_.height)) {
+        float* const first = std::fill_n(start, inside.begin - columns.begin, 0.0F);
+        read(component, inside, row, first);
+        end = first + inside.size();
+        Floats::all(0).store(end);
+        for (float* at = first; at < end; at += kLanes) {
+          (Floats::load(at) - middle).store(at);
+        }
+      }
+      std::fill(end, start + columns.size() + kLanes, 0.0F);
+    }
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void convolve(int index, const Rect samples) {
+    const Blur step = step_;
+    const Component component = step.component(index);
+    const auto [across, down] = step.kernels_for(component);
+    const int reach = down.radius * step.fields;
+    const Span columns{samples.x - across.radius, samples.right() + across.radius};
+    read_around(component, columns, {samples.y - reach, samples.bottom() + reach});
+    std::array<float, kTileWidth> scales{};
+    std::copy_n(step.tables + across.scales + samples.x, samples.width, scales.begin());
+
+    const Floats max = max_of(component);
+    const std::ptrdiff_t field_pitch = pitch_ * step.fields;
+    float* const line = line_;
+    for (int row = 0; row < samples.height; ++row) {
+      const float* const source = source_ + ((row + reach) * pitch_);
+      const Floats scale = Floats::all(step.tables[down.scales + samples.y + row]);
+      for (int x = 0; x < columns.size(); x += kLanes) {
+        const auto sum = step.sums<1, Floats>(
+            down, [&](int tap) HWY_ATTR { return Floats::load(source + x + (tap * field_pitch)); });
+        (sum[0] * scale).store(line + x);
+      }
+      std::uint32_t* const levels = levels_of(index, row);
+      for (int x = 0; x < samples.width; x += kLanes) {
+        const std::ptrdiff_t own = x + across.radius;
+        const auto sum = step.sums<1, Floats>(
+            across, [&](int tap) HWY_ATTR { return Floats::load(line + own + tap); });
+        const Floats blurred = sum[0] * Floats::load(&scales[x]);
+        const Floats level = step.mode == BlurMode::sharpen
+                                 ? step.sharpened(Floats::load(source + own), blurred)
+                                 : blurred + step.middle;
+        hn::StoreU(hn::ShiftLeftSame(quantise(level, max), step.shift), Lanes32(), levels + x);
+      }
+    }
+  }
+
+  HWY_NOINLINE void pixelate(int index, const Rect samples) {
+    const Component component = step_.component(index);
+    const int width = component.columns(step_.width);
+    const Span columns = step_.whole_blocks({samples.x, samples.right()}, component.shift_x, width);
+    for (int row = samples.y; row < samples.bottom(); ++row) {
+      std::uint32_t* levels = levels_of(index, row - samples.y);
+      const auto [first, count] = step_.block_rows(component, row);
+      if (row - step_.fields >= std::max(first, samples.y)) {
+        std::copy_n(levels - (step_.fields * kLevelPitch), samples.width, levels);
+        continue;
+      }
+      // These sums are whole numbers below 2^24, and so exact.
+      std::fill_n(source_, pitch_, 0.0F);
+      for (int summed = 0; summed < count; ++summed) {
+        read(component, columns, first + (summed * step_.fields), line_);
+        for (int x = 0; x < columns.size(); x += kLanes) {
+          (Floats::load(source_ + x) + Floats::load(line_ + x)).store(source_ + x);
+        }
+      }
+      for (int x = samples.x; x < samples.right();) {
+        const Span block = step_.whole_blocks({x, x + 1}, component.shift_x, width);
+        std::uint32_t sum = 0;
+        for (int column = block.begin; column < block.end; ++column) {
+          sum += static_cast<std::uint32_t>(source_[column - columns.begin]);
+        }
+        const int end = std::min(block.end, samples.right());
+        std::fill_n(levels + (x - samples.x), end - x,
+                    Blur::mean(sum, block.size() * count) << step_.shift);
+        x = end;
+      }
+    }
+  }
+
+  const Job<Blur>& job_;
+  const Blur& step_;
+  int pitch_;
+  std::uint32_t* levels_;
+  float* line_;
+  float* source_;
+  Rect tile_;
+};
+
+void run_blur(const Job<Blur>& job, Workspace workspace) {
+  TileBlurrer blurrer(job, workspace.scratch);
+  const Rect& area = job.area;
+  for (int y = area.y; y < area.bottom(); y += kTileHeight) {
+    for (int x = 0; x < area.width; x += kTileWidth) {
+      blurrer.blur(
+          {x, y, std::min(kTileWidth, area.width - x), std::min(kTileHeight, area.bottom() - y)});
+    }
+  }
+}
+
+std::size_t blur_scratch(const Blur& step) {
+  const int rows = kTileHeight + (2 * step.of_pixels.down.radius * step.fields);
+  return (kComponents * kTileLevels) + ((1 + rows) * source_pitch(step));
+}
+
+}  // namespace
+}  // namespace cudafilters::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cudafilters::cpu {
+
+HWY_EXPORT(run_blur);
+HWY_EXPORT(blur_scratch);
+
+void run(const Job<Blur>& job, Workspace workspace) {
+  HWY_DYNAMIC_DISPATCH(run_blur)(job, workspace);
+}
+
+std::size_t scratch_floats(const Blur& step) {
+  return HWY_DYNAMIC_DISPATCH(blur_scratch)(step);
+}
+
+}  // namespace cudafilters::cpu
+#endif

@@ -1,0 +1,154 @@
+// Mosaic, a row at a time. Even and odd columns are kept apart, so that a vector has pixels of one
+// colour.
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "cpu/steps.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/mosaic.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "cpu/reader-inl.hpp"
+#include "cpu/writer-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace cudafilters::cpu::HWY_NAMESPACE {
+namespace {
+
+constexpr int kStripWidth = 256;
+constexpr int kKeptRows = (2 * Mosaic::kReach) + 1;
+
+/// Of a row's even or odd samples, with room for a neighbour before and vectors that overshoot.
+int half_row_floats(const Mosaic& step) {
+  return round_up(divide_up(step.width, 2), kLanes) + (2 * kLanes);
+}
+
+class MosaicRows {
+ public:
+  MosaicRows(const Job<Mosaic>& job, float* scratch)
+      : job_(job), step_(job.step), half_(half_row_floats(step_)), scratch_(scratch) {
+    std::fill_n(scratch, 2 * kKeptRows * half_, 0.0F);
+    std::fill_n(strip_.at(kAlpha, 0), kStripWidth, step_.out[kAlpha].max);
+  }
+
+  void run() {
+    for (int y = job_.area.y - Mosaic::kReach; y < job_.area.y + Mosaic::kReach; ++y) {
+      read(y);
+    }
+    for (int y = job_.area.y; y < job_.area.bottom(); ++y) {
+      read(y + Mosaic::kReach);
+      for (int x = 0; x < step_.width; x += kStripWidth) {
+        const int count = std::min(kStripWidth, step_.width - x);
+        with_constant<Demosaicing::malvar, Demosaicing::bilinear>(step_.method, [&](auto method) {
+          constexpr Demosaicing kMethod = decltype(method)::value;
+          step_.starts_with_green != (y % 2 == 1) ? interpolate<kMethod, true>(x, y, count)
+                                                  : interpolate<kMethod, false>(x, y, count);
+        });
+        write_row(step_.out, strip_.rows(), job_.out, x, y, count);
+      }
+    }
+  }
+
+ private:
+  /// The first of a row's samples of that parity. The row may be a little outside the picture.
+  [[nodiscard]] float* half_row(int y, int parity) const {
+    return scratch_ + (((2 * ((y + kKeptRows) % kKeptRows)) + parity) * half_) + kLanes;
+  }
+
+  HWY_NOINLINE void read(int y) {
+    const Mosaic step = step_;
+    const std::uint8_t* row = job_.in[0].at(0, Mosaic::mirrored(y, step.height));
+    const auto [even_gain, odd_gain] = step.gains[y & 1];
+    float* const even = half_row(y, 0);
+    float* const odd = half_row(y, 1);
+    for (int x = 0; x < step.width; x += kStripWidth) {
+      const int count = std::min(kStripWidth, step.width - x);
+      read_row(step.in, step.in[0], row, x, count, raw_.data());
+      for (int pair = 0; 2 * pair < count; pair += kLanes) {
+        Floats left{};
+        Floats right{};
+        hn::LoadInterleaved2(FloatLanes(), &raw_[2 * pair], left.lanes, right.lanes);
+        step.normalised(left, even_gain).store(even + (x / 2) + pair);
+        step.normalised(right, odd_gain).store(odd + (x / 2) + pair);
+      }
+    }
+    const auto sample = [&](int x) -> float& { return half_row(y, x & 1)[x >> 1]; };
+    for (const int x : {-2, -1, step.width, step.width + 1}) {
+      sample(x) = sample(Mosaic::mirrored(x, step.width));
+    }
+  }
+
+  template <Demosaicing Method, bool GreenFirst>
+  HWY_NOINLINE void interpolate(int x, int y, int count) {
+    std::array<std::array<const float*, 2>, kKeptRows> rows{};
+    for (int row = 0; row < kKeptRows; ++row) {
+      rows[row] = {half_row(y + row - Mosaic::kReach, 0) + (x / 2),
+                   half_row(y + row - Mosaic::kReach, 1) + (x / 2)};
+    }
+    std::uint32_t* const this_rows = strip_.at(y % 2 == 0 ? 0 : 2, 0);
+    std::uint32_t* const next_rows = strip_.at(y % 2 == 0 ? 2 : 0, 0);
+    const Floats max = max_of(step_.out[0]);
+    const bool encodes = step_.transfer == Transfer::srgb;
+    for (int pair = 0; 2 * pair < count; pair += kLanes) {
+      const auto colour = [&](int parity) HWY_ATTR __attribute__((always_inline)) {
+        return Mosaic::interpolated<Method, Floats>(
+            GreenFirst == (parity == 0), [&](int right, int down) HWY_ATTR {
+              const int column = parity + right;
+              return Floats::load(rows[down + Mosaic::kReach][column & 1] + pair + (column >> 1));
+            });
+      };
+      const auto put = [&](std::uint32_t* to, Floats left, Floats right) HWY_ATTR
+          __attribute__((always_inline)) {
+            hn::StoreInterleaved2(quantise((encodes ? in_srgb(left) : left) * max, max),
+                                  quantise((encodes ? in_srgb(right) : right) * max, max),
+                                  Lanes32(), to + (2 * pair));
+          };
+      const Colour<Floats> left = colour(0);
+      const Colour<Floats> right = colour(1);
+      put(this_rows, left.first, right.first);
+      put(strip_.at(1, 0), left.second, right.second);
+      put(next_rows, left.third, right.third);
+    }
+  }
+
+  static HWY_NOINLINE Floats in_srgb(Floats linear) { return Mosaic::in_srgb(linear); }
+
+  LevelStrip<kStripWidth> strip_;
+  std::array<float, kStripWidth> raw_{};
+  const Job<Mosaic>& job_;
+  const Mosaic& step_;
+  int half_;
+  float* scratch_;
+};
+
+void run_mosaic(const Job<Mosaic>& job, Workspace workspace) {
+  MosaicRows(job, workspace.scratch).run();
+}
+
+std::size_t mosaic_scratch(const Mosaic& step) {
+  return 2 * kKeptRows * half_row_floats(step);
+}
+
+}  // namespace
+}  // namespace cudafilters::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cudafilters::cpu {
+
+HWY_EXPORT(run_mosaic);
+HWY_EXPORT(mosaic_scratch);
+
+void run(const Job<Mosaic>& job, Workspace workspace) {
+  HWY_DYNAMIC_DISPATCH(run_mosaic)(job, workspace);
+}
+
+std::size_t scratch_floats(const Mosaic& step) {
+  return HWY_DYNAMIC_DISPATCH(mosaic_scratch)(step);
+}
+
+}  // namespace cudafilters::cpu
+#endif
