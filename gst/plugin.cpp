@@ -23,6 +23,11 @@ constexpr auto kElements = std::to_array<Element>({
     {"cudainvert", cudafilters::register_invert},
     {"cudakernel", cudafilters::register_kernel},
     {"cudavideoconvert", cudafilters::register_convert},
+    {"cudademosaic", cudafilters::register_demosaic},
+    {"cudalens", cudafilters::register_lens},
+    {"cudabalance", cudafilters::register_balance},
+    {"cudalut", cudafilters::register_lut},
+    {"cudablur", cudafilters::register_blur},
 });
 
 // Nothing here asks for a GPU: the registry would keep the answer after the machine has changed.

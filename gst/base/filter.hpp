@@ -9,6 +9,7 @@
 #include "core/plan/operation.hpp"
 #include "gst/base/backend.hpp"
 #include "gst/base/caps_rules.hpp"
+#include "gst/base/metas.hpp"
 #include "gst/base/video_stream.hpp"
 #include "gst/handles.hpp"
 
@@ -53,8 +54,10 @@ class Filter : public CapsRules {
   };
   /// It serves all frames until the caps, a property, the effect or the interlacing changes.
   [[nodiscard]] virtual Operation operation(const FrameInfo& frame) = 0;
-  /// Whether the operation goes by anything else.
-  [[nodiscard]] virtual bool plans_each_frame() const { return false; }
+  /// Whether anything else that the operation goes by has changed.
+  [[nodiscard]] virtual bool needs_new_plan(const FrameInfo& /*frame*/) { return false; }
+  /// Where the last operation takes boxes, if the effect cannot say. Otherwise null.
+  [[nodiscard]] virtual Bending bending() const { return nullptr; }
   /// Called once the output has the input's flags.
   virtual void amend_flags(const FrameInfo& /*frame*/, GstBuffer* /*output*/) const {}
 };
@@ -66,6 +69,7 @@ struct FilterClass {
   const char* classification = nullptr;
   const char* description = nullptr;
   bool (*takes)(const Format& format) = is_common;
+  Owned<GstCaps> (*input_caps)() = nullptr;  ///< If the input is not in those formats too.
   std::unique_ptr<Filter> (*create)() = nullptr;
   void (*install_properties)(GObjectClass* object_class) = nullptr;
 };
@@ -77,5 +81,7 @@ std::unique_ptr<Filter> make_filter() {
 
 /// Registers the element's type, as a subclass of the shared base. `description` is static.
 GType register_filter_type(const FilterClass& description);
+/// For the interfaces of an element of such a type.
+Filter& filter_of(gpointer element);
 
 }  // namespace cudafilters

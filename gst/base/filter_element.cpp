@@ -279,9 +279,11 @@ void init_filter_class(gpointer klass, gpointer data) {
                                         description.classification, description.description,
                                         kAuthor);
   const Owned<GstCaps> caps = template_caps(description.takes);
+  const Owned<GstCaps> input =
+      description.input_caps != nullptr ? description.input_caps() : nullptr;
   gst_element_class_add_pad_template(
       GST_ELEMENT_CLASS(klass),
-      gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
+      gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, (input ? input : caps).get()));
   gst_element_class_add_pad_template(
       GST_ELEMENT_CLASS(klass),
       gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
@@ -311,6 +313,10 @@ GType register_filter_type(const FilterClass& description) {
   info.instance_init = init_filter;
   return g_type_register_static(gst_cuda_filters_transform_get_type(), description.type_name, &info,
                                 GTypeFlags{});
+}
+
+Filter& filter_of(gpointer element) {
+  return state(element).filter();
 }
 
 }  // namespace cudafilters

@@ -154,7 +154,7 @@ void FilterStream::explain_missing_output() {
 const Operation& FilterStream::plan_for(const Filter::FrameInfo& frame) {
   const bool is_due = property_changed_.exchange(false) || !plan_ ||
                       plan_->placement != frame.placement || plan_->interlaced != frame.interlaced;
-  if (is_due || filter_->plans_each_frame()) {
+  if (is_due || filter_->needs_new_plan(frame)) {
     plan_.reset();
     plan_.emplace(filter_->operation(frame), frame.placement, frame.interlaced);
   }
@@ -180,7 +180,7 @@ void FilterStream::transform(GstBuffer* input, GstBuffer* output) {
                                 .stream_time = stream_time(input),
                                 .number = frame_number_++};
   held_input_.emplace(backend_.run(plan_for(frame), Backend::Video{picture, in_}, {output, out_}));
-  carry_metadata(picture, in_, output, out_, effect);
+  carry_metadata(picture, in_, output, out_, effect, filter_->bending());
   filter_->amend_flags(frame, output);
 }
 

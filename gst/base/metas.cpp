@@ -2,25 +2,32 @@
 
 #include <gst/video/video.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
+#include "core/image/box.hpp"
 #include "gst/memory/buffer_layout.hpp"
 
 namespace cudafilters {
 namespace {
 
+/// Detectors store a corner that is left of or above the picture as a negative number.
+Box box_of(const GstVideoRegionOfInterestMeta& region) {
+  return {static_cast<std::int32_t>(region.x), static_cast<std::int32_t>(region.y), region.w,
+          region.h};
+}
+
 class MetaCarrier {
  public:
   MetaCarrier(GstBuffer* in, const VideoStream& in_stream, GstBuffer* out,
-              const VideoStream& out_stream, const Effect& effect)
+              const VideoStream& out_stream, const Effect& effect, const Bending& bending)
       : in_(in),
         out_(out),
         in_stream_(in_stream),
         out_stream_(out_stream),
         effect_(effect),
+        bending_(bending),
         window_(picture_window(in, in_stream.picture)),
         placement_(effect.place(in_stream, out_stream)) {
     const bool whole = placement_.crop == in_stream.picture.bounds();
@@ -28,8 +35,8 @@ class MetaCarrier {
       placement_.crop.x += static_cast<int>(window_->x);
       placement_.crop.y += static_cast<int>(window_->y);
     }
-    moves_pixels_ =
-        !whole || placement_.moves_pixels() || placement_.target != out_stream.picture.bounds();
+    moves_pixels_ = bending || !whole || placement_.moves_pixels() ||
+                    placement_.target != out_stream.picture.bounds();
     only_scales_ =
         whole &&
         placement_ == Placement{in_stream.picture.bounds(), {}, out_stream.picture.bounds()};
@@ -48,9 +55,9 @@ class MetaCarrier {
       move_crop(*reinterpret_cast<GstVideoCropMeta*>(meta));
     } else if (api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
       move_region(*reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta));
-    } else if (api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE &&
-               placement_.orientation != Orientation{}) {
-      return;  // Its pixels would not turn.
+    } else if (bending_ || (api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE &&
+                            placement_.orientation != Orientation{})) {
+      return;  // No matrix describes a bend, and an overlay's pixels would not turn.
     } else if (!move_by_matrix(meta) && only_scales_) {
       // NOLINTBEGIN(cppcoreguidelines-pro-type-const-cast): it only reads them.
       GstVideoMetaTransform scale{const_cast<GstVideoInfo*>(&in_stream_.info),
@@ -87,18 +94,14 @@ class MetaCarrier {
   }
 
   /// The part of a box that is in the crop, where it is in the output, rounded outward.
-  [[nodiscard]] std::optional<Rect> move(std::int64_t x, std::int64_t y, std::int64_t width,
-                                         std::int64_t height) const {
+  [[nodiscard]] std::optional<Rect> move(const Box& given) const {
     const auto& [crop, orientation, target] = placement_;
-    const auto within = [](std::int64_t at, int size) {
-      return static_cast<int>(std::clamp<std::int64_t>(at, 0, size));
-    };
-    const int left = within(x - crop.x, crop.width);
-    const int top = within(y - crop.y, crop.height);
-    const Rect clipped{left, top, within(x + width - crop.x, crop.width) - left,
-                       within(y + height - crop.y, crop.height) - top};
-    if ((clipped.width == 0 && width > 0) || (clipped.height == 0 && height > 0)) {
+    const Rect clipped = given.within(crop);
+    if ((clipped.width == 0 && given.width > 0) || (clipped.height == 0 && given.height > 0)) {
       return std::nullopt;
+    }
+    if (bending_) {
+      return bending_(clipped);
     }
     const Rect box = orientation.turn(clipped, crop.width, crop.height);
     const Rect turned = placement_.turned_crop();
@@ -110,7 +113,7 @@ class MetaCarrier {
   }
 
   void move_crop(const GstVideoCropMeta& crop) const {
-    if (const auto box = move(crop.x, crop.y, crop.width, crop.height)) {
+    if (const auto box = move({crop.x, crop.y, crop.width, crop.height})) {
       GstVideoCropMeta* moved = gst_buffer_add_video_crop_meta(out_);
       moved->x = box->x;
       moved->y = box->y;
@@ -120,7 +123,7 @@ class MetaCarrier {
   }
 
   void move_region(const GstVideoRegionOfInterestMeta& region) const {
-    if (const auto box = move(region.x, region.y, region.w, region.h)) {
+    if (const auto box = move(box_of(region))) {
       GstVideoRegionOfInterestMeta* moved = gst_buffer_add_video_region_of_interest_meta_id(
           out_, region.roi_type, box->x, box->y, box->width, box->height);
       moved->id = region.id;
@@ -163,6 +166,7 @@ class MetaCarrier {
   const VideoStream& in_stream_;
   const VideoStream& out_stream_;
   Effect effect_;
+  const Bending& bending_;
   const GstVideoCropMeta* window_;
   Placement placement_;  // From the whole frame that the metas describe.
   bool moves_pixels_ = false;
@@ -172,15 +176,34 @@ class MetaCarrier {
 }  // namespace
 
 void carry_metadata(GstBuffer* in, const VideoStream& in_stream, GstBuffer* out,
-                    const VideoStream& out_stream, const Effect& effect) {
+                    const VideoStream& out_stream, const Effect& effect, const Bending& bending) {
   gst_buffer_copy_into(
       out, in, static_cast<GstBufferCopyFlags>(GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS),
       0, static_cast<gsize>(-1));
-  const MetaCarrier carrier(in, in_stream, out, out_stream, effect);
+  const MetaCarrier carrier(in, in_stream, out, out_stream, effect, bending);
   gpointer position = nullptr;
   while (GstMeta* meta = gst_buffer_iterate_meta(in, &position)) {
     carrier.carry(meta);
   }
+}
+
+std::vector<Rect> regions_of(GstBuffer* buffer, const Picture& picture, const std::string& type) {
+  Rect shown = picture.bounds();
+  if (const GstVideoCropMeta* window = picture_window(buffer, picture)) {
+    shown.x = static_cast<int>(window->x);
+    shown.y = static_cast<int>(window->y);
+  }
+  const GQuark wanted = g_quark_from_string(type.c_str());
+  std::vector<Rect> regions;
+  gpointer position = nullptr;
+  while (const GstMeta* meta = gst_buffer_iterate_meta_filtered(
+             buffer, &position, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
+    const auto& region = *reinterpret_cast<const GstVideoRegionOfInterestMeta*>(meta);
+    if (type.empty() || region.roi_type == wanted) {
+      regions.push_back(box_of(region).within(shown));
+    }
+  }
+  return regions;
 }
 
 }  // namespace cudafilters

@@ -57,8 +57,11 @@ Negotiator::Wish Negotiator::current_wish() {
 Owned<GstCaps> Negotiator::other_side(GstPadDirection side, const GstCaps* caps,
                                       const Effect& effect, Labels labels) const {
   const bool with_cuda = backend_.takes_cuda_memory();
-  const Owned<GstCaps> all(gst_pad_get_pad_template_caps(element_->sinkpad));  // Both are alike.
-  const Owned<GstCaps> ours = intersect(caps, all.get());
+  const auto template_of = [&](bool sink) {
+    return Owned<GstCaps>(
+        gst_pad_get_pad_template_caps(sink ? element_->sinkpad : element_->srcpad));
+  };
+  const Owned<GstCaps> ours = intersect(caps, template_of(side == GST_PAD_SINK).get());
   Owned<GstCaps> others(gst_caps_new_empty());
   for (guint index = 0; index < gst_caps_get_size(ours.get()); ++index) {
     if (with_cuda || !names_cuda_memory(ours.get(), index)) {
@@ -67,7 +70,8 @@ Owned<GstCaps> Negotiator::other_side(GstPadDirection side, const GstCaps* caps,
                 rules_.other_side(side, gst_caps_get_structure(ours.get(), index), effect, labels));
     }
   }
-  return intersect(in_each_memory(others.get(), with_cuda).get(), all.get());
+  return intersect(in_each_memory(others.get(), with_cuda).get(),
+                   template_of(side != GST_PAD_SINK).get());
 }
 
 Owned<GstCaps> Negotiator::ask_beyond(GstPadDirection side, const GstCaps* wanted,

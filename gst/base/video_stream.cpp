@@ -3,6 +3,7 @@
 #include <string>
 
 #include "core/error.hpp"
+#include "gst/base/bayer_caps.hpp"
 #include "gst/base/caps.hpp"
 #include "gst/base/colour.hpp"
 
@@ -20,15 +21,7 @@ void check_size(const Picture& picture, std::size_t bytes) {
   }
 }
 
-}  // namespace
-
-bool VideoStream::is_interlaced(GstBuffer* buffer) const {
-  return info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED
-             ? GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED)
-             : info.interlace_mode != GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
-}
-
-VideoStream VideoStream::from_caps(const GstCaps* caps) {
+VideoStream raw_stream(const GstCaps* caps) {
   const GstStructure* structure = gst_caps_get_structure(caps, 0);
   const gchar* format = gst_structure_get_string(structure, "format");
   VideoStream stream{.picture = {find_format(format != nullptr ? format : "")},
@@ -67,6 +60,34 @@ VideoStream VideoStream::from_caps(const GstCaps* caps) {
     picture.matrix = shares;
   }
   return stream;
+}
+
+VideoStream bayer_stream(const GstStructure* structure) {
+  const StoredBayer stored = read_bayer(structure);
+  VideoStream stream = raw_stream(stored.as_gray.get());
+  const Picture& picture = stream.picture;
+  if (picture.width < 4 || picture.height < 4) {
+    refuse_input("A Bayer frame must be at least 4x4, and this one is " +
+                 std::to_string(picture.width) + "x" + std::to_string(picture.height));
+  }
+  stream.bayer = stored.bayer;
+  stream.info.stride[0] = round_up(picture.width, 4) * picture.format->texel_bytes(0);
+  stream.info.size = static_cast<gsize>(stream.info.stride[0]) * picture.height;
+  return stream;
+}
+
+}  // namespace
+
+bool VideoStream::is_interlaced(GstBuffer* buffer) const {
+  return info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED
+             ? GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED)
+             : info.interlace_mode != GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+}
+
+VideoStream VideoStream::from_caps(const GstCaps* caps) {
+  const GstStructure* structure = gst_caps_get_structure(caps, 0);
+  return gst_structure_has_name(structure, kBayerMediaType) != FALSE ? bayer_stream(structure)
+                                                                     : raw_stream(caps);
 }
 
 }  // namespace cudafilters

@@ -2,6 +2,9 @@
 
 #include <gst/video/video.h>
 
+#include <optional>
+
+#include "core/image/bayer.hpp"
 #include "core/image/picture.hpp"
 
 namespace cudafilters {
@@ -11,6 +14,7 @@ struct VideoStream {
   GstVideoInfo info{};
   Picture picture;
   bool cuda_memory = false;
+  std::optional<Bayer> bayer;  ///< For a mosaic, which the rest describes as gray.
 
   [[nodiscard]] bool is_interlaced(GstBuffer* buffer) const;
 

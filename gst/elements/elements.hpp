@@ -14,5 +14,10 @@ GType register_flip();
 GType register_invert();
 GType register_kernel();
 GType register_convert();
+GType register_demosaic();
+GType register_lens();
+GType register_balance();
+GType register_lut();
+GType register_blur();
 
 }  // namespace cudafilters

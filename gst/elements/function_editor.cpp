@@ -1,9 +1,5 @@
 #include "gst/elements/function_editor.hpp"
 
-#include <exception>
-#include <functional>
-#include <utility>
-
 #include "core/error.hpp"
 
 namespace cudafilters {
@@ -37,8 +33,7 @@ bool FunctionEditor::set(FunctionSetting::Kind kind, const char* value) {
   }
   const bool replaces = setting_.kind != kind && setting_.kind != FunctionSetting::Kind::none;
   setting_ = value != nullptr ? FunctionSetting{kind, value} : FunctionSetting{};
-  edited_ = true;
-  wake_.notify_one();
+  loader_.load([this, setting = setting_] { return build(setting); });
   return replaces;
 }
 
@@ -47,21 +42,10 @@ FunctionSetting FunctionEditor::setting() const {
   return setting_;
 }
 
-std::optional<FunctionSetting> FunctionEditor::build_edits_for(const KernelTarget& target,
-                                                               const Reporter& reporter) {
+void FunctionEditor::build_edits_for(const KernelTarget& target, const Reporter& reporter) {
   const std::scoped_lock lock(mutex_);
   target_ = target;
-  if (thread_.joinable()) {
-    return std::nullopt;
-  }
-  edited_ = false;
-  thread_ = std::thread(&FunctionEditor::serve, this, std::cref(reporter));
-  return setting_;
-}
-
-std::optional<BuiltFunction> FunctionEditor::take_edit() {
-  const std::scoped_lock lock(mutex_);
-  return std::exchange(built_, std::nullopt);
+  loader_.play(reporter);
 }
 
 std::stop_token FunctionEditor::stop_token() const {
@@ -81,39 +65,20 @@ void FunctionEditor::interrupt() noexcept {
 
 void FunctionEditor::stop() noexcept {
   interrupt();
-  {
-    const std::scoped_lock lock(mutex_);
-    target_.reset();
-    wake_.notify_one();
-  }
-  if (thread_.joinable()) {
-    thread_.join();
-  }
-  take_edit();
+  loader_.stop();
+  const std::scoped_lock lock(mutex_);
+  target_.reset();
 }
 
-void FunctionEditor::serve(const Reporter& reporter) {
-  while (true) {
-    try {
-      std::unique_lock lock(mutex_);
-      wake_.wait(lock, [this] { return edited_ || !target_; });
-      if (!target_) {
-        return;
-      }
-      edited_ = false;
-      const FunctionSetting setting = setting_;
-      const KernelTarget target = *target_;
-      lock.unlock();
-
-      std::optional<BuiltFunction> edit = BuiltFunction{setting.load(), {}, nullptr};
-      edit->build_for(target, stop_token());
-      lock.lock();
-      built_.swap(edit);
-      lock.unlock();  // An edit that no frame came for is unloaded outside the lock.
-    } catch (const std::exception& failure) {
-      reporter.warn(failure);
-    }
+BuiltFunction FunctionEditor::build(const FunctionSetting& setting) const {
+  BuiltFunction edit{setting.load(), {}, nullptr};
+  std::unique_lock lock(mutex_);
+  const std::optional<KernelTarget> target = target_;
+  lock.unlock();
+  if (target) {
+    edit.build_for(*target, stop_token());
   }
+  return edit;
 }
 
 }  // namespace cudafilters

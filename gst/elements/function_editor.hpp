@@ -1,15 +1,13 @@
 #pragma once
 
-#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
-#include <thread>
 
 #include "core/ops/user_function.hpp"
-#include "gst/base/reporter.hpp"
+#include "gst/base/loader.hpp"
 #include "transfer/device.hpp"
 
 namespace cudafilters {
@@ -46,25 +44,19 @@ struct BuiltFunction {
   void build_for(const KernelTarget& wanted, const std::stop_token& stop);
 };
 
-/// Holds the `source` or `location` setting. Once it has a target, it builds each new setting on
-/// a thread of its own, and warns of those that fail. Any thread may call it.
+/// Holds the `source` or `location` setting, and has a Loader read and build each new one. Any
+/// thread may call it.
 class FunctionEditor {
  public:
-  FunctionEditor() = default;
-  FunctionEditor(const FunctionEditor&) = delete;
-  FunctionEditor& operator=(const FunctionEditor&) = delete;
-  ~FunctionEditor() { stop(); }
-
   /// A null value only clears a setting of the same kind. True if this replaced one of the other
   /// kind.
   bool set(FunctionSetting::Kind kind, const char* value);
   [[nodiscard]] FunctionSetting setting() const;
 
-  /// On the first call since a stop, returns the setting so far, which the caller is to build.
-  std::optional<FunctionSetting> build_edits_for(const KernelTarget& target,
-                                                 const Reporter& reporter);
-  /// The last edit that was built, once.
-  std::optional<BuiltFunction> take_edit();
+  /// Until the first call since a stop, edits are only read, and `take_edit` does that.
+  void build_edits_for(const KernelTarget& target, const Reporter& reporter);
+  /// The last edit, once.
+  std::optional<BuiltFunction> take_edit() { return loader_.take(); }
   /// Is requested by `interrupt`, until the next `start`.
   [[nodiscard]] std::stop_token stop_token() const;
   void start();
@@ -74,17 +66,13 @@ class FunctionEditor {
   void stop() noexcept;
 
  private:
-  void serve(const Reporter& reporter);
+  [[nodiscard]] BuiltFunction build(const FunctionSetting& setting) const;
 
-  std::thread thread_;  // For the streaming thread, and for stop.
-
-  mutable std::mutex mutex_;  // Guards all below.
-  std::condition_variable wake_;
+  mutable std::mutex mutex_;  // Guards these three.
   FunctionSetting setting_;
-  bool edited_ = false;
   std::stop_source stopping_;
   std::optional<KernelTarget> target_;
-  std::optional<BuiltFunction> built_;
+  Loader<BuiltFunction> loader_;
 };
 
 }  // namespace cudafilters

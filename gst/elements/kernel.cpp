@@ -75,7 +75,6 @@ class Kernel final : public Filter {
   void stop() noexcept override {
     editor_.stop();
     running_ = {};
-    first_setting_.reset();
     format_ = nullptr;
   }
 
@@ -91,7 +90,6 @@ class Kernel final : public Filter {
     }
     const bool passthrough_changes = edit->function.has_value() != running_.function.has_value();
     running_ = std::move(*edit);
-    first_setting_.reset();
     return passthrough_changes;
   }
 
@@ -101,11 +99,11 @@ class Kernel final : public Filter {
                               : editor_.setting().kind == FunctionSetting::Kind::none;
   }
 
-  [[nodiscard]] bool plans_each_frame() const override { return true; }
+  [[nodiscard]] bool needs_new_plan(const FrameInfo& /*frame*/) override { return true; }
 
   Operation operation(const FrameInfo& frame) override {
     if (!running_.function) {
-      return flip_operation(frame.in.picture, {});  // A copy, from one kind of memory to the other.
+      return copy_operation(frame.in.picture);  // From one kind of memory to the other.
     }
     if (running_.target != target()) {
       retarget();  // The input has moved to another context, or the edit was for earlier caps.
@@ -127,14 +125,7 @@ class Kernel final : public Filter {
   }
 
   void retarget() {
-    if (auto setting = editor_.build_edits_for(target(), backend_->reporter())) {
-      first_setting_ = std::move(setting);
-    }
-    // Kept until it loads, so that resent caps fail again and do not pass frames through.
-    if (first_setting_) {
-      running_.function = first_setting_->load();
-      first_setting_.reset();
-    }
+    editor_.build_edits_for(target(), backend_->reporter());
     running_.build_for(target(), editor_.stop_token());
   }
 
@@ -144,7 +135,6 @@ class Kernel final : public Filter {
   // For the streaming thread.
   Backend* backend_ = nullptr;
   const Format* format_ = nullptr;
-  std::optional<FunctionSetting> first_setting_;
   BuiltFunction running_;
 };
 

@@ -17,9 +17,17 @@ std::string describe(GstVideoFormat format, std::int64_t width, std::int64_t hei
          (name != nullptr ? name : "?");
 }
 
-void check_meta(const GstVideoMeta& meta, const GstVideoInfo& info) {
-  if (meta.format != GST_VIDEO_INFO_FORMAT(&info) || meta.n_planes != info.finfo->n_planes ||
-      std::cmp_less(meta.width, info.width) || std::cmp_less(meta.height, info.height)) {
+/// Bayer has no video format, so a pool may give it a meta that has no planes and says nothing.
+const GstVideoMeta* layout_meta(GstBuffer* buffer, const VideoStream& stream) {
+  const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+  return meta != nullptr && stream.bayer && meta->n_planes == 0 ? nullptr : meta;
+}
+
+void check_meta(const GstVideoMeta& meta, const VideoStream& stream) {
+  const GstVideoInfo& info = stream.info;
+  if ((!stream.bayer && meta.format != GST_VIDEO_INFO_FORMAT(&info)) ||
+      meta.n_planes != info.finfo->n_planes || std::cmp_less(meta.width, info.width) ||
+      std::cmp_less(meta.height, info.height)) {
     refuse_input("The buffer's video meta (" + describe(meta.format, meta.width, meta.height) +
                  ", " + std::to_string(meta.n_planes) + " planes) does not fit the caps (" +
                  describe(GST_VIDEO_INFO_FORMAT(&info), info.width, info.height) + ")");
@@ -59,9 +67,9 @@ BufferLayout locate_planes(GstBuffer* buffer, const VideoStream& stream,
                            const GstVideoInfo& fallback) {
   const Picture& picture = stream.picture;
   const gsize size = gst_buffer_get_size(buffer);
-  const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+  const GstVideoMeta* meta = layout_meta(buffer, stream);
   if (meta != nullptr) {
-    check_meta(*meta, stream.info);
+    check_meta(*meta, stream);
   } else if (size < fallback.size) {
     refuse_input("The buffer is too short for its caps: it has " + std::to_string(size) +
                  " bytes, and " +

@@ -35,7 +35,7 @@ Owned<GstBuffer> repack(GstBuffer* input, const VideoStream& stream) {
   const ConstPlanes source = read_only(from.endpoint().planes);
   cpu::Workers none;
   cpu::Scratch unused;
-  cpu::run(flip_operation(stream.picture, {}), source, to.endpoint().planes, none, 1, unused);
+  cpu::run(copy_operation(stream.picture), source, to.endpoint().planes, none, 1, unused);
   if (crop_splits_texels(input, stream.picture)) {
     advance_luma(source[0], to.endpoint().planes[0], stream.picture);
   }

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/ops/operations.hpp"
+#include "gst/base/filter.hpp"
+#include "gst/base/property_table.hpp"
+
+namespace cudafilters {
+
+/// A filter whose properties are the members of a struct, as listed in `Properties`. The streaming
+/// thread has a copy of its own, which changes only between two frames.
+template <class Settings, const auto& Properties>
+class TunedFilter : public Filter {
+ public:
+  static void install_properties(GObjectClass* object_class) {
+    for (guint id = Backend::kFirstOwnProperty; const Property<Settings>& property : Properties) {
+      g_object_class_install_property(object_class, id++, property.describe(property.info));
+    }
+  }
+
+  const char* set_property(guint id, const GValue* value) final {
+    const Property<Settings>& property = Properties.at(id - Backend::kFirstOwnProperty);
+    const std::scoped_lock lock(mutex_);
+    property.set(wanted_, value);
+    ++version_;
+    return after_setting(property.info.name, wanted_);
+  }
+
+  void get_property(guint id, GValue* value) const final {
+    const std::scoped_lock lock(mutex_);
+    Properties.at(id - Backend::kFirstOwnProperty).get(wanted_, value);
+  }
+
+  void start(Backend& backend) override {
+    reporter_ = &backend.reporter();
+    has_caps_ = false;
+    adopted_version_.reset();
+    take_changes();
+  }
+
+  void configure(const VideoStream& /*in*/) override { has_caps_ = true; }
+
+  bool apply_changes(GstPad* /*source_pad*/) final {
+    const bool was_neutral = is_neutral();
+    take_changes();
+    return was_neutral != is_neutral();
+  }
+
+  [[nodiscard]] bool keeps_pixels(const VideoStream& /*in*/, const VideoStream& /*out*/,
+                                  const Effect& /*effect*/) const final {
+    return is_neutral();
+  }
+
+  [[nodiscard]] bool needs_new_plan(const FrameInfo& /*frame*/) override { return changed_; }
+
+  Operation operation(const FrameInfo& frame) final {
+    changed_ = false;
+    return is_neutral() ? copy_operation(frame.in.picture) : plan(frame);
+  }
+
+ protected:
+  /// On the setter's thread, with the settings locked. Returns as `set_property`.
+  virtual const char* after_setting(std::string_view /*name*/, Settings& /*wanted*/) {
+    return nullptr;
+  }
+
+  // The rest is for the streaming thread, and for start.
+
+  /// Checks new settings, and may put back parts of `settings()`.
+  virtual void adopt(Settings& /*next*/) {}
+  /// Takes up a file that has been read, and says whether there was one.
+  virtual bool adopt_file() { return false; }
+  /// Whether no sample would change.
+  [[nodiscard]] virtual bool is_neutral() const { return false; }
+  [[nodiscard]] virtual Operation plan(const FrameInfo& frame) = 0;
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] const Reporter& reporter() const { return *reporter_; }
+
+  /// Says whether `step` returned. Its Error is fatal until the stream has caps. After that it is a
+  /// warning, which other settings that change meanwhile do not repeat.
+  template <class Step>
+  bool attempt(const Step& step) {
+    try {
+      step();
+      return true;
+    } catch (const Error& error) {
+      if (!has_caps_) {
+        throw;
+      }
+      complaints_.emplace_back(error.what());
+      if (std::ranges::find(earlier_complaints_, complaints_.back()) == earlier_complaints_.end()) {
+        reporter_->warn(error);
+      }
+      return false;
+    }
+  }
+
+ private:
+  void take_changes() {
+    if (std::unique_lock lock(mutex_); adopted_version_ != version_) {
+      Settings next = wanted_;
+      const std::uint64_t version = version_;
+      lock.unlock();
+      earlier_complaints_ = std::exchange(complaints_, {});
+      adopt(next);
+      settings_ = std::move(next);
+      adopted_version_ = version;
+      changed_ = true;
+    }
+    changed_ = adopt_file() || changed_;
+  }
+
+  mutable std::mutex mutex_;  // Guards these two.
+  Settings wanted_;
+  std::uint64_t version_ = 0;
+
+  const Reporter* reporter_ = nullptr;
+  Settings settings_;
+  std::optional<std::uint64_t> adopted_version_;
+  bool has_caps_ = false;
+  bool changed_ = false;  // Since the last plan.
+  std::vector<std::string> complaints_;
+  std::vector<std::string> earlier_complaints_;
+};
+
+}  // namespace cudafilters
