@@ -19,8 +19,9 @@ namespace {
 
 using cudafilters::ObjectPtr;
 
-constexpr std::array kElements{"cudagradientsrc", "cudagray",   "cudavflip",       "cudaflip",
-                               "cudainvert",      "cudakernel", "cudavideoconvert"};
+constexpr std::array kElements{"cudagradientsrc", "cudagray",    "cudavflip",        "cudaflip",
+                               "cudainvert",      "cudakernel",  "cudavideoconvert", "cudademosaic",
+                               "cudalens",        "cudabalance", "cudalut",          "cudablur"};
 
 ObjectPtr<GstElement> make(const char* name) {
   GstElement* element = gst_element_factory_make(name, nullptr);

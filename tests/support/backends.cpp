@@ -53,8 +53,8 @@ std::string on_backend(const std::string& line, const std::string& backend) {
   std::string result;
   for (std::string word; words >> word;) {
     result += word + ' ';
-    for (const char* ours :
-         {"gradientsrc", "gray", "vflip", "flip", "invert", "kernel", "videoconvert"}) {
+    for (const char* ours : {"gradientsrc", "gray", "vflip", "flip", "invert", "kernel",
+                             "videoconvert", "balance", "lut", "demosaic", "lens", "blur"}) {
       if (word == std::string("cuda") + ours) {
         result += "backend=" + backend + ' ';
       }

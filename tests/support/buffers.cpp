@@ -53,6 +53,10 @@ Buffer make_buffer(const Image& image, const Layout& layout) {
   return buffer;
 }
 
+Buffer make_buffer(const Bytes& bytes) {
+  return Buffer(gst_buffer_new_memdup(bytes.data(), bytes.size()));
+}
+
 void add_video_meta(GstBuffer* buffer, const Spec& spec, const Layout& layout) {
   Layout copy = layout;  // GStreamer 1.22 wants these writable.
   gst_buffer_add_video_meta_full(buffer, GST_VIDEO_FRAME_FLAG_NONE, spec.description().format,

@@ -40,6 +40,8 @@ class Mapped {
 Buffer make_buffer(const Image& image);
 /// The same, with a video meta.
 Buffer make_buffer(const Image& image, const Layout& layout);
+/// Pageable memory with a copy of the bytes.
+Buffer make_buffer(const Bytes& bytes);
 void add_video_meta(GstBuffer* buffer, const Spec& spec, const Layout& layout);
 
 Layout layout_of(GstBuffer* buffer, const Spec& spec);

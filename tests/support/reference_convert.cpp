@@ -200,24 +200,6 @@ ExactComponent resample(const ExactComponent& in, const std::vector<Taps>& acros
   return out;
 }
 
-/// A sample is `zero + unit * value`, where values run from 0 to 1, or about 0 for chroma.
-struct Coding {
-  double zero;
-  double unit;
-};
-
-Coding coding_of(const Spec& spec, int component) {
-  const double max = spec.max(component);
-  if (spec.is_rgb() || component == 3) {
-    return {0, max};
-  }
-  const double s = spec.step();
-  if (component == 0) {
-    return spec.is_limited() ? Coding{16 * s, 219 * s} : Coding{0, max};
-  }
-  return {128 * s, spec.is_limited() ? 224 * s : max};
-}
-
 ExactComponent values_of(const Image& image, int component, bool transposed) {
   const Component& words = image.components[component];
   const Coding coding = coding_of(image.spec, component);
@@ -232,27 +214,6 @@ ExactComponent values_of(const Image& image, int component, bool transposed) {
   return values;
 }
 
-using Triple = std::array<double, 3>;
-
-Triple to_yuv(const Triple& rgb, const Colour& colour) {
-  const double kr = colour.red_share;
-  const double kb = colour.blue_share;
-  const double luma = (kr * rgb[0]) + ((1 - kr - kb) * rgb[1]) + (kb * rgb[2]);
-  return {luma, (rgb[2] - luma) / (2 - (2 * kb)), (rgb[0] - luma) / (2 - (2 * kr))};
-}
-
-Triple to_rgb(const Triple& yuv, const Colour& colour) {
-  const double kr = colour.red_share;
-  const double kb = colour.blue_share;
-  const double red = yuv[0] + ((2 - (2 * kr)) * yuv[2]);
-  const double blue = yuv[0] + ((2 - (2 * kb)) * yuv[1]);
-  return {red, (yuv[0] - (kr * red) - (kb * blue)) / (1 - kr - kb), blue};
-}
-
-Triple from_rgb(const Triple& rgb, const Spec& out, const Colour& colour) {
-  return out.is_rgb() ? rgb : to_yuv(rgb, out.is_yuv() ? colour : Colour{});
-}
-
 /// Gray is the first of three values, whose other two are 0 on the way in and unused on the way
 /// out.
 Triple recolour(const Triple& values, const Spec& in, const Spec& out,
@@ -264,10 +225,6 @@ Triple recolour(const Triple& values, const Spec& in, const Spec& out,
     return from_rgb(to_rgb(values, options.in), out, options.out);
   }
   return values;
-}
-
-bool has_alpha(const Spec& spec) {
-  return spec.description().n_components == 4;
 }
 
 /// An output component's value is `constant` plus these shares of the input's components.
@@ -289,14 +246,6 @@ Mix mix_for(int component, const Spec& in, const Spec& out, const ConvertOptions
     mix.shares.at(source) = recolour(alone, in, out, options).at(component);
   }
   return mix;
-}
-
-double border_value(int component, const Spec& out, const ConvertOptions& options) {
-  const auto byte = [&](int shift) { return ((options.border_color >> shift) & 0xff) / 255.0; };
-  if (component == 3) {
-    return has_alpha(out) ? byte(24) : 1;
-  }
-  return from_rgb({byte(16), byte(8), byte(0)}, out, options.out).at(component);
 }
 
 /// The output's horizontal and vertical axes.
@@ -353,7 +302,7 @@ ExactImage convert(const Image& in, const Spec& out, const ConvertOptions& optio
 
     const Coding coding = coding_of(out, component);
     const double max = out.max(component);
-    const double border = border_value(component, out, options);
+    const double border = argb_value(options.border_color, component, out, options.out);
     for (int y = 0; y < sum.height; ++y) {
       for (int x = 0; x < sum.width; ++x) {
         const bool inside = columns.has_a_pixel_in(x, horizontal.picture) &&

@@ -8,16 +8,9 @@
 #include <vector>
 
 #include "tests/support/image.hpp"
+#include "tests/support/reference_colour.hpp"
 
 namespace test::reference {
-
-/// The matrix and chroma site of YUV. The range is the Spec's.
-struct Colour {
-  double red_share = 0.299;
-  double blue_share = 0.114;
-  bool cosited_x = false;
-  bool cosited_y = false;
-};
 
 struct ConvertOptions {
   Colour in;

@@ -31,7 +31,8 @@ std::string pad_caps(GstElement* element) {
 
 class BackendChoice : public testing::TestWithParam<std::string> {};
 FOR_BACKENDS(BackendChoice, "cudagradientsrc", "cudagray", "cudavflip", "cudaflip", "cudainvert",
-             "cudakernel", "cudavideoconvert");
+             "cudakernel", "cudavideoconvert", "cudademosaic", "cudalens", "cudabalance", "cudalut",
+             "cudablur");
 
 TEST_P(BackendChoice, AutoTakesWhatThereIsAndSaysSo) {
   Pipeline pipeline(line_with(GetParam(), ""));

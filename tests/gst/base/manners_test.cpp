@@ -20,6 +20,11 @@ constexpr std::array kFilters{"cudavflip",
                               "cudagray",
                               "cudainvert",
                               "cudakernel",
+                              "cudabalance",
+                              "cudabalance gamma=2",
+                              "cudablur",
+                              "cudalens intrinsics=\"4,4,2,1\"",
+                              "cudalut",
                               "cudavideoconvert",
                               "cudavideoconvert video-direction=90r"};
 
@@ -180,7 +185,7 @@ TEST_P(Manners, TheDebugTextNamesWhereTheCauseWasFound) {
 
   Pipeline no_file(with_backend("videotestsrc ! cudakernel location=/nowhere ! fakesink"));
   EXPECT_FALSE(no_file.run());
-  EXPECT_THAT(no_file.errors().at(0).debug, HasSubstr("core/ops/user_function.cpp("));
+  EXPECT_THAT(no_file.errors().at(0).debug, HasSubstr("core/files/text_file.cpp("));
 }
 
 using EmptyPool = GstBufferPool;

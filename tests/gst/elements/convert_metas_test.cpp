@@ -152,8 +152,10 @@ TEST_P(ConvertMetas, ARegionIsClippedToTheCropOrDropped) {
   EXPECT_EQ(moved(crop, "", {0, 0, 9, 5}), (Box{0, 0, 1, 1}));
   EXPECT_EQ(moved(crop, "", {50, 30, G_MAXUINT, G_MAXUINT}), (Box{42, 26, 6, 6}));
   EXPECT_EQ(moved(crop, sized(48, 48), {0, 0, 64, 48}), (Box{0, 8, 48, 32}));
+  // A detector stores a corner left of the picture as a negative number.
+  EXPECT_EQ(moved(crop, "", {static_cast<guint>(-3), 10, 20, 5}), (Box{0, 6, 9, 5}));
   for (const Box outside : {Box{0, 10, 8, 5}, Box{56, 10, 8, 5}, Box{10, 0, 5, 4},
-                            Box{10, 36, 5, 5}, Box{G_MAXUINT, 10, 20, 5}}) {
+                            Box{10, 36, 5, 5}, Box{G_MAXINT, 10, G_MAXUINT, 5}}) {
     EXPECT_EQ(moved(crop, sized(48, 48), outside), std::nullopt) << outside[0] << ' ' << outside[1];
   }
 }

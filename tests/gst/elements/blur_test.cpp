@@ -1,0 +1,547 @@
+// cudablur: its four modes, its regions, and that it never fails open.
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "tests/support/filter_test.hpp"
+#include "tests/support/gpu_calls.hpp"
+#include "tests/support/pipeline.hpp"
+#include "tests/support/properties.hpp"
+#include "tests/support/reference.hpp"
+#include "tests/support/reference_blur.hpp"
+
+namespace test {
+namespace {
+
+using reference::BlurOptions;
+using reference::Box;
+using testing::Contains;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Boxes = std::vector<Box>;
+
+constexpr const char* kElement = "cudablur";
+constexpr std::array kModes{"gaussian", "sharpen", "pixelate", "fill"};
+constexpr std::array kRegions{"all", "inside", "outside"};
+constexpr std::array kMalformedBoxes{"1,2,3",        "1,2,3,4,5",       "1,2,-3,4", "1,2,3,-4",
+                                     "1,2,3,4;face", "1,2,3,4;5,6,7,x", "1,,3,4"};
+
+std::string boxes_text(const Boxes& boxes) {
+  std::string text;
+  for (const Box& box : boxes) {
+    text += (text.empty() ? "" : ";") + std::to_string(box.x) + ',' + std::to_string(box.y) + ',' +
+            std::to_string(box.width) + ',' + std::to_string(box.height);
+  }
+  return text;
+}
+
+std::string line_of(const BlurOptions& options) {
+  return "cudablur mode=" + options.mode + " sigma=" + text_of(options.sigma) +
+         " amount=" + text_of(options.amount) +
+         " block-size=" + std::to_string(options.block_size) +
+         " color=" + std::to_string(options.color) + " region=" + options.region +
+         (options.boxes.empty() ? "" : " boxes=\"" + boxes_text(options.boxes) + '"');
+}
+
+void add_regions(GstBuffer* buffer, const Boxes& boxes, const char* type = "face") {
+  for (const Box& box : boxes) {
+    gst_buffer_add_video_region_of_interest_meta(
+        buffer, type, static_cast<guint>(box.x), static_cast<guint>(box.y),
+        static_cast<guint>(box.width), static_cast<guint>(box.height));
+  }
+}
+
+Image pass_with_regions(const Harness& harness, const Image& in, const Boxes& boxes) {
+  harness.set_input(in.spec);
+  Buffer buffer = make_buffer(in);
+  add_regions(buffer.get(), boxes);
+  return harness.read(harness.pass(std::move(buffer)));
+}
+
+std::string mismatch(const Image& out, const Image& in, const BlurOptions& options) {
+  return difference(out, blur(in, options), 1);
+}
+
+class Blur : public FilterTest {
+ protected:
+  /// Some overlap, some are empty, and some leave the picture. A meta's cannot start before it.
+  Boxes any_boxes(const Spec& spec, int least_corner) {
+    Boxes boxes(pick(random_, 0, 4));
+    for (Box& box : boxes) {
+      box = {pick(random_, least_corner, spec.width), pick(random_, least_corner, spec.height),
+             pick(random_, 0, (spec.width / 2) + 6), pick(random_, 0, (spec.height / 2) + 6)};
+    }
+    return boxes;
+  }
+
+  BlurOptions any_options(const Spec& spec, const std::string& mode) {
+    return {mode,
+            any_number(0.1, pick(random_, 0, 3) == 0 ? 9 : 2.5),
+            any_number(0.1, 3),
+            2 * pick(random_, 1, pick(random_, 0, 3) == 0 ? 128 : 9),
+            static_cast<std::uint32_t>(random_()),
+            pick_from(random_, kRegions),
+            any_boxes(spec, -5)};
+  }
+
+  /// The boxes of the options are fixed ones, and `metas` come with the buffer.
+  void check(const Stream& stream, BlurOptions options, const Boxes& metas = {}) {
+    const std::string line = line_of(options);
+    const Image in = noise(stream.spec);
+    const Image out =
+        filter(line, stream, in, [&](GstBuffer* buffer) { add_regions(buffer, metas); });
+    options.boxes.insert(options.boxes.end(), metas.begin(), metas.end());
+    options.colour = stream.colour();
+    options.interlaced = stream.interlaced;
+    EXPECT_EQ(mismatch(out, in, options), "")
+        << stream.caps() << " ! " << line << " with metas " << boxes_text(metas).substr(0, 200);
+  }
+};
+FOR_EACH_BACKEND(Blur);
+
+TEST(BlurProperties, HaveTheirRangesAndDefaults) {
+  EXPECT_EQ(describe_number(kElement, "sigma"), "gdouble from 0 to 64, default 1.2, controllable");
+  EXPECT_EQ(describe_number(kElement, "amount"), "gdouble from 0 to 10, default 1, controllable");
+  EXPECT_EQ(describe_number(kElement, "block-size"),
+            "gint from 2 to 256, default 16, controllable");
+}
+
+TEST_P(Blur, EveryFormatInEveryMode) {
+  for (const std::string& format : filter_formats()) {
+    for (const char* mode : kModes) {
+      check(any_stream(format, 19, 9), {mode, 1.2, 0.8, 6, 0x40c08020});
+    }
+  }
+}
+
+TEST_P(Blur, RandomSizesSettingsAndBoxes) {
+  for (const char* mode : kModes) {
+    check({{"I420", 1, 1}}, {mode});
+    for (int round = 0; round < 14; ++round) {
+      const Stream stream = any_stream();
+      const BlurOptions options = any_options(stream.spec, mode);
+      check(stream, options, any_boxes(stream.spec, 0));
+    }
+  }
+}
+
+TEST_P(Blur, TheEndsOfEachRange) {
+  for (const BlurOptions& options : {BlurOptions{"gaussian", 0.001},
+                                     {"gaussian", 64},
+                                     {"sharpen", 64, 10},
+                                     {"sharpen", 0.5, 10},
+                                     {.mode = "pixelate", .block_size = 2},
+                                     {.mode = "pixelate", .block_size = 256}}) {
+    check({{"P016_LE", 270, 5}}, options);
+    check({{"NV12", 3, 270}}, options);
+  }
+}
+
+TEST_P(Blur, TheLargestBlocksSumDoesNotOverflow) {
+  Image white({"GRAY16_LE", 256, 256});
+  std::ranges::fill(white.components[0].words, 65535);
+  EXPECT_EQ(difference(filter("cudablur mode=pixelate block-size=256", white), white), "");
+}
+
+TEST_P(Blur, LargeFramesAcrossBands) {
+  check({{"NV12", 1280, 720}}, {.sigma = 1, .region = "outside", .boxes = {{101, 33, 301, 600}}});
+  check({{"GRAY8", 1281, 1023}},
+        {.mode = "pixelate", .block_size = 14, .region = "inside", .boxes = {{5, 7, 1100, 990}}});
+}
+
+TEST_P(Blur, TheDefaultIsAGaussianOverEverythingWithNoBias) {
+  const Image in = noise({"RGB", 120, 90});
+  const Image out = filter(kElement, in);
+  EXPECT_EQ(mismatch(out, in, {}), "");
+  EXPECT_NEAR(mean_error(out, reference::blur(in, {})), 0, 0.05);
+}
+
+TEST_P(Blur, OneBrightSampleSpreadsAsFarAsThreeSigmaRoundedUp) {
+  Image in({"GRAY16_LE", 21, 1});
+  in.components[0].at(10, 0) = 65535;
+  const std::vector<int> row = filter("cudablur sigma=1.1", in).components[0].words;
+  EXPECT_NEAR(row[10], 23768.6, 1);
+  EXPECT_NEAR(row[14], 32, 1);
+  EXPECT_EQ(row[15], 0);
+}
+
+TEST_P(Blur, AFlatPictureStaysFlatUpToTheEdges) {
+  for (const char* mode : {"gaussian", "sharpen", "pixelate"}) {
+    const Harness harness(with_backend(line_of({mode, 3.3, 10, 6})));
+    for (const std::string& format : filter_formats()) {
+      const Image in = flat({format, 27, 7});
+      EXPECT_EQ(difference(harness.pass(in), in), "") << mode;
+    }
+  }
+}
+
+TEST_P(Blur, TheRegionHasTheBytesOfAllAndTheRestThoseOfTheInput) {
+  for (const char* format : {"BGRx", "RGB10A2_LE", "UYVY", "A420", "P010_10LE", "I420_10BE"}) {
+    for (const char* mode : kModes) {
+      // With stray bits, which must stay outside the region.
+      const Image in = Image::noise({format, 37, 21}, random_);
+      BlurOptions options{mode, 2, 1, 6};
+      const Image all = filter(line_of(options), in);
+      EXPECT_EQ(mismatch(all, in, options), "") << mode;
+      options.boxes = {{3, 5, 10, 8}, {9, 9, 13, 30}, {-4, -4, 5, 5}};
+      for (const char* region : {"inside", "outside"}) {
+        options.region = region;
+        Image expected = in;
+        for (int index = 0; index < 3; ++index) {
+          const std::vector<int> mask = region_of(in.spec, index, options).words;
+          for (std::size_t at = 0; at < mask.size(); ++at) {
+            if (mask[at] != 0) {
+              expected.components[index].words[at] = all.components[index].words[at];
+            }
+          }
+        }
+        EXPECT_EQ(difference(filter(line_of(options), in), expected), "") << line_of(options);
+      }
+    }
+  }
+}
+
+TEST_P(Blur, AChromaSampleIsInTheRegionIfAnyOfItsPixelsIs) {
+  const Image in({"I420", 8, 2});
+  const std::string line = "cudablur mode=fill boxes=\"1,0,3,2;7,1,1,1\" region=";
+  EXPECT_THAT(filter(line + "inside", in).components[1].words, ElementsAre(128, 128, 0, 128));
+  EXPECT_THAT(filter(line + "outside", in).components[1].words, ElementsAre(128, 0, 128, 128));
+}
+
+TEST_P(Blur, WithNoBoxesInsideIsNothingAndOutsideIsEverything) {
+  const Image in = noise({"NV12", 35, 9});
+  EXPECT_EQ(difference(filter("cudablur region=inside", in), in), "");
+  EXPECT_EQ(difference(filter("cudablur region=outside", in), filter(kElement, in)), "");
+}
+
+TEST_P(Blur, AnInterlacedFrameIsTreatedFieldByField) {
+  for (const char* mode : kModes) {
+    for (const Spec& spec : {Spec{"NV12", 34, 28}, Spec{"I420_10LE", 9, 4}, Spec{"UYVY", 34, 21},
+                             Spec{"RGBA", 5, 1}}) {
+      const Stream stream{.spec = spec, .interlaced = true};
+      check(stream, {mode, 2.6, 1, 6});
+      check(stream, {mode, 1.2, 1, 4, 0xff8040c0, "inside", {{3, 1, 9, 1}, {2, 6, 20, 5}}});
+      check(stream, any_options(spec, mode));
+    }
+  }
+}
+
+TEST_P(Blur, NeitherFieldLeaksIntoTheOther) {
+  Image in = flat({"I420", 20, 24});
+  for (Component& component : in.components) {
+    for (int y = 1; y < component.height; y += 2) {
+      std::fill_n(&component.at(0, y), component.width, component.at(0, 0) ^ 0x80);
+    }
+  }
+  for (const char* mode : {"gaussian", "sharpen", "pixelate"}) {
+    EXPECT_EQ(difference(filter(line_of({mode, 4}), {.spec = in.spec, .interlaced = true}, in), in),
+              "")
+        << mode;
+  }
+}
+
+TEST_P(Blur, NeutralSettingsArePassthroughUntilTheyChange) {
+  const Image in = noise({"NV12", 35, 9});
+  const Harness harness(with_backend("cudablur sigma=0"));
+  EXPECT_TRUE(passes_through(harness, in.spec));
+  harness.set(kElement, "mode", "sharpen");
+  EXPECT_TRUE(passes_through(harness, in.spec));
+  EXPECT_EQ(harness.stats(kElement).uploaded, 0U);
+  harness.set(kElement, "sigma", "2");
+  EXPECT_EQ(mismatch(harness.pass(in), in, {"sharpen", 2}), "");
+  harness.set(kElement, "amount", "0");
+  EXPECT_TRUE(passes_through(harness, in.spec));
+
+  // Each mode goes by its own settings alone.
+  harness.set(kElement, "mode", "gaussian");
+  EXPECT_EQ(mismatch(harness.pass(in), in, {"gaussian", 2}), "");
+  harness.set(kElement, "sigma", "0");
+  for (const char* mode : {"pixelate", "fill"}) {
+    harness.set(kElement, "mode", mode);
+    EXPECT_EQ(mismatch(harness.pass(in), in, {mode}), "") << mode;
+  }
+}
+
+TEST_P(Blur, EachPropertyTakesEffectOnTheNextFrame) {
+  const Image in = noise({"I420", 35, 21});
+  const Harness harness(with_backend("cudablur mode=pixelate"));
+  BlurOptions options{"pixelate"};
+  EXPECT_EQ(mismatch(harness.pass(in), in, options), "");
+  const auto after_setting = [&](const char* name, const char* value) {
+    harness.set(kElement, name, value);
+    return mismatch(harness.pass(in), in, options);
+  };
+  options.block_size = 6;
+  EXPECT_EQ(after_setting("block-size", "6"), "");
+  options.region = "inside";
+  EXPECT_EQ(after_setting("region", "inside"), "");
+  options.boxes = {{3, 4, 20, 9}};
+  EXPECT_EQ(after_setting("boxes", "3,4,20,9"), "");
+  options.mode = "fill";
+  EXPECT_EQ(after_setting("mode", "fill"), "");
+  options.color = 0x00c08040;
+  EXPECT_EQ(after_setting("color", "0x00c08040"), "");
+  options.boxes = {};
+  EXPECT_EQ(after_setting("boxes", ""), "");
+}
+
+TEST_P(Blur, AControllerTakesItInAndOutOfPassthrough) {
+  const Image in = noise({"I420", 16, 8});
+  const std::vector sigmas{0.0, 2.0, 0.5, 0.0, 3.0};
+  const Harness harness(with_backend("cudablur sigma=0"));
+  control(harness.element(kElement), "sigma", sigmas);
+  harness.set_input(in.spec);
+  for (int second = 0; const double sigma : sigmas) {
+    EXPECT_EQ(mismatch(pass_at_second(harness, in, second++), in, {.sigma = sigma}), "") << sigma;
+  }
+}
+
+using BlurPrivacy = Blur;
+FOR_EACH_BACKEND(BlurPrivacy);
+
+TEST_P(BlurPrivacy, EachFrameGoesByItsOwnBoxes) {
+  const Image in = noise({"NV12", 48, 32});
+  const Harness harness(with_backend("cudablur region=inside"));
+  harness.set_input(in.spec);
+  // All are pushed before any is read, so that one frame's boxes could overtake another's work.
+  std::vector<std::pair<Boxes, Buffer>> frames;
+  for (int frame = 0; frame < 16; ++frame) {
+    const Boxes boxes = frame % 4 == 0 ? Boxes() : any_boxes(in.spec, 0);
+    Buffer buffer = make_buffer(in);
+    add_regions(buffer.get(), boxes);
+    frames.emplace_back(boxes, harness.pass(std::move(buffer)));
+  }
+  for (const auto& [boxes, out] : frames) {
+    EXPECT_EQ(mismatch(harness.read(out), in, {.region = "inside", .boxes = boxes}), "");
+    EXPECT_EQ(gst_buffer_get_n_meta(out.get(), GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE),
+              boxes.size());
+  }
+}
+
+TEST_P(BlurPrivacy, HugeCoordinatesNeitherWrapNorOverflow) {
+  const Stream stream{{"NV12", 48, 32}};
+  for (const char* region : {"inside", "outside"}) {
+    for (const Box& box : {Box{11, 13, G_MAXINT, G_MAXINT},
+                           {-2000000000, -2000000000, 2000000011, 2000000013},
+                           {G_MININT, 3, G_MAXINT, 5},
+                           {G_MAXINT, G_MAXINT, G_MAXINT, G_MAXINT}}) {
+      check(stream, {.mode = "fill", .region = region, .boxes = {box}});
+    }
+    for (const Box& box : {Box{11, 13, G_MAXUINT, G_MAXUINT},
+                           {0, 0, 0x80000000, 7},
+                           {47, 31, G_MAXINT, G_MAXINT},
+                           {0x80000000, 0, 20, 20}}) {
+      check(stream, {.mode = "fill", .region = region}, {box});
+    }
+  }
+}
+
+TEST_P(BlurPrivacy, AMetaMayStartLeftOfAndAboveThePicture) {
+  check({{"NV12", 48, 32}}, {.mode = "fill", .region = "inside"}, {{-5, -3, 20, 11}});
+}
+
+TEST_P(BlurPrivacy, MetasAreOfTheWholeFrameThatACropMetaShowsPartOf) {
+  const Image whole({"GRAY8", 48, 32});
+  const Harness harness(with_backend("cudablur mode=fill region=inside color=0xffffff"));
+  harness.set_input(Spec{"GRAY8", 6, 1});
+  Buffer buffer = make_buffer(whole, Layout::usual(whole.spec));
+  GstVideoCropMeta* crop = gst_buffer_add_video_crop_meta(buffer.get());
+  crop->x = 10;
+  crop->y = 7;
+  crop->width = 6;
+  crop->height = 1;
+  add_regions(buffer.get(), {{12, 7, 3, 1}});
+  EXPECT_THAT(harness.read(harness.pass(std::move(buffer))).components[0].words,
+              ElementsAre(0, 0, 255, 255, 255, 0));
+}
+
+TEST_P(Blur, AnOddBlockSizeIsAnErrorAtStartAndAWarningWhilePlaying) {
+  EXPECT_THAT(start_error("cudablur block-size=7"), HasSubstr("block-size must be even"));
+  const Image in = noise({"RGB", 24, 16});
+  const Harness harness(with_backend("cudablur mode=pixelate block-size=6"));
+  const Image before = harness.pass(in);
+  harness.set(kElement, "block-size", "7");
+  EXPECT_THAT(pass_until_warning(harness, in, before), HasSubstr("block-size must be even"));
+}
+
+TEST_P(BlurPrivacy, RoiTypePicksAmongMetasAndLeavesFixedBoxes) {
+  const Image in = noise({"RGB", 48, 32});
+  const Box fixed{1, 1, 5, 5};
+  const Box face{10, 10, 8, 8};
+  const Box car{30, 20, 9, 9};
+  const Harness harness(with_backend("cudablur region=inside boxes=\"1,1,5,5\" roi-type=face"));
+  harness.set_input(in.spec);
+  const auto unless_treated = [&](const Boxes& boxes) {
+    Buffer buffer = make_buffer(in);
+    add_regions(buffer.get(), {car}, "car");
+    add_regions(buffer.get(), {face});
+    return mismatch(harness.read(harness.pass(std::move(buffer))), in,
+                    {.region = "inside", .boxes = boxes});
+  };
+  EXPECT_EQ(unless_treated({fixed, face}), "");
+  harness.set(kElement, "roi-type", "car");
+  EXPECT_EQ(unless_treated({fixed, car}), "");
+  harness.set(kElement, "roi-type", "a type that nothing has");
+  EXPECT_EQ(unless_treated({fixed}), "");
+  harness.set(kElement, "roi-type", "");
+  EXPECT_EQ(unless_treated({fixed, face, car}), "");
+}
+
+TEST_P(BlurPrivacy, ATypeThatFirstTurnsUpWhilePlayingIsHonoured) {
+  // GLib knows a name only once it has been used, and never forgets it.
+  const Owned<gchar> type(g_uuid_string_random());
+  const Image in = noise({"RGB", 16, 16});
+  const Harness harness(with_backend(std::string("cudablur region=inside roi-type=") + type.get()));
+  EXPECT_EQ(difference(harness.pass(in), in), "");
+  Buffer buffer = make_buffer(in);
+  add_regions(buffer.get(), {{2, 3, 8, 8}}, type.get());
+  EXPECT_EQ(mismatch(harness.read(harness.pass(std::move(buffer))), in,
+                     {.region = "inside", .boxes = {{2, 3, 8, 8}}}),
+            "");
+}
+
+/// Single pixels of a frame 130 wide, no two of which touch.
+Boxes dots(int count) {
+  Boxes boxes;
+  for (int index = 0; index < count; ++index) {
+    boxes.push_back({2 * (index % 65), 2 * (index / 65), 1, 1});
+  }
+  return boxes;
+}
+
+TEST_P(BlurPrivacy, EachOf4096BoxesIsHonouredAndOneMoreTreatsTheWholeFrame) {
+  const Image in = noise({"GRAY8", 130, 130});
+  for (const std::string region : {"inside", "outside"}) {
+    SCOPED_TRACE(region);
+    const Harness harness(with_backend("cudablur mode=fill region=" + region));
+    const BlurOptions boxed{.mode = "fill", .region = region, .boxes = dots(4096)};
+    EXPECT_EQ(mismatch(pass_with_regions(harness, in, dots(4096)), in, boxed), "");
+    EXPECT_EQ(harness.warnings().size(), 0U);
+    for (const int count : {4097, 4200}) {
+      EXPECT_EQ(mismatch(pass_with_regions(harness, in, dots(count)), in, {"fill"}), "");
+    }
+    EXPECT_EQ(mismatch(pass_with_regions(harness, in, dots(4096)), in, boxed), "");
+    ASSERT_EQ(harness.warnings().size(), 1U);
+    EXPECT_THAT(harness.warnings()[0].text, testing::ContainsRegex("4,?096"));
+  }
+}
+
+TEST_P(BlurPrivacy, FixedBoxesCountTowardsTheLimit) {
+  const Image in = noise({"GRAY8", 130, 130});
+  const Harness harness(with_backend("cudablur mode=fill region=inside"));
+  harness.set(kElement, "boxes", boxes_text(dots(4096)));
+  EXPECT_EQ(
+      mismatch(harness.pass(in), in, {.mode = "fill", .region = "inside", .boxes = dots(4096)}),
+      "");
+  EXPECT_EQ(mismatch(pass_with_regions(harness, in, {{1, 1, 1, 1}}), in, {"fill"}), "");
+  harness.set(kElement, "boxes", boxes_text(dots(4097)));
+  EXPECT_EQ(mismatch(harness.pass(in), in, {"fill"}), "");
+}
+
+TEST_P(BlurPrivacy, AFaceStaysCoveredWhateverOurElementsDidToItUpstream) {
+  constexpr int kBackground = 100;
+  constexpr int kFace = 255;
+  std::vector<std::string> upstreams{
+      "cudavflip",
+      "cudavideoconvert left=13 top=9 right=3 bottom=2",
+      "cudavideoconvert left=5 top=11 video-direction=90l method=bilinear"
+      " ! video/x-raw,width=101,height=90",
+      "cudalens intrinsics=\"52,50,30.7,24.2\" distortion=\"-0.1,0.02,0.002,0\" zoom=0.8",
+      "cudalens intrinsics=\"52,50,30.7,24.2\" distortion=\"0.5,0,0,0\"",
+      "cudalens intrinsics=\"52,50,30.7,24.2\" model=fisheye zoom=0.5"};
+  for (const std::string direction : reference::kDirections) {
+    upstreams.push_back("cudaflip video-direction=" + direction);
+  }
+  for (const std::string& upstream : upstreams) {
+    const Harness harness(with_backend(upstream + " ! cudablur mode=fill region=inside"));
+    // Within the picture, past its edges, and as far past them as a meta can say.
+    for (const Box& face : {Box{9, 7, 21, 15}, {41, 29, 40, 40}, {41, 29, G_MAXUINT, G_MAXUINT}}) {
+      SCOPED_TRACE(upstream + " with " + boxes_text({face}));
+      Image in({"GRAY8", 64, 48});
+      std::ranges::transform(
+          reference::region_of(in.spec, 0, {.region = "inside", .boxes = {face}}).words,
+          in.components[0].words.begin(),
+          [](int inside) { return inside != 0 ? kFace : kBackground; });
+      ASSERT_THAT(pass_with_regions(harness, in, {}).components[0].words, Contains(kFace));
+      const std::vector<int> out = pass_with_regions(harness, in, {face}).components[0].words;
+      // Resampling smears the face's edge, by up to half, over pixels that are not in it.
+      EXPECT_THAT(out, Each(testing::Le((kFace + kBackground + 1) / 2)));
+      EXPECT_THAT(out, Contains(kBackground));
+    }
+  }
+}
+
+TEST_P(BlurPrivacy, MalformedBoxesAtStartAreAnError) {
+  for (const std::string boxes : kMalformedBoxes) {
+    EXPECT_THAT(start_error("cudablur region=inside boxes=\"" + boxes + '"'), HasSubstr("boxes"))
+        << boxes;
+  }
+}
+
+TEST_P(BlurPrivacy, MalformedBoxesWhilePlayingAreAWarningAndTheOldOnesGoOn) {
+  const Image in = noise({"RGB", 24, 16});
+  const BlurOptions options{.region = "inside", .boxes = {{9, 7, 10, 8}}};
+  for (const char* boxes : kMalformedBoxes) {
+    SCOPED_TRACE(boxes);
+    const Harness harness(with_backend(line_of(options)));
+    const Image before = harness.pass(in);
+    EXPECT_EQ(mismatch(before, in, options), "");
+    harness.set(kElement, "boxes", boxes);
+    EXPECT_THAT(pass_until_warning(harness, in, before), HasSubstr("boxes"));
+  }
+}
+
+class BlurFaults : public Blur {
+ protected:
+  static constexpr std::size_t kFrames = 3;
+
+  /// Whether there was an error. Each frame that can be read must be the expected one.
+  static bool play(const std::string& line, const Image& expected) {
+    Pipeline pipeline(
+        with_backend("cudagradientsrc backend=cpu num-buffers=" + std::to_string(kFrames) + " ! " +
+                     expected.spec.caps() + " ! " + line + " ! appsink sync=false"));
+    const std::vector<Sample> samples = pipeline.collect();
+    pipeline.stop();
+    std::size_t readable = 0;
+    for (const Sample& sample : samples) {
+      GstBuffer* buffer = gst_sample_get_buffer(sample.get());
+      if (GstMapInfo info; gst_buffer_map(buffer, &info, GST_MAP_READ) != FALSE) {
+        gst_buffer_unmap(buffer, &info);
+        EXPECT_EQ(difference(read_sample(sample.get()), expected), "");
+        ++readable;
+      }
+    }
+    EXPECT_TRUE(readable == kFrames || !pipeline.errors().empty());
+    return !pipeline.errors().empty();
+  }
+};
+FOR_EACH_DEVICE(BlurFaults);
+
+TEST_P(BlurFaults, AfterAFailedGpuCallNoFrameLeavesUntreated) {
+  const Image source = reference::gradient({"RGBA", 64, 48});
+  for (const char* mode : {"gaussian", "pixelate"}) {
+    const std::string line =
+        line_of({.mode = mode, .sigma = 8, .region = "inside", .boxes = {{0, 0, 40, 30}}});
+    const Image expected = Harness(on_backend(line, "cpu")).pass(source);
+    ASSERT_NE(difference(expected, source), "");
+    gpu_calls::reset();
+    ASSERT_FALSE(play(line, expected));
+    int failures = 0;
+    for (const auto& [site, visits] : gpu_calls::sites()) {
+      for (const int visit : std::set{0, visits / 2, visits - 1}) {
+        SCOPED_TRACE(line + ": " + site + " visit " + std::to_string(visit));
+        gpu_calls::reset();
+        gpu_calls::fail(site, visit);
+        const bool failed = play(line, expected);
+        EXPECT_EQ(failed, gpu_calls::has_failed());
+        EXPECT_EQ(gpu_calls::leaks(), "");
+        failures += failed ? 1 : 0;
+      }
+    }
+    EXPECT_GE(failures, 12);
+  }
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,131 @@
+#include "tests/support/reference_lens.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace test::reference {
+namespace {
+
+double coefficient(const LensOptions& options, std::size_t index) {
+  return index < options.distortion.size() ? options.distortion[index] : 0;
+}
+
+Point through_brown(Point ray, const LensOptions& options) {
+  const auto k = [&](std::size_t index) { return coefficient(options, index); };
+  const auto [x, y] = ray;
+  const double r2 = (x * x) + (y * y);
+  const double r4 = r2 * r2;
+  const double r6 = r4 * r2;
+  const double radial =
+      (1 + (k(0) * r2) + (k(1) * r4) + (k(4) * r6)) / (1 + (k(5) * r2) + (k(6) * r4) + (k(7) * r6));
+  return {
+      (x * radial) + (2 * k(2) * x * y) + (k(3) * (r2 + (2 * x * x))) + (k(8) * r2) + (k(9) * r4),
+      (y * radial) + (k(2) * (r2 + (2 * y * y))) + (2 * k(3) * x * y) + (k(10) * r2) +
+          (k(11) * r4)};
+}
+
+Point through_fisheye(Point ray, const LensOptions& options) {
+  const double radius = std::hypot(ray.x, ray.y);
+  const double angle = std::atan(radius);
+  double bent = angle;
+  for (int index = 0; index < 4; ++index) {
+    bent += coefficient(options, index) * std::pow(angle, 3 + (2 * index));
+  }
+  const double scale = radius == 0 ? 1 : bent / radius;
+  return {ray.x * scale, ray.y * scale};
+}
+
+/// Where a component's samples are along one axis.
+struct Sites {
+  double spacing;
+  double first;
+
+  Sites(int pixels_apart, bool cosited)
+      : spacing(pixels_apart), first(cosited ? 0 : (pixels_apart - 1) / 2.0) {}
+
+  [[nodiscard]] double pixel_of(int sample) const { return first + (sample * spacing); }
+  [[nodiscard]] double sample_of(double pixel) const { return (pixel - first) / spacing; }
+};
+
+double bilinear(const ExactComponent& in, double border, double x, double y) {
+  if (!(x > -1 && x < in.width && y > -1 && y < in.height)) {
+    return border;
+  }
+  const auto tap = [&](int column, int row) {
+    return column >= 0 && column < in.width && row >= 0 && row < in.height ? in.at(column, row)
+                                                                           : border;
+  };
+  const int left = static_cast<int>(std::floor(x));
+  const int top = static_cast<int>(std::floor(y));
+  const double upper = tap(left, top);
+  const double lower = tap(left, top + 1);
+  const double above = upper + ((x - left) * (tap(left + 1, top) - upper));
+  const double below = lower + ((x - left) * (tap(left + 1, top + 1) - lower));
+  return above + ((y - top) * (below - above));
+}
+
+/// Calls `visit` with each end of a stretch under a sample long, and with any sample within it.
+/// Interpolation is straight in between, so its extremes are among these.
+template <class Visit>
+void at_ends_and_kink(double middle, double reach, Visit visit) {
+  visit(middle - reach);
+  visit(middle + reach);
+  if (const double kink = std::round(middle); std::abs(kink - middle) < reach) {
+    visit(kink);
+  }
+}
+
+Bounds bounds_within(double slack, const Image& in, const LensOptions& options) {
+  const ExactImage source = levels_of(in);
+  Bounds bounds{source, source};
+  for (int index = 0; index < in.spec.components(); ++index) {
+    const ExactComponent& from = source.components[index];
+    const Sites columns(spacing_across(in.spec, index), options.colour.cosited_x);
+    const Sites rows(spacing_down(in.spec, index), options.colour.cosited_y);
+    const double border =
+        level_of(argb_value(options.border_color, index, in.spec, options.colour), in.spec, index);
+    for (int y = 0; y < from.height; ++y) {
+      for (int x = 0; x < from.width; ++x) {
+        const Point point = source_of({columns.pixel_of(x), rows.pixel_of(y)}, options);
+        double lowest = HUGE_VAL;
+        double highest = -HUGE_VAL;
+        at_ends_and_kink(rows.sample_of(point.y), slack / rows.spacing, [&](double row) {
+          at_ends_and_kink(columns.sample_of(point.x), slack / columns.spacing, [&](double column) {
+            const double level = bilinear(from, border, column, row);
+            lowest = std::min(lowest, level);
+            highest = std::max(highest, level);
+          });
+        });
+        bounds.lowest.components[index].at(x, y) = lowest;
+        bounds.highest.components[index].at(x, y) = highest;
+      }
+    }
+  }
+  return bounds;
+}
+
+}  // namespace
+
+Point source_of(Point point, const LensOptions& options) {
+  const Camera& camera = options.camera;
+  const Camera view = options.projection.value_or(camera);
+  const double x = (point.x - view.cx) / (view.fx * options.zoom);
+  const double y = (point.y - view.cy) / (view.fy * options.zoom);
+  // A rotation's inverse is its transpose.
+  const double* turn = options.rectification.data();
+  const double depth = (turn[2] * x) + (turn[5] * y) + turn[8];
+  const Point ray{((turn[0] * x) + (turn[3] * y) + turn[6]) / depth,
+                  ((turn[1] * x) + (turn[4] * y) + turn[7]) / depth};
+  const Point bent = options.fisheye ? through_fisheye(ray, options) : through_brown(ray, options);
+  return {(camera.fx * bent.x) + camera.cx, (camera.fy * bent.y) + camera.cy};
+}
+
+ExactImage undistort(const Image& in, const LensOptions& options) {
+  return bounds_within(0, in, options).lowest;
+}
+
+Bounds undistortion_bounds(const Image& in, const LensOptions& options) {
+  return bounds_within(1.0 / 32, in, options);
+}
+
+}  // namespace test::reference
