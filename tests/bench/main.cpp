@@ -90,11 +90,13 @@ void run(const char* chart_path) {
     plan_kernels(plan);
     plan_transfers(plan);
     plan_gpu_conversion(plan);
+    plan_gpu_picture(plan);
     plan_live(plan);
   }
 #endif
   plan_cpu(plan);
   plan_cpu_conversion(plan);
+  plan_cpu_picture(plan);
 
   Runner runner;
   for (const Case& each : plan.cases) {
@@ -109,6 +111,7 @@ void run(const char* chart_path) {
   benchmark::RunSpecifiedBenchmarks(&collector);
   runner.release();
   Results& results = collector.results;
+  results[kSixtyFps] = {1e6 / 60};
   for (const Sum& sum : plan.sums) {
     if (results.contains(sum.first) && results.contains(sum.second)) {
       results[sum.name] = {results[sum.first].microseconds + results[sum.second].microseconds};

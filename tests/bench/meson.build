@@ -3,15 +3,31 @@ if not benchmark_dep.found()
   subdir_done()
 endif
 
-bench_sources = ['cpu_conversion_plan.cpp', 'cpu_plan.cpp', 'main.cpp', 'pipeline_rig.cpp', 'report.cpp']
+bench_sources = [
+  'camera.cpp',
+  'cpu_conversion_plan.cpp',
+  'cpu_picture_plan.cpp',
+  'cpu_plan.cpp',
+  'main.cpp',
+  'pipeline_rig.cpp',
+  'report.cpp',
+]
 bench_args = []
 npp_deps = []
 yuv_dep = cpp.find_library('yuv', has_headers: 'libyuv.h', required: false)
 bench_args += yuv_dep.found() ? ['-DHAVE_LIBYUV'] : []
+# Debian has OpenCV's pkg-config file only with all of its modules.
+opencv_include = '-isystem/usr/include/opencv4'
+opencv_deps = []
+if cpp.has_header('opencv2/imgproc.hpp', args: opencv_include)
+  bench_args += ['-DHAVE_OPENCV', opencv_include]
+  opencv_deps = [cpp.find_library('opencv_core'), cpp.find_library('opencv_imgproc')]
+endif
 if have_cuda
   bench_sources += [
     'footprint.cpp',
     'gpu_conversion_plan.cpp',
+    'gpu_picture_plan.cpp',
     'kernel_plan.cpp',
     'kernel_rig.cpp',
     'live_plan.cpp',
@@ -20,7 +36,7 @@ if have_cuda
   ]
   if cpp.has_header('nppi.h', dependencies: cuda_toolkit_dep)
     bench_args += '-DHAVE_NPP'
-    foreach name : ['nppc', 'nppial', 'nppicc', 'nppidei', 'nppig']
+    foreach name : ['nppc', 'nppial', 'nppicc', 'nppidei', 'nppif', 'nppig']
       npp_deps += cpp.find_library(name, dirs: cuda_library_dirs)
     endforeach
   endif
@@ -30,6 +46,6 @@ executable(
   'cudafilters-bench',
   bench_sources,
   cpp_args: bench_args,
-  dependencies: [support_dep, benchmark_dep, npp_deps, yuv_dep],
+  dependencies: [support_dep, benchmark_dep, npp_deps, opencv_deps, yuv_dep],
   implicit_include_directories: false,
 )

@@ -10,12 +10,20 @@ bench::NppCall bench::npp_peer(const test::Spec& /*in*/, const test::Spec& /*out
   return nullptr;
 }
 
+bench::NppPicturePeers bench::npp_picture_peers(const test::Spec& /*spec*/) {
+  return {};
+}
+
 #else
 
 #include <nppi.h>
 
 #include <array>
+#include <memory>
 #include <stdexcept>
+#include <vector>
+
+#include "tests/bench/camera.hpp"
 
 namespace bench {
 namespace {
@@ -56,7 +64,71 @@ void call(NppStatus (*function)(const In*, int, Out*, int, Rest...), ConstPlane 
                  reinterpret_cast<Out*>(out.data), static_cast<int>(out.pitch), arguments...));
 }
 
+template <class Value>
+std::shared_ptr<Value> on_device(const std::vector<Value>& values) {
+  const std::size_t bytes = values.size() * sizeof(Value);
+  void* memory = nullptr;
+  if (cudaMalloc(&memory, bytes) != cudaSuccess ||
+      cudaMemcpy(memory, values.data(), bytes, cudaMemcpyHostToDevice) != cudaSuccess) {
+    throw std::runtime_error("a peer's table did not reach the GPU");
+  }
+  return {static_cast<Value*>(memory), cudaFree};
+}
+
+NppCall remapping(const test::Spec& spec) {
+  const Maps maps = wide_lens_maps(spec);
+  return [size = NppiSize{spec.width, spec.height}, x = on_device(maps.x), y = on_device(maps.y)](
+             const auto& in, const auto& out, cudaStream_t stream) {
+    const int map_pitch = size.width * static_cast<int>(sizeof(float));
+    check(nppiRemap_8u_C4R_Ctx(in[0].data, size, static_cast<int>(in[0].pitch),
+                               {0, 0, size.width, size.height}, x.get(), map_pitch, y.get(),
+                               map_pitch, out[0].data, static_cast<int>(out[0].pitch), size,
+                               NPPI_INTER_LINEAR, context_for(stream)));
+  };
+}
+
+NppCall looking_up(NppiSize size) {
+  const test::reference::Table cube = film_look().cube;
+  std::vector<Npp32u> entries;
+  entries.reserve(cube.entries.size());
+  for (const auto& entry : cube.entries) {
+    const auto byte = [&](int index) {
+      return static_cast<Npp32u>(255 * entry.at(index)) << (8 * index);
+    };
+    entries.push_back(byte(0) | byte(1) | byte(2));
+  }
+  std::vector<Npp8u> levels(cube.size);
+  for (int index = 0; index < cube.size; ++index) {
+    levels[index] = static_cast<Npp8u>(255 * index / (cube.size - 1));
+  }
+  return [size, levels, table = on_device(entries)](const auto& in, const auto& out,
+                                                    cudaStream_t stream) mutable {
+    std::array edges{levels.data(), levels.data(), levels.data()};
+    std::array<int, 3> counts{};
+    counts.fill(static_cast<int>(levels.size()));
+    call(nppiLUT_Trilinear_8u_C4R_Ctx, in[0], out[0], size, table.get(), edges.data(),
+         counts.data(), context_for(stream));
+  };
+}
+
 }  // namespace
+
+NppPicturePeers npp_picture_peers(const test::Spec& spec) {
+  const NppiSize size{spec.width, spec.height};
+  const auto demosaic = [size](const auto& in, const auto& out, cudaStream_t stream) {
+    check(nppiCFAToRGBA_8u_C1AC4R_Ctx(in[0].data, static_cast<int>(in[0].pitch), size,
+                                      {0, 0, size.width, size.height}, out[0].data,
+                                      static_cast<int>(out[0].pitch), NPPI_BAYER_RGGB,
+                                      NPPI_INTER_UNDEFINED, 255, context_for(stream)));
+  };
+  const auto gauss = [size](const auto& in, const auto& out, cudaStream_t stream) {
+    check(nppiFilterGaussBorder_8u_C4R_Ctx(in[0].data, static_cast<int>(in[0].pitch), size, {0, 0},
+                                           out[0].data, static_cast<int>(out[0].pitch), size,
+                                           NPP_MASK_SIZE_13_X_13, NPP_BORDER_REPLICATE,
+                                           context_for(stream)));
+  };
+  return {demosaic, remapping(spec), looking_up(size), gauss};
+}
 
 NppCall npp_peer(const test::Spec& spec, const std::string& work) {
   const bool nv12 = spec.format == "NV12";

@@ -21,4 +21,13 @@ NppCall npp_peer(const test::Spec& spec, const std::string& work);
 /// of size is by Lanczos, on RGBA.
 NppCall npp_peer(const test::Spec& from, const test::Spec& to);
 
+/// All are null if NPP was not found. They give RGBA of that size.
+struct NppPicturePeers {
+  NppCall demosaic;  ///< Bilinear, with a choice of direction for green.
+  NppCall remap;
+  NppCall table;  ///< Trilinear, of 33 points.
+  NppCall gauss;  ///< 13x13.
+};
+NppPicturePeers npp_picture_peers(const test::Spec& spec);
+
 }  // namespace bench

@@ -25,6 +25,10 @@ std::string media_type(Feed feed) {
 }
 
 std::string input_caps(const PipelineSetup& setup) {
+  if (!setup.bayer.empty()) {
+    return "video/x-bayer,format=" + setup.bayer + ",width=" + std::to_string(setup.input.width) +
+           ",height=" + std::to_string(setup.input.height) + ",framerate=30/1";
+  }
   const std::string caps = setup.input.caps();
   return media_type(setup.feed) + caps.substr(caps.find(','));
 }

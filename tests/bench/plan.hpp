@@ -72,15 +72,20 @@ inline std::string cpu_time(const std::string& name) {
   return name + ": CPU time";
 }
 
+/// A limit to compare with, which needs no measuring.
+constexpr const char* kSixtyFps = "a frame at 60 fps";
+
 using Results = std::map<std::string, Measurement>;
 
 void plan_cpu(Plan& plan);
 void plan_cpu_conversion(Plan& plan);
+void plan_cpu_picture(Plan& plan);
 
 // These need a GPU.
 void plan_kernels(Plan& plan);
 void plan_transfers(Plan& plan);
 void plan_gpu_conversion(Plan& plan);
+void plan_gpu_picture(Plan& plan);
 void plan_live(Plan& plan);
 /// Times the conversion kernel between every two formats, and prints the slowest.
 void report_format_pairs();
