@@ -25,11 +25,33 @@ constexpr int kTileHeight = 32;
 constexpr int kLevelPitch = kTileWidth + (4 * kLanes);
 constexpr int kTileLevels = kLevelPitch * kTileHeight;
 
+/// Neighbouring vectors as one number, whose sums need not wait for each other.
+struct Batch {
+  static constexpr int kVectors = 4;
+  static constexpr int kSamples = kVectors * kLanes;
+
+  std::array<Floats, kVectors> vectors;
+
+  template <class Each>
+  static Batch of(const Each& each) {
+    return {{each(0), each(1), each(2), each(3)}};
+  }
+  static Batch load(const float* from) {
+    return of([&](int index) HWY_ATTR { return Floats::load(from + (index * kLanes)); });
+  }
+  Batch operator+(const Batch& other) const {
+    return of([&](int index) HWY_ATTR { return vectors[index] + other.vectors[index]; });
+  }
+  Batch operator*(float factor) const {
+    return of([&](int index) HWY_ATTR { return vectors[index] * factor; });
+  }
+};
+
 /// Of a tile's row with all that it needs on both sides.
 int source_pitch(const Blur& step) {
   const int reach =
       step.mode == BlurMode::pixelate ? step.block_size : step.of_pixels.across.radius;
-  return round_up(kTileWidth + (2 * reach), kLanes) + (2 * kLanes);
+  return round_up(kTileWidth + (2 * reach), Batch::kSamples) + kLanes;
 }
 
 class TileBlurrer {
@@ -162,7 +184,7 @@ class TileBlurrer {
           (Floats::load(at) - middle).store(at);
         }
       }
-      std::fill(end, start + columns.size() + kLanes, 0.0F);
+      std::fill(end, start + pitch_, 0.0F);
     }
   }
 
@@ -182,21 +204,28 @@ class TileBlurrer {
     for (int row = 0; row < samples.height; ++row) {
       const float* const source = source_ + ((row + reach) * pitch_);
       const Floats scale = Floats::all(step.tables[down.scales + samples.y + row]);
-      for (int x = 0; x < columns.size(); x += kLanes) {
-        const auto sum = step.sums<1, Floats>(
-            down, [&](int tap) HWY_ATTR { return Floats::load(source + x + (tap * field_pitch)); });
-        (sum[0] * scale).store(line + x);
+      for (int x = 0; x < columns.size(); x += Batch::kSamples) {
+        const auto [sums] = step.sums<1, Batch>(
+            down, [&](int tap) HWY_ATTR { return Batch::load(source + x + (tap * field_pitch)); });
+        for (int vector = 0; vector < Batch::kVectors; ++vector) {
+          (sums.vectors[vector] * scale).store(line + x + (vector * kLanes));
+        }
       }
       std::uint32_t* const levels = levels_of(index, row);
-      for (int x = 0; x < samples.width; x += kLanes) {
-        const std::ptrdiff_t own = x + across.radius;
-        const auto sum = step.sums<1, Floats>(
-            across, [&](int tap) HWY_ATTR { return Floats::load(line + own + tap); });
-        const Floats blurred = sum[0] * Floats::load(&scales[x]);
-        const Floats level = step.mode == BlurMode::sharpen
-                                 ? step.sharpened(Floats::load(source + own), blurred)
-                                 : blurred + step.middle;
-        hn::StoreU(hn::ShiftLeftSame(quantise(level, max), step.shift), Lanes32(), levels + x);
+      for (int first = 0; first < samples.width; first += Batch::kSamples) {
+        const auto [sums] = step.sums<1, Batch>(across, [&](int tap) HWY_ATTR {
+          return Batch::load(line + first + across.radius + tap);
+        });
+#pragma GCC unroll 4
+        for (int vector = 0; vector < Batch::kVectors; ++vector) {
+          const int x = first + (vector * kLanes);
+          const Floats blurred = sums.vectors[vector] * Floats::load(&scales[x]);
+          const Floats level =
+              step.mode == BlurMode::sharpen
+                  ? step.sharpened(Floats::load(source + x + across.radius), blurred)
+                  : blurred + step.middle;
+          hn::StoreU(hn::ShiftLeftSame(quantise(level, max), step.shift), Lanes32(), levels + x);
+        }
       }
     }
   }

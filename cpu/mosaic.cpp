@@ -40,15 +40,11 @@ class MosaicRows {
     }
     for (int y = job_.area.y; y < job_.area.bottom(); ++y) {
       read(y + Mosaic::kReach);
-      for (int x = 0; x < step_.width; x += kStripWidth) {
-        const int count = std::min(kStripWidth, step_.width - x);
-        with_constant<Demosaicing::malvar, Demosaicing::bilinear>(step_.method, [&](auto method) {
-          constexpr Demosaicing kMethod = decltype(method)::value;
-          step_.starts_with_green != (y % 2 == 1) ? interpolate<kMethod, true>(x, y, count)
-                                                  : interpolate<kMethod, false>(x, y, count);
-        });
-        write_row(step_.out, strip_.rows(), job_.out, x, y, count);
-      }
+      with_constant<Demosaicing::malvar, Demosaicing::bilinear>(step_.method, [&](auto method) {
+        constexpr Demosaicing kMethod = decltype(method)::value;
+        step_.starts_with_green != (y % 2 == 1) ? make_row<kMethod, true>(y)
+                                                : make_row<kMethod, false>(y);
+      });
     }
   }
 
@@ -64,7 +60,15 @@ class MosaicRows {
     const auto [even_gain, odd_gain] = step.gains[y & 1];
     float* const even = half_row(y, 0);
     float* const odd = half_row(y, 1);
-    for (int x = 0; x < step.width; x += kStripWidth) {
+    const std::uint8_t* coming = job_.in[0].at(0, std::clamp(y + 2, 0, step.height - 1));
+    int x = 0;
+    for (; step.in[0].step == 1 && x + (2 * kLanes) <= step.width; x += 2 * kLanes) {
+      __builtin_prefetch(coming + x);
+      const Vector pairs = load_words<2>(row + x);
+      step.normalised(Floats::of(hn::And(pairs, splat(0xff))), even_gain).store(even + (x / 2));
+      step.normalised(Floats::of(hn::ShiftRight<8>(pairs)), odd_gain).store(odd + (x / 2));
+    }
+    for (; x < step.width; x += kStripWidth) {
       const int count = std::min(kStripWidth, step.width - x);
       read_row(step.in, step.in[0], row, x, count, raw_.data());
       for (int pair = 0; 2 * pair < count; pair += kLanes) {
@@ -75,42 +79,62 @@ class MosaicRows {
         step.normalised(right, odd_gain).store(odd + (x / 2) + pair);
       }
     }
-    const auto sample = [&](int x) -> float& { return half_row(y, x & 1)[x >> 1]; };
-    for (const int x : {-2, -1, step.width, step.width + 1}) {
-      sample(x) = sample(Mosaic::mirrored(x, step.width));
+    const auto sample = [&](int at) -> float& { return half_row(y, at & 1)[at >> 1]; };
+    for (const int outside : {-2, -1, step.width, step.width + 1}) {
+      sample(outside) = sample(Mosaic::mirrored(outside, step.width));
     }
   }
 
   template <Demosaicing Method, bool GreenFirst>
-  HWY_NOINLINE void interpolate(int x, int y, int count) {
+  HWY_NOINLINE HWY_FLATTEN void make_row(int y) {
     std::array<std::array<const float*, 2>, kKeptRows> rows{};
     for (int row = 0; row < kKeptRows; ++row) {
-      rows[row] = {half_row(y + row - Mosaic::kReach, 0) + (x / 2),
-                   half_row(y + row - Mosaic::kReach, 1) + (x / 2)};
+      rows[row] = {half_row(y + row - Mosaic::kReach, 0), half_row(y + row - Mosaic::kReach, 1)};
     }
-    std::uint32_t* const this_rows = strip_.at(y % 2 == 0 ? 0 : 2, 0);
-    std::uint32_t* const next_rows = strip_.at(y % 2 == 0 ? 2 : 0, 0);
-    const Floats max = max_of(step_.out[0]);
+    // For the even or the odd pixels from `x` on.
+    const auto colour = [&](std::ptrdiff_t x, int parity) HWY_ATTR {
+      return Mosaic::interpolated<Method, Floats>(
+          GreenFirst == (parity == 0), [&](int right, int down) HWY_ATTR {
+            const int column = parity + right;
+            return Floats::load(rows[down + Mosaic::kReach][column & 1] + (x >> 1) + (column >> 1));
+          });
+    };
+    const Layout out = step_.out;
+    const int this_rows = y % 2 == 0 ? 0 : 2;
+    const Floats max = max_of(out[0]);
     const bool encodes = step_.transfer == Transfer::srgb;
-    for (int pair = 0; 2 * pair < count; pair += kLanes) {
-      const auto colour = [&](int parity) HWY_ATTR __attribute__((always_inline)) {
-        return Mosaic::interpolated<Method, Floats>(
-            GreenFirst == (parity == 0), [&](int right, int down) HWY_ATTR {
-              const int column = parity + right;
-              return Floats::load(rows[down + Mosaic::kReach][column & 1] + pair + (column >> 1));
-            });
+
+    if (!encodes && out.arrangement == Arrangement::pixels && out[0].step == 4) {
+      const Colour<Vector> bits{splat(out[this_rows].bit), splat(out[1].bit),
+                                splat(out[2 - this_rows].bit)};
+      const Vector alpha = splat(out[kAlpha].max << out[kAlpha].bit);
+      const auto pixels = [&](const Colour<Floats>& own) HWY_ATTR {
+        return hn::Or(hn::Or(quantise(own.first * max, max) << bits.first,
+                             quantise(own.second * max, max) << bits.second),
+                      hn::Or(quantise(own.third * max, max) << bits.third, alpha));
       };
-      const auto put = [&](std::uint32_t* to, Floats left, Floats right) HWY_ATTR
-          __attribute__((always_inline)) {
-            hn::StoreInterleaved2(quantise((encodes ? in_srgb(left) : left) * max, max),
-                                  quantise((encodes ? in_srgb(right) : right) * max, max),
-                                  Lanes32(), to + (2 * pair));
-          };
-      const Colour<Floats> left = colour(0);
-      const Colour<Floats> right = colour(1);
-      put(this_rows, left.first, right.first);
-      put(strip_.at(1, 0), left.second, right.second);
-      put(next_rows, left.third, right.third);
+      store_texels<4, 2 * kLanes>(
+          job_.out[0].at(0, y), step_.width, [&](std::ptrdiff_t x, std::uint8_t* to) HWY_ATTR {
+            hn::StoreInterleaved2(pixels(colour(x, 0)), pixels(colour(x, 1)), Lanes32(),
+                                  reinterpret_cast<std::uint32_t*>(to));
+          });
+      return;
+    }
+    for (int first = 0; first < step_.width; first += kStripWidth) {
+      const int count = std::min(kStripWidth, step_.width - first);
+      for (int x = 0; x < count; x += 2 * kLanes) {
+        const auto put = [&](int component, Floats left, Floats right) HWY_ATTR {
+          hn::StoreInterleaved2(quantise((encodes ? in_srgb(left) : left) * max, max),
+                                quantise((encodes ? in_srgb(right) : right) * max, max), Lanes32(),
+                                strip_.at(component, x));
+        };
+        const Colour<Floats> left = colour(first + x, 0);
+        const Colour<Floats> right = colour(first + x, 1);
+        put(this_rows, left.first, right.first);
+        put(1, left.second, right.second);
+        put(2 - this_rows, left.third, right.third);
+      }
+      write_row(out, strip_.rows(), job_.out, first, y, count);
     }
   }
 

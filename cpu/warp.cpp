@@ -1,9 +1,9 @@
-// Warp, a strip of a row at a time. Each tap is gathered as the four bytes around its sample.
+// Warp, a strip of a row at a time. Each tap is fetched as the four bytes around its sample, which
+// often have the next components' too.
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <cstdlib>
-#include <limits>
+#include <cstring>
 
 #include "cpu/steps.hpp"
 
@@ -27,88 +27,83 @@ HWY_INLINE Ints ints(int value) {
   return hn::Set(IntLanes(), value);
 }
 
-/// Reads one component, or all four of a picture whose pixels are four bytes.
-class TapReader {
+using Places = std::array<Warp::Place<Floats>, kStripWidth / kLanes>;
+
+/// The four taps of each of a strip's samples. Those outside the picture are taken at its edge.
+class TapWords {
  public:
-  TapReader(const Job<Warp>& job, int index)
-      : layout_(job.step.layout),
-        component_(layout_[index]),
-        plane_(job.in[component_.plane]),
-        columns_(component_.columns(job.step.width)),
-        rows_(component_.rows(job.step.height)),
-        can_gather_(columns_ * component_.step >= 4 &&
-                    std::abs(plane_.pitch) * rows_ <= std::numeric_limits<int>::max()) {}
-
-  [[nodiscard]] bool has_whole_pixels() const {
-    return can_gather_ && layout_.arrangement == Arrangement::pixels && component_.step == 4;
+  /// Whether one fetch serves both components.
+  static bool shares(const Component& one, const Component& other) {
+    return one.plane == other.plane && one.step == other.step && one.bit / 32 == other.bit / 32;
   }
 
-  /// Those outside the picture are moved to its edge.
-  struct Taps {
-    std::array<Ints, 2> columns;
-    std::array<Ints, 2> rows;
-    std::array<hn::Mask<FloatLanes>, 4> inside;
-  };
-
-  [[nodiscard]] HWY_INLINE Taps taps_at(const Point<Floats>& first) const {
-    Taps taps;  // NOLINT(*-member-init)
-    const std::array<Ints, 2> columns{hn::ConvertTo(IntLanes(), first.x.lanes),
-                                      hn::ConvertTo(IntLanes(), (first.x + 1.0F).lanes)};
-    const std::array<Ints, 2> rows{hn::ConvertTo(IntLanes(), first.y.lanes),
-                                   hn::ConvertTo(IntLanes(), (first.y + 1.0F).lanes)};
-    for (int side = 0; side < 2; ++side) {
-      taps.columns[side] = hn::Min(hn::Max(columns[side], ints(0)), ints(columns_ - 1));
-      taps.rows[side] = hn::Min(hn::Max(rows[side], ints(0)), ints(rows_ - 1));
+  HWY_NOINLINE void fetch(const Job<Warp>& job, const Component& component, const Places& places,
+                          int count) {
+    const int columns = component.columns(job.step.width);
+    const int row_bytes = columns * component.step;
+    const Ints last_column = ints(columns - 1);
+    const Ints last_row = ints(component.rows(job.step.height) - 1);
+    const Ints step = ints(component.step);
+    const Ints word = ints(component.bit / 32 * 4);
+    const Ints last_word = ints(std::max(row_bytes - 4, 0));  // Nothing is read past the row.
+    for (int x = 0; x < count; x += kLanes) {
+      const Point<Floats> first = places[x / kLanes].first;
+      for (int side = 0; side < 2; ++side) {
+        const Ints column = hn::Add(hn::ConvertTo(IntLanes(), first.x.lanes), ints(side));
+        const Ints row = hn::Add(hn::ConvertTo(IntLanes(), first.y.lanes), ints(side));
+        const Ints near_column = hn::Min(hn::Max(column, ints(0)), last_column);
+        const Ints near_row = hn::Min(hn::Max(row, ints(0)), last_row);
+        const Ints byte = hn::Add(hn::Mul(near_column, step), word);
+        const Ints start = hn::Min(byte, last_word);
+        hn::StoreU(start, IntLanes(), &bytes_[side][x]);
+        hn::StoreU(hn::ShiftLeft<3>(hn::Sub(byte, start)), IntLanes(), &skipped_bits_[side][x]);
+        hn::StoreU(near_row, IntLanes(), &rows_[side][x]);
+        Inside& inside = inside_[x / kLanes];
+        inside.columns[side] = hn::RebindMask(FloatLanes(), hn::Eq(column, near_column));
+        inside.rows[side] = hn::RebindMask(FloatLanes(), hn::Eq(row, near_row));
+      }
     }
-    for (int tap = 0; tap < 4; ++tap) {
-      taps.inside[tap] =
-          hn::RebindMask(FloatLanes(), hn::And(hn::Eq(taps.columns[tap % 2], columns[tap % 2]),
-                                               hn::Eq(taps.rows[tap / 2], rows[tap / 2])));
+    const ConstPlane plane = job.in[component.plane];
+    // Taps cross rows on a curve, which the processor's own prefetcher does not follow.
+    const int last = component.rows(job.step.height) - 1;
+    for (int x = 0; x < count; x += 8) {
+      __builtin_prefetch(plane.at(bytes_[0][x], std::min(rows_[1][x] + 2, last)));
     }
-    return taps;
+    row_bytes >= 4 ? copy_words(plane, count, 4) : copy_words(plane, count, row_bytes);
   }
 
-  [[nodiscard]] HWY_INLINE Vector pixels(Ints column, Ints row) const {
-    return words(hn::ShiftLeft<2>(column), row);
+  [[nodiscard]] HWY_INLINE Vector words(int tap, int x) const {
+    return load_levels(words_[tap].data(), x) >>
+           hn::BitCast(Lanes32(), hn::LoadU(IntLanes(), &skipped_bits_[tap % 2][x]));
   }
 
-  [[nodiscard]] HWY_INLINE Vector levels(Ints column, Ints row) const {
-    if (!can_gather_) {
-      return one_by_one(column, row);
-    }
-    const Ints byte = hn::Add(hn::Mul(column, ints(component_.step)), ints(component_.bit / 8));
-    const Ints first = hn::Min(byte, ints((columns_ * component_.step) - 4));  // Not past the row.
-    const Vector skipped = hn::BitCast(Lanes32(), hn::ShiftLeft<3>(hn::Sub(byte, first)));
-    const Vector word = hn::And(words(first, row) >> skipped, splat(0xffff));
-    const Vector field =
-        hn::ShiftRightSame(reorder(word, {.big_endian = layout_.big_endian}), component_.bit % 8);
-    return hn::Min(hn::And(field, splat(component_.mask())), splat(component_.max));
+  [[nodiscard]] HWY_INLINE auto is_inside(int tap, int x) const {
+    return hn::And(inside_[x / kLanes].columns[tap % 2], inside_[x / kLanes].rows[tap / 2]);
   }
 
  private:
-  [[nodiscard]] HWY_INLINE Vector words(Ints byte, Ints row) const {
-    return hn::GatherOffset(Lanes32(), reinterpret_cast<const std::uint32_t*>(plane_.data),
-                            hn::Add(hn::Mul(row, ints(static_cast<int>(plane_.pitch))), byte));
-  }
-
-  [[nodiscard]] HWY_NOINLINE Vector one_by_one(Ints column, Ints row) const {
-    std::array<int, kLanes> columns{};
-    std::array<int, kLanes> rows{};
-    std::array<std::uint32_t, kLanes> levels{};
-    hn::StoreU(column, IntLanes(), columns.data());
-    hn::StoreU(row, IntLanes(), rows.data());
-    for (int lane = 0; lane < kLanes; ++lane) {
-      levels[lane] = read_level(layout_, component_, plane_.at(0, rows[lane]), columns[lane]);
+  /// Plain loads, which measured faster than gather instructions.
+  HWY_INLINE void copy_words(const ConstPlane plane, int count, int bytes) {
+    for (std::ptrdiff_t x = 0; x < count; ++x) {
+      const std::array rows{plane.at(0, rows_[0][x]), plane.at(0, rows_[1][x])};
+      const std::array<std::ptrdiff_t, 2> columns{bytes_[0][x], bytes_[1][x]};
+      for (int tap = 0; tap < 4; ++tap) {
+        std::memcpy(&words_[tap][x], rows[tap / 2] + columns[tap % 2], bytes);
+      }
     }
-    return hn::LoadU(Lanes32(), levels.data());
   }
 
-  const Layout& layout_;
-  Component component_;
-  ConstPlane plane_;
-  int columns_;
-  int rows_;
-  bool can_gather_;
+  struct Inside {
+    std::array<hn::Mask<FloatLanes>, 2> columns;
+    std::array<hn::Mask<FloatLanes>, 2> rows;
+  };
+  using BySide = std::array<std::array<int, kStripWidth>, 2>;
+
+  alignas(Floats) std::array<std::array<std::uint32_t, kStripWidth>, 4> words_{};
+  BySide bytes_{};
+  BySide skipped_bits_{};
+  BySide rows_{};
+  std::array<Inside, kStripWidth / kLanes> inside_{};
 };
 
 class StripWarper {
@@ -118,20 +113,11 @@ class StripWarper {
   void warp(int x, int y) {
     const int count = std::min(kStripWidth, step_.width - x);
     find_places<false>(x, y, count);
-    if (const TapReader reader(job_, 0); reader.has_whole_pixels()) {
-      sample_pixels(reader, count);
-    } else {
-      for (int index = 0; index < kComponents; ++index) {
-        if (step_.layout[index].exists() && step_.layout[index].shift_x == 0) {
-          sample(index, count);
-        }
-      }
-    }
+    sample_all(0, count);
     if (const Component& chroma = step_.layout[1];
         chroma.shift_x > 0 && (y & chroma.shift_y) == 0) {
       find_places<true>(x / 2, y >> chroma.shift_y, chroma.columns(count));
-      sample(1, chroma.columns(count));
-      sample(2, chroma.columns(count));
+      sample_all(1, chroma.columns(count));
     }
     write_row(step_.layout, strip_.rows(), job_.out, x, y, count);
   }
@@ -147,46 +133,44 @@ class StripWarper {
     }
   }
 
-  /// `levels(tap)` gives them as if all were inside.
-  template <class Levels>
-  HWY_INLINE void put(int index, int x, const TapReader::Taps& taps, const Levels& levels) {
-    const Floats border = Floats::all(step_.border[index]);
-    const auto tap = [&](int which) HWY_ATTR {
-      return Floats{
-          hn::IfThenElse(taps.inside[which], Floats::of(levels(which)).lanes, border.lanes)};
-    };
-    const Floats level = places_[x / kLanes].between({tap(0), tap(1), tap(2), tap(3)});
-    hn::StoreU(quantise(level, max_of(step_.layout[index])), Lanes32(), strip_.at(index, x));
-  }
-
-  HWY_NOINLINE HWY_FLATTEN void sample(int index, int count) {
-    const TapReader reader(job_, index);
-    for (int x = 0; x < count; x += kLanes) {
-      const TapReader::Taps taps = reader.taps_at(places_[x / kLanes].first);
-      put(index, x, taps, [&](int tap) HWY_ATTR {
-        return reader.levels(taps.columns[tap % 2], taps.rows[tap / 2]);
-      });
+  /// The components that are subsampled so.
+  void sample_all(int shift_x, int count) {
+    const Component* fetched = nullptr;
+    for (int index = 0; index < kComponents; ++index) {
+      const Component& component = step_.layout[index];
+      if (!component.exists() || component.shift_x != shift_x) {
+        continue;
+      }
+      if (fetched == nullptr || !TapWords::shares(*fetched, component)) {
+        taps_.fetch(job_, component, places_, count);
+        fetched = &component;
+      }
+      sample(index, count);
     }
   }
 
-  HWY_NOINLINE HWY_FLATTEN void sample_pixels(const TapReader reader, int count) {
+  HWY_NOINLINE HWY_FLATTEN void sample(int index, int count) {
+    const Component component = step_.layout[index];
+    const Word order{.big_endian = step_.layout.big_endian};
+    const Floats border = Floats::all(step_.border[index]);
     for (int x = 0; x < count; x += kLanes) {
-      const TapReader::Taps taps = reader.taps_at(places_[x / kLanes].first);
-      const auto& [columns, rows, inside] = taps;
-      const std::array pixels{
-          reader.pixels(columns[0], rows[0]), reader.pixels(columns[1], rows[0]),
-          reader.pixels(columns[0], rows[1]), reader.pixels(columns[1], rows[1])};
-      for (int index = 0; index < kComponents; ++index) {
-        const Component& component = step_.layout[index];
-        put(index, x, taps, [&](int tap) HWY_ATTR {
-          return hn::And(hn::ShiftRightSame(pixels[tap], component.bit), splat(component.max));
-        });
-      }
+      const auto tap = [&](int which) HWY_ATTR {
+        const Vector words = taps_.words(which, x);
+        const Vector field = hn::ShiftRightSame(
+            order.big_endian ? reorder(hn::And(words, splat(0xffff)), order) : words,
+            component.bit % 32);
+        const Floats level =
+            Floats::of(hn::Min(hn::And(field, splat(component.mask())), splat(component.max)));
+        return Floats{hn::IfThenElse(taps_.is_inside(which, x), level.lanes, border.lanes)};
+      };
+      const Floats level = places_[x / kLanes].between({tap(0), tap(1), tap(2), tap(3)});
+      hn::StoreU(quantise(level, max_of(component)), Lanes32(), strip_.at(index, x));
     }
   }
 
   LevelStrip<kStripWidth> strip_;
-  std::array<Warp::Place<Floats>, kStripWidth / kLanes> places_{};
+  Places places_{};
+  TapWords taps_;
   const Job<Warp>& job_;
   const Warp& step_;
 };
