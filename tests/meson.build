@@ -177,5 +177,13 @@ test('demo', find_program('scripts/demo'), args: files('../tools/demo'), kwargs:
 test('C++ example', examples, args: ['cpp', embed], kwargs: plugin_tests)
 if gst_dep.get_variable('prefix') == '/usr'
   test('Python example', examples, args: ['python', files('../docs/examples/embed.py')], kwargs: plugin_tests)
-  test('resizing as Pillow does', find_program('/usr/bin/python3'), args: files('scripts/pillow_oracle.py'), kwargs: plugin_tests)
+  oracles = {
+    'resizing as Pillow does': 'pillow',
+    'lenses as in OpenCV': 'opencv',
+    'tables as in OpenColorIO': 'opencolorio',
+  }
+  foreach name, oracle : oracles
+    script = files('scripts' / oracle + '_oracle.py')
+    test(name, find_program('/usr/bin/python3'), args: ['-B', script], kwargs: plugin_tests)
+  endforeach
 endif

@@ -1,13 +1,12 @@
 #!/usr/bin/python3
 """Compare cudavideoconvert's RGB resizes with Pillow's.
 
-Needs gst-launch-1.0, and the plugin on GST_PLUGIN_PATH. Usage: pillow_oracle.py [cpu|cuda]
+Usage: pillow_oracle.py [cpu|cuda]
 """
 
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
+
+from oracle import is_under, through
 
 try:
     import numpy as np
@@ -37,22 +36,16 @@ def row_stride(width: int) -> int:
 
 
 def resize_with_element(
-    picture: npt.NDArray[np.uint8], size: Size, method: str, backend: str
+    picture: npt.NDArray[np.uint8], size: Size, method: str
 ) -> npt.NDArray[np.uint8]:
     height, width, _ = picture.shape
     rows = np.zeros((height, row_stride(width)), np.uint8)
     rows[:, : 3 * width] = picture.reshape(height, -1)
-    pipeline = (
-        f"filesrc location=in.rgb ! rawvideoparse format=rgb width={width} height={height}"
-        f" ! cudavideoconvert backend={backend} method={method} add-borders=false"
-        f" ! video/x-raw,format=RGB,width={size[0]},height={size[1]} ! filesink location=out.rgb"
+    element = (
+        f"cudavideoconvert method={method} add-borders=false"
+        f" ! video/x-raw,format=RGB,width={size[0]},height={size[1]}"
     )
-    with tempfile.TemporaryDirectory() as directory:
-        Path(directory, "in.rgb").write_bytes(rows.tobytes())
-        subprocess.run(
-            ["gst-launch-1.0", "-q", *pipeline.split()], cwd=directory, check=True, timeout=120
-        )
-        resized = np.frombuffer(Path(directory, "out.rgb").read_bytes(), np.uint8)
+    resized = np.frombuffer(through(rows.tobytes(), "rgb", (width, height), element), np.uint8)
     padded = resized.reshape(size[1], row_stride(size[0]))
     return padded[:, : 3 * size[0]].reshape(size[1], size[0], 3)
 
@@ -70,20 +63,15 @@ def resize_with_pillow(
 
 
 def main() -> int:
-    backend = sys.argv[1] if len(sys.argv) > 1 else "cpu"
     random = np.random.default_rng(1)
     failures = 0
     for (width, height), size in RESIZES:
         picture = random.integers(0, 256, (height, width, 3), dtype=np.uint8)
         for method in METHODS:
-            ours = resize_with_element(picture, size, method, backend)
+            ours = resize_with_element(picture, size, method)
             worst = float(np.abs(ours - resize_with_pillow(picture, size, method)).max())
-            passed = worst < 1
-            failures += not passed
-            print(
-                f"{'ok' if passed else 'FAILED'}: {width}x{height} to {size[0]}x{size[1]}"
-                f" by {method} is at most {worst:.3f} levels from Pillow's"
-            )
+            case = f"{width}x{height} to {size[0]}x{size[1]} by {method}"
+            failures += not is_under(1, worst, "levels", case)
     return 1 if failures else 0
 
 
