@@ -44,8 +44,9 @@ GST_END_TEST
 GST_START_TEST(each_property_starts_at_its_default_and_is_in_the_manual) {
   const char* root = g_getenv("CUDAFILTERS_SOURCE_DIR");
   std::ostringstream manual;
-  manual << std::ifstream(std::string(root != nullptr ? root : SOURCE_DIR) + "/docs/elements.md")
-                .rdbuf();
+  for (const char* page : {"/docs/elements.md", "/docs/camera.md"}) {
+    manual << std::ifstream(std::string(root != nullptr ? root : SOURCE_DIR) + page).rdbuf();
+  }
   for (const char* name : kElements) {
     const ObjectPtr<GstElement> element = make(name);
     guint count = 0;
