@@ -130,6 +130,15 @@ class TileBlurrer {
                     samples.width * component.step);
       }
     }
+    // The last pair has room for a pixel too many, which the writers make a copy of the last.
+    if (step_.stored.arrangement == Arrangement::pairs && tile_.right() % 2 == 1) {
+      const Component& luma = step_.stored[0];
+      const int bytes = step_.stored[1].step / 2;
+      for (int row = tile_.y; row < tile_.bottom(); ++row) {
+        std::uint8_t* last = job_.out[0].at(((tile_.right() - 1) * bytes) + (luma.bit / 8), row);
+        std::memcpy(last + bytes, last, bytes / 2);
+      }
+    }
   }
 
   void make_component(int index) {

@@ -202,6 +202,18 @@ TEST_P(Blur, TheRegionHasTheBytesOfAllAndTheRestThoseOfTheInput) {
   }
 }
 
+TEST_P(Blur, TheSpareLumaOfAnOddRowRepeatsTheLastOutsideTheRegionToo) {
+  const Bytes row{1, 2, 3, 4, 5, 6, 7, 8};
+  for (const auto& [format, expected] : {std::pair{"YUY2", Bytes{1, 2, 3, 4, 5, 6, 5, 8}},
+                                         std::pair{"UYVY", Bytes{1, 2, 3, 4, 5, 6, 7, 6}}}) {
+    const Harness harness(with_backend("cudablur region=outside boxes=0,0,3,1"));
+    harness.set_input(Spec{format, 3, 1});
+    const Buffer out = harness.pass(Buffer(gst_buffer_new_memdup(row.data(), row.size())));
+    const Mapped mapped(out.get(), GST_MAP_READ);
+    EXPECT_EQ(Bytes(mapped.bytes().begin(), mapped.bytes().end()), expected) << format;
+  }
+}
+
 TEST_P(Blur, AChromaSampleIsInTheRegionIfAnyOfItsPixelsIs) {
   const Image in({"I420", 8, 2});
   const std::string line = "cudablur mode=fill boxes=\"1,0,3,2;7,1,1,1\" region=";
