@@ -105,10 +105,21 @@ __device__ __forceinline__ void quantise_colour(const PixelMap& step, const Floa
   quantise_component<Columns, Rows>(step, 2, patch, levels);
 }
 
+template <class Functions, class Visitor>
+__device__ __forceinline__ void with_one_of(const ColourFunction& function,
+                                            const Visitor& visitor) {
+  if constexpr (Functions::kFirst + 1 < Functions::kEnd) {
+    with_function<Functions::kFirst, Functions::kEnd>(function, visitor);
+  } else if (function.index() == Functions::kFirst) {
+    // Here a pointer that may be null would make nvcc copy all the arguments to the stack.
+    visitor(*std::get_if<Functions::kFirst>(&function));
+  }
+}
+
 template <class Functions>
 __device__ __forceinline__ void map_apart(const PixelMap& step, FloatPatch& patch,
                                           LevelPatch& levels) {
-  with_function<Functions::kFirst, Functions::kEnd>(step.function, [&](const auto& function) {
+  with_one_of<Functions>(step.function, [&](const auto& function) {
 #pragma unroll
     for (int index = 0; index < kPatchWidth * kPatchHeight; ++index) {
       const int row = index / kPatchWidth;
@@ -139,7 +150,7 @@ __device__ __forceinline__ void map_together(const PixelMap& step, bool cosited,
   } else if (step.reads_colour && step.in[1].shift_x == 2) {
     spread_across<2>(step, x, patch);
   }
-  with_function<Functions::kFirst, Functions::kEnd>(step.function, [&](const auto& function) {
+  with_one_of<Functions>(step.function, [&](const auto& function) {
 #pragma unroll
     for (int index = 0; index < kPatchWidth * kPatchHeight; ++index) {
       float& first = patch[0][index / kPatchWidth][index % kPatchWidth];

@@ -94,6 +94,10 @@ struct WithinPixels {
     fix(step.out.arrangement, Arrangement::pixels);
     fix(step.out.components[0].step, 4);
     fix(step.out.components[1].shift_x, 0);
+    for (int index = 0; index < 3; ++index) {
+      fix(step.out.components[index].max, 255U);
+      fix(step.out.components[index].plane, 0);
+    }
   }
 };
 
@@ -104,7 +108,7 @@ __global__ __launch_bounds__(
     std::min(Blocks, kMostResidentThreads /
                          (kWarps * kWarpSize))) void map_pixels(const __grid_constant__ Arguments
                                                                     arguments) {
-  with_shape<Shape>(arguments, [](const Arguments& settled) {
+  with_shape<Shape>(arguments, [](const Arguments& settled) __attribute__((always_inline)) {
     patches::map_patch<Group, !std::is_same_v<Shape, AnyShape>>(settled);
   });
 }
@@ -133,7 +137,8 @@ auto all_kernels() {
                     kernel_for<ToNv12<WideLayout::pairs>>(),
                     kernel_for<ToNv12<WideLayout::deep_semi_planar>>(),
                     kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv>>(),
-                    kernel_for<WithinPixels, AllButMatrices, 8>(),
+                    kernel_for<WithinPixels, Only<BalanceRgb>, 10>(),
+                    kernel_for<WithinPixels, Only<Lookup>, 7>(),
                     kernel_for<AnyShape, Matrices, 10>(),
                     kernel_for<AnyShape, AllButMatrices, 6>()};
 }
