@@ -60,10 +60,8 @@ class MosaicRows {
     const auto [even_gain, odd_gain] = step.gains[y & 1];
     float* const even = half_row(y, 0);
     float* const odd = half_row(y, 1);
-    const std::uint8_t* coming = job_.in[0].at(0, std::clamp(y + 2, 0, step.height - 1));
     int x = 0;
     for (; step.in[0].step == 1 && x + (2 * kLanes) <= step.width; x += 2 * kLanes) {
-      __builtin_prefetch(coming + x);
       const Vector pairs = load_words<2>(row + x);
       step.normalised(Floats::of(hn::And(pairs, splat(0xff))), even_gain).store(even + (x / 2));
       step.normalised(Floats::of(hn::ShiftRight<8>(pairs)), odd_gain).store(odd + (x / 2));
