@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gst/base/bayer_caps.hpp"
 #include "gst/memory/frame_memory.hpp"
 
 namespace cudafilters {
@@ -50,6 +51,11 @@ gboolean set_config(GstBufferPool* pool, GstStructure* config) {
   if (max_buffers == 0 || max_buffers >= kMinBuffers) {
     gst_structure_set(config, "min-buffers", G_TYPE_UINT, std::max(min_buffers, kMinBuffers),
                       nullptr);
+  }
+  // A video meta cannot describe Bayer, and videotestsrc fails to map a frame that has one.
+  if (caps != nullptr &&
+      gst_structure_has_name(gst_caps_get_structure(caps, 0), kBayerMediaType) != FALSE) {
+    gst_structure_remove_field(config, "options");
   }
   gst_buffer_pool_config_set_allocator(config, self_of(pool)->allocator, &params);
   return parent_class()->set_config(pool, config);

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/filter_test.hpp"
+#include "tests/support/pipeline.hpp"
 #include "tests/support/properties.hpp"
 #include "tests/support/reference_demosaic.hpp"
 
@@ -207,6 +208,22 @@ TEST_P(Demosaic, AFlatColourStaysFlatUpToTheEdges) {
             << method << ' ' << pattern;
       }
     }
+  }
+}
+
+TEST_P(Demosaic, AStockSourceDrawsIntoOurPool) {
+  for (const std::string pattern : kPatterns) {
+    Pipeline pipeline(with_backend(
+        "videotestsrc num-buffers=3 pattern=solid-color foreground-color=0xffc9610d ! "
+        "video/x-bayer,width=66,height=10,format=" +
+        pattern + " ! cudademosaic ! appsink name=appsink"));
+    const std::vector<Sample> samples = pipeline.collect();
+    ASSERT_EQ(samples.size(), 3U) << pipeline.error_text();
+    const Image out = read_buffer(gst_sample_get_buffer(samples[2].get()), {"RGBx", 66, 10});
+    EXPECT_THAT(out.components[0].words, Each(0xc9)) << pattern;
+    EXPECT_THAT(out.components[1].words, Each(0x61)) << pattern;
+    EXPECT_THAT(out.components[2].words, Each(0x0d)) << pattern;
+    EXPECT_EQ(pipeline.total_stats().staged, 0U);
   }
 }
 
