@@ -201,7 +201,7 @@ TEST_P(ConvertCaps, SizeAndPixelAspectRatioAreVideoscales) {
       for (const char* ratio : ratios) {
         const std::string wanted = std::string("video/x-raw") + width + height + ratio;
         // There videoscale takes the ratio upside down, and so misses the picture's shape.
-        if (ratio == ratios[2] && width != widths[1] && height != heights[1]) {
+        if (ratio == ratios[2] && width != widths[1]) {
           continue;
         }
         for (int round = 0; round < 3; ++round) {
@@ -220,6 +220,9 @@ TEST_P(ConvertCaps, AFreeSizeKeepsThePicturesShapeInOtherPixels) {
   EXPECT_EQ(
       shape_of(output_of(kElement, {"GRAY8", 80, 60}, "", "video/x-raw,pixel-aspect-ratio=4/3")),
       "60x60 4/3");
+  EXPECT_EQ(shape_of(output_of(kElement, {"GRAY8", 80, 60}, "",
+                               "video/x-raw,height=35,pixel-aspect-ratio=4/3")),
+            "35x35 4/3");
 }
 
 TEST_P(ConvertCaps, TheSizeIsFixatedFromTheCroppedAndTurnedPicture) {

@@ -213,10 +213,10 @@ TEST_P(Demosaic, AFlatColourStaysFlatUpToTheEdges) {
 
 TEST_P(Demosaic, AStockSourceDrawsIntoOurPool) {
   for (const std::string pattern : kPatterns) {
-    Pipeline pipeline(with_backend(
-        "videotestsrc num-buffers=3 pattern=solid-color foreground-color=0xffc9610d ! "
-        "video/x-bayer,width=66,height=10,format=" +
-        pattern + " ! cudademosaic ! appsink name=appsink"));
+    Pipeline pipeline(
+        with_backend("videotestsrc num-buffers=3 pattern=solid-color foreground-color=0xffc9610d ! "
+                     "video/x-bayer,width=66,height=10,format=" +
+                     pattern + " ! cudademosaic ! appsink name=appsink"));
     const std::vector<Sample> samples = pipeline.collect();
     ASSERT_EQ(samples.size(), 3U) << pipeline.error_text();
     const Image out = read_buffer(gst_sample_get_buffer(samples[2].get()), {"RGBx", 66, 10});
