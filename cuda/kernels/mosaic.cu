@@ -62,7 +62,7 @@ __device__ __forceinline__ void for_each_colour_sample(const Function& function)
 }
 
 struct Arguments {
-  bool aligned;
+  bool aligned = false;
   Job<Mosaic> job;
 };
 

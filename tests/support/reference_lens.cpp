@@ -48,7 +48,8 @@ struct Sites {
 };
 
 double bilinear(const ExactComponent& in, double border, double x, double y) {
-  if (!(x > -1 && x < in.width && y > -1 && y < in.height)) {
+  const bool touches_picture = x > -1 && x < in.width && y > -1 && y < in.height;
+  if (!touches_picture) {
     return border;
   }
   const auto tap = [&](int column, int row) {

@@ -454,11 +454,11 @@ TEST_P(BlurPrivacy, FixedBoxesCountTowardsTheLimit) {
 TEST_P(BlurPrivacy, AFaceStaysCoveredWhateverOurElementsDidToItUpstream) {
   constexpr int kBackground = 100;
   constexpr int kFace = 255;
+  const std::string enlarged = "video/x-raw,width=101,height=90";
   std::vector<std::string> upstreams{
       "cudavflip",
       "cudavideoconvert left=13 top=9 right=3 bottom=2",
-      "cudavideoconvert left=5 top=11 video-direction=90l method=bilinear"
-      " ! video/x-raw,width=101,height=90",
+      "cudavideoconvert left=5 top=11 video-direction=90l method=bilinear ! " + enlarged,
       "cudalens intrinsics=\"52,50,30.7,24.2\" distortion=\"-0.1,0.02,0.002,0\" zoom=0.8",
       "cudalens intrinsics=\"52,50,30.7,24.2\" distortion=\"0.5,0,0,0\"",
       "cudalens intrinsics=\"52,50,30.7,24.2\" model=fisheye zoom=0.5"};
