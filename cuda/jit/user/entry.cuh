@@ -120,7 +120,7 @@ extern "C" __global__ __launch_bounds__(
   // Past the edge a thread repeats the edge's pixel, so the mean of a cut chroma block is right.
   const Frame in(args);
   const Params params{args.time, args.frame, args.values};
-  cudafilters::Array<float4, kRows> levels;
+  cudafilters::Array<float4, kRows> levels;  // NOLINT(*-member-init): the loop fills it
 #pragma unroll
   for (int row = 0; row < kRows; ++row) {
     levels[row] = user::to_levels(

@@ -24,8 +24,8 @@ __device__ __forceinline__ unsigned level_at(const Arguments& args, int x, int y
   if constexpr (word_bytes(kLayout) == 4) {
     return read_level<unsigned>(kLayout, kComponent, row, x);
   } else if constexpr (word_bytes(kLayout) == 2) {
-    return read_level<unsigned short>(kLayout, kComponent, row,
-                                      x >> kComponent.shift_x);  // NOLINT(*-int)
+    // NOLINTNEXTLINE(*-int): NVRTC has no <cstdint>.
+    return read_level<unsigned short>(kLayout, kComponent, row, x >> kComponent.shift_x);
   } else {
     return read_level(kLayout, kComponent, row, x >> kComponent.shift_x);
   }
