@@ -9,6 +9,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/blur.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -19,7 +20,7 @@ HWY_BEFORE_NAMESPACE();
 namespace cudafilters::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr int kTileWidth = 256;
+constexpr int kTileWidth = 512;
 constexpr int kTileHeight = 32;
 /// With room for the vectors that overshoot.
 constexpr int kLevelPitch = kTileWidth + (4 * kLanes);
@@ -46,6 +47,12 @@ struct Batch {
     return of([&](int index) HWY_ATTR { return vectors[index] * factor; });
   }
 };
+
+Batch plus_exact_product(const Batch& sum, const Batch& value, float factor) {
+  return Batch::of([&](int index) HWY_ATTR {
+    return plus_exact_product(sum.vectors[index], value.vectors[index], factor);
+  });
+}
 
 /// Of a tile's row with all that it needs on both sides.
 int source_pitch(const Blur& step) {
@@ -151,8 +158,10 @@ class TileBlurrer {
       std::fill_n(levels_of(index, 0), kTileLevels, step_.fill[index] << step_.shift);
     } else if (step_.mode == BlurMode::pixelate) {
       pixelate(index, samples);
+    } else if (step_.max == 255) {
+      convolve<true>(index, samples);
     } else {
-      convolve(index, samples);
+      convolve<false>(index, samples);
     }
     if (step_.region.rows >= 0) {
       keep_the_rest(index, samples);
@@ -177,33 +186,43 @@ class TileBlurrer {
     }
   }
 
-  /// Gives `source_` these samples, less the middle level, and 0 for those outside the picture.
-  void read_around(const Component& component, Span columns, Span rows) {
+  /// Gives a row of `source_` these samples, less the middle level, and 0 outside the picture.
+  void read_centred(const Component& component, Span columns, int row, float* start) const {
     const Span inside = columns.within({0, component.columns(step_.width)});
     const Floats middle = Floats::all(step_.middle);
-    for (int row = rows.begin; row < rows.end; ++row) {
-      float* const start = source_ + ((row - rows.begin) * pitch_);
-      float* end = start;
-      if (row >= 0 && row < component.rows(step_.height)) {
-        float* const first = std::fill_n(start, inside.begin - columns.begin, 0.0F);
-        read(component, inside, row, first);
-        end = first + inside.size();
-        Floats::all(0).store(end);
-        for (float* at = first; at < end; at += kLanes) {
-          (Floats::load(at) - middle).store(at);
-        }
+    float* end = start;
+    if (row >= 0 && row < component.rows(step_.height)) {
+      float* const first = std::fill_n(start, inside.begin - columns.begin, 0.0F);
+      read(component, inside, row, first);
+      end = first + inside.size();
+      Floats::all(0).store(end);
+      for (float* at = first; at < end; at += kLanes) {
+        (Floats::load(at) - middle).store(at);
       }
-      std::fill(end, start + pitch_, 0.0F);
+    }
+    std::fill(end, start + pitch_, 0.0F);
+  }
+
+  /// A tile's rows are too short for the processor to see the next one coming.
+  void prefetch(const Component& component, const Rect& samples, int row) const {
+    if (row < component.rows(step_.height)) {
+      const std::uint8_t* bytes = job_.in[component.plane].at(samples.x * component.step, row);
+      for (int byte = 0; byte < samples.width * component.step; byte += 64) {
+        hwy::Prefetch(bytes + byte);
+      }
     }
   }
 
+  template <bool Bytes>
   HWY_NOINLINE HWY_FLATTEN void convolve(int index, const Rect samples) {
     const Blur step = step_;
     const Component component = step.component(index);
     const auto [across, down] = step.kernels_for(component);
     const int reach = down.radius * step.fields;
     const Span columns{samples.x - across.radius, samples.right() + across.radius};
-    read_around(component, columns, {samples.y - reach, samples.bottom() + reach});
+    for (int row = 0; row < 2 * reach; ++row) {
+      read_centred(component, columns, samples.y - reach + row, source_ + (row * pitch_));
+    }
     std::array<float, kTileWidth> scales{};
     std::copy_n(step.tables + across.scales + samples.x, samples.width, scales.begin());
 
@@ -211,10 +230,14 @@ class TileBlurrer {
     const std::ptrdiff_t field_pitch = pitch_ * step.fields;
     float* const line = line_;
     for (int row = 0; row < samples.height; ++row) {
+      // Only now, so that the rows in use stay in the nearest cache.
+      read_centred(component, columns, samples.y + row + reach,
+                   source_ + ((row + (2 * reach)) * pitch_));
+      prefetch(component, samples, samples.y + row + reach + 1);
       const float* const source = source_ + ((row + reach) * pitch_);
       const Floats scale = Floats::all(step.tables[down.scales + samples.y + row]);
       for (int x = 0; x < columns.size(); x += Batch::kSamples) {
-        const auto [sums] = step.sums<1, Batch>(
+        const auto [sums] = step.sums<1, Batch, Bytes>(
             down, [&](int tap) HWY_ATTR { return Batch::load(source + x + (tap * field_pitch)); });
         for (int vector = 0; vector < Batch::kVectors; ++vector) {
           (sums.vectors[vector] * scale).store(line + x + (vector * kLanes));

@@ -66,6 +66,10 @@ inline Floats square_root(const Floats& value) {
   return {hn::Sqrt(value.lanes)};
 }
 
+inline Floats plus_exact_product(const Floats& sum, const Floats& value, float factor) {
+  return {hn::MulAdd(value.lanes, Floats::all(factor).lanes, sum.lanes)};
+}
+
 inline Floats exponent_of(const Floats& value) {
   return Floats::of(hn::ShiftRight<kMantissaBits>(hn::BitCast(Lanes32(), value.lanes))) +
          -float{kExponentBias};

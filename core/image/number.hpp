@@ -41,6 +41,15 @@ CUDAFILTERS_ARITHMETIC Number square_root(Number value) {
   return std::sqrt(value);
 }
 
+/// `sum + value * factor`, where that product needs no rounding. So it may be fused, or not.
+CUDAFILTERS_ARITHMETIC float plus_exact_product(float sum, float value, float factor) {
+#ifdef __CUDACC__
+  return std::fma(value, factor, sum);
+#else
+  return sum + (value * factor);
+#endif
+}
+
 template <class Number>
 CUDAFILTERS_ARITHMETIC Number clamped(const Number& value, float low, float high) {
   return lesser(greater(value, constant<Number>(low)), constant<Number>(high));

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "core/ops/operations.hpp"
@@ -7,8 +8,15 @@
 namespace cudafilters {
 namespace {
 
+double with_significant_bits(double value, int bits) {
+  int exponent = 0;
+  const double mantissa = std::frexp(value, &exponent);
+  return std::ldexp(std::round(std::ldexp(mantissa, bits)), exponent - bits);
+}
+
 /// For an axis of `size` samples, whose fields are each filtered by themselves.
-Blur::Kernel append_kernel(double sigma, int size, int fields, std::vector<float>& tables) {
+Blur::Kernel append_kernel(double sigma, int size, int fields, int bits,
+                           std::vector<float>& tables) {
   sigma /= fields;
   const int radius = static_cast<int>(std::ceil(3 * sigma));
   const int start = static_cast<int>(tables.size());
@@ -17,7 +25,7 @@ Blur::Kernel append_kernel(double sigma, int size, int fields, std::vector<float
   for (int distance = 1; distance <= radius; ++distance) {
     const double weight = std::exp(-0.5 * std::pow(distance / sigma, 2));
     // Not so small that a product is subnormal, which a CPU takes a hundred times as long over.
-    tables.push_back(weight > 1e-12 ? static_cast<float>(weight) : 0);
+    tables.push_back(weight > 1e-12 ? static_cast<float>(with_significant_bits(weight, bits)) : 0);
     side.push_back(side.back() + tables.back());
   }
   const int scales = start + std::max(radius, Blur::kNearRadius) + 1;
@@ -27,14 +35,17 @@ Blur::Kernel append_kernel(double sigma, int size, int fields, std::vector<float
                        side[std::min((size - 1 - sample) / fields, radius)];
     tables.push_back(static_cast<float>(1 / sum));
   }
+  tables.resize(tables.size() + Blur::kSpareScales);
   return {radius, start, scales};
 }
 
 Blur::Kernels append_kernels(const Blur& step, const Component& component, double sigma,
                              std::vector<float>& tables) {
-  return {append_kernel(sigma / (1 << component.shift_x), component.columns(step.width), 1, tables),
+  const int bits = step.max == 255 ? Blur::kByteWeightBits : std::numeric_limits<float>::digits;
+  return {append_kernel(sigma / (1 << component.shift_x), component.columns(step.width), 1, bits,
+                        tables),
           append_kernel(sigma / (1 << component.shift_y), component.rows(step.height), step.fields,
-                        tables)};
+                        bits, tables)};
 }
 
 Layout in_whole_words(Format format) {

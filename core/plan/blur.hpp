@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "core/image/layout.hpp"
+#include "core/image/number.hpp"
 #include "core/plan/job.hpp"
 #include "core/plan/region_mask.hpp"
 
@@ -19,7 +20,12 @@ struct Blur {
   static constexpr int kMostRadius = 192;
   /// A shorter kernel has weights of 0 up to here, so one unrolled loop can stand for them all.
   static constexpr int kNearRadius = 6;
+  /// So many scales past the picture's edge can be read.
+  static constexpr int kSpareScales = 16;
   static constexpr int kLargestBlock = 256;
+  /// The weights for bytes have this many significant bits. The sum of two bytes has 9, so a float
+  /// holds their product exactly.
+  static constexpr int kByteWeightBits = 15;
 
   /// A Gaussian along one axis.
   struct Kernel {
@@ -79,12 +85,14 @@ struct Blur {
   }
 
   /// The Gaussian's sums for samples 0 to `Count - 1`, which share what `load(sample)` gives. It
-  /// goes from the outside in, so that the small terms are not lost.
-  template <int Count, class Number, class Load>
+  /// goes from the outside in, so that the small terms are not lost. `Bytes` promises that
+  /// the samples are whole numbers of 8 bits, which only saves time.
+  template <int Count, class Number, bool Bytes = false, class Load>
   [[nodiscard]] CUDAFILTERS_ARITHMETIC std::array<Number, Count> sums(const Kernel& kernel,
                                                                       const Load& load) const {
     const float* weights = tables + kernel.weights;
     std::array<Number, Count> sum{};
+    sum.fill(Number{} * -1.0F);  // Only a negative zero lets a compiler drop the first addition.
     std::array<Number, Count> before{};
     std::array<Number, Count> after{};
     CUDAFILTERS_UNROLL
@@ -105,8 +113,12 @@ struct Blur {
         const float weight = weights[distance];
         CUDAFILTERS_UNROLL
         for (int at = 0; at < Count; ++at) {
-          sum[at] = sum[at] +
-                    ((before[(at + turn) % Count] + after[(at + Count - turn) % Count]) * weight);
+          const Number pair = before[(at + turn) % Count] + after[(at + Count - turn) % Count];
+          if constexpr (Bytes) {
+            sum[at] = plus_exact_product(sum[at], pair, weight);
+          } else {
+            sum[at] = sum[at] + (pair * weight);
+          }
         }
       }
     }

@@ -57,7 +57,7 @@ class TileFilter {
       const int x = samples_.x - across.radius + column;
       std::array<float, kRun> sums{};
       if (Span{0, columns_}.contains(x) && first < samples_.height) {
-        sums = step_.sums<kRun, float>(down, [&](int at) {
+        sums = step_.sums<kRun, float, Bytes>(down, [&](int at) {
           const int y = samples_.y + first + (at * step_.fields);
           return Span{0, rows_}.contains(y) ? centred<Bytes>(x, y) : 0.0F;
         });

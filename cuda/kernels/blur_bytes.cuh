@@ -14,6 +14,7 @@ namespace cudafilters::cuda::blur_bytes {
 constexpr int kThreads = 128;
 /// A thread filters this many samples at once, since they share most of their taps.
 constexpr int kRun = 8;
+static_assert(2 * kRun <= Blur::kSpareScales);
 constexpr int kWindow = kRun + (2 * Blur::kNearRadius);
 
 /// The sizes of a block's work, in texels.
@@ -77,10 +78,11 @@ class Tile {
     const int bytes = (kWidth + (2 * tiling_.margin())) * Step;
 #pragma unroll 1
     for (int byte = 4 * static_cast<int>(threadIdx.x); byte < bytes; byte += 4 * kThreads) {
+      const float* scales = step_.tables + (down_.scales + top_);
       const auto sums = column_sums(((left_ - tiling_.margin()) * Step) + byte);
 #pragma unroll
       for (int row = 0; row < kRun; ++row) {
-        const float scale = __ldg(step_.tables + (down_.scales + min(y_of(row), rows_ - 1)));
+        const float scale = __ldg(scales + (row * step_.fields));
 #pragma unroll
         for (int lane = 0; lane < kLanes; ++lane) {
           const unsigned at = static_cast<unsigned>(byte + lane);
@@ -95,7 +97,7 @@ class Tile {
     const int x = left_ + first;
     const Input own = read_run(x, y_of(row));
     Texels texels = own.texels;
-#pragma unroll 1
+#pragma unroll(Near ? kColours : 1)
     for (int colour = 0; colour < kColours && bits != 0; ++colour) {
       const int byte = first_colour_ + colour;
       const auto levels = filter_along(line(colour, row) + tiling_.margin() + first, own, byte);
@@ -188,36 +190,29 @@ class Tile {
           window[at] = any_word(byte, y_of(at - Blur::kNearRadius));
         }
       }
-      return step_.sums<kRun, Lanes>(down_,
-                                     [&](int at) { return lanes(window[at + Blur::kNearRadius]); });
+      return step_.sums<kRun, Lanes, true>(
+          down_, [&](int at) { return lanes(window[at + Blur::kNearRadius]); });
     } else {
-      return step_.sums<kRun, Lanes>(down_,
-                                     [&](int at) { return lanes(any_word(byte, y_of(at))); });
+      return step_.sums<kRun, Lanes, true>(down_,
+                                           [&](int at) { return lanes(any_word(byte, y_of(at))); });
     }
   }
 
   [[nodiscard]] __device__ __forceinline__ Input read_run(int x, int y) const {
     Run<Step, kRun> bytes;
     Input run{};
-    const auto read_scales = [&](int last) {
-#pragma unroll
-      for (int at = 0; at < kRun; ++at) {
-        run.scales[at] = __ldg(step_.tables + (across_.scales + x) + min(at, last));
-      }
-    };
     constexpr int kWords = kRun * Step / 4;
     if (x + kRun <= columns_) {
       bytes.template load<4>(in_, x, y);
-      read_scales(kRun - 1);
     } else {
 #pragma unroll
       for (int word = 0; word < kWords; ++word) {
         bytes.words[word] = any_word((x * Step) + (4 * word), y);
       }
-      read_scales(columns_ - 1 - x);
     }
 #pragma unroll
     for (int at = 0; at < kRun; ++at) {
+      run.scales[at] = __ldg(step_.tables + (across_.scales + x) + at);
       const int first = at * Step;
       const int last = first + Step - 1;
       run.texels[at] =

@@ -42,6 +42,10 @@ struct Floats {
   __device__ __forceinline__ Floats operator*(float factor) const {
     return from([&](int index) { return lanes[index] * factor; });
   }
+  friend __device__ __forceinline__ Floats plus_exact_product(const Floats& sum,
+                                                              const Floats& value, float factor) {
+    return from([&](int index) { return plus_exact_product(sum[index], value[index], factor); });
+  }
 };
 
 /// Levels with `kBias` still in them.
