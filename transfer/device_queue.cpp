@@ -1,5 +1,6 @@
 #include "transfer/device_queue.hpp"
 
+#include <chrono>
 #include <utility>
 
 #include "transfer/submission.hpp"
@@ -9,6 +10,8 @@ namespace {
 
 /// One frame downloading and one uploading, while a third is being queued, keep the bus full.
 constexpr std::size_t kMaxFramesInFlight = 2;
+/// Longer than the largest usual frame is on the bus, and shorter than a fast camera's gaps.
+constexpr std::chrono::milliseconds kRest{5};
 
 }  // namespace
 
@@ -29,7 +32,7 @@ DeviceQueue::~DeviceQueue() {
 Receipt DeviceQueue::run(const Operation& operation, const Endpoint& in, const Endpoint& out,
                          cpu::Workers& workers, int threads) {
   residence_->device().throw_if_failed();
-  Receipt receipt = Submission(*this, operation, in, out, workers, threads).run();
+  Receipt receipt = Submission(*this, operation, in, out, workers, threads).run(next_pace());
   try {
     retire();  // Afterwards, when the GPU has something to do meanwhile.
   } catch (const Error&) {
@@ -38,7 +41,14 @@ Receipt DeviceQueue::run(const Operation& operation, const Endpoint& in, const E
     }
     throw;
   }
+  last_return_ = Timer::real().now();
   return receipt;
+}
+
+Pace DeviceQueue::next_pace() {
+  const bool rested =
+      alternates_pace ? frames_++ % 4 >= 2 : Timer::real().now() - last_return_ > kRest;
+  return rested ? Pace::rested : Pace::busy;
 }
 
 void DeviceQueue::finish() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -26,6 +27,9 @@ struct Receipt {
 /// One thread at a time uses it. After a failure, every call throws that failure again.
 class DeviceQueue {
  public:
+  /// Lets tests, which link this code in, take two frames at each pace whatever the clock says.
+  static inline std::atomic<bool> alternates_pace = false;
+
   DeviceQueue(std::shared_ptr<Device> device, std::shared_ptr<Traffic> traffic);
   DeviceQueue(const DeviceQueue&) = delete;
   DeviceQueue& operator=(const DeviceQueue&) = delete;
@@ -57,6 +61,7 @@ class DeviceQueue {
     std::shared_ptr<const void> code;
   };
 
+  Pace next_pace();
   void end_all_work() noexcept;
   void retire();
 
@@ -70,6 +75,8 @@ class DeviceQueue {
   StagingPages download_pages_;
   PlanMemory plan_memory_;
   std::deque<InFlight> in_flight_;
+  Timer::TimePoint last_return_;
+  unsigned frames_ = 0;
 };
 
 }  // namespace cudafilters

@@ -104,7 +104,8 @@ void Frame::make_host_current() {
       for (int plane = 0; plane < geometry.plane_count; ++plane) {
         const Extent& extent = geometry.planes[plane];
         residence_->download({plane, {0, 0, extent.row_bytes, extent.rows}},
-                             read_only(surface_.planes()), host_planes_, !pinned);
+                             read_only(surface_.planes()), host_planes_, !pinned,
+                             residence_->download_stream());
       }
       downloaded_ = residence_->fence(residence_->download_stream());
       host_current_ = true;

@@ -1,5 +1,7 @@
 #include "transfer/pacer.hpp"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -8,8 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// What Linux adds to a sleep: 50 µs of timer slack, and the wake-up.
-constexpr Timer::Duration kUsualOversleep = 80us;
+/// What the wake-up adds to a sleep.
+constexpr Timer::Duration kUsualOversleep = 25us;
 /// Bounds the delay when work becomes much quicker at once. A look this often costs 2% of a core.
 constexpr Timer::Duration kLongestSleep = 1ms;
 /// Covers the usual scatter of the end.
@@ -30,7 +32,12 @@ Timer::TimePoint Timer::now() const {
 }
 
 void Timer::sleep(Duration duration) {
+  // Linux may end a sleep as late as the thread's slack allows: 50 µs, which is half of a short
+  // wait.
+  const int slack = prctl(PR_GET_TIMERSLACK);
+  prctl(PR_SET_TIMERSLACK, 1UL);
   std::this_thread::sleep_for(duration);
+  prctl(PR_SET_TIMERSLACK, static_cast<unsigned long>(slack));
 }
 
 void Timer::yield() {
@@ -74,8 +81,12 @@ Pacer::Duration Pacer::poll(Timer::TimePoint queued, const std::function<bool()>
 
 Pacer::Duration Pacer::planned_alarm() const {
   const std::scoped_lock lock(mutex_);
-  return only_spins || late_in_a_row_ >= kMostLate ? Duration::zero()
-                                                   : std::ranges::min(best_alarms_);
+  if (only_spins || late_in_a_row_ >= kMostLate) {
+    return Duration::zero();
+  }
+  auto alarms = best_alarms_;
+  std::ranges::sort(alarms);
+  return alarms[kQuickestIgnored];
 }
 
 void Pacer::learn(Duration best_alarm, bool woke_late) {

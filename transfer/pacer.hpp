@@ -28,8 +28,8 @@ class Timer {
   virtual void yield();
 };
 
-/// Waits for one recurring kind of GPU work with little CPU time. It sleeps until just before the
-/// earliest that such work has lately ended, and then polls. CUDA's own waits either spin all the
+/// Waits for one recurring kind of GPU work with little CPU time. It sleeps until just before
+/// such work has lately ended, and then polls. CUDA's own waits either spin all the
 /// way, or wake 130 to 250 µs late. Any thread may use it.
 class Pacer {
  public:
@@ -45,11 +45,13 @@ class Pacer {
  private:
   using Duration = Timer::Duration;
 
-  /// About one wait in this many sleeps past the end.
   static constexpr std::size_t kRemembered = 8;
+  /// So about one wait in three sleeps a little past the end. Waking in time for the quickest would
+  /// leave nothing of a short wait to sleep through.
+  static constexpr std::size_t kQuickestIgnored = 2;
   /// After this many late wake-ups in a row, the past says nothing any more. The next wait polls
   /// from its start, and what it finds replaces all that was remembered.
-  static constexpr int kMostLate = 3;
+  static constexpr int kMostLate = 4;
 
   [[nodiscard]] Duration planned_alarm() const;
   /// Returns the last age at which the work was seen running.

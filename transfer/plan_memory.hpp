@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/plan/operation.hpp"
-#include "transfer/device.hpp"
+#include "transfer/residence.hpp"
 #include "transfer/staging.hpp"
 #include "transfer/surface.hpp"
 
@@ -15,16 +15,18 @@ namespace cudafilters {
 /// which change with every frame soon allocate nothing.
 class PlanMemory {
  public:
-  [[nodiscard]] bool holds(const Operation& operation) const { return operation.tables == tables_; }
+  [[nodiscard]] bool has_room_for(const Operation& operation) const;
   [[nodiscard]] Workspace workspace() const;
 
-  /// Returns when the tables are there. No queued work may be using the memory.
-  void load(Device& device, const Operation& operation, StreamHandle stream);
+  /// Queues the tables' upload, unless they are there. Earlier work on the memory must come before
+  /// that on the stream, and must have ended if there is no room.
+  void load(const Residence& residence, const Operation& operation, StreamHandle stream);
   void release();
 
  private:
   std::shared_ptr<const std::vector<float>> tables_;
   StagingPages table_pages_;
+  FencePtr table_pages_read_;
   Surface table_surface_;
   Surface scratch_surface_;
 };

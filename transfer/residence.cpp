@@ -21,16 +21,16 @@ FencePtr Residence::fence(StreamHandle stream) const {
                                                                : kernel_pacer_);
 }
 
-void Residence::upload(const Region& region, const ConstPlanes& from, const Planes& to,
-                       bool staged) const {
-  device_->upload(region.in(from), region.in(to), region.extent(), upload_stream());
+void Residence::upload(const Region& region, const ConstPlanes& from, const Planes& to, bool staged,
+                       StreamHandle stream) const {
+  device_->upload(region.in(from), region.in(to), region.extent(), stream);
   traffic_->uploaded += region.extent().bytes();
   traffic_->staged += staged ? region.extent().bytes() : 0;
 }
 
 void Residence::download(const Region& region, const ConstPlanes& from, const Planes& to,
-                         bool staged) const {
-  device_->download(region.in(from), region.in(to), region.extent(), download_stream());
+                         bool staged, StreamHandle stream) const {
+  device_->download(region.in(from), region.in(to), region.extent(), stream);
   traffic_->downloaded += region.extent().bytes();
   traffic_->staged += staged ? region.extent().bytes() : 0;
 }

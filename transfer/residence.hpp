@@ -40,8 +40,10 @@ class Residence {
 
   [[nodiscard]] FencePtr fence(StreamHandle stream) const;
   /// `staged` says that the CPU copies these bytes too, in our code or in the driver's.
-  void upload(const Region& region, const ConstPlanes& from, const Planes& to, bool staged) const;
-  void download(const Region& region, const ConstPlanes& from, const Planes& to, bool staged) const;
+  void upload(const Region& region, const ConstPlanes& from, const Planes& to, bool staged,
+              StreamHandle stream) const;
+  void download(const Region& region, const ConstPlanes& from, const Planes& to, bool staged,
+                StreamHandle stream) const;
 
   /// Counts a frame as resident if the budget allows.
   bool admit(const std::shared_ptr<Frame>& frame, std::size_t cost);

@@ -33,7 +33,7 @@ DeviceQueue::Submission::Submission(DeviceQueue& queue, const Operation& operati
       // The output's own stream puts us after its last reader and before its next.
       kernel_stream_(out.on_device ? out.stream : residence_.kernel_stream()) {}
 
-Receipt DeviceQueue::Submission::run() {
+Receipt DeviceQueue::Submission::run(Pace pace) {
   // Out here, so that a failure still holds the frames while it waits for the work on them.
   std::optional<Source> source;
   std::optional<Target> target;
@@ -41,8 +41,14 @@ Receipt DeviceQueue::Submission::run() {
     bind_workspace();
     source.emplace(bind_input());
     target.emplace(bind_output());
-    const std::vector<Band> bands = plan_bands(*source, *target);
-    Queued queued = queue_bands(*source, *target, bands);
+    if (cpu_copies(source->path) || cpu_copies(target->path)) {
+      pace = Pace::busy;  // The CPU's copies dwarf the calls, and bands hide the bus behind them.
+    }
+    const std::vector<Band> bands = plan_bands(*source, *target, pace);
+    const bool whole = pace == Pace::rested && uses_bus(*source, *target) &&
+                       bands.size() == operation_.passes.size();
+    Queued queued =
+        whole ? queue_whole(*source, *target, bands) : queue_bands(*source, *target, bands);
     unstage(*target, bands, queued);
     return hand_over(*source, *target, std::move(queued));
   } catch (const Error& error) {
@@ -59,13 +65,14 @@ void DeviceQueue::Submission::bind_workspace() {
   if (!operation_.tables) {
     return;
   }
-  if (!queue_.plan_memory_.holds(operation_)) {
-    queue_.finish();
-    queue_.plan_memory_.load(device_, operation_, residence_.upload_stream());
-  } else if (!queue_.in_flight_.empty() && queue_.in_flight_.back().stream != kernel_stream_) {
-    // Only on one stream do frames take turns with the scratch memory by themselves.
+  if (!queue_.in_flight_.empty() && queue_.in_flight_.back().stream != kernel_stream_) {
+    // Only on one stream do frames take turns with this memory by themselves.
     queue_.in_flight_.back().done->hold_back(device_, kernel_stream_);
   }
+  if (!queue_.plan_memory_.has_room_for(operation_)) {
+    queue_.finish();
+  }
+  queue_.plan_memory_.load(residence_, operation_, kernel_stream_);
 }
 
 DeviceQueue::Submission::Source DeviceQueue::Submission::bind_input() {
@@ -160,8 +167,8 @@ int DeviceQueue::Submission::Source::last_needed_by(const Band& band) const {
   return index;
 }
 
-std::vector<Band> DeviceQueue::Submission::plan_bands(const Source& source,
-                                                      const Target& target) const {
+std::vector<Band> DeviceQueue::Submission::plan_bands(const Source& source, const Target& target,
+                                                      Pace pace) const {
   std::vector<Band> bands;
   for (const Pass& pass : operation_.passes) {
     // An input that is still arriving is followed band for band, so a chain overlaps as one.
@@ -170,8 +177,7 @@ std::vector<Band> DeviceQueue::Submission::plan_bands(const Source& source,
     });
     int count = static_cast<int>(arriving);
     if (count <= 1) {
-      const bool transfers = source.slot != nullptr || target.downloads();
-      count = transfers ? transfer_band_count(operation_, pass) : 1;
+      count = uses_bus(source, target) ? transfer_band_count(operation_, pass, pace) : 1;
     }
     cut_pass(operation_, pass, count, bands);
   }
@@ -195,10 +201,10 @@ DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_bands(const Sourc
                     queue_.upload_pages_.planes());
   }
 
-  Queued queued;
+  Queued queued{.upload_stream = residence_.upload_stream()};
   int awaited = -1;
   // With nothing to overlap, all planes go in one launch.
-  const bool overlapping = source.slot != nullptr || target.downloads() || !source.arriving.empty();
+  const bool overlapping = uses_bus(source, target) || !source.arriving.empty();
   const std::size_t bands_a_launch = overlapping ? 1 : bands.size();
   for (std::size_t first = 0; first < bands.size(); first += bands_a_launch) {
     const Band& band = bands[first];
@@ -207,15 +213,17 @@ DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_bands(const Sourc
         if (staging) {
           staging->wait_for_next_region();
         }
-        residence_.upload(region, source.upload_from, source.on_device, cpu_copies(source.path));
+        residence_.upload(region, source.upload_from, source.on_device, cpu_copies(source.path),
+                          queued.upload_stream);
       }
-      queued.uploaded = residence_.fence(residence_.upload_stream());
+      queued.uploaded = residence_.fence(queued.upload_stream);
       queued.uploaded->hold_back(device_, kernel_stream_);
     } else if (const int needed = source.last_needed_by(band); needed > awaited) {
       source.arriving[needed].written->hold_back(device_, kernel_stream_);
       awaited = needed;
     }
-    launch(source, target, bands.subspan(first, bands_a_launch), queued);
+    launch(source, target, bands.subspan(first, bands_a_launch));
+    follow_launch(target, bands.subspan(first, bands_a_launch), queued);
   }
 
   if (target.downloads() && target.path != Path::staged) {
@@ -230,8 +238,43 @@ DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_bands(const Sourc
   return queued;
 }
 
+DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_whole(const Source& source,
+                                                                     const Target& target,
+                                                                     std::span<const Band> bands) {
+  if (source.slot != nullptr) {
+    for (const Band& band : bands) {
+      for (const Region& region : band.fetches) {
+        residence_.upload(region, source.upload_from, source.on_device, false, kernel_stream_);
+      }
+    }
+  } else if (!source.arriving.empty()) {
+    source.arriving.back().written->hold_back(device_, kernel_stream_);
+  }
+  launch(source, target, bands);
+  std::vector<Region> writes;
+  for (const Band& band : bands) {
+    writes.insert(writes.end(), band.writes.begin(), band.writes.end());
+  }
+  if (target.downloads()) {
+    for (const Region& region : writes) {
+      residence_.download(region, read_only(target.on_device), target.download_to, false,
+                          kernel_stream_);
+    }
+  }
+
+  const FencePtr done = residence_.fence(kernel_stream_);
+  Queued queued{.upload_stream = kernel_stream_, .uploaded = done, .computed = done};
+  for (const Region& region : writes) {
+    queued.written.push_back({region, done});
+  }
+  if (target.downloads()) {
+    queued.downloaded.push_back(done);
+  }
+  return queued;
+}
+
 void DeviceQueue::Submission::launch(const Source& source, const Target& target,
-                                     std::span<const Band> bands, Queued& queued) {
+                                     std::span<const Band> bands) {
   std::vector<Task> tasks;
   tasks.reserve(bands.size());
   for (const Band& band : bands) {
@@ -239,6 +282,10 @@ void DeviceQueue::Submission::launch(const Source& source, const Target& target,
                        queue_.plan_memory_.workspace());
   }
   device_.launch(tasks, kernel_stream_);
+}
+
+void DeviceQueue::Submission::follow_launch(const Target& target, std::span<const Band> bands,
+                                            Queued& queued) {
   if (target.path == Path::device) {
     return;
   }
@@ -252,7 +299,7 @@ void DeviceQueue::Submission::launch(const Source& source, const Target& target,
       queued.written.push_back({region, queued.computed});
       if (target.downloads()) {
         residence_.download(region, read_only(target.on_device), target.download_to,
-                            cpu_copies(target.path));
+                            cpu_copies(target.path), residence_.download_stream());
       }
     }
   }
@@ -286,7 +333,7 @@ Receipt DeviceQueue::Submission::hand_over(Source& source, Target& target, Queue
     // A producer that keeps its mapping will not ask before it writes again.
     queued.uploaded->wait();
   } else if (has_frame_pages(source.path)) {
-    source.lease->add_reader(residence_.upload_stream());
+    source.lease->add_reader(queued.upload_stream);
   } else if (source.path == Path::surface) {
     source.lease->add_reader(kernel_stream_);
   }

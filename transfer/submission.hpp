@@ -12,12 +12,13 @@ namespace cudafilters {
 
 /// Queues the work for one frame. For each band, the upload, the kernel and the download go on
 /// three streams with fences between, so that different bands use the bus both ways at once.
+/// A small frame that comes after a rest goes whole, on one stream.
 class DeviceQueue::Submission {
  public:
   Submission(DeviceQueue& queue, const Operation& operation, const Endpoint& in,
              const Endpoint& out, cpu::Workers& workers, int threads);
 
-  Receipt run();
+  Receipt run(Pace pace);
 
  private:
   /// How the input reaches the kernel.
@@ -43,8 +44,13 @@ class DeviceQueue::Submission {
     [[nodiscard]] bool downloads() const { return path != Path::device && path != Path::surface; }
   };
 
+  static bool uses_bus(const Source& source, const Target& target) {
+    return source.slot != nullptr || target.downloads();
+  }
+
   /// The fences of what has been queued. Each is null if there was no such work.
   struct Queued {
+    StreamHandle upload_stream = nullptr;
     FencePtr uploaded;
     FencePtr computed;
     std::vector<Progress> written;
@@ -55,14 +61,16 @@ class DeviceQueue::Submission {
   void bind_workspace();
   Source bind_input();
   Target bind_output();
-  [[nodiscard]] std::vector<Band> plan_bands(const Source& source, const Target& target) const;
+  [[nodiscard]] std::vector<Band> plan_bands(const Source& source, const Target& target,
+                                             Pace pace) const;
   Queued queue_bands(const Source& source, const Target& target, std::span<const Band> bands);
+  Queued queue_whole(const Source& source, const Target& target, std::span<const Band> bands);
   void unstage(const Target& target, std::span<const Band> bands, const Queued& queued);
   Receipt hand_over(Source& source, Target& target, Queued queued);
 
   void bind_upload(Source& source);
-  void launch(const Source& source, const Target& target, std::span<const Band> bands,
-              Queued& queued);
+  void launch(const Source& source, const Target& target, std::span<const Band> bands);
+  void follow_launch(const Target& target, std::span<const Band> bands, Queued& queued);
   void abandon() noexcept;
 
   DeviceQueue& queue_;

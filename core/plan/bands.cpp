@@ -17,6 +17,7 @@ constexpr int kMinStripBytes = 512;
 /// More bands overlap better, but each costs about as long as moving this many bytes. The sum of
 /// the two losses is least at the square root of the frame's size in these units.
 constexpr double kBandOverheadBytes = 400e3;
+constexpr double kRestedBandOverheadBytes = 2e6;
 constexpr double kMaxBands = 16;
 
 Orientation orientation_of(const Pass& pass) {
@@ -142,12 +143,13 @@ void cut_pass(const Operation& operation, const Pass& pass, int count, std::vect
   }
 }
 
-int transfer_band_count(const Operation& operation, const Pass& pass) {
+int transfer_band_count(const Operation& operation, const Pass& pass, Pace pace) {
   double frame_bytes = 0;
   for (const Pass& each : operation.passes) {
     frame_bytes += static_cast<double>(pass_bytes(operation, each));
   }
-  const double frame_bands = std::min(std::sqrt(frame_bytes / kBandOverheadBytes), kMaxBands);
+  const double overhead = pace == Pace::busy ? kBandOverheadBytes : kRestedBandOverheadBytes;
+  const double frame_bands = std::min(std::sqrt(frame_bytes / overhead), kMaxBands);
   const double share = static_cast<double>(pass_bytes(operation, pass)) / frame_bytes;
   int count = static_cast<int>(std::lround(frame_bands * share));
   if (goes_by_columns(pass)) {

@@ -39,7 +39,11 @@ std::size_t pass_bytes(const Operation& operation, const Pass& pass);
 /// Appends up to `count` bands of the pass.
 void cut_pass(const Operation& operation, const Pass& pass, int count, std::vector<Band>& bands);
 
-/// How many bands keep the bus busiest in both directions.
-int transfer_band_count(const Operation& operation, const Pass& pass);
+/// Whether a frame comes on the heels of the last, or after a rest, as a camera's do. A rest leaves
+/// the CPU's caches cold, and then each call to the driver takes several times as long.
+enum class Pace { busy, rested };
+
+/// How many bands get a frame there and back soonest.
+int transfer_band_count(const Operation& operation, const Pass& pass, Pace pace);
 
 }  // namespace cudafilters

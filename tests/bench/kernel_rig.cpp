@@ -89,7 +89,7 @@ Measurement KernelBench::time(const cf::Geometry& input, const cf::Geometry& out
 
 KernelBench::Work KernelBench::launching(const cf::Operation& operation) {
   if (operation.tables) {
-    plan_memory_.load(*device_, operation, stream_.get());
+    plan_memory_.load(residence_, operation, stream_.get());
   }
   return [this, operation](const cf::ConstPlanes& in, const cf::Planes& out, cudaStream_t stream) {
     std::vector<cf::Task> tasks;

@@ -33,6 +33,7 @@ class KernelBench {
 
   std::shared_ptr<cudafilters::Device> device_;
   cudafilters::Stream stream_;
+  cudafilters::Residence residence_{device_, std::make_shared<cudafilters::Traffic>()};
   cudafilters::Surface ring_;
   cudafilters::PlanMemory plan_memory_;
   std::size_t next_frame_ = 0;

@@ -90,10 +90,12 @@ TEST(Bands, GrayFromPlanarYuvReadsLumaAlone) {
 }
 
 TEST(Bands, SmallFramesStayWholeAndLargeOnesAreCut) {
-  const auto count = [](int width, int height) {
+  const auto count = [](int width, int height, cf::Pace pace = cf::Pace::busy) {
     const cf::Operation operation = cf::invert_operation({cf::find_format("RGBA"), width, height});
-    return cf::transfer_band_count(operation, operation.passes[0]);
+    return cf::transfer_band_count(operation, operation.passes[0], pace);
   };
+  EXPECT_EQ(count(1280, 720, cf::Pace::rested), 1);
+  EXPECT_GE(count(3840, 2160, cf::Pace::rested), 3);
   EXPECT_EQ(count(320, 240), 1);
   EXPECT_GE(count(1920, 1080), 4);
   EXPECT_LE(count(16384, 16384), 16);

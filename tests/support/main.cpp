@@ -10,6 +10,7 @@
 
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/greedy_decoder.hpp"
+#include "transfer/device_queue.hpp"
 
 extern "C" {
 GST_PLUGIN_STATIC_DECLARE(cudafilters);
@@ -24,6 +25,7 @@ int main(int argc, char** argv) {
   g_type_ensure(GST_TYPE_VIDEO_MULTIVIEW_FLAGSET);  // So that caps in text can have it.
   test::register_greedy_decoder();
   test::gpu_calls::install();
+  cudafilters::DeviceQueue::alternates_pace = true;
 
   const int status = RUN_ALL_TESTS();
 #ifdef __SANITIZE_ADDRESS__

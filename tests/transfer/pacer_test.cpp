@@ -2,6 +2,9 @@
 #include "transfer/pacer.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/prctl.h>
+
+#include <thread>
 
 #include "tests/support/image.hpp"
 
@@ -17,8 +20,8 @@ class PretendedTimer final : public Timer {
  public:
   [[nodiscard]] TimePoint now() const override { return now_; }
   void sleep(Duration duration) override {
-    now_ += duration + std::chrono::microseconds(pick(random_, 55, 90));
-    busy += 15us;
+    now_ += duration + std::chrono::microseconds(pick(random_, 15, 35));
+    busy += 10us;
   }
   void yield() override {
     now_ += 1us;
@@ -71,7 +74,22 @@ TEST_F(Pacing, SteadyWorkIsMostlySleptThrough) {
 }
 
 TEST_F(Pacing, WorkThatIsShorterThanASleepIsNotDelayed) {
-  EXPECT_LT(wait_for(200, 20us, 60us).delay, 0.001);
+  EXPECT_LT(wait_for(200, 5us, 20us).delay, 0.001);
+}
+
+TEST_F(Pacing, AShortWaitIsMostlySleptThrough) {
+  wait_for(40, 80us, 120us);
+  const Cost cost = wait_for(200, 80us, 120us);
+  EXPECT_LT(cost.delay, 0.05);
+  EXPECT_LT(cost.cpu, 0.35);
+}
+
+TEST(Timer, ASleepLeavesTheThreadsSlackAsItWas) {
+  std::thread([] {
+    prctl(PR_SET_TIMERSLACK, 12345UL);
+    Timer::real().sleep(1us);
+    EXPECT_EQ(prctl(PR_GET_TIMERSLACK), 12345);
+  }).join();
 }
 
 TEST_F(Pacing, WorkThatHasEndedCostsNothing) {
@@ -83,7 +101,7 @@ TEST_F(Pacing, WorkThatHasEndedCostsNothing) {
 
 TEST_F(Pacing, SmallerFramesAreFollowedWithinAFew) {
   wait_for(40, 3000us, 3000us);
-  wait_for(3, 100us, 100us);
+  wait_for(4, 100us, 100us);
   EXPECT_LT(wait_for(100, 100us, 100us).delay, 0.1);
 }
 

@@ -1,6 +1,7 @@
 // Where frames are, what crosses the bus, and who may touch a frame when.
 #include <functional>
 #include <future>
+#include <thread>
 
 #include "tests/support/backends.hpp"
 #include "tests/support/gpu_calls.hpp"
@@ -9,6 +10,7 @@
 #include "tests/support/probe.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/scratch_directory.hpp"
+#include "transfer/device_queue.hpp"
 
 namespace test {
 namespace {
@@ -63,6 +65,26 @@ TEST_P(Residency, AChainOfLargeFramesFollowsBandForBand) {
     EXPECT_EQ(harness.total_stats().uploaded, frame * pixel_bytes(gray.spec));  // Luma alone.
     EXPECT_EQ(harness.total_stats().downloaded, frame * pixel_bytes(gray.spec));
   }
+}
+
+TEST_P(Residency, ACamerasSmallFrameTakesOneLaunchOnOneStream) {
+  cudafilters::DeviceQueue::alternates_pace = false;
+  const Harness harness(with_backend("cudavflip"));
+  const Spec spec{"NV12", 1920, 1080};
+  harness.set_input(spec);
+  const ObjectPtr<GstBufferPool> pool = harness.proposed_pool();
+  for (int frame = 0; frame < 3; ++frame) {
+    const Image in = Image::noise(spec, random_);
+    Buffer buffer = acquire(pool.get());
+    write_buffer(buffer.get(), in);
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    const int launches = gpu_calls::count("cudaLaunchKernel");
+    EXPECT_EQ(difference(harness.read(harness.pass(std::move(buffer))), reference::flip(in)), "");
+    EXPECT_EQ(gpu_calls::count("cudaLaunchKernel") - launches, 1);
+  }
+  EXPECT_EQ(gpu_calls::count("cudaStreamWaitEvent"), 0);
+  gst_buffer_pool_set_active(pool.get(), FALSE);
+  cudafilters::DeviceQueue::alternates_pace = true;
 }
 
 TEST_P(Residency, AFrameInBetweenReadsRightOnAnyThreadAtAnyTime) {
