@@ -222,6 +222,12 @@ void CudaDevice::download(ConstPlane from, Plane to, Extent extent, StreamHandle
              extent.rows, cudaMemcpyDeviceToHost, native(stream));
 }
 
+void CudaDevice::copy_plane(ConstPlane from, Plane to, Extent extent, StreamHandle stream) {
+  const Scope scope(*this);
+  CUDA_CHECK(cudaMemcpy2DAsync, to.data, to.pitch, from.data, from.pitch, extent.row_bytes,
+             extent.rows, cudaMemcpyDeviceToDevice, native(stream));
+}
+
 void CudaDevice::clear(std::span<std::uint8_t> memory, StreamHandle stream) {
   const Scope scope(*this);
   CUDA_CHECK(cudaMemsetAsync, memory.data(), 0, memory.size(), native(stream));
@@ -239,9 +245,9 @@ void CudaDevice::launch(std::span<const Task> tasks, StreamHandle stream) {
 }
 
 std::shared_ptr<const UserKernel> CudaDevice::build(const UserFunction& function,
-                                                    const Format& format, std::stop_token stop) {
-  const auto code = compile(function, format, architecture_, stop);
-  return code ? std::make_shared<UserModule>(shared_from_this(), *code, format) : nullptr;
+                                                    const UserShape& shape, std::stop_token stop) {
+  const auto compiled = compile(function, shape, architecture_, stop);
+  return compiled ? std::make_shared<UserModule>(shared_from_this(), *compiled) : nullptr;
 }
 
 bool CudaDevice::enter_to_release() noexcept {

@@ -63,8 +63,12 @@ foreach name : [
   'core/image/layout.hpp',
   'core/image/read_level.hpp',
   'cuda/jit/user/arguments.hpp',
+  'cuda/jit/user/column.cuh',
   'cuda/jit/user/entry.cuh',
   'cuda/jit/user/frame.cuh',
+  'cuda/jit/user/helpers.cuh',
+  'cuda/jit/user/load.cuh',
+  'cuda/jit/user/store.cuh',
   'cuda/kernels/writer.cuh',
 ]
   header_names += '"' + name + '"'
@@ -95,3 +99,11 @@ cuda_lib = static_library(
   kwargs: internal_library,
 )
 cuda_dep = declare_dependency(link_with: cuda_lib, dependencies: cuda_deps)
+
+check_kernel = executable(
+  'cudafilters-check-kernel',
+  'jit/check_kernel.cpp',
+  dependencies: cuda_dep,
+  implicit_include_directories: false,
+  install: true,
+)

@@ -9,6 +9,7 @@ namespace cudafilters {
 
 struct GstRelease {
   void operator()(gchar* text) const { g_free(text); }
+  void operator()(GBytes* bytes) const { g_bytes_unref(bytes); }
   void operator()(GstStructure* structure) const { gst_structure_free(structure); }
   void operator()(GstBuffer* buffer) const { gst_buffer_unref(buffer); }
   void operator()(GstCaps* caps) const { gst_caps_unref(caps); }

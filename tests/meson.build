@@ -82,6 +82,7 @@ test_sources = files(
   'support/operation_test.cpp',
   'support/simulated_access.cpp',
   'support/simulated_device.cpp',
+  'support/simulated_kernel.cpp',
   'transfer/device_queue_test.cpp',
   'transfer/frame_store_test.cpp',
   'transfer/pacer_test.cpp',

@@ -71,13 +71,15 @@ class Device {
   virtual void await(EventHandle event, StreamHandle stream) = 0;
   virtual void upload(ConstPlane from, Plane to, Extent extent, StreamHandle stream) = 0;
   virtual void download(ConstPlane from, Plane to, Extent extent, StreamHandle stream) = 0;
+  /// From device memory to device memory.
+  virtual void copy_plane(ConstPlane from, Plane to, Extent extent, StreamHandle stream) = 0;
   virtual void clear(std::span<std::uint8_t> memory, StreamHandle stream) = 0;
   virtual void launch(std::span<const Task> tasks, StreamHandle stream) = 0;
 
   /// Compiles and loads, or returns null as soon as `stop` is requested. The kernel must outlive
   /// the work that uses it.
   virtual std::shared_ptr<const UserKernel> build(const UserFunction& function,
-                                                  const Format& format, std::stop_token stop) = 0;
+                                                  const UserShape& shape, std::stop_token stop) = 0;
 
   /// Keeps the first failure, for when it happens where nothing can be thrown, or on a thread
   /// that is not the element's.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "transfer/submission.hpp"
+#include "transfer/user_memory.hpp"
 
 namespace cudafilters {
 namespace {
@@ -26,6 +27,7 @@ DeviceQueue::~DeviceQueue() {
   spill_surface_ = {};
   download_pages_.release();
   plan_memory_.release();
+  user_memory_.reset();
   residence_->close();
 }
 
@@ -54,6 +56,10 @@ Pace DeviceQueue::next_pace() {
 void DeviceQueue::finish() {
   end_all_work();
   residence_->device().throw_if_failed();
+}
+
+std::span<const float> DeviceQueue::user_results() const {
+  return user_memory_->results();
 }
 
 void DeviceQueue::end_all_work() noexcept {

@@ -5,6 +5,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "core/plan/operation.hpp"
 #include "cpu/workers.hpp"
@@ -16,6 +17,8 @@
 #include "transfer/surface.hpp"
 
 namespace cudafilters {
+
+class UserMemory;
 
 /// What became of one frame.
 struct Receipt {
@@ -48,6 +51,9 @@ class DeviceQueue {
   /// Waits for all work, and throws if any failed.
   void finish();
 
+  /// Waits for the results that the last operation, a UserCall, wanted. They last until the next.
+  [[nodiscard]] std::span<const float> user_results() const;
+
  private:
   class Submission;
 
@@ -74,6 +80,7 @@ class DeviceQueue {
   Surface spill_surface_;
   StagingPages download_pages_;
   PlanMemory plan_memory_;
+  std::unique_ptr<UserMemory> user_memory_;  // Null until the first UserCall.
   std::deque<InFlight> in_flight_;
   Timer::TimePoint last_return_;
   unsigned frames_ = 0;

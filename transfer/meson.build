@@ -11,6 +11,7 @@ transfer_lib = static_library(
   'residence.cpp',
   'staging.cpp',
   'submission.cpp',
+  'user_memory.cpp',
   dependencies: cpu_dep,
   kwargs: internal_library,
 )

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cpu/copy.hpp"
+#include "transfer/user_memory.hpp"
 
 namespace cudafilters {
 namespace {
@@ -31,7 +32,8 @@ DeviceQueue::Submission::Submission(DeviceQueue& queue, const Operation& operati
       workers_(workers),
       threads_(threads),
       // The output's own stream puts us after its last reader and before its next.
-      kernel_stream_(out.on_device ? out.stream : residence_.kernel_stream()) {}
+      kernel_stream_(out.on_device ? out.stream : residence_.kernel_stream()),
+      user_call_(std::get_if<UserCall>(&operation.passes.front().step)) {}
 
 Receipt DeviceQueue::Submission::run(Pace pace) {
   // Out here, so that a failure still holds the frames while it waits for the work on them.
@@ -62,17 +64,33 @@ Receipt DeviceQueue::Submission::run(Pace pace) {
 }
 
 void DeviceQueue::Submission::bind_workspace() {
-  if (!operation_.tables) {
+  if (!operation_.tables && user_call_ == nullptr) {
     return;
   }
   if (!queue_.in_flight_.empty() && queue_.in_flight_.back().stream != kernel_stream_) {
     // Only on one stream do frames take turns with this memory by themselves.
     queue_.in_flight_.back().done->hold_back(device_, kernel_stream_);
   }
+  if (user_call_ != nullptr) {
+    bind_user_memory();
+    return;
+  }
   if (!queue_.plan_memory_.has_room_for(operation_)) {
     queue_.finish();
   }
   queue_.plan_memory_.load(residence_, operation_, kernel_stream_);
+}
+
+void DeviceQueue::Submission::bind_user_memory() {
+  if (!queue_.user_memory_) {
+    queue_.user_memory_ = std::make_unique<UserMemory>(residence_);
+  }
+  UserMemory& memory = *queue_.user_memory_;
+  if (!memory.suits(*user_call_)) {
+    queue_.finish();
+    memory.refit(*user_call_);
+  }
+  memory.begin_frame(*user_call_, kernel_stream_);
 }
 
 DeviceQueue::Submission::Source DeviceQueue::Submission::bind_input() {
@@ -280,8 +298,14 @@ void DeviceQueue::Submission::launch(const Source& source, const Target& target,
   for (const Band& band : bands) {
     tasks.emplace_back(*band.pass, band.area, read_only(source.on_device), target.on_device,
                        queue_.plan_memory_.workspace());
+    tasks.back().user = user_call_ != nullptr ? &queue_.user_memory_->bindings() : nullptr;
   }
   device_.launch(tasks, kernel_stream_);
+  if (user_call_ != nullptr && bands.back().area.bottom() == user_call_->out.height) {
+    // After the last band, and ahead of the fence that lets go of the input and the output.
+    queue_.user_memory_->end_frame(*user_call_, read_only(source.on_device),
+                                   read_only(target.on_device), kernel_stream_);
+  }
 }
 
 void DeviceQueue::Submission::follow_launch(const Target& target, std::span<const Band> bands,

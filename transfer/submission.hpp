@@ -68,6 +68,7 @@ class DeviceQueue::Submission {
   void unstage(const Target& target, std::span<const Band> bands, const Queued& queued);
   Receipt hand_over(Source& source, Target& target, Queued queued);
 
+  void bind_user_memory();
   void bind_upload(Source& source);
   void launch(const Source& source, const Target& target, std::span<const Band> bands);
   void follow_launch(const Target& target, std::span<const Band> bands, Queued& queued);
@@ -82,6 +83,7 @@ class DeviceQueue::Submission {
   cpu::Workers& workers_;
   int threads_;
   StreamHandle kernel_stream_;
+  const UserCall* user_call_;  // Null for any other operation.
 };
 
 }  // namespace cudafilters

@@ -1,11 +1,14 @@
+#include <utility>
+
 #include "core/ops/operations.hpp"
 
 namespace cudafilters {
 
 Operation user_operation(const UserCall& call) {
-  const Picture& picture = call.picture;
+  Footprint footprint = any_pixel_of(call.in);
+  footprint.output = call.out;
   Operation operation =
-      whole_picture(call, picture, picture.format->plane_count(), any_pixel_of(picture));
+      whole_picture(call, call.in, call.in.format->plane_count(), std::move(footprint));
   operation.code = call.kernel;
   return operation;
 }

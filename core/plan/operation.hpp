@@ -70,6 +70,7 @@ struct Task {
   Planes out{};
   Rect area{};
   Workspace workspace;
+  const UserBindings* user = nullptr;  ///< For a UserCall.
 
   Task(const Pass& whole, Rect part, const ConstPlanes& frame_in, const Planes& frame_out,
        Workspace memory = {});

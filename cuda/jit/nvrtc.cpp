@@ -7,25 +7,24 @@
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "core/error.hpp"
-#include "cuda/jit/nvrtc_program.hpp"
 
 namespace cudafilters::cuda {
 namespace {
 
-using Code = std::shared_ptr<const std::string>;
+using Code = std::shared_ptr<const CompiledFunction>;
 
 /// Runs each compile on a thread of its own, because NVRTC can go many seconds without a chance to
 /// stop it. Keeps the most recently used results. That is bounded, since live editing never stops
 /// adding.
 class Compiler {
  public:
-  Code compile(const UserFunction& function, const Format& format, int architecture,
+  Code compile(const UserFunction& function, const UserShape& shape, int architecture,
                const std::stop_token& stop) {
-    std::string key =
-        std::to_string(architecture) + ' ' + std::string(format.name) + ' ' + function.text;
+    Key key{architecture, shape, function.name, function.text};
     std::unique_lock lock(mutex_);
     // Elements that want the same code wait for one compile.
     if (const auto found = std::ranges::find(jobs_, key, &Job::key); found != jobs_.end()) {
@@ -33,7 +32,7 @@ class Compiler {
     } else {
       const auto job = std::make_shared<Job>();
       job->key = std::move(key);
-      std::thread(&Compiler::run, this, job, function, format, architecture).detach();
+      std::thread(&Compiler::run, this, job, function, shape, architecture).detach();
       jobs_.push_front(job);
       jobs_.resize(std::min(jobs_.size(), kCapacity));
     }
@@ -48,18 +47,20 @@ class Compiler {
  private:
   static constexpr std::size_t kCapacity = 128;
 
+  /// The name is in the warnings.
+  using Key = std::tuple<int, UserShape, std::string, std::string>;
   struct Job {
-    std::string key;
+    Key key;
     Code code;
     std::optional<Error> failure;
   };
 
-  void run(const std::shared_ptr<Job>& job, const UserFunction& function, const Format& format,
+  void run(const std::shared_ptr<Job>& job, const UserFunction& function, const UserShape& shape,
            int architecture) {
     Code code;
     std::optional<Error> failure;
     try {
-      code = std::make_shared<const std::string>(run_nvrtc(function, format, architecture));
+      code = std::make_shared<const CompiledFunction>(run_nvrtc(function, shape, architecture));
     } catch (const Error& error) {
       failure = error;
     } catch (const std::exception& other) {
@@ -67,7 +68,7 @@ class Compiler {
     }
     const std::scoped_lock lock(mutex_);
     if (failure) {
-      jobs_.remove(job);  // Its message names the file, and its cause may pass.
+      jobs_.remove(job);  // Its cause may pass.
     }
     job->code = std::move(code);
     job->failure = std::move(failure);
@@ -81,11 +82,11 @@ class Compiler {
 
 }  // namespace
 
-Code compile(const UserFunction& function, const Format& format, int architecture,
+Code compile(const UserFunction& function, const UserShape& shape, int architecture,
              const std::stop_token& stop) {
   // Never destroyed: its threads and its callers may still run while the process exits.
   static auto* const compiler = new Compiler;
-  return compiler->compile(function, format, architecture, stop);
+  return compiler->compile(function, shape, architecture, stop);
 }
 
 }  // namespace cudafilters::cuda

@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,22 @@ std::vector<std::string> library_names() {
   return names;
 }
 
+/// NVRTC opens its other half by name alone, which fails off the library path unless that is
+/// loaded already.
+void load_builtins_beside(const SharedLibrary& library) {
+  decltype(&::nvrtcVersion) version = nullptr;
+  library.bind(version, "nvrtcVersion", Error::Kind::bad_setting);
+  int major = 0;
+  int minor = 0;
+  version(&major, &minor);
+  Dl_info place{};
+  dladdr(reinterpret_cast<void*>(version), &place);
+  const SharedLibrary builtins(std::filesystem::canonical(place.dli_fname)
+                                   .replace_filename("libnvrtc-builtins.so." +
+                                                     std::to_string(major) + '.' +
+                                                     std::to_string(minor)));
+}
+
 }  // namespace
 
 Nvrtc open_nvrtc() {
@@ -37,6 +54,7 @@ Nvrtc open_nvrtc() {
       tried += (tried.empty() ? "" : ", ") + name;
       continue;
     }
+    load_builtins_beside(library);
     Nvrtc calls{};
     BIND(nvrtcGetErrorString);
     BIND(nvrtcGetNumSupportedArchs);

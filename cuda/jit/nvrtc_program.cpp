@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <optional>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/error.hpp"
@@ -28,22 +31,26 @@ class Program {
   Program& operator=(const Program&) = delete;
   ~Program() { nvrtc_.nvrtcDestroyProgram(&program_); }
 
-  std::string compile(const UserFunction& function, int architecture) {
+  /// Nothing if the text has errors, which the log then names.
+  std::optional<CompiledFunction> compile(int architecture) {
     const int target = nearest_known(architecture);
     const bool native = target == architecture;
     const std::string target_option =
         (native ? "-arch=sm_" : "-arch=compute_") + std::to_string(target);
     const std::array options{target_option.c_str(), "-std=c++17", "-default-device"};
     const nvrtcResult result = nvrtc_.nvrtcCompileProgram(program_, options.size(), options.data());
+    log_ = read(nvrtc_.nvrtcGetProgramLogSize, nvrtc_.nvrtcGetProgramLog);
+    log_.erase(log_.find_last_not_of(std::string_view("\n\0", 2)) + 1);
     if (result != NVRTC_SUCCESS) {
-      const std::string log = read(nvrtc_.nvrtcGetProgramLogSize, nvrtc_.nvrtcGetProgramLog);
-      throw Error(Error::Kind::bad_setting,
-                  explain_failure(function,
-                                  log[0] != 0 ? log.c_str() : nvrtc_.nvrtcGetErrorString(result)));
+      log_ = log_.empty() ? nvrtc_.nvrtcGetErrorString(result) : log_;
+      return std::nullopt;
     }
-    return native ? read(nvrtc_.nvrtcGetCUBINSize, nvrtc_.nvrtcGetCUBIN)
-                  : read(nvrtc_.nvrtcGetPTXSize, nvrtc_.nvrtcGetPTX);
+    return CompiledFunction{native ? read(nvrtc_.nvrtcGetCUBINSize, nvrtc_.nvrtcGetCUBIN)
+                                   : read(nvrtc_.nvrtcGetPTXSize, nvrtc_.nvrtcGetPTX),
+                            log_};
   }
+
+  [[nodiscard]] const std::string& log() const { return log_; }
 
  private:
   void check(nvrtcResult result) const {
@@ -74,21 +81,31 @@ class Program {
 
   Nvrtc nvrtc_;
   nvrtcProgram program_ = nullptr;
+  std::string log_;
 };
 
 }  // namespace
 
-std::string run_nvrtc(const UserFunction& function, const Format& format, int architecture) {
+CompiledFunction run_nvrtc(const UserFunction& function, const UserShape& shape, int architecture) {
   // NVRTC adds exit handlers when it is loaded, and a few more during its first compile.
   static std::once_flag loaded;
   static std::once_flag used;
   const ExitDelay delay;
   const Nvrtc nvrtc = open_nvrtc();
   std::call_once(loaded, wait_before_earlier_exit_handlers);
-  std::string code =
-      Program(nvrtc, program_source(function, format)).compile(function, architecture);
-  std::call_once(used, wait_before_earlier_exit_handlers);
-  return code;
+  // A text may have its own meaning for any name that the extended interface adds. So one that is
+  // whole without them never sees them.
+  std::string log;
+  for (const Interface interface : {Interface::version_1, Interface::extended}) {
+    Program program(nvrtc, program_source(function, shape, interface));
+    std::optional<CompiledFunction> compiled = program.compile(architecture);
+    if (compiled) {
+      std::call_once(used, wait_before_earlier_exit_handlers);
+      return std::move(*compiled);
+    }
+    log = program.log();
+  }
+  throw Error(Error::Kind::bad_setting, explain_failure(function, log));
 }
 
 }  // namespace cudafilters::cuda

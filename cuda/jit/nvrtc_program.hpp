@@ -7,7 +7,12 @@
 
 namespace cudafilters::cuda {
 
-/// One run of the compiler, on the calling thread. The process's exit waits for it.
-std::string run_nvrtc(const UserFunction& function, const Format& format, int architecture);
+struct CompiledFunction {
+  std::string code;
+  std::string warnings;  ///< The compiler's log, which may be empty.
+};
+
+/// Compiles on the calling thread. The process's exit waits for it.
+CompiledFunction run_nvrtc(const UserFunction& function, const UserShape& shape, int architecture);
 
 }  // namespace cudafilters::cuda

@@ -3,18 +3,17 @@
 #include <cuda.h>
 
 #include <memory>
-#include <string>
 
 #include "core/plan/operation.hpp"
 #include "cuda/cuda_device.hpp"
+#include "cuda/jit/nvrtc_program.hpp"
 
 namespace cudafilters::cuda {
 
 /// A user's compiled function, loaded in one context.
 class UserModule final : public UserKernel {
  public:
-  UserModule(const std::shared_ptr<CudaDevice>& device, const std::string& code,
-             const Format& format);
+  UserModule(const std::shared_ptr<CudaDevice>& device, const CompiledFunction& compiled);
 
   /// The context must be current.
   void launch(const Task& task, CUstream stream) const;
@@ -27,7 +26,6 @@ class UserModule final : public UserKernel {
 
   std::unique_ptr<CUmod_st, Unloader> module_;
   CUfunction entry_ = nullptr;
-  int word_bytes_;
 };
 
 }  // namespace cudafilters::cuda

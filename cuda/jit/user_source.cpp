@@ -17,6 +17,10 @@ std::string braced(std::initializer_list<std::int64_t> values) {
   return text + "}";
 }
 
+std::string flag(bool value) {
+  return value ? "true" : "false";
+}
+
 std::string layout_source(const Layout& layout) {
   std::string text = "Layout{{{";
   for (const Component& each : layout.components.items) {
@@ -25,7 +29,12 @@ std::string layout_source(const Layout& layout) {
             ", ";
   }
   return text + "}}, Arrangement{" + std::to_string(static_cast<int>(layout.arrangement)) + "}, " +
-         (layout.big_endian ? "true}" : "false}");
+         flag(layout.big_endian) + "}";
+}
+
+std::string kind_source(const Format& format) {
+  return "Kind{" + layout_source(format.layout()) + ", " + flag(format.family() == Family::rgb) +
+         ", " + flag(format.find('A').has_value()) + "}";
 }
 
 std::string define(const std::string& name, const std::string& value) {
@@ -58,12 +67,14 @@ std::string line_of_pixel(std::string_view text) {
 
 }  // namespace
 
-std::string program_source(const UserFunction& function, const Format& format) {
+std::string program_source(const UserFunction& function, const UserShape& shape,
+                           Interface interface) {
   // Two newlines, in case the text ends in a backslash.
-  return define("LAYOUT", layout_source(format.layout())) +
-         define("IS_RGB", format.family() == Family::rgb ? "true" : "false") +
-         define("HAS_ALPHA", format.find('A') ? "true" : "false") +
-         "#include \"cuda/jit/user/frame.cuh\"\n#line 1 " + quoted(function.name) + "\n" +
+  return define("IN", kind_source(*shape.in)) + define("OUT", kind_source(*shape.out)) +
+         define("CONVERTS", flag(shape.in != shape.out)) + define("RESIZES", flag(shape.resizes)) +
+         define("HAS_RESULTS", flag(shape.has_results)) +
+         define("EXTENDED", flag(interface == Interface::extended)) +
+         "#include \"cuda/jit/user/column.cuh\"\n#line 1 " + quoted(function.name) + "\n" +
          function.text + "\n\n#include \"cuda/jit/user/entry.cuh\"\n";
 }
 

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <source_location>
+#include <span>
 #include <string>
 
 #include "core/plan/operation.hpp"
@@ -37,6 +38,8 @@ class Backend {
   static void install_properties(GObjectClass* object_class);
 
   explicit Backend(GstElement* element);
+
+  [[nodiscard]] GstElement* element() const { return element_; }
 
   // Both return false for a property that is not a common one.
   bool set_property(guint id, const GValue* value);
@@ -106,6 +109,8 @@ class Backend {
   HeldInput run(const Operation& operation, const std::optional<Video>& in, const Video& out);
   /// Waits until the input has been read, and throws if that work failed. Then pins what is due.
   void release(HeldInput input);
+  /// Waits for the results of the user's function that `run` has just queued.
+  [[nodiscard]] std::span<const float> user_results() const { return queue_->user_results(); }
   void count_frame();
 
  private:

@@ -19,6 +19,19 @@ struct Margins {
   bool operator==(const Margins&) const = default;
 };
 
+/// What a filter's settings fix of its output. Zero and null stand for what the input has.
+struct FixedOutput {
+  int width = 0;
+  int height = 0;
+  const Format* format = nullptr;
+
+  [[nodiscard]] Picture applied_to(const Picture& in) const {
+    return {format != nullptr ? format : in.format, width != 0 ? width : in.width,
+            height != 0 ? height : in.height};
+  }
+  bool operator==(const FixedOutput&) const = default;
+};
+
 /// What a filter does to a picture, as far as caps and metas care.
 struct Effect {
   Orientation orientation{};
@@ -27,6 +40,7 @@ struct Effect {
   Margins crop{};
   bool adds_borders = false;
   bool takes_any_size = false;
+  FixedOutput output{};
 
   // The first and the last throw if the crop leaves nothing.
   [[nodiscard]] Rect crop_of(const Picture& in) const;
@@ -37,7 +51,7 @@ struct Effect {
   /// Whether caps that suit one also suit the other.
   [[nodiscard]] bool needs_same_caps_as(const Effect& other) const {
     return orientation.transpose == other.orientation.transpose &&
-           keeps_format == other.keeps_format;
+           keeps_format == other.keeps_format && output == other.output;
   }
 
   bool operator==(const Effect&) const = default;

@@ -60,6 +60,8 @@ class Filter : public CapsRules {
   [[nodiscard]] virtual Bending bending() const { return nullptr; }
   /// Called once the output has the input's flags.
   virtual void amend_flags(const FrameInfo& /*frame*/, GstBuffer* /*output*/) const {}
+  /// The frame's work is queued, and its output is about to be pushed.
+  virtual void before_push(const FrameInfo& /*frame*/) {}
 };
 
 /// What `gst-inspect-1.0` shows of a filter, and how to make one.

@@ -182,6 +182,7 @@ void FilterStream::transform(GstBuffer* input, GstBuffer* output) {
   held_input_.emplace(backend_.run(plan_for(frame), Backend::Video{picture, in_}, {output, out_}));
   carry_metadata(picture, in_, output, out_, effect, filter_->bending());
   filter_->amend_flags(frame, output);
+  filter_->before_push(frame);
 }
 
 void FilterStream::after_buffer() {

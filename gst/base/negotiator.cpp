@@ -88,7 +88,8 @@ Owned<GstCaps> Negotiator::answer_from(const GstCaps* beyond, GstPadDirection si
                                        Labels labels) const {
   Owned<GstCaps> caps =
       other_side(side == GST_PAD_SINK ? GST_PAD_SRC : GST_PAD_SINK, beyond, effect, labels);
-  if (effect.orientation == Orientation{} && effect.crop == Margins{}) {
+  if (effect.orientation == Orientation{} && effect.crop == Margins{} &&
+      effect.output == FixedOutput{}) {
     // Equal caps are the least work. But a change of format gives any range and matrix exactly,
     // which a converter that is asked for them does not.
     const Owned<GstCaps> equal(gst_caps_copy(beyond));

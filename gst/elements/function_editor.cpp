@@ -21,7 +21,7 @@ void KernelTarget::require_device() const {
 void BuiltFunction::build_for(const KernelTarget& wanted, const std::stop_token& stop) {
   if (function && (!kernel || target != wanted)) {
     wanted.require_device();
-    kernel = wanted.device->build(*function, *wanted.format, stop);
+    kernel = wanted.device->build(*function, wanted.shape, stop);
     target = wanted;
   }
 }

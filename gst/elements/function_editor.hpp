@@ -27,7 +27,7 @@ struct FunctionSetting {
 struct KernelTarget {
   std::shared_ptr<Device> device;  ///< Null if there is no GPU, and then:
   std::string no_device_reason;
-  const Format* format = nullptr;
+  UserShape shape;
 
   /// Throws if there is no GPU.
   void require_device() const;

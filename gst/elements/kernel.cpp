@@ -12,26 +12,34 @@
  *
  * Since: 0.1
  */
-#include <algorithm>
-#include <array>
-#include <atomic>
+#include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "core/ops/operations.hpp"
 #include "cuda/open.hpp"
 #include "gst/base/filter.hpp"
-#include "gst/base/properties.hpp"
+#include "gst/elements/converted_caps.hpp"
 #include "gst/elements/elements.hpp"
-#include "gst/elements/function_editor.hpp"
+#include "gst/elements/kernel_caps.hpp"
+#include "gst/elements/kernel_properties.hpp"
 
 namespace cudafilters {
 namespace {
 
-enum Property : guint { kSource = Backend::kFirstOwnProperty, kLocation, kFirstValue };
-
-FunctionSetting::Kind kind_of(guint id) {
-  return id == kSource ? FunctionSetting::Kind::text : FunctionSetting::Kind::file;
+void post_results(GstElement* element, std::span<const float> results, GstClockTime timestamp) {
+  GValue values = G_VALUE_INIT;
+  gst_value_array_init(&values, results.size());
+  for (const float result : results) {
+    GValue value = G_VALUE_INIT;
+    g_value_set_float(g_value_init(&value, G_TYPE_FLOAT), result);
+    gst_value_array_append_and_take_value(&values, &value);
+  }
+  GstStructure* fields =
+      gst_structure_new("cudakernel-results", "timestamp", G_TYPE_UINT64, timestamp, nullptr);
+  gst_structure_take_value(fields, "values", &values);
+  gst_element_post_message(element, gst_message_new_element(GST_OBJECT(element), fields));
 }
 
 class Kernel final : public Filter {
@@ -39,124 +47,190 @@ class Kernel final : public Filter {
   Kernel() { cuda::watch_for_exit(); }
 
   const char* set_property(guint id, const GValue* value) override {
-    if (id >= kFirstValue) {
-      values_.at(id - kFirstValue) = g_value_get_float(value);
-      return nullptr;
-    }
-    cuda::watch_for_exit();
-    if (!editor_.set(kind_of(id), g_value_get_string(value))) {
-      return nullptr;
-    }
-    return id == kSource ? "location" : "source";
+    return properties_.set(id, value);
+  }
+  void get_property(guint id, GValue* value) const override { properties_.get(id, value); }
+
+  [[nodiscard]] Effect effect() const override { return {.output = properties_.output()}; }
+
+  [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side, const GstStructure* structure,
+                                          const Effect& effect, Labels /*labels*/) const override {
+    return across_fixed_output(side, structure, effect.output);
   }
 
-  void get_property(guint id, GValue* value) const override {
-    if (id >= kFirstValue) {
-      g_value_set_float(value, values_.at(id - kFirstValue));
-    } else {
-      const FunctionSetting setting = editor_.setting();
-      g_value_set_string(value, setting.kind == kind_of(id) ? setting.value.c_str() : nullptr);
-    }
+  [[nodiscard]] std::vector<Output> outputs(const Input& input) const override {
+    std::vector<Output> one;
+    one.emplace_back(required_output(input));
+    return one;
+  }
+
+  [[nodiscard]] Owned<GstCaps> fixate(const Input& input, Owned<GstCaps> possible) const override {
+    return input.effect.output == FixedOutput{} ? Filter::fixate(input, std::move(possible))
+                                                : closest_conversion(input, std::move(possible));
+  }
+
+  [[nodiscard]] bool keeps_pixels(const VideoStream& in, const VideoStream& out,
+                                  const Effect& effect) const override {
+    const bool has_function =
+        has_caps() ? running_.function.has_value()
+                   : properties_.function.setting().kind != FunctionSetting::Kind::none;
+    return !has_function && (effect.output == FixedOutput{} || changes_nothing(in, out, effect));
   }
 
   /// Also reads the function, so that a bad file is named whether or not there is a GPU.
-  [[nodiscard]] bool needs_gpu() const override { return editor_.setting().load().has_value(); }
+  [[nodiscard]] bool needs_gpu() const override {
+    return properties_.function.setting().load().has_value();
+  }
 
   void start(Backend& backend) override {
     backend_ = &backend;
-    editor_.start();
-    if (editor_.setting().kind != FunctionSetting::Kind::none) {
+    properties_.function.start();
+    check_settings();
+    properties_.data.refresh();
+    if (properties_.function.setting().kind != FunctionSetting::Kind::none) {
       target().require_device();
     }
   }
 
-  void interrupt() noexcept override { editor_.interrupt(); }
+  void interrupt() noexcept override { properties_.function.interrupt(); }
 
   void stop() noexcept override {
-    editor_.stop();
+    properties_.function.stop();
+    properties_.data.stop();
     running_ = {};
-    format_ = nullptr;
+    shape_ = {};
+    told_ = {};
   }
 
   void configure(const VideoStream& in) override {
-    format_ = in.picture.format;
-    retarget();
+    follows_last_call_ = false;
+    properties_.data.play(backend_->reporter());
+    // Most likely the output is so, and then the first frame finds its kernel built.
+    retarget(in.picture, properties_.output().applied_to(in.picture), properties_.settings());
+  }
+
+  [[nodiscard]] Owned<GstEvent> downstream_event(Owned<GstEvent> event) override {
+    if (GST_EVENT_TYPE(event.get()) == GST_EVENT_FLUSH_STOP) {
+      follows_last_call_ = false;
+    }
+    return event;
   }
 
   bool apply_changes(GstPad* /*source_pad*/) override {
-    std::optional<BuiltFunction> edit = editor_.take_edit();
+    check_settings();
+    properties_.data.refresh();
+    std::optional<BuiltFunction> edit = properties_.function.take_edit();
     if (!edit) {
       return false;
     }
     const bool passthrough_changes = edit->function.has_value() != running_.function.has_value();
     running_ = std::move(*edit);
+    told_.warnings = false;
+    follows_last_call_ = follows_last_call_ && !passthrough_changes;
     return passthrough_changes;
-  }
-
-  [[nodiscard]] bool keeps_pixels(const VideoStream& /*in*/, const VideoStream& /*out*/,
-                                  const Effect& /*effect*/) const override {
-    return format_ != nullptr ? !running_.function
-                              : editor_.setting().kind == FunctionSetting::Kind::none;
   }
 
   [[nodiscard]] bool needs_new_plan(const FrameInfo& /*frame*/) override { return true; }
 
   Operation operation(const FrameInfo& frame) override {
+    const Picture& in = frame.in.picture;
+    const Picture& out = frame.out.picture;
     if (!running_.function) {
-      return copy_operation(frame.in.picture);  // From one kind of memory to the other.
+      return changes_nothing(frame.in, frame.out, {})
+                 ? copy_operation(in)  // From one kind of memory to the other.
+                 : convert_operation(
+                       in, out, {.placement = frame.placement, .interlaced = frame.interlaced});
     }
-    if (running_.target != target()) {
-      retarget();  // The input has moved to another context, or the edit was for earlier caps.
-    }
+    const KernelSettings settings = properties_.settings();
+    retarget(in, out, settings);
     if (!running_.kernel) {
       throw Stopping();
     }
-    UserCall call{.kernel = running_.kernel, .picture = frame.in.picture, .frame = frame.number};
-    if (GST_CLOCK_TIME_IS_VALID(frame.stream_time)) {
-      call.time = static_cast<double>(frame.stream_time) / GST_SECOND;
+    const bool has_time = GST_CLOCK_TIME_IS_VALID(frame.stream_time);
+    return user_operation(
+        {.kernel = running_.kernel,
+         .in = in,
+         .out = out,
+         .time = has_time ? static_cast<double>(frame.stream_time) / GST_SECOND : 0,
+         .frame = frame.number,
+         .values = settings.values,
+         .previous = settings.previous,
+         .follows_last_call = std::exchange(follows_last_call_, true),
+         .data = properties_.data.current(),
+         .regions = running_.function->names_regions() ? regions_in(frame) : std::vector<Rect>(),
+         .result_count = settings.results});
+  }
+
+  void before_push(const FrameInfo& frame) override {
+    if (running_.function && shape_.has_results) {
+      post_results(backend_->element(), backend_->user_results(), GST_BUFFER_PTS(frame.input));
     }
-    std::ranges::copy(values_, call.values.begin());
-    return user_operation(call);
   }
 
  private:
+  /// What has been warned of already.
+  struct Told {
+    bool warnings = false;
+    bool regions = false;
+    std::string fault;
+  };
+
+  [[nodiscard]] bool has_caps() const { return shape_.in != nullptr; }
+
   [[nodiscard]] KernelTarget target() const {
-    return {backend_->device(), backend_->no_device_reason(), format_};
+    return {backend_->device(), backend_->no_device_reason(), shape_};
   }
 
-  void retarget() {
-    editor_.build_edits_for(target(), backend_->reporter());
-    running_.build_for(target(), editor_.stop_token());
+  /// A fault is fatal until the stream has caps. After that the last good setting goes on.
+  void check_settings() {
+    const std::optional<Error> fault = properties_.fault();
+    if (fault && !has_caps()) {
+      throw Error(*fault);
+    }
+    const std::string text = fault ? fault->what() : "";
+    if (std::exchange(told_.fault, text) != text && fault) {
+      backend_->reporter().warn(*fault);
+    }
   }
 
-  std::array<std::atomic<float>, kUserValueCount> values_{};
-  FunctionEditor editor_;
+  /// Builds only if the shape or the context is new, or an edit was built for earlier ones.
+  void retarget(const Picture& in, const Picture& out, const KernelSettings& settings) {
+    shape_ = {in.format, out.format, in.bounds() != out.bounds(), settings.results > 0};
+    if (const KernelTarget wanted = target(); running_.target != wanted || !running_.kernel) {
+      properties_.function.build_edits_for(wanted, backend_->reporter());
+      running_.build_for(wanted, properties_.function.stop_token());
+    }
+    if (running_.kernel && !std::exchange(told_.warnings, true) &&
+        !running_.kernel->warnings().empty()) {
+      backend_->reporter().warn(
+          Error(Error::Kind::bad_setting,
+                "The function compiled with warnings:\n" + running_.kernel->warnings()));
+    }
+  }
+
+  std::vector<Rect> regions_in(const FrameInfo& frame) {
+    std::vector<Rect> regions = regions_of(frame.input, frame.in.picture, "");
+    if (regions.size() > kMaxUserRegions) {
+      regions.resize(kMaxUserRegions);
+      if (!std::exchange(told_.regions, true)) {
+        backend_->reporter().warn(
+            Error(Error::Kind::bad_input, "The function sees only the first " +
+                                              std::to_string(kMaxUserRegions) +
+                                              " of a frame's regions of interest"));
+      }
+    }
+    return regions;
+  }
+
+  KernelProperties properties_;
 
   // For the streaming thread.
   Backend* backend_ = nullptr;
-  const Format* format_ = nullptr;
+  UserShape shape_;
   BuiltFunction running_;
+  bool follows_last_call_ = false;
+  Told told_;
 };
-
-void install_properties(GObjectClass* object_class) {
-  g_object_class_install_property(
-      object_class, kSource,
-      g_param_spec_string("source", "Source", "The function, as CUDA source text", nullptr,
-                          kSetAnyTime));
-  g_object_class_install_property(
-      object_class, kLocation,
-      g_param_spec_string("location", "Location", "The file that has the function", nullptr,
-                          kSetAnyTime));
-  for (int index = 0; index < kUserValueCount; ++index) {
-    const Owned<gchar> name(g_strdup_printf("v%d", index));
-    const Owned<gchar> blurb(g_strdup_printf("What the function sees as p.v[%d]", index));
-    g_object_class_install_property(
-        object_class, kFirstValue + index,
-        g_param_spec_float(g_intern_string(name.get()), g_intern_string(name.get()),
-                           g_intern_string(blurb.get()), -G_MAXFLOAT, G_MAXFLOAT, 0,
-                           kControllable));
-  }
-}
 
 constexpr FilterClass kKernel{
     .type_name = "GstCudaKernel",
@@ -164,7 +238,7 @@ constexpr FilterClass kKernel{
     .classification = "Filter/Effect/Video/Hardware",
     .description = "Runs your own CUDA function on each pixel",
     .create = make_filter<Kernel>,
-    .install_properties = install_properties,
+    .install_properties = KernelProperties::install,
 };
 
 }  // namespace

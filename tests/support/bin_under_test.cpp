@@ -57,6 +57,9 @@ GstBusSyncReply BinUnderTest::on_message(GstBus* /*bus*/, GstMessage* message, g
         .push_back({factory_name(GST_ELEMENT(GST_MESSAGE_SRC(message))), error->message,
                     debug != nullptr ? Owned<gchar>(debug).get() : ""});
     g_error_free(error);
+  } else if (type == GST_MESSAGE_ELEMENT) {
+    log.notices_.emplace_back(gst_structure_copy(gst_message_get_structure(message)),
+                              gst_structure_free);
   }
   log.ended_ = log.ended_ || type == GST_MESSAGE_ERROR || type == GST_MESSAGE_EOS;
   log.changed_.notify_all();
@@ -114,6 +117,11 @@ std::vector<Message> BinUnderTest::warnings() const {
   return warnings_;
 }
 
+std::vector<std::shared_ptr<const GstStructure>> BinUnderTest::notices() const {
+  const std::scoped_lock lock(mutex_);
+  return notices_;
+}
+
 std::string BinUnderTest::error_text() const {
   std::string text;
   for (const Message& error : errors()) {
@@ -136,6 +144,7 @@ void BinUnderTest::forget_messages() {
   const std::scoped_lock lock(mutex_);
   errors_.clear();
   warnings_.clear();
+  notices_.clear();
   ended_ = false;
 }
 

@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -42,6 +43,8 @@ class BinUnderTest {
 
   [[nodiscard]] std::vector<Message> errors() const;
   [[nodiscard]] std::vector<Message> warnings() const;
+  /// The structures of the element messages.
+  [[nodiscard]] std::vector<std::shared_ptr<const GstStructure>> notices() const;
   /// Every error's text, a line each.
   [[nodiscard]] std::string error_text() const;
 
@@ -66,6 +69,7 @@ class BinUnderTest {
   mutable std::condition_variable changed_;
   std::vector<Message> errors_;
   std::vector<Message> warnings_;
+  std::vector<std::shared_ptr<const GstStructure>> notices_;
   bool ended_ = false;
 };
 

@@ -16,6 +16,7 @@
 #include "cpu/copy.hpp"
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/image.hpp"
+#include "tests/support/simulated_kernel.hpp"
 
 namespace test {
 namespace {
@@ -88,11 +89,6 @@ bool bus_reaches(ConstPlane host, Extent extent) {
 bool is_allocated(const float* memory) {
   return shared.allocated.hold({reinterpret_cast<const std::uint8_t*>(memory), 0}, {1, 1});
 }
-
-struct FillingKernel final : UserKernel {
-  std::uint8_t value = 0;
-  ~FillingKernel() override { gpu_calls::intercept("cuModuleUnload", 0); }
-};
 
 class SimulatedDevice final : public Device {
  public:
@@ -209,6 +205,14 @@ class SimulatedDevice final : public Device {
     });
   }
 
+  void copy_plane(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override {
+    const auto lock = enter("cudaMemcpy2DAsync", 3);
+    queue(stream)->work.emplace_back([=] {
+      ASSERT_TRUE(shared.allocated.hold(from, extent) && shared.allocated.hold(to, extent));
+      cpu::copy_rows(from, to, extent);
+    });
+  }
+
   void clear(std::span<std::uint8_t> memory, StreamHandle stream) override {
     const auto lock = enter("cudaMemsetAsync");
     queue(stream)->work.emplace_back([=] { std::ranges::fill(memory, 0); });
@@ -217,12 +221,11 @@ class SimulatedDevice final : public Device {
   void launch(std::span<const Task> tasks, StreamHandle stream) override {
     const auto lock = enter("cudaLaunchKernel");
     for (const Task& task : tasks) {
-      Pass pass = *task.pass;
-      if (const auto* call = std::get_if<UserCall>(&pass.step)) {
-        const std::uint8_t value = static_cast<const FillingKernel&>(*call->kernel).value;
-        pass.step = Fill{static_cast<std::uint16_t>(value * 0x101)};
+      if (task.user != nullptr) {
+        queue(stream)->work.emplace_back(SimulatedKernel::work_for(task));
+        continue;
       }
-      queue(stream)->work.emplace_back([later = task, pass]() mutable {
+      queue(stream)->work.emplace_back([later = task, pass = *task.pass]() mutable {
         later.pass = &pass;
         ASSERT_TRUE(shared.allocated.hold(later.out[0], {1, 1}));
         ASSERT_TRUE(pass.inputs.empty() || shared.allocated.hold(later.in[0], {1, 1}));
@@ -238,7 +241,7 @@ class SimulatedDevice final : public Device {
     }
   }
 
-  std::shared_ptr<const UserKernel> build(const UserFunction& function, const Format& /*format*/,
+  std::shared_ptr<const UserKernel> build(const UserFunction& function, const UserShape& /*shape*/,
                                           std::stop_token stop) override {
     if (function.text.find("pixel") == std::string::npos) {
       throw Error(Error::Kind::bad_setting, function.name + ": there is no function called pixel");
@@ -250,9 +253,7 @@ class SimulatedDevice final : public Device {
       return nullptr;
     }
     check("cuModuleLoadData");
-    auto kernel = std::make_shared<FillingKernel>();
-    kernel->value = function.text.back();
-    return kernel;
+    return std::make_shared<SimulatedKernel>(function.text);
   }
 
  private:

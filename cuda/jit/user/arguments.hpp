@@ -8,6 +8,7 @@ namespace cudafilters::user {
 
 constexpr int kBlockWidth = 32;
 constexpr int kBlockHeight = 4;
+constexpr int kBlockThreads = kBlockWidth * kBlockHeight;
 /// A thread makes a column of pixels this tall: whole chroma blocks, with their loads in flight.
 constexpr int kRowsPerThread = 4;
 
@@ -27,14 +28,8 @@ constexpr int word_bytes(const Layout& layout) {
   return layout[0].bits > 8 ? 2 : 1;
 }
 
-struct Arguments {
-  Array<Plane<const unsigned char>, kComponents> in;
-  Array<Plane<unsigned char>, kComponents> out;
-  int width;
-  int height;
-  int first_row;  ///< These are the rows to make.
-  int end_row;
-
+/// How a picture's samples stand for colours.
+struct ColourTerms {
   // Samples from nominal values, and back.
   float black;
   float luma_span;
@@ -53,10 +48,42 @@ struct Arguments {
   float green_per_u;
   float green_per_v;
   float blue_per_u;
+};
+
+template <class Byte>
+struct Image {
+  Array<Plane<Byte>, kComponents> planes;
+  int width;
+  int height;
+  ColourTerms terms;
+};
+using Source = Image<const unsigned char>;
+using Target = Image<unsigned char>;
+
+struct Region {
+  int x;
+  int y;
+  int width;
+  int height;
+};
+
+struct Arguments {
+  Source in;
+  Target out;
+  int first_row;  ///< These are the rows to make.
+  int end_row;
 
   double time;
   unsigned long long frame;
   float values[16];
+
+  Source previous;
+  bool previous_is_output;
+  const void* data;
+  unsigned long long data_size;
+  const Region* regions;
+  int region_count;
+  float* results;
 };
 
 }  // namespace cudafilters::user

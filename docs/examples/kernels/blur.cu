@@ -5,9 +5,8 @@ __device__ float4 pixel(const Frame& in, int x, int y, const Params& p) {
   float4 sum = make_float4(0, 0, 0, 0);
   for (int dy = -radius; dy <= radius; ++dy) {
     for (int dx = -radius; dx <= radius; ++dx) {
-      const float4 c = in(x + dx, y + dy);
-      sum = make_float4(sum.x + c.x, sum.y + c.y, sum.z + c.z, sum.w + c.w);
+      sum += in(x + dx, y + dy);
     }
   }
-  return make_float4(sum.x * weight, sum.y * weight, sum.z * weight, sum.w * weight);
+  return sum * weight;
 }
