@@ -64,6 +64,9 @@ test_sources = files(
   'gst/elements/demosaic_test.cpp',
   'gst/elements/flip_test.cpp',
   'gst/elements/gray_test.cpp',
+  'gst/elements/kernel_examples_test.cpp',
+  'gst/elements/kernel_memory_test.cpp',
+  'gst/elements/kernel_output_test.cpp',
   'gst/elements/kernel_test.cpp',
   'gst/elements/lens_test.cpp',
   'gst/elements/lut_test.cpp',
@@ -175,6 +178,20 @@ test('exports', find_program('scripts/exports'), args: plugin)
 test('main job', find_program('scripts/main-job'), args: plugin.full_path(), kwargs: plugin_tests)
 test('manual', find_program('scripts/manual'), args: meson.project_source_root(), kwargs: plugin_tests)
 test('demo', find_program('scripts/demo'), args: files('../tools/demo'), kwargs: plugin_tests)
+if have_cuda
+  foreach folder : cuda_library_dirs
+    if fs.exists(folder / 'libnvrtc.so') and not folder.contains('stubs')
+      kernel_examples = meson.project_source_root() / 'docs/examples/kernels'
+      test(
+        'kernel checker',
+        find_program('scripts/check-kernel'),
+        args: [check_kernel, kernel_examples, folder / 'libnvrtc.so'],
+        timeout: 600,
+      )
+      break
+    endif
+  endforeach
+endif
 test('C++ example', examples, args: ['cpp', embed], kwargs: plugin_tests)
 if gst_dep.get_variable('prefix') == '/usr'
   test('Python example', examples, args: ['python', files('../docs/examples/embed.py')], kwargs: plugin_tests)

@@ -9,6 +9,7 @@
 #include "tests/support/properties.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/reference_blur.hpp"
+#include "tests/support/regions.hpp"
 
 namespace test {
 namespace {
@@ -19,7 +20,6 @@ using testing::Contains;
 using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Boxes = std::vector<Box>;
 
 constexpr const char* kElement = "cudablur";
 constexpr std::array kModes{"gaussian", "sharpen", "pixelate", "fill"};
@@ -42,14 +42,6 @@ std::string line_of(const BlurOptions& options) {
          " block-size=" + std::to_string(options.block_size) +
          " color=" + std::to_string(options.color) + " region=" + options.region +
          (options.boxes.empty() ? "" : " boxes=\"" + boxes_text(options.boxes) + '"');
-}
-
-void add_regions(GstBuffer* buffer, const Boxes& boxes, const char* type = "face") {
-  for (const Box& box : boxes) {
-    gst_buffer_add_video_region_of_interest_meta(
-        buffer, type, static_cast<guint>(box.x), static_cast<guint>(box.y),
-        static_cast<guint>(box.width), static_cast<guint>(box.height));
-  }
 }
 
 Image pass_with_regions(const Harness& harness, const Image& in, const Boxes& boxes) {

@@ -3,23 +3,21 @@
 #include <gst/controller/controller.h>
 
 #include <chrono>
-#include <cmath>
+#include <numbers>
+#include <tuple>
 
 #include "tests/support/backends.hpp"
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/harness.hpp"
+#include "tests/support/kernel_test.hpp"
 #include "tests/support/pipeline.hpp"
-#include "tests/support/reference.hpp"
 #include "tests/support/scratch_directory.hpp"
+#include "tests/support/simulated_kernel.hpp"
 
 namespace test {
 namespace {
 
 using testing::HasSubstr;
-
-std::string function(const std::string& body) {
-  return "__device__ float4 pixel(const Frame& in, int x, int y, const Params& p) { " + body + " }";
-}
 
 /// Paints gray frames with this letter's code. The simulated device goes by the last character.
 std::string painting(char letter, int variant = 0) {
@@ -131,29 +129,26 @@ TEST_P(KernelEditing, ABadFunctionAtStartIsOneError) {
   EXPECT_EQ(std::ranges::count(pipeline.errors(), "cudakernel", &Message::element), 1);
 }
 
-class KernelPixels : public BackendTest {
- protected:
-  static std::string running(const std::string& body) {
-    return "cudakernel source=\"" + function(body) + '"';
-  }
-  static std::string example(const char* name) {
-    return "cudakernel location=" + example_kernel(name);
-  }
+TEST_P(KernelEditing, TheCompilersWarningsAreOneMessageForEachFunction) {
+  const Harness harness(with_backend("cudakernel"));
+  const auto sloppy = [](char letter) {
+    return "__device__ void f() { " + std::string(kUnusedVariable) + " }" + painting(letter);
+  };
+  harness.set("cudakernel", "source", sloppy('a'));
+  EXPECT_EQ(next_value(harness), 'a');
+  EXPECT_EQ(harness.pass(Image({"Y444", 8, 8, Levels::full})).value(0, 0, 0), 'a');
+  ASSERT_EQ(harness.warnings().size(), 1U);
+  EXPECT_THAT(harness.warnings()[0].text, HasSubstr("never_used"));
 
-  /// Noise with no unused bits set, which a function cannot see.
-  Image noise(const Spec& spec) {
-    Image image = Image::noise(spec, random_);
-    for (int index = 0; index < spec.components(); ++index) {
-      const int width = image.components[index].width;
-      for (int at = 0; at < width * image.components[index].height; ++at) {
-        image.set_value(index, at % width, at / width, image.value(index, at % width, at / width));
-      }
-    }
-    return image;
-  }
+  harness.set("cudakernel", "source", sloppy('b'));
+  const Image in({"GRAY8", 32, 16});
+  Image old = in;
+  std::ranges::fill(old.components[0].words, 'a');
+  EXPECT_EQ(pass_until_change(harness, in, old).value(0, 0, 0), 'b');
+  EXPECT_EQ(harness.warnings().size(), 2U);
+}
 
-  Random random_{31};
-};
+using KernelPixels = KernelTest;
 FOR_BACKENDS(KernelPixels, "cuda");
 
 TEST_P(KernelPixels, IdentityKeepsEverySampleInEveryFormatAndRange) {
@@ -167,48 +162,52 @@ TEST_P(KernelPixels, IdentityKeepsEverySampleInEveryFormatAndRange) {
   }
 }
 
-TEST_P(KernelPixels, TheFlipExampleEqualsTheElementInAChain) {
-  const Harness harness("cudainvert ! video/x-raw ! " + example("vflip.cu") +
-                        " ! video/x-raw ! cudainvert");
-  for (const Spec& spec : {Spec{"RGB", 67, 35}, Spec{"NV12", 1920, 1080}, Spec{"P010_10LE", 64, 48},
-                           Spec{"GRAY8", 5, 3}}) {
-    const Image in = noise(spec);
-    EXPECT_EQ(
-        difference(harness.pass(in), reference::invert(reference::flip(reference::invert(in)))),
-        "");
-  }
-  EXPECT_EQ(harness.stats("cudakernel").uploaded + harness.stats("cudakernel").downloaded, 0U);
+TEST_P(KernelPixels, TheHelpersDoWhatTheyDoInAShader) {
+  const Harness harness(
+      running("float4 c = {1, 2, 3, 4};"
+              "const float4 d = {8, 6, 4, 2};"
+              "const float4 all[] = {c + d, d - c, c * d, d / c, 2 * c + 1, 12 / c - 0.5, -c,"
+              "    clamp(d, 3, 7.0F), clamp(c, d - 5, d), mix(c, d, 0.25), mix(c, d, c),"
+              "    {dot(c, d), luma(d), mix(2, 4, 0.5F), float(M_PI)},"
+              "    {float(clamp(7, 0, in.width) / 2), clamp(0.5F, 1, 2), float(uint8_t(257) + "
+              "int8_t(255)),"
+              "     float(sizeof(int16_t) + sizeof(uint32_t) + sizeof(uint64_t))}};"
+              "c += d; c *= 2; c -= 1; c /= d;"
+              "for (int at = 0; at < 14; ++at) {"
+              "  reinterpret_cast<float4*>(p.results)[at] = at < 13 ? all[at] : c;"
+              "}"
+              "return c;") +
+      " results=56");
+  std::ignore = harness.pass(Image({"RGB", 5, 1}));
+  const std::vector<float> expected{
+      9,    8,  7,        6,   7,     4,   1,    -2, 8,    12,   12,  8,
+      8,    3,  4.0F / 3, 0.5, 3,     5,   7,    9,  11.5, 5.5,  3.5, 2.5,
+      -1,   -2, -3,       -4,  7,     6,   4,    3,  3,    2,    3,   2,
+      2.75, 3,  3.25,     3.5, 8,     10,  6,    -4, 40,   6.37, 3,   std::numbers::pi_v<float>,
+      2,    1,  0,        14,  2.125, 2.5, 3.25, 5.5};
+  EXPECT_THAT(results(harness), testing::Pointwise(testing::FloatNear(1e-5), expected));
+  EXPECT_THAT(harness.warnings(), testing::IsEmpty());
 }
 
-TEST_P(KernelPixels, TheGrayAndGradientExamplesAreWithinALevelOfTheirElements) {
-  for (const char* format : {"BGRA", "I420"}) {
-    const Image in = noise({format, 130, 70});
-    EXPECT_EQ(difference(Harness(example("gray.cu")).pass(in), reference::gray(in, in.spec), 1),
-              "");
-    EXPECT_EQ(difference(Harness(example("gradient.cu")).pass(in), reference::gradient(in.spec), 1),
-              "");
+TEST_P(KernelPixels, AFunctionsOwnDefinitionsWinOverTheHelpers) {
+  const std::string own =
+      "template <class T> __device__ T clamp(T, T, T) { return 10; }"
+      "__device__ float mix(float, float, float) { return 20; }"
+      "__device__ float4 operator+(float4, float4) { return {30, 30, 30, 30}; }"
+      "typedef unsigned char uint8_t;\n"
+      "#ifndef M_PI\n#define M_PI 40\n#endif\n";
+  const std::string values =
+      "const float4 c = {clamp(0.0F, 0.0F, 1.0F), mix(0, 0, 1), (in(x, y) + in(x, y)).x, M_PI};";
+  // The second needs a helper that it does not define.
+  for (const char* result :
+       {"return {c.x / 255, c.y / 255, c.z / 255, c.w / 255};", "return c / 255;"}) {
+    const Harness harness("cudakernel");
+    harness.set("cudakernel", "source", own + function(values + result));
+    const Image out = harness.pass(Image({"RGBA", 1, 1}));
+    EXPECT_EQ((std::array{out.value(0, 0, 0), out.value(1, 0, 0), out.value(2, 0, 0),
+                          out.value(3, 0, 0)}),
+              (std::array{10, 20, 30, 40}));
   }
-}
-
-TEST_P(KernelPixels, SobelMatchesAReference) {
-  const Image in = noise({"GRAY8", 131, 77});
-  Image expected(in.spec);
-  for (int y = 0; y < 77; ++y) {
-    for (int x = 0; x < 131; ++x) {
-      double across = 0;
-      double down = 0;
-      for (int dy = -1; dy <= 1; ++dy) {
-        for (int dx = -1; dx <= 1; ++dx) {
-          const int value = in.value(0, std::clamp(x + dx, 0, 130), std::clamp(y + dy, 0, 76));
-          across += value * dx * (2 - std::abs(dy));
-          down += value * dy * (2 - std::abs(dx));
-        }
-      }
-      expected.set_value(
-          0, x, y, std::min(static_cast<int>(std::lround(2 * std::hypot(across, down) / 4)), 255));
-    }
-  }
-  EXPECT_EQ(difference(Harness(example("sobel.cu") + " v0=2").pass(in), expected, 1), "");
 }
 
 TEST_P(KernelPixels, SamplingIsBilinearAndResultsAreClamped) {
