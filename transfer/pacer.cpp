@@ -4,14 +4,15 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 namespace cudafilters {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// What the wake-up adds to a sleep.
-constexpr Timer::Duration kUsualOversleep = 25us;
+/// A wake-up that takes longer than this was held up by something that will not recur.
+constexpr Timer::Duration kMostOversleep = 200us;
 /// Bounds the delay when work becomes much quicker at once. A look this often costs 2% of a core.
 constexpr Timer::Duration kLongestSleep = 1ms;
 /// Covers the usual scatter of the end.
@@ -48,20 +49,22 @@ void Pacer::wait(Timer::TimePoint queued, const std::function<bool()>& has_ended
   if (has_ended()) {
     return;
   }
-  const Duration alarm = planned_alarm();
+  const auto [end, alarm] = plan();
+  // With no sleep to go by, the estimate drifts back, so that a sleep is tried again.
   Duration oversleep = kUsualOversleep;
   for (Duration age = timer_.now() - queued; age < alarm;) {
     const Duration until = std::min(alarm, age + kLongestSleep);
     timer_.sleep(until - age);
-    if (has_ended()) {
+    const bool ended = has_ended();
+    const Duration last_seen_running = std::exchange(age, timer_.now() - queued);
+    oversleep = age - until;
+    if (ended) {
       // By how much we are late is not known.
-      learn(until == alarm ? alarm - (alarm / 16) : age, true);
+      learn(until == alarm ? end - (end / 16) : last_seen_running, oversleep, true);
       return;
     }
-    age = timer_.now() - queued;
-    oversleep = age - until;
   }
-  learn(poll(queued, has_ended) - oversleep, false);
+  learn(poll(queued, has_ended), oversleep, false);
 }
 
 Pacer::Duration Pacer::poll(Timer::TimePoint queued, const std::function<bool()>& has_ended) {
@@ -79,22 +82,23 @@ Pacer::Duration Pacer::poll(Timer::TimePoint queued, const std::function<bool()>
   return age;
 }
 
-Pacer::Duration Pacer::planned_alarm() const {
+Pacer::Plan Pacer::plan() const {
   const std::scoped_lock lock(mutex_);
   if (only_spins || late_in_a_row_ >= kMostLate) {
-    return Duration::zero();
+    return {};
   }
-  auto alarms = best_alarms_;
-  std::ranges::sort(alarms);
-  return alarms[kQuickestIgnored];
+  auto ends = ends_;
+  std::ranges::sort(ends);
+  return {ends[kQuickestIgnored], ends[kQuickestIgnored] - oversleep_};
 }
 
-void Pacer::learn(Duration best_alarm, bool woke_late) {
+void Pacer::learn(Duration end, Duration oversleep, bool woke_late) {
   const std::scoped_lock lock(mutex_);
+  oversleep_ += (std::min(oversleep, kMostOversleep) - oversleep_) / 8;
   if (late_in_a_row_ >= kMostLate) {
-    best_alarms_.fill(best_alarm);
+    ends_.fill(end);
   }
-  best_alarms_[next_] = best_alarm;
+  ends_[next_] = end;
   next_ = (next_ + 1) % kRemembered;
   late_in_a_row_ = woke_late ? late_in_a_row_ + 1 : 0;
 }

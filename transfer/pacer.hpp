@@ -46,23 +46,32 @@ class Pacer {
   using Duration = Timer::Duration;
 
   static constexpr std::size_t kRemembered = 8;
-  /// So about one wait in three sleeps a little past the end. Waking in time for the quickest would
+  /// So about one wait in four sleeps a little past the end. Waking in time for the quickest would
   /// leave nothing of a short wait to sleep through.
-  static constexpr std::size_t kQuickestIgnored = 2;
+  static constexpr std::size_t kQuickestIgnored = 1;
   /// After this many late wake-ups in a row, the past says nothing any more. The next wait polls
   /// from its start, and what it finds replaces all that was remembered.
   static constexpr int kMostLate = 4;
 
-  [[nodiscard]] Duration planned_alarm() const;
+  /// What the wake-up adds to a sleep on a quick machine.
+  static constexpr Duration kUsualOversleep = std::chrono::microseconds(25);
+
+  /// As ages of the work.
+  struct Plan {
+    Duration end{};
+    Duration alarm{};
+  };
+
+  [[nodiscard]] Plan plan() const;
   /// Returns the last age at which the work was seen running.
   Duration poll(Timer::TimePoint queued, const std::function<bool()>& has_ended);
-  void learn(Duration best_alarm, bool woke_late);
+  void learn(Duration end, Duration oversleep, bool woke_late);
 
   Timer& timer_;
 
-  mutable std::mutex mutex_;  // Guards all below.
-  /// For each recent wait, the age of the work at which an alarm would have woken us just in time.
-  std::array<Duration, kRemembered> best_alarms_{};
+  mutable std::mutex mutex_;                  // Guards all below.
+  std::array<Duration, kRemembered> ends_{};  // The work's age when it ended, in recent waits.
+  Duration oversleep_ = kUsualOversleep;      // A running mean.
   std::size_t next_ = 0;
   int late_in_a_row_ = kMostLate;
 };

@@ -20,7 +20,7 @@ class PretendedTimer final : public Timer {
  public:
   [[nodiscard]] TimePoint now() const override { return now_; }
   void sleep(Duration duration) override {
-    now_ += duration + std::chrono::microseconds(pick(random_, 15, 35));
+    now_ += duration + wake_up + std::chrono::microseconds(pick(random_, -10, 10));
     busy += 10us;
   }
   void yield() override {
@@ -28,6 +28,7 @@ class PretendedTimer final : public Timer {
     busy += 1us;
   }
 
+  Duration wake_up = 25us;
   Duration busy{};
 
  private:
@@ -81,7 +82,17 @@ TEST_F(Pacing, AShortWaitIsMostlySleptThrough) {
   wait_for(40, 80us, 120us);
   const Cost cost = wait_for(200, 80us, 120us);
   EXPECT_LT(cost.delay, 0.05);
-  EXPECT_LT(cost.cpu, 0.35);
+  EXPECT_LT(cost.cpu, 0.4);
+}
+
+TEST_F(Pacing, AMachineThatWakesSlowlyIsNotLate) {
+  for (const auto wake_up : {70us, 110us, 25us}) {
+    timer_.wake_up = wake_up;
+    wait_for(40, 140us, 150us);
+    const Cost cost = wait_for(200, 140us, 150us);
+    EXPECT_LT(cost.delay, 0.03) << wake_up.count();
+    EXPECT_LT(cost.cpu, 0.3) << wake_up.count();
+  }
 }
 
 TEST(Timer, ASleepLeavesTheThreadsSlackAsItWas) {
