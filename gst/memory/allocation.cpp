@@ -1,5 +1,6 @@
 #include "gst/memory/allocation.hpp"
 
+#include <gst/allocators/allocators.h>
 #include <gst/video/video.h>
 
 #include <algorithm>
@@ -56,6 +57,12 @@ bool is_special(const GstAllocator* allocator) {
   return allocator != nullptr && g_strcmp0(allocator->mem_type, GST_ALLOCATOR_SYSMEM) != 0;
 }
 
+/// The shared-memory allocator inherits the flag that says otherwise from the fd allocator.
+bool allocates_by_size(GstAllocator* allocator) {
+  return !GST_OBJECT_FLAG_IS_SET(allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC) ||
+         (GST_IS_FD_ALLOCATOR(allocator) && GST_ALLOCATOR_GET_CLASS(allocator)->alloc != nullptr);
+}
+
 bool has_special_memory(GstBufferPool* pool) {
   if (pool == nullptr || is_frame_pool(pool)) {
     return false;
@@ -97,8 +104,7 @@ ObjectPtr<GstBufferPool> downstream_pool(GstCaps* caps, const Offer& offer) {
   if (has_special_memory(offer.pool.get()) && configure(offer.pool.get(), caps, offer)) {
     return add_reference(offer.pool.get());
   }
-  if (is_special(offer.allocator.get()) &&
-      !GST_OBJECT_FLAG_IS_SET(offer.allocator.get(), GST_ALLOCATOR_FLAG_CUSTOM_ALLOC)) {
+  if (is_special(offer.allocator.get()) && allocates_by_size(offer.allocator.get())) {
     ObjectPtr<GstBufferPool> pool(gst_video_buffer_pool_new());
     if (configure(pool.get(), caps, offer)) {
       if (gst_buffer_pool_set_active(pool.get(), TRUE) == FALSE) {

@@ -248,20 +248,33 @@ TEST_P(Residency, HoardedFramesStayWithinTheBudget) {
   }
 }
 
-TEST_P(Residency, WritesIntoDownstreamsOwnMemory) {
+/// The sink has an allocator of that type but no pool.
+void expect_writes_into(const std::string& line, const std::string& sink, const char* allocator) {
   const ScratchDirectory files;
-  Pipeline pipeline(with_backend(
-      "appsrc ! cudavflip ! shmsink wait-for-connection=false sync=false socket-path=" +
-      files.path("socket")));
-  const Image in = Image::noise({"NV12", 1280, 720}, random_);
+  Pipeline pipeline(line + " ! " + sink +
+                    " name=sink sync=false socket-path=" + files.path("socket"));
+  Random random(17);
+  const Image in = Image::noise({"NV12", 1280, 720}, random);
   ASSERT_TRUE(pipeline.set_state(GST_STATE_PAUSED));
   pipeline.push(in);
   ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED));
-  const Sample shown(gst_base_sink_get_last_sample(GST_BASE_SINK(pipeline.element("shmsink"))));
+  const Sample shown(gst_base_sink_get_last_sample(GST_BASE_SINK(pipeline.element("sink"))));
   EXPECT_EQ(difference(read_sample(shown.get()), reference::flip(in)), "");
   EXPECT_STREQ(
       G_OBJECT_TYPE_NAME(gst_buffer_peek_memory(gst_sample_get_buffer(shown.get()), 0)->allocator),
-      "GstShmSinkAllocator");
+      allocator);
+}
+
+TEST_P(Residency, WritesIntoShmsinksMemory) {
+  expect_writes_into(with_backend("appsrc ! cudavflip"), "shmsink wait-for-connection=false",
+                     "GstShmSinkAllocator");
+}
+
+TEST_P(Residency, WritesIntoUnixfdsinksMemory) {
+  if (!has_element("unixfdsink")) {
+    GTEST_SKIP() << "needs unixfdsink, from GStreamer 1.24";
+  }
+  expect_writes_into(with_backend("appsrc ! cudavflip"), "unixfdsink", "GstShmAllocator");
 }
 
 }  // namespace
