@@ -26,40 +26,7 @@ hwy_dep = dependency('libhwy', version: '>= 1.0.3', include_type: 'system')
 yaml_dep = dependency('yaml-0.1', include_type: 'system')
 threads_dep = dependency('threads')
 
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
-have_cuda = false
-if nvcc.found()
-  cuda_version = run_command(nvcc, '--version', check: true).stdout().split(', V')[1].split()[0]
-  have_cuda = get_option('cuda').require(
-    cuda_version.version_compare('>= 12'),
-    error_message: 'it needs CUDA 12 or later, and nvcc is ' + cuda_version,
-  ).allowed()
-endif
-if have_cuda
-  # Only nvcc knows its toolkit's folders: it may be a link, a wrapper or part of a distribution.
-  cuda_include_args = []
-  cuda_library_dirs = []
-  nvcc_steps = run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true).stderr()
-  foreach line : nvcc_steps.split('\n')
-    foreach word : line.replace('"', ' ').split()
-      if line.startswith('#$ INCLUDES=') and word.startswith('-I')
-        cuda_include_args += '-isystem' + word.substring(2)
-      elif line.startswith('#$ LIBRARIES=') and word.startswith('-L')
-        cuda_library_dirs += word.substring(2)
-      endif
-    endforeach
-  endforeach
-  # The static runtime opens the driver by itself, so the plugin needs no CUDA library to load.
-  cuda_toolkit_dep = declare_dependency(
-    compile_args: cuda_include_args,
-    dependencies: [
-      cpp.find_library('cudart_static', dirs: cuda_library_dirs),
-      cpp.find_library('rt'),
-      dependency('dl'),
-      threads_dep,
-    ],
-  )
-endif
+subdir('cuda/toolkit')
 
 gst_cuda_dep = dependency(
   'gstreamer-cuda-1.0',
@@ -97,6 +64,7 @@ summary(
   {
     'GStreamer': gst_dep.version(),
     'CUDA': have_cuda ? cuda_version : false,
+    'cudakernel functions': have_nvrtc,
     'CUDAMemory': have_cuda_memory,
     'GPU architectures': have_cuda ? ' '.join(architectures) : 'none',
   },

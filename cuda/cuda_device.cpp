@@ -1,7 +1,5 @@
 #include "cuda/cuda_device.hpp"
 
-#include <nvtx3/nvToolsExt.h>
-
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -11,6 +9,7 @@
 #include "cuda/jit/nvrtc.hpp"
 #include "cuda/jit/user_module.hpp"
 #include "cuda/kernels/kernels.hpp"
+#include "cuda/profiler_range.hpp"
 
 namespace cudafilters::cuda {
 namespace {
@@ -41,15 +40,6 @@ bool is_refusal_to_pin(cudaError_t result) {
                                  cudaErrorNotSupported};
   return std::ranges::find(kRefusals, result) != kRefusals.end();
 }
-
-/// Names, in a profiler, the GPU work that is queued while it lives.
-class ProfilerRange {
- public:
-  explicit ProfilerRange(const char* name) { nvtxRangePushA(name); }
-  ProfilerRange(const ProfilerRange&) = delete;
-  ProfilerRange& operator=(const ProfilerRange&) = delete;
-  ~ProfilerRange() { nvtxRangePop(); }
-};
 
 Launcher launcher_for(cudaStream_t stream) {
   return [stream](const Launch& launch, void* argument) {

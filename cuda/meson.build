@@ -6,9 +6,11 @@ endif
 
 architectures = get_option('gpu_architectures')
 if architectures.length() == 0
-  # One for each family from Turing to Blackwell. Later members run their family's code.
+  # One for each family from Turing to Blackwell. Later members run their family's code, but for
+  # Jetson Orin, which only Arm hosts have.
+  orin = host_machine.cpu_family() == 'aarch64' ? ['87'] : []
   known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
-  foreach architecture : ['75', '80', '90', '100', '110', '120']
+  foreach architecture : ['75', '80'] + orin + ['90', '100', '110', '120']
     if 'sm_' + architecture in known
       architectures += architecture
     endif
@@ -88,22 +90,24 @@ cuda_lib = static_library(
   'driver.cpp',
   'jit/exit_gate.cpp',
   'jit/nvrtc.cpp',
-  'jit/nvrtc_library.cpp',
-  'jit/nvrtc_program.cpp',
   'jit/user_module.cpp',
   'jit/user_source.cpp',
   'late_pinnings.cpp',
   'open.cpp',
+  have_nvrtc ? ['jit/nvrtc_library.cpp', 'jit/nvrtc_program.cpp'] : 'jit/nvrtc_absent.cpp',
   kernels,
+  cpp_args: have_nvtx ? '-DHAVE_NVTX' : [],
   dependencies: cuda_deps,
   kwargs: internal_library,
 )
 cuda_dep = declare_dependency(link_with: cuda_lib, dependencies: cuda_deps)
 
-check_kernel = executable(
-  'cudafilters-check-kernel',
-  'jit/check_kernel.cpp',
-  dependencies: cuda_dep,
-  implicit_include_directories: false,
-  install: true,
-)
+if have_nvrtc
+  check_kernel = executable(
+    'cudafilters-check-kernel',
+    'jit/check_kernel.cpp',
+    dependencies: cuda_dep,
+    implicit_include_directories: false,
+    install: true,
+  )
+endif

@@ -91,7 +91,10 @@ test_sources = files(
   'transfer/pacer_test.cpp',
 )
 if have_cuda
-  test_sources += files('cuda/cuda_runtime_test.cpp', 'cuda/nvrtc_test.cpp', 'support/pinning_refusals.cpp')
+  test_sources += files('cuda/cuda_runtime_test.cpp', 'support/pinning_refusals.cpp')
+endif
+if have_nvrtc
+  test_sources += files('cuda/nvrtc_test.cpp')
 endif
 if have_cuda_memory
   test_sources += files('gst/memory/cuda_memory_test.cpp')
@@ -175,10 +178,11 @@ examples = find_program('scripts/examples')
 test('plugin', check, kwargs: plugin_tests)
 test('exits', find_program('scripts/exits'), args: [exit_program, 'cpu'], kwargs: plugin_tests)
 test('exports', find_program('scripts/exports'), args: plugin)
+test('old system', find_program('scripts/old-system'), args: files('../dev'))
 test('main job', find_program('scripts/main-job'), args: plugin.full_path(), kwargs: plugin_tests)
 test('manual', find_program('scripts/manual'), args: meson.project_source_root(), kwargs: plugin_tests)
 test('demo', find_program('scripts/demo'), args: files('../tools/demo'), kwargs: plugin_tests)
-if have_cuda
+if have_nvrtc
   foreach folder : cuda_library_dirs
     if fs.exists(folder / 'libnvrtc.so') and not folder.contains('stubs')
       kernel_examples = meson.project_source_root() / 'docs/examples/kernels'

@@ -5,8 +5,9 @@ build_packages=(g++ meson ninja-build pkg-config libgstreamer1.0-dev
   libgstreamer-plugins-base1.0-dev libhwy-dev libyaml-dev)
 run_packages=(gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
   gstreamer1.0-plugins-bad gstreamer1.0-plugins-base-apps gstreamer1.0-libav)
-test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-gi python3-numpy python3-pil
-  python3-opencv python3-pyopencolorio gir1.2-gstreamer-1.0 ffmpeg)
+test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-gi python3-numpy
+  gir1.2-gstreamer-1.0 ffmpeg)
+oracle_packages=(python3-pil python3-opencv python3-pyopencolorio)
 bench_packages=(libyuv-dev libopencv-imgproc-dev)
 lint_packages=(git shellcheck python3-venv)
 package_packages=(git dpkg-dev xz-utils)
@@ -40,10 +41,33 @@ install_packages() {
   fi
 }
 
+# Stops, before anything is installed, on a system whose packages are too old.
+require_recent_system() {
+  local oldest=1.22 offered
+  if pkg-config --atleast-version=$oldest gstreamer-1.0 2>/dev/null || ! command -v apt-get >/dev/null; then
+    return
+  fi
+  as_root apt-get update -qq
+  offered=$(LC_ALL=C apt-cache policy libgstreamer1.0-dev | awk '/Candidate:/ { print $2 }')
+  if [[ $offered == [0-9]* ]] && dpkg --compare-versions "$offered" lt $oldest; then
+    echo "This system has GStreamer $offered, and cudafilters needs $oldest or later," \
+      'as Debian 12 and Ubuntu 24.04 have. Nothing was installed.' >&2
+    exit 1
+  fi
+}
+
 # What every build needs, and then the packages given.
 install_build_packages() {
+  require_recent_system
   install_packages "${build_packages[@]}" "$@"
-  # From GStreamer 1.24 on, this has the library for CUDAMemory.
+}
+
+# From GStreamer 1.24 on, this has the library for CUDAMemory. It brings all of OpenCV with it.
+install_cuda_memory_package() {
+  if [[ ${MESON_OPTIONS:-} =~ -Dcuda(memory)?=disabled ]] ||
+    ! command -v nvcc /usr/local/cuda/bin/nvcc >/dev/null; then
+    return
+  fi
   if pkg-config --atleast-version=1.24 gstreamer-1.0 && ! pkg-config --exists gstreamer-cuda-1.0; then
     install_packages libgstreamer-plugins-bad1.0-dev
   fi
