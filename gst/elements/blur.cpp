@@ -31,6 +31,8 @@ constexpr std::size_t kMostBoxes = 4096;
 struct Settings : BlurSettings {
   OptionalText boxes = "";
   OptionalText roi_type = "";
+  std::vector<Box> last_good_boxes;
+  std::optional<Error> boxes_fault;
 };
 using Row = Property<Settings>;
 
@@ -81,8 +83,23 @@ class BlurFilter final : public TunedFilter<Settings, kProperties> {
   /// Nothing stands for the whole frame.
   using Boxes = std::optional<std::vector<Rect>>;
 
+  /// At once, so that a bad text cannot take the place of a good one that no frame has seen yet.
+  const char* after_setting(std::string_view name, Settings& wanted) override {
+    if (name == "boxes") {
+      try {
+        wanted.last_good_boxes = read_boxes(wanted.boxes.value_or(""));
+        wanted.boxes_fault.reset();
+      } catch (const Error& error) {
+        wanted.boxes_fault = error;
+      }
+    }
+    return nullptr;
+  }
+
   void adopt(Settings& next) override {
-    attempt([&] { fixed_ = read_boxes(next.boxes.value_or("")); });
+    if (next.boxes_fault) {
+      attempt([&] { throw Error(*next.boxes_fault); });
+    }
     const auto check_blocks = [&] {
       if (next.block_size % 2 == 1) {
         throw Error(Error::Kind::bad_setting, "block-size must be even");
@@ -105,7 +122,7 @@ class BlurFilter final : public TunedFilter<Settings, kProperties> {
     }
     const Picture& picture = frame.in.picture;
     std::vector<Rect> boxes = regions_of(frame.input, picture, settings().roi_type.value_or(""));
-    if (boxes.size() + fixed_.size() > kMostBoxes) {
+    if (boxes.size() + settings().last_good_boxes.size() > kMostBoxes) {
       if (!std::exchange(has_warned_, true)) {
         reporter().warn(
             Error(Error::Kind::bad_input, "A frame has more than " + std::to_string(kMostBoxes) +
@@ -113,7 +130,7 @@ class BlurFilter final : public TunedFilter<Settings, kProperties> {
       }
       return std::nullopt;
     }
-    for (const Box& box : fixed_) {
+    for (const Box& box : settings().last_good_boxes) {
       boxes.push_back(box.within(picture.bounds()));
     }
     return boxes;
@@ -129,7 +146,6 @@ class BlurFilter final : public TunedFilter<Settings, kProperties> {
                           frame.interlaced);
   }
 
-  std::vector<Box> fixed_;
   Boxes planned_;
   bool has_warned_ = false;
 };

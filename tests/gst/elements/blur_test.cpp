@@ -511,6 +511,16 @@ TEST_P(BlurPrivacy, MalformedBoxesWhilePlayingAreAWarningAndTheOldOnesGoOn) {
   }
 }
 
+TEST_P(BlurPrivacy, MalformedBoxesDoNotUndoGoodOnesThatNoFrameHasSeen) {
+  const Image in = noise({"RGB", 24, 16});
+  const Harness harness(with_backend("cudablur region=inside boxes=0,0,2,2"));
+  std::ignore = harness.pass(in);
+  harness.set(kElement, "boxes", "9,7,10,8");
+  harness.set(kElement, "boxes", "9,7,10,8;1,2,3");
+  EXPECT_EQ(mismatch(harness.pass(in), in, {.region = "inside", .boxes = {{9, 7, 10, 8}}}), "");
+  EXPECT_EQ(harness.warnings().size(), 1U);
+}
+
 class BlurFaults : public Blur {
  protected:
   static constexpr std::size_t kFrames = 3;
