@@ -47,8 +47,7 @@ Receipt DeviceQueue::Submission::run(Pace pace) {
       pace = Pace::busy;  // The CPU's copies dwarf the calls, and bands hide the bus behind them.
     }
     const std::vector<Band> bands = plan_bands(*source, *target, pace);
-    const bool whole = pace == Pace::rested && uses_bus(*source, *target) &&
-                       bands.size() == operation_.passes.size();
+    const bool whole = uses_bus(*source, *target) && goes_whole(operation_, pace);
     Queued queued =
         whole ? queue_whole(*source, *target, bands) : queue_bands(*source, *target, bands);
     unstage(*target, bands, queued);
@@ -67,9 +66,11 @@ void DeviceQueue::Submission::bind_workspace() {
   if (!operation_.tables && user_call_ == nullptr) {
     return;
   }
-  if (!queue_.in_flight_.empty() && queue_.in_flight_.back().stream != kernel_stream_) {
-    // Only on one stream do frames take turns with this memory by themselves.
-    queue_.in_flight_.back().done->hold_back(device_, kernel_stream_);
+  // Only on one stream do frames take turns with this memory by themselves.
+  for (const InFlight& earlier : queue_.in_flight_) {
+    if (earlier.stream != kernel_stream_) {
+      earlier.done->hold_back(device_, kernel_stream_);
+    }
   }
   if (user_call_ != nullptr) {
     bind_user_memory();

@@ -108,6 +108,19 @@ std::size_t bytes_of(const Geometry& geometry, const std::vector<int>& planes) {
   return bytes;
 }
 
+double frame_bytes(const Operation& operation) {
+  double bytes = 0;
+  for (const Pass& pass : operation.passes) {
+    bytes += static_cast<double>(pass_bytes(operation, pass));
+  }
+  return bytes;
+}
+
+double frame_bands(const Operation& operation, Pace pace) {
+  const double overhead = pace == Pace::busy ? kBandOverheadBytes : kRestedBandOverheadBytes;
+  return std::min(std::sqrt(frame_bytes(operation) / overhead), kMaxBands);
+}
+
 }  // namespace
 
 std::size_t pass_bytes(const Operation& operation, const Pass& pass) {
@@ -143,15 +156,13 @@ void cut_pass(const Operation& operation, const Pass& pass, int count, std::vect
   }
 }
 
+bool goes_whole(const Operation& operation, Pace pace) {
+  return pace == Pace::rested && frame_bands(operation, pace) < 1.5;
+}
+
 int transfer_band_count(const Operation& operation, const Pass& pass, Pace pace) {
-  double frame_bytes = 0;
-  for (const Pass& each : operation.passes) {
-    frame_bytes += static_cast<double>(pass_bytes(operation, each));
-  }
-  const double overhead = pace == Pace::busy ? kBandOverheadBytes : kRestedBandOverheadBytes;
-  const double frame_bands = std::min(std::sqrt(frame_bytes / overhead), kMaxBands);
-  const double share = static_cast<double>(pass_bytes(operation, pass)) / frame_bytes;
-  int count = static_cast<int>(std::lround(frame_bands * share));
+  const double share = static_cast<double>(pass_bytes(operation, pass)) / frame_bytes(operation);
+  int count = static_cast<int>(std::lround(frame_bands(operation, pace) * share));
   if (goes_by_columns(pass)) {
     count = std::min(count, operation.output.planes[pass.outputs[0]].row_bytes / kMinStripBytes);
   }

@@ -43,6 +43,9 @@ void cut_pass(const Operation& operation, const Pass& pass, int count, std::vect
 /// the CPU's caches cold, and then each call to the driver takes several times as long.
 enum class Pace { busy, rested };
 
+/// Whether overlapping the bus would save less than its calls cost.
+bool goes_whole(const Operation& operation, Pace pace);
+
 /// How many bands get a frame there and back soonest.
 int transfer_band_count(const Operation& operation, const Pass& pass, Pace pace);
 

@@ -89,6 +89,16 @@ TEST(Bands, GrayFromPlanarYuvReadsLumaAlone) {
   }
 }
 
+TEST(Bands, OnlyASmallFrameAfterARestGoesWhole) {
+  const auto whole = [](const char* format, int height, cf::Pace pace) {
+    return cf::goes_whole(cf::invert_operation({cf::find_format(format), height * 16 / 9, height}),
+                          pace);
+  };
+  EXPECT_TRUE(whole("YUY2", 1080, cf::Pace::rested));
+  EXPECT_FALSE(whole("YUY2", 1080, cf::Pace::busy));
+  EXPECT_FALSE(whole("Y444", 2160, cf::Pace::rested));
+}
+
 TEST(Bands, SmallFramesStayWholeAndLargeOnesAreCut) {
   const auto count = [](int width, int height, cf::Pace pace = cf::Pace::busy) {
     const cf::Operation operation = cf::invert_operation({cf::find_format("RGBA"), width, height});
