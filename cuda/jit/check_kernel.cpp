@@ -36,9 +36,12 @@ bool compiles(const std::string& path, int architecture) {
 
 bool read_architecture(std::string_view word, int& architecture) {
   constexpr std::string_view kOption = "--arch=";
+  if (!word.starts_with(kOption)) {
+    return false;
+  }
   const char* end = word.data() + word.size();
-  return word.starts_with(kOption) && word != kOption &&
-         std::from_chars(word.data() + kOption.size(), end, architecture).ptr == end;
+  return std::from_chars(word.data() + kOption.size(), end, architecture) ==
+         std::from_chars_result{end, {}};
 }
 
 }  // namespace

@@ -84,6 +84,15 @@ class Program {
   std::string log_;
 };
 
+int error_count(std::string_view log) {
+  int count = 0;
+  for (auto at = log.find(": error"); at != std::string_view::npos;
+       at = log.find(": error", at + 1)) {
+    ++count;
+  }
+  return count;
+}
+
 }  // namespace
 
 CompiledFunction run_nvrtc(const UserFunction& function, const UserShape& shape, int architecture) {
@@ -103,7 +112,10 @@ CompiledFunction run_nvrtc(const UserFunction& function, const UserShape& shape,
       std::call_once(used, wait_before_earlier_exit_handlers);
       return std::move(*compiled);
     }
-    log = program.log();
+    // Of the two logs, the longer one blames the text for the wrong interface too.
+    if (log.empty() || error_count(program.log()) <= error_count(log)) {
+      log = program.log();
+    }
   }
   throw Error(Error::Kind::bad_setting, explain_failure(function, log));
 }

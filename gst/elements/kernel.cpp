@@ -130,12 +130,15 @@ class Kernel final : public Filter {
     return passthrough_changes;
   }
 
-  [[nodiscard]] bool needs_new_plan(const FrameInfo& /*frame*/) override { return true; }
+  [[nodiscard]] bool needs_new_plan(const FrameInfo& /*frame*/) override {
+    return running_.function || plan_calls_function_;
+  }
 
   Operation operation(const FrameInfo& frame) override {
     const Picture& in = frame.in.picture;
     const Picture& out = frame.out.picture;
-    if (!running_.function) {
+    plan_calls_function_ = running_.function.has_value();
+    if (!plan_calls_function_) {
       return changes_nothing(frame.in, frame.out, {})
                  ? copy_operation(in)  // From one kind of memory to the other.
                  : convert_operation(
@@ -228,6 +231,7 @@ class Kernel final : public Filter {
   Backend* backend_ = nullptr;
   UserShape shape_;
   BuiltFunction running_;
+  bool plan_calls_function_ = false;
   bool follows_last_call_ = false;
   Told told_;
 };

@@ -84,6 +84,14 @@ TEST(Nvrtc, ReportsErrorsInTheUsersFileAndLines) {
       AllOf(HasSubstr(path + "(3): error"), HasSubstr("nonsense"), Not(HasSubstr("CUDAFILTERS"))));
 }
 
+TEST(Nvrtc, ATypoIsTheOnlyErrorWithEitherInterface) {
+  for (const std::string& text : {"typedef long int64_t;" + std::string(kHead) + "return typo; }",
+                                  kHead + std::string("float4 c = in(x, y) * 2; return typo; }")}) {
+    EXPECT_THAT(failure_of({"a.cu", text}),
+                AllOf(HasSubstr("typo"), HasSubstr("1 error detected")));
+  }
+}
+
 TEST(Nvrtc, TakesFilesAsEditorsSaveThem) {
   const ScratchDirectory files;
   const std::string body = std::string(kHead) + "\r\n  return in(x, \\\r\n y);\r\n}";

@@ -50,12 +50,14 @@ struct Params {
   unsigned long long frame;  ///< Frames before this one.
   const float (&v)[16];      ///< The properties v0 to v15.
 #if CUDAFILTERS_EXTENDED
+  using Region = cudafilters::user::Region;
+
   int width;  ///< Of the output.
   int height;
   Frame previous;
   const void* data;
   unsigned long long data_size;
-  const cudafilters::user::Region* regions;
+  const Region* regions;
   int region_count;
   float* results;
 #endif

@@ -30,9 +30,9 @@ struct Scalar {
 };
 
 struct Whole {
-  int value;
+  long long value;
   template <class Number, class = typename Only<Number(1) / 2 == 0>::Yes>
-  __device__ Whole(Number given) : value(static_cast<int>(given)) {}
+  __device__ Whole(Number given) : value(static_cast<long long>(given)) {}
 };
 
 struct Real {
@@ -75,12 +75,22 @@ __device__ inline float4 operator-(cudafilters::user::Colour colour) {
 
 __device__ inline int clamp(cudafilters::user::Whole number, cudafilters::user::Whole low,
                             cudafilters::user::Whole high) {
-  return min(max(number.value, low.value), high.value);
+  return static_cast<int>(min(max(number.value, low.value), high.value));
 }
 
 __device__ inline float clamp(cudafilters::user::Real number, cudafilters::user::Scalar low,
                               cudafilters::user::Scalar high) {
   return fminf(fmaxf(number.value, low.value), high.value);
+}
+
+__device__ inline float clamp(cudafilters::user::Whole number, cudafilters::user::Real low,
+                              cudafilters::user::Scalar high) {
+  return clamp(static_cast<float>(number.value), low.value, high.value);
+}
+
+__device__ inline float clamp(cudafilters::user::Whole number, cudafilters::user::Whole low,
+                              cudafilters::user::Real high) {
+  return clamp(static_cast<float>(number.value), static_cast<float>(low.value), high.value);
 }
 
 __device__ inline float4 clamp(cudafilters::user::Colour colour, cudafilters::user::Lanes low,
