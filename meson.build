@@ -19,12 +19,17 @@ gst_dep = dependency('gstreamer-1.0', version: gst_version, include_type: 'syste
 gst_deps = [
   gst_dep,
   dependency('gstreamer-allocators-1.0', version: gst_version, include_type: 'system'),
+  dependency('gstreamer-app-1.0', version: gst_version, include_type: 'system'),
   dependency('gstreamer-base-1.0', version: gst_version, include_type: 'system'),
   dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system'),
 ]
 hwy_dep = dependency('libhwy', version: '>= 1.0.3', include_type: 'system')
 yaml_dep = dependency('yaml-0.1', include_type: 'system')
 threads_dep = dependency('threads')
+# DLPack is one header, with no pkg-config file.
+if not cpp.has_header('dlpack/dlpack.h')
+  error('The header dlpack/dlpack.h is missing. Debian and Ubuntu have it in libdlpack-dev')
+endif
 
 subdir('cuda/toolkit')
 

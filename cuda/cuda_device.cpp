@@ -190,7 +190,14 @@ void CudaDevice::finish_event(EventHandle event, Timer::TimePoint recorded, Pace
 
 void CudaDevice::record(EventHandle event, StreamHandle stream) {
   const Scope scope(*this);
-  CUDA_CHECK(cudaEventRecord, native(event), native(stream));
+  if (stream != every_stream()) {
+    CUDA_CHECK(cudaEventRecord, native(event), native(stream));
+  } else if (driver().cuCtxRecordEvent != nullptr) {
+    DRIVER_CHECK(cuCtxRecordEvent, context_, native(event));
+  } else {
+    // An older driver can only wait for that work. The event is idle, and so counts as reached.
+    check(CUDA_SITE("cudaDeviceSynchronize"), cudaDeviceSynchronize);
+  }
 }
 
 void CudaDevice::await(EventHandle event, StreamHandle stream) {
@@ -216,6 +223,11 @@ void CudaDevice::copy_plane(ConstPlane from, Plane to, Extent extent, StreamHand
   const Scope scope(*this);
   CUDA_CHECK(cudaMemcpy2DAsync, to.data, to.pitch, from.data, from.pitch, extent.row_bytes,
              extent.rows, cudaMemcpyDeviceToDevice, native(stream));
+}
+
+void CudaDevice::copy(std::span<const std::uint8_t> from, std::uint8_t* to, StreamHandle stream) {
+  const Scope scope(*this);
+  CUDA_CHECK(cudaMemcpyAsync, to, from.data(), from.size(), cudaMemcpyDefault, native(stream));
 }
 
 void CudaDevice::clear(std::span<std::uint8_t> memory, StreamHandle stream) {

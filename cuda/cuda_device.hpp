@@ -56,6 +56,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   void upload(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override;
   void download(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override;
   void copy_plane(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override;
+  void copy(std::span<const std::uint8_t> from, std::uint8_t* to, StreamHandle stream) override;
   void clear(std::span<std::uint8_t> memory, StreamHandle stream) override;
   void launch(std::span<const Task> tasks, StreamHandle stream) override;
 

@@ -21,6 +21,8 @@ struct Driver {
   decltype(&::cuModuleUnload) cuModuleUnload;
   decltype(&::cuModuleGetFunction) cuModuleGetFunction;
   decltype(&::cuLaunchKernel) cuLaunchKernel;
+  /// Null in a driver from before CUDA 12.5, whose header does not declare it either.
+  CUresult (*cuCtxRecordEvent)(CUcontext context, CUevent event);
 };
 // NOLINTEND(readability-identifier-naming)
 

@@ -28,6 +28,7 @@ constexpr auto kElements = std::to_array<Element>({
     {"cudabalance", cudafilters::register_balance},
     {"cudalut", cudafilters::register_lut},
     {"cudablur", cudafilters::register_blur},
+    {"cudatensorsink", cudafilters::register_tensor_sink},
 });
 
 // Nothing here asks for a GPU: the registry would keep the answer after the machine has changed.

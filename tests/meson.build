@@ -71,6 +71,7 @@ test_sources = files(
   'gst/elements/lens_test.cpp',
   'gst/elements/lut_test.cpp',
   'gst/elements/source_test.cpp',
+  'gst/elements/tensor_sink_test.cpp',
   'gst/memory/layout_test.cpp',
   'gst/memory/memory_choice_test.cpp',
   'gst/memory/pinning_test.cpp',
@@ -86,6 +87,7 @@ test_sources = files(
   'support/simulated_access.cpp',
   'support/simulated_device.cpp',
   'support/simulated_kernel.cpp',
+  'support/tensors.cpp',
   'transfer/device_queue_test.cpp',
   'transfer/frame_store_test.cpp',
   'transfer/pacer_test.cpp',
@@ -173,6 +175,7 @@ embed = executable(
   '../docs/examples/embed.cpp',
   dependencies: dependency('gstreamer-app-1.0', include_type: 'system'),
 )
+tensor_example = executable('tensor', '../docs/examples/tensor.cpp', dependencies: gst_dep)
 exit_program = executable('cudafilters-exit', 'check/exit.cpp', dependencies: gst_dep)
 examples = find_program('scripts/examples')
 test('plugin', check, kwargs: plugin_tests)
@@ -197,6 +200,19 @@ if have_nvrtc
   endforeach
 endif
 test('C++ example', examples, args: ['cpp', embed], kwargs: plugin_tests)
+test('C++ tensor example', examples, args: ['tensor', tensor_example], kwargs: plugin_tests)
+
+# The package opens GStreamer by name, and must get the one that the plugin was built against.
+python_tests = plugin_tests + {
+  'env': plugin_tests['env'] + {
+    'LD_LIBRARY_PATH': gst_dep.get_variable('libdir'),
+    'PYTHONPATH': meson.project_source_root() / 'python',
+  },
+}
+foreach name, script : {'Python package': 'host', 'Python package on a GPU': 'gpu'}
+  test(name, find_program('/usr/bin/python3'), args: ['-B', files('python' / script + '_test.py')], kwargs: python_tests)
+endforeach
+
 if gst_dep.get_variable('prefix') == '/usr'
   test('Python example', examples, args: ['python', files('../docs/examples/embed.py')], kwargs: plugin_tests)
   oracles = {

@@ -2,7 +2,7 @@
 # The Debian and Ubuntu packages that the scripts need, and how to get them.
 
 build_packages=(g++ meson ninja-build pkg-config libgstreamer1.0-dev
-  libgstreamer-plugins-base1.0-dev libhwy-dev libyaml-dev)
+  libgstreamer-plugins-base1.0-dev libdlpack-dev libhwy-dev libyaml-dev)
 run_packages=(gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
   gstreamer1.0-plugins-bad gstreamer1.0-plugins-base-apps gstreamer1.0-libav)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-gi python3-numpy

@@ -23,6 +23,13 @@ namespace cudafilters {
 using StreamHandle = struct OpaqueStream*;
 using EventHandle = struct OpaqueEvent*;
 
+/// For `Device::record` alone: all streams of the context, whoever made them. CUDA does not allow
+/// that while one of them is capturing a graph.
+inline StreamHandle every_stream() {
+  static char tag = 0;
+  return reinterpret_cast<StreamHandle>(&tag);
+}
+
 /// Pages that stay pinned until this is destroyed or their context ends. It keeps neither the
 /// context nor a Device alive.
 class LatePinning {
@@ -73,6 +80,8 @@ class Device {
   virtual void download(ConstPlane from, Plane to, Extent extent, StreamHandle stream) = 0;
   /// From device memory to device memory.
   virtual void copy_plane(ConstPlane from, Plane to, Extent extent, StreamHandle stream) = 0;
+  /// Either side may be pageable host memory, or in another context.
+  virtual void copy(std::span<const std::uint8_t> from, std::uint8_t* to, StreamHandle stream) = 0;
   virtual void clear(std::span<std::uint8_t> memory, StreamHandle stream) = 0;
   virtual void launch(std::span<const Task> tasks, StreamHandle stream) = 0;
 

@@ -205,35 +205,49 @@ HeldInput Backend::run(const Operation& operation, const std::optional<Video>& i
     }
     output.find_pinned(pins_);
   }
-  const Endpoint source = input ? input->endpoint() : Endpoint{};
   Endpoint target = output.endpoint();
-  const int threads = cpu::thread_count(thread_limit_);
-
-  if (!queue_) {
-    cpu::run(operation, read_only(source.planes), target.planes, *workers_, threads, scratch_);
-    count_frame();
-    return {};
-  }
   if (target.on_device) {
     clear_once(gst_buffer_peek_memory(out.buffer, 0), output, *device_);
   }
   target.stays_on_device = output_stays_on_device_;
   target.reader_waits = reader_waited_;
+  return submit(operation, in ? in->buffer : nullptr, input ? input->endpoint() : Endpoint{},
+                out.buffer, target);
+}
+
+HeldInput Backend::run_into(const Operation& operation, const Video& in, const Endpoint& out) {
+  BufferAccess input(in.buffer, in.stream, GST_MAP_READ, queue_ ? gpu_.get() : nullptr);
+  pins_.forget_freed_memory();
+  if (queue_ && pin_input_) {
+    input.find_pinned(pins_);
+  }
+  return submit(operation, in.buffer, input.endpoint(), nullptr, out);
+}
+
+HeldInput Backend::submit(const Operation& operation, GstBuffer* input, const Endpoint& source,
+                          GstBuffer* output, const Endpoint& target) {
+  const int threads = cpu::thread_count(thread_limit_);
+  if (!queue_) {
+    cpu::run(operation, read_only(source.planes), target.planes, *workers_, threads, scratch_);
+    count_frame();
+    return {};
+  }
   Receipt receipt = queue_->run(operation, source, target, *workers_, threads);
   log(receipt.route);
   count_frame();
-  if (!in || !receipt.input_read) {
+  if (input == nullptr || !receipt.input_read) {
     return {};
   }
   if (receipt.route.in == Path::in_place &&
-      pins_.input_frames(gst_buffer_get_size(in->buffer)) < kAmpleRing) {
+      pins_.input_frames(gst_buffer_get_size(input)) < kAmpleRing) {
     receipt.input_read->wait_quietly();
     device_->throw_if_failed();
     return {};
   }
-  const bool kernel_reads_it = receipt.route.in == Path::device && target.on_device;
-  return {in->buffer, std::move(*receipt.input_read),
-          Owned<GstMemory>(kernel_reads_it ? gst_buffer_get_memory(out.buffer, 0) : nullptr)};
+  const bool kernel_reads_it =
+      receipt.route.in == Path::device && target.on_device && output != nullptr;
+  return {input, std::move(*receipt.input_read),
+          Owned<GstMemory>(kernel_reads_it ? gst_buffer_get_memory(output, 0) : nullptr)};
 }
 
 void Backend::release(HeldInput input) {

@@ -27,7 +27,7 @@ namespace cudafilters {
 enum class WantedBackend { automatic, cuda, cpu };
 enum class ActiveBackend { none, cuda, cpu };
 
-/// What the source and the filters share: the common properties, the choice of backend, and
+/// What the elements share: the common properties, the choice of backend, and
 /// running an operation on buffers. Properties and queries are for any thread. The rest is for
 /// the streaming thread, or for start and stop, when there is none.
 class Backend {
@@ -84,6 +84,11 @@ class Backend {
 
   /// Null on the CPU backend.
   [[nodiscard]] const std::shared_ptr<Device>& device() const { return device_; }
+  /// Another use of that device's GPU, in its primary context.
+  [[nodiscard]] std::shared_ptr<Device> open_primary_context() {
+    return gpu_->open_primary(device_->index());
+  }
+  [[nodiscard]] const std::shared_ptr<Traffic>& traffic() const { return traffic_; }
   /// Why there is no device.
   [[nodiscard]] const std::string& no_device_reason() const { return no_device_reason_; }
 
@@ -107,6 +112,8 @@ class Backend {
   };
   /// The result is best kept until the output has been pushed, when the kernel has likely ended.
   HeldInput run(const Operation& operation, const std::optional<Video>& in, const Video& out);
+  /// The same for output that is no buffer: on our device, or for the CPU backend in host memory.
+  HeldInput run_into(const Operation& operation, const Video& in, const Endpoint& out);
   /// Waits until the input has been read, and throws if that work failed. Then pins what is due.
   void release(HeldInput input);
   /// Waits for the results of the user's function that `run` has just queued.
@@ -116,6 +123,9 @@ class Backend {
  private:
   void open_gpu(bool needs_gpu);
   void use_queue();
+  /// `input` and `output` are the buffers of the endpoints, as far as those have any.
+  HeldInput submit(const Operation& operation, GstBuffer* input, const Endpoint& source,
+                   GstBuffer* output, const Endpoint& target);
   void set_active(ActiveBackend backend);
   void log(const Route& route);
   [[nodiscard]] std::shared_ptr<Residence> residence() const;

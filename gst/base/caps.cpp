@@ -30,6 +30,31 @@ Owned<GstCaps> select(const GstCaps* caps, const Wanted& wanted) {
   return selected;
 }
 
+/// Null if upstream is to be offered it.
+const char* reason_to_withhold_cuda_memory(const GstCaps* wanted, GstPad* sink_pad,
+                                           bool has_started) {
+  const Supply supply = upstream_supply(sink_pad);
+  if (supply == Supply::cuda_only || (wanted != nullptr && has_only_cuda_memory(wanted))) {
+    return nullptr;
+  }
+  // A query with no filter checks a link or looks around. It is one with a filter that chooses.
+  const bool chooses = wanted != nullptr;
+  if (!has_started) {
+    return chooses ? "the backend is not known yet" : nullptr;
+  }
+  switch (supply) {
+    case Supply::our_frames:
+      return "frames from our own elements stay on the GPU without it";
+    case Supply::junction:
+      return chooses ? "a tee or a selector upstream may lead to an element that lacks it"
+                     : nullptr;
+    case Supply::cpu_filter:
+      return "an element upstream works on the CPU";
+    default:
+      return nullptr;
+  }
+}
+
 }  // namespace
 
 bool any_format(const Format& /*format*/) {
@@ -184,6 +209,17 @@ Owned<GstCaps> choose_memory(Owned<GstCaps> fixed, const GstCaps* allowed, GstPa
   return downstream_asks_for_cuda_memory(source_pad, cuda.get())
              ? choose(cuda, "CUDAMemory, since downstream asks for it")
              : choose(fixed, "plain, since not every branch asks for CUDAMemory and can carry it");
+}
+
+Owned<GstCaps> offer_upstream(Owned<GstCaps> caps, const GstCaps* wanted, GstPad* sink_pad,
+                              bool has_started) {
+  if (gst_caps_is_empty(only_cuda_memory(caps.get()).get()) == FALSE) {
+    if (const char* reason = reason_to_withhold_cuda_memory(wanted, sink_pad, has_started)) {
+      GST_DEBUG_OBJECT(sink_pad, "memory in: CUDAMemory is not offered, since %s", reason);
+      return only_system_memory(caps.get());
+    }
+  }
+  return caps;
 }
 
 Owned<GstCaps> without_features(const GstCaps* caps) {

@@ -53,6 +53,12 @@ Owned<GstCaps> fixate_first(const GstCaps* caps, const GstVideoInfo& like);
 Owned<GstCaps> choose_memory(Owned<GstCaps> fixed, const GstCaps* allowed, GstPad* source_pad,
                              bool prefer_system);
 
+/// A sink pad's answer to a caps query with the filter `wanted`: `caps`, less CUDA memory where
+/// that would do harm. NVDEC takes it whenever it is offered, whatever stands between. Caps that
+/// come with it are accepted all the same.
+Owned<GstCaps> offer_upstream(Owned<GstCaps> caps, const GstCaps* wanted, GstPad* sink_pad,
+                              bool has_started);
+
 /// Both memories' structures of `caps`, as system memory.
 Owned<GstCaps> without_features(const GstCaps* caps);
 

@@ -130,9 +130,7 @@ void FilterStream::before_buffer(GstBuffer* input) {
 }
 
 bool FilterStream::lacks_picture(GstBuffer* input) const {
-  constexpr guint kExcuses = GST_BUFFER_FLAG_GAP | GST_BUFFER_FLAG_CORRUPTED |
-                             GST_BUFFER_FLAG_DECODE_ONLY | GST_BUFFER_FLAG_HEADER;
-  return input_caps_ && (GST_BUFFER_FLAGS(input) & kExcuses) != 0 && !holds_picture(input, in_);
+  return input_caps_ && has_excuse_for_no_picture(input, in_);
 }
 
 Owned<GstBuffer> FilterStream::without_picture(GstBuffer* input) {

@@ -128,38 +128,7 @@ Owned<GstCaps> Negotiator::query_caps(GstPadDirection side, const GstCaps* wante
   if (const Owned<GstCaps> preferred = rules_.preferred_inputs()) {
     caps = put_first(in_each_memory(preferred.get(), true).get(), std::move(caps));
   }
-  if (!is_empty(only_cuda_memory(caps.get()))) {
-    if (const char* reason = reason_to_withhold_cuda_memory(wanted)) {
-      GST_DEBUG_OBJECT(element_, "memory in: CUDAMemory is not offered, since %s", reason);
-      caps = only_system_memory(caps.get());
-    }
-  }
-  return caps;
-}
-
-// NVDEC takes CUDA memory whenever it is offered, whatever stands between. Caps that come with it
-// are accepted all the same.
-const char* Negotiator::reason_to_withhold_cuda_memory(const GstCaps* wanted) const {
-  const Supply supply = upstream_supply(element_->sinkpad);
-  if (supply == Supply::cuda_only || (wanted != nullptr && has_only_cuda_memory(wanted))) {
-    return nullptr;
-  }
-  // A query with no filter checks a link or looks around. It is one with a filter that chooses.
-  const bool chooses = wanted != nullptr;
-  if (!backend_.has_started()) {
-    return chooses ? "the backend is not known yet" : nullptr;
-  }
-  switch (supply) {
-    case Supply::our_frames:
-      return "frames from our own elements stay on the GPU without it";
-    case Supply::junction:
-      return chooses ? "a tee or a selector upstream may lead to an element that lacks it"
-                     : nullptr;
-    case Supply::cpu_filter:
-      return "an element upstream works on the CPU";
-    default:
-      return nullptr;
-  }
+  return offer_upstream(std::move(caps), wanted, element_->sinkpad, backend_.has_started());
 }
 
 bool Negotiator::downstream_allows(const GstCaps* input, const Effect& effect) const {

@@ -53,8 +53,6 @@ class Negotiator {
   [[nodiscard]] Owned<GstCaps> answer_from(const GstCaps* beyond, GstPadDirection side,
                                            const GstCaps* wanted, const Effect& effect,
                                            Labels labels) const;
-  /// Null if upstream is to be offered it.
-  [[nodiscard]] const char* reason_to_withhold_cuda_memory(const GstCaps* wanted) const;
   [[nodiscard]] bool downstream_allows(const GstCaps* input, const Effect& effect) const;
   [[nodiscard]] bool upstream_could_serve(const Effect& effect) const;
 

@@ -30,11 +30,15 @@ ErrorCode code_of(const std::exception& failure) {
   return {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED};
 }
 
+const char* text_of(const std::exception& cause) {
+  const bool out_of_memory = dynamic_cast<const std::bad_alloc*>(&cause) != nullptr;
+  return out_of_memory ? "Out of host memory" : cause.what();
+}
+
 void post(GstElement* element, GstMessageType type, const std::exception& cause,
           std::source_location caught) {
-  const bool out_of_memory = dynamic_cast<const std::bad_alloc*>(&cause) != nullptr;
   // A compiler's log quotes the user's text, in whatever encoding that has.
-  gchar* text = g_utf8_make_valid(out_of_memory ? "Out of host memory" : cause.what(), -1);
+  gchar* text = g_utf8_make_valid(text_of(cause), -1);
   const ErrorCode code = code_of(cause);
   const auto* located = dynamic_cast<const Located*>(&cause);
   const std::source_location where = located != nullptr ? located->where : caught;
@@ -53,6 +57,11 @@ void Reporter::error(const std::exception& failure, std::source_location caught)
   if (last_error_hash_.exchange(hash) != hash) {
     post(element_, GST_MESSAGE_ERROR, failure, caught);
   }
+}
+
+void set_error(GError** error, const std::exception& failure) noexcept {
+  const ErrorCode code = code_of(failure);
+  g_set_error_literal(error, code.domain, code.code, text_of(failure));
 }
 
 }  // namespace cudafilters

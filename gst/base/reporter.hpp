@@ -27,4 +27,7 @@ class Reporter {
   std::atomic<guint> last_error_hash_ = 0;
 };
 
+/// For a caller that takes the failure itself. `error` may be null.
+void set_error(GError** error, const std::exception& failure) noexcept;
+
 }  // namespace cudafilters

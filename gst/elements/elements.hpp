@@ -19,5 +19,6 @@ GType register_lens();
 GType register_balance();
 GType register_lut();
 GType register_blur();
+GType register_tensor_sink();
 
 }  // namespace cudafilters

@@ -118,12 +118,17 @@ BufferLayout locate_planes(GstBuffer* buffer, const VideoStream& stream,
   return layout;
 }
 
-bool holds_picture(GstBuffer* buffer, const VideoStream& stream) {
+bool has_excuse_for_no_picture(GstBuffer* buffer, const VideoStream& stream) {
+  constexpr guint kExcuses = GST_BUFFER_FLAG_GAP | GST_BUFFER_FLAG_CORRUPTED |
+                             GST_BUFFER_FLAG_DECODE_ONLY | GST_BUFFER_FLAG_HEADER;
+  if ((GST_BUFFER_FLAGS(buffer) & kExcuses) == 0) {
+    return false;
+  }
   try {
     locate_planes(buffer, stream, stream.info);
-    return true;
-  } catch (const Error&) {
     return false;
+  } catch (const Error&) {
+    return true;
   }
 }
 

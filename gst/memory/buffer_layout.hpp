@@ -31,8 +31,8 @@ bool crop_splits_texels(GstBuffer* buffer, const Picture& picture);
 BufferLayout locate_planes(GstBuffer* buffer, const VideoStream& stream,
                            const GstVideoInfo& fallback);
 
-/// Whether that would succeed.
-bool holds_picture(GstBuffer* buffer, const VideoStream& stream);
+/// Whether that would fail, and the buffer's flags say why: it is a gap, say, or corrupted.
+bool has_excuse_for_no_picture(GstBuffer* buffer, const VideoStream& stream);
 
 /// Whether a reader that ignores metas finds the picture, and only that. Throws as `locate_planes`.
 bool has_default_layout(GstBuffer* buffer, const VideoStream& stream);

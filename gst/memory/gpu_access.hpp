@@ -43,6 +43,8 @@ class GpuAccess {
     return cuda::open_primary(index);
   }
   virtual void close() {}
+  /// The primary context of a device that `open` or `follow` gave, whichever context that was in.
+  virtual std::shared_ptr<Device> open_primary(int index) { return cuda::open_primary(index); }
 
   /// Whether caps may name CUDA memory once a device is open.
   [[nodiscard]] virtual bool shares_memory() const { return false; }

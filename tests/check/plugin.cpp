@@ -21,7 +21,8 @@ using cudafilters::ObjectPtr;
 
 constexpr std::array kElements{"cudagradientsrc", "cudagray",    "cudavflip",        "cudaflip",
                                "cudainvert",      "cudakernel",  "cudavideoconvert", "cudademosaic",
-                               "cudalens",        "cudabalance", "cudalut",          "cudablur"};
+                               "cudalens",        "cudabalance", "cudalut",          "cudablur",
+                               "cudatensorsink"};
 
 ObjectPtr<GstElement> make(const char* name) {
   GstElement* element = gst_element_factory_make(name, nullptr);

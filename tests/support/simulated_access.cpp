@@ -100,6 +100,7 @@ void test_device_pool_init(TestDevicePool* /*self*/) {}
 class SimulatedAccess final : public GpuAccess {
  public:
   std::shared_ptr<Device> open(int /*device_id*/) override { return simulated_device(); }
+  std::shared_ptr<Device> open_primary(int /*index*/) override { return simulated_device(); }
 
   [[nodiscard]] bool shares_memory() const override { return true; }
 

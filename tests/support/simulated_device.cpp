@@ -10,6 +10,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "cpu/backend.hpp"
@@ -39,6 +40,11 @@ struct Queue {
 struct Mark {
   std::shared_ptr<Queue> queue;
   std::size_t position = 0;
+
+  static Mark at_end_of(const std::shared_ptr<Queue>& queue) {
+    return {queue, queue->done + queue->work.size()};
+  }
+  void operator()() const { queue->run_until(position); }
 };
 
 /// Address ranges that are in use.
@@ -72,6 +78,7 @@ struct Context {
   Ranges allocated;
   Ranges pinned;
   std::map<std::uint8_t*, Bytes> memory;
+  std::set<std::shared_ptr<Queue>> queues;
 } shared;
 
 bool is_writable(std::span<std::uint8_t> bytes) {
@@ -92,7 +99,9 @@ bool is_allocated(const float* memory) {
 
 class SimulatedDevice final : public Device {
  public:
-  [[nodiscard]] void* context() const override { return &shared; }
+  explicit SimulatedDevice(void* context = &shared) : context_(context) {}
+
+  [[nodiscard]] void* context() const override { return context_; }
   [[nodiscard]] int index() const override { return 0; }
   [[nodiscard]] std::string name() const override { return "simulated"; }
 
@@ -141,12 +150,14 @@ class SimulatedDevice final : public Device {
 
   StreamHandle create_stream() override {
     const auto lock = enter("cudaStreamCreateWithFlags");
-    return reinterpret_cast<StreamHandle>(new std::shared_ptr(std::make_shared<Queue>()));
+    const auto made = shared.queues.insert(std::make_shared<Queue>()).first;
+    return reinterpret_cast<StreamHandle>(new std::shared_ptr(*made));
   }
 
   void destroy_stream(StreamHandle stream) noexcept override {
     const auto lock = enter_to_release("cudaStreamDestroy");
     run_all(stream);
+    shared.queues.erase(queue(stream));
     delete &queue(stream);
   }
 
@@ -180,13 +191,12 @@ class SimulatedDevice final : public Device {
 
   void record(EventHandle event, StreamHandle stream) override {
     const auto lock = enter("cudaEventRecord");
-    mark(event) = {queue(stream), queue(stream)->done + queue(stream)->work.size()};
+    mark(event) = Mark::at_end_of(stream == every_stream() ? join_all_queues() : queue(stream));
   }
 
   void await(EventHandle event, StreamHandle stream) override {
     const auto lock = enter("cudaStreamWaitEvent");
-    queue(stream)->work.emplace_back(
-        [other = mark(event)] { other.queue->run_until(other.position); });
+    queue(stream)->work.emplace_back(mark(event));
   }
 
   void upload(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override {
@@ -211,6 +221,11 @@ class SimulatedDevice final : public Device {
       ASSERT_TRUE(shared.allocated.hold(from, extent) && shared.allocated.hold(to, extent));
       cpu::copy_rows(from, to, extent);
     });
+  }
+
+  void copy(std::span<const std::uint8_t> from, std::uint8_t* to, StreamHandle stream) override {
+    const auto lock = enter("cudaMemcpyAsync");
+    queue(stream)->work.emplace_back([=] { std::ranges::copy(from, to); });
   }
 
   void clear(std::span<std::uint8_t> memory, StreamHandle stream) override {
@@ -265,6 +280,14 @@ class SimulatedDevice final : public Device {
     queue(stream)->run_until(queue(stream)->done + queue(stream)->work.size());
   }
 
+  static std::shared_ptr<Queue> join_all_queues() {
+    auto joined = std::make_shared<Queue>();
+    for (const std::shared_ptr<Queue>& each : shared.queues) {
+      joined->work.emplace_back(Mark::at_end_of(each));
+    }
+    return joined;
+  }
+
   static Error failure(const char* call) {
     return {Error::Kind::gpu_failure, std::string(call) + " failed: simulated"};
   }
@@ -283,12 +306,19 @@ class SimulatedDevice final : public Device {
     }
     return std::unique_lock(shared.mutex);
   }
+
+  void* context_;
 };
 
 }  // namespace
 
 std::shared_ptr<Device> simulated_device() {
   return std::make_shared<SimulatedDevice>();
+}
+
+std::shared_ptr<Device> simulated_device_in_another_context() {
+  static char context = 0;
+  return std::make_shared<SimulatedDevice>(&context);
 }
 
 }  // namespace test

@@ -16,5 +16,7 @@ namespace test {
 /// It cannot run a user's function. It checks that the text mentions `pixel`, and fills the first
 /// plane with the text's last character. A text that mentions `endless` never finishes compiling.
 std::shared_ptr<cudafilters::Device> simulated_device();
+/// The same, but for what `context` returns.
+std::shared_ptr<cudafilters::Device> simulated_device_in_another_context();
 
 }  // namespace test

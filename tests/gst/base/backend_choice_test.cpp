@@ -12,6 +12,9 @@ using testing::Not;
 
 std::string line_with(const std::string& element, const std::string& settings) {
   const std::string ours = element + " name=ours " + settings;
+  if (element == "cudatensorsink") {
+    return "videotestsrc num-buffers=2 ! " + ours + " wait-on-eos=false";
+  }
   return element == "cudagradientsrc" ? ours + " num-buffers=2 ! fakesink"
                                       : "videotestsrc num-buffers=2 ! " + ours + " ! fakesink";
 }
@@ -23,7 +26,8 @@ std::string active_backend(GstElement* element) {
 }
 
 std::string pad_caps(GstElement* element) {
-  const ObjectPtr<GstPad> pad(gst_element_get_static_pad(element, "src"));
+  const ObjectPtr<GstPad> pad(
+      gst_element_get_static_pad(element, element->numsrcpads > 0 ? "src" : "sink"));
   return Owned<gchar>(
              gst_caps_to_string(Owned<GstCaps>(gst_pad_query_caps(pad.get(), nullptr)).get()))
       .get();
@@ -32,7 +36,7 @@ std::string pad_caps(GstElement* element) {
 class BackendChoice : public testing::TestWithParam<std::string> {};
 FOR_BACKENDS(BackendChoice, "cudagradientsrc", "cudagray", "cudavflip", "cudaflip", "cudainvert",
              "cudakernel", "cudavideoconvert", "cudademosaic", "cudalens", "cudabalance", "cudalut",
-             "cudablur");
+             "cudablur", "cudatensorsink");
 
 TEST_P(BackendChoice, AutoTakesWhatThereIsAndSaysSo) {
   Pipeline pipeline(line_with(GetParam(), ""));

@@ -6,6 +6,7 @@
 #include <future>
 #include <thread>
 
+#include "cuda/open.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/gpu_stalls.hpp"
@@ -15,6 +16,7 @@
 #include "tests/support/race.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/scratch_directory.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace test {
 namespace {
@@ -289,6 +291,33 @@ TEST_P(CudaMemory, FramesOutliveTheApplicationsContext) {
   EXPECT_EQ(
       difference(read_buffer(downloaded.get(), in.spec), reference::invert(reference::flip(in))),
       "");
+}
+
+TEST_P(CudaMemory, TensorsOutliveTheContextThatTheirFramesWereIn) {
+  const Spec spec{"RGBP", 642, 361};
+  std::vector<Image> sent;
+  std::vector<TensorPtr> kept;
+  {
+    const std::array contexts{ObjectPtr<GstCudaContext>(gst_cuda_context_new(0)),
+                              ObjectPtr<GstCudaContext>(gst_cuda_context_new(0))};
+    Pipeline pipeline("appsrc ! cudatensorsink backend=cuda sync=false");
+    GstAppSrc* source = GST_APP_SRC(pipeline.element("appsrc"));
+    gst_app_src_set_caps(source, parse_caps(in_cuda_memory(spec)).get());
+    ASSERT_TRUE(pipeline.play());
+    for (const int index : {0, 0, 1, 0}) {
+      sent.push_back(Image::noise(spec, random_));
+      gst_app_src_push_buffer(source, cuda_buffer(contexts[index].get(), sent.back()).release());
+      kept.push_back(pull_tensor(pipeline));
+      ASSERT_NE(kept.back(), nullptr) << pipeline.error_text();
+    }
+    EXPECT_EQ(pipeline.total_stats().uploaded + pipeline.total_stats().downloaded, 0U);
+    pipeline.stop();
+    EXPECT_EQ(GST_OBJECT_REFCOUNT_VALUE(contexts[0].get()), 1);
+  }
+  const TensorConsumer consumer(cudafilters::cuda::open_primary(0));
+  for (std::size_t frame = 0; frame < sent.size(); ++frame) {
+    EXPECT_EQ(difference(consumer.read(kept[frame]->dl_tensor, spec), sent[frame]), "");
+  }
 }
 
 TEST_P(CudaMemory, AMappingOutlivesTheApplicationsContext) {

@@ -1,0 +1,17 @@
+"""What goes wrong."""
+
+
+class Error(RuntimeError):
+    """A pipeline could not be made, or failed. `debug` is GStreamer's text for developers."""
+
+    def __init__(self, message: str, debug: str = "") -> None:
+        super().__init__(message)
+        self.debug = debug
+
+
+class NotInstalledError(Error):
+    """GStreamer or the cudafilters plugin is missing."""
+
+
+class PipelineWarning(RuntimeWarning):
+    """A warning on the pipeline's bus, such as that there is no GPU."""

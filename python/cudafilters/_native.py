@@ -1,0 +1,142 @@
+"""The few C functions and structures of GLib and GStreamer that the package uses."""
+
+import ctypes
+import functools
+import operator
+from collections.abc import Callable
+from ctypes import c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from types import SimpleNamespace
+from typing import Any
+
+from ._errors import Error, NotInstalledError
+
+CLOCK_TIME_NONE = 2**64 - 1
+
+# Each library's functions, with their result and then their arguments.
+_FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
+    "libglib-2.0.so.0": {
+        "g_error_free": (None, c_void_p),
+        "g_free": (None, c_void_p),
+    },
+    "libgobject-2.0.so.0": {
+        "g_object_class_find_property": (c_void_p, c_void_p, c_char_p),
+        "g_object_get": (None, c_void_p, c_char_p),
+        "g_object_ref_sink": (c_void_p, c_void_p),
+        "g_signal_emit_by_name": (None, c_void_p, c_char_p),
+    },
+    "libgstreamer-1.0.so.0": {
+        "gst_bin_get_by_name": (c_void_p, c_void_p, c_char_p),
+        "gst_bus_timed_pop_filtered": (c_void_p, c_void_p, c_uint64, c_uint),
+        "gst_caps_get_structure": (c_void_p, c_void_p, c_uint),
+        "gst_element_factory_find": (c_void_p, c_char_p),
+        "gst_element_get_bus": (c_void_p, c_void_p),
+        "gst_element_set_state": (c_int, c_void_p, c_int),
+        "gst_init_check": (c_int, c_void_p, c_void_p, c_void_p),
+        "gst_message_parse_error": (None, c_void_p, c_void_p, c_void_p),
+        "gst_message_parse_warning": (None, c_void_p, c_void_p, c_void_p),
+        "gst_mini_object_ref": (c_void_p, c_void_p),
+        "gst_mini_object_unref": (None, c_void_p),
+        "gst_object_get_name": (c_void_p, c_void_p),
+        "gst_object_unref": (None, c_void_p),
+        "gst_parse_launch_full": (c_void_p, c_char_p, c_void_p, c_int, c_void_p),
+        "gst_sample_get_buffer": (c_void_p, c_void_p),
+        "gst_sample_get_caps": (c_void_p, c_void_p),
+        "gst_structure_free": (None, c_void_p),
+        "gst_structure_get_string": (c_char_p, c_void_p, c_char_p),
+        "gst_structure_get_uint64": (c_int, c_void_p, c_char_p, c_void_p),
+    },
+    "libgstapp-1.0.so.0": {
+        "gst_app_sink_is_eos": (c_int, c_void_p),
+        "gst_app_sink_try_pull_sample": (c_void_p, c_void_p, c_uint64),
+    },
+}
+
+
+class _GError(ctypes.Structure):
+    _fields_ = [("domain", c_uint), ("code", c_int), ("message", c_char_p)]
+
+
+class _MiniObject(ctypes.Structure):
+    _fields_ = [
+        ("type", c_size_t),
+        ("counts_and_flags", c_uint * 3),
+        ("functions", c_void_p * 3),
+        ("private_count", c_uint),
+        ("private_data", c_void_p),
+    ]
+
+
+class Buffer(ctypes.Structure):
+    """The start of a GstBuffer, whose times only macros give."""
+
+    _fields_ = [
+        ("mini_object", _MiniObject),
+        ("pool", c_void_p),
+        ("pts", c_uint64),
+        ("dts", c_uint64),
+        ("duration", c_uint64),
+    ]
+
+
+class Message(ctypes.Structure):
+    """The start of a GstMessage."""
+
+    _fields_ = [
+        ("mini_object", _MiniObject),
+        ("type", c_uint),
+        ("timestamp", c_uint64),
+        ("source", c_void_p),
+    ]
+
+
+class Reference:
+    """One reference to a C object. C functions take it in place of the address."""
+
+    def __init__(self, address: int, release: Callable[[int], object]) -> None:
+        self.address = address
+        self._as_parameter_ = c_void_p(address)
+        self._release = functools.partial(release, address)
+
+    # Not a method: Python ignores an exception in one, so it would now and then swallow a Ctrl-C.
+    __del__ = property(operator.attrgetter("_release"))
+
+
+@functools.cache
+def gst() -> SimpleNamespace:
+    """Return the functions, once GStreamer is loaded and initialised."""
+    functions = SimpleNamespace()
+    for name, signatures in _FUNCTIONS.items():
+        try:
+            library = ctypes.CDLL(name)
+        except OSError as error:
+            raise NotInstalledError(
+                f"GStreamer is not installed ({error}). On Debian or Ubuntu, `./dev package` in "
+                "the cudafilters sources installs it and builds the plugin: see docs/install.md."
+            ) from None
+        for symbol, (result, *arguments) in signatures.items():
+            function = library[symbol]
+            function.restype, function.argtypes = result, arguments
+            setattr(functions, symbol, function)
+    if not functions.gst_init_check(None, None, None):
+        raise Error("GStreamer cannot be initialised")
+    return functions
+
+
+def take_text(text: int | None) -> str:
+    """Return a C string, and free it."""
+    owned = Reference(text or 0, gst().g_free)
+    return ctypes.string_at(owned.address).decode(errors="replace") if text else ""
+
+
+def take_error(error: c_void_p) -> str:
+    """Return a GError's message, and free it."""
+    owned = Reference(error.value or 0, gst().g_error_free)
+    message: bytes = _GError.from_address(owned.address).message
+    return message.decode(errors="replace")
+
+
+def emit(element: Reference, signal: bytes, *arguments: object) -> int | None:
+    """Return the pointer that an action signal gives. The arguments have their C types."""
+    result = c_void_p()
+    gst().g_signal_emit_by_name(element, signal, *arguments, ctypes.byref(result))
+    return result.value
