@@ -1,4 +1,11 @@
 cpu_deps = [core_dep, hwy_dep, threads_dep]
+# A colour is a struct of vectors, so those must have a size. Such processors have NEON too.
+simd_args = ['-DHWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)']
+if host_machine.cpu_family() == 'aarch64'
+  # Every such processor has NEON, so nothing is chosen at run time. Highway marks its functions as
+  # needing AES too, and then only code that does can inline them. No AES instruction comes of it.
+  simd_args += ['-DHWY_COMPILE_ONLY_STATIC', '-march=armv8-a+crypto']
+endif
 cpu_lib = static_library(
   'cpu',
   'backend.cpp',
@@ -12,8 +19,7 @@ cpu_lib = static_library(
   'turn.cpp',
   'warp.cpp',
   'workers.cpp',
-  # A colour is a struct of vectors, so those must have a size. Such processors have NEON too.
-  cpp_args: '-DHWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)',
+  cpp_args: simd_args,
   dependencies: cpu_deps,
   kwargs: internal_library,
 )
