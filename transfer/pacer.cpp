@@ -38,7 +38,7 @@ void Timer::sleep(Duration duration) {
   const int slack = prctl(PR_GET_TIMERSLACK);
   prctl(PR_SET_TIMERSLACK, 1UL);
   std::this_thread::sleep_for(duration);
-  prctl(PR_SET_TIMERSLACK, static_cast<unsigned long>(slack));
+  prctl(PR_SET_TIMERSLACK, static_cast<std::size_t>(slack));
 }
 
 void Timer::yield() {

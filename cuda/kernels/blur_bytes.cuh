@@ -97,7 +97,7 @@ class Tile {
     const int x = left_ + first;
     const Input own = read_run(x, y_of(row));
     Texels texels = own.texels;
-#pragma unroll(Near ? kColours : 1)
+#pragma unroll kColoursAtOnce
     for (int colour = 0; colour < kColours && bits != 0; ++colour) {
       const int byte = first_colour_ + colour;
       const auto levels = filter_along(line(colour, row) + tiling_.margin() + first, own, byte);
@@ -120,6 +120,7 @@ class Tile {
  private:
   static constexpr int kWidth = Tiling{Step, 0}.width();
   static constexpr int kColours = Tiling{Step, 0}.colours();
+  static constexpr int kColoursAtOnce = Near ? kColours : 1;
   /// The colour bytes of a word.
   static constexpr int kLanes = Step == 4 ? 3 : 4;
   using Lanes = Floats<kLanes>;

@@ -2,7 +2,7 @@
 // of a conversion, so any function of the user's own that fits is a better match.
 #pragma once
 
-// NOLINTBEGIN(*-explicit-*, google-runtime-int, readability-identifier-naming)
+// NOLINTBEGIN(*-explicit-*, google-runtime-int, *-identifier-naming, *-redundant-typename)
 #ifdef __CUDACC_RTC__
 using int8_t = signed char;
 using int16_t = short;
@@ -52,7 +52,7 @@ struct Lanes : float4 {
 };
 
 }  // namespace cudafilters::user
-// NOLINTEND(*-explicit-*, google-runtime-int, readability-identifier-naming)
+// NOLINTEND(*-explicit-*, google-runtime-int, *-identifier-naming, *-redundant-typename)
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define CUDAFILTERS_OPERATOR(sign)                                                                 \

@@ -9,14 +9,14 @@ namespace cudafilters::user {
 
 struct Kind {
   Layout layout;
-  bool is_rgb;
-  bool has_alpha;
+  bool is_rgb = false;
+  bool has_alpha = false;
 };
 
 enum class Side { in, out };
 
 __host__ __device__ constexpr Kind kind_of(Side side) {
-  return side == Side::in ? CUDAFILTERS_IN : CUDAFILTERS_OUT;
+  return side == Side::in ? CUDAFILTERS_IN : CUDAFILTERS_OUT;  // NOLINT(*-branch-clone)
 }
 constexpr bool kConverts = CUDAFILTERS_CONVERTS;
 constexpr bool kResizes = CUDAFILTERS_RESIZES;
