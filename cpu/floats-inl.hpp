@@ -26,7 +26,12 @@ constexpr int kLanes = hn::MaxLanes(FloatLanes());
 /// Highway's own operators insist on being inlined, which a caller in core cannot do until it is
 /// itself inlined here. These wait for that.
 struct Floats {
+#if HWY_ARCH_ARM
+  // Core takes `Number{}` to be zero, and NEON's vectors have a constructor that does nothing.
+  hn::Vec<FloatLanes> lanes = hn::Zero(FloatLanes());
+#else
   hn::Vec<FloatLanes> lanes;
+#endif
 
   static Floats all(float value) { return {hn::Set(FloatLanes(), value)}; }
   static Floats of(Vector levels) {
