@@ -72,7 +72,8 @@ void install_tensor_signals(GType sink_type) {
    * As #GstAppSink::try-pull-sample, and then #GstCudaTensorSink::export-tensor.
    *
    * Returns: (transfer full) (nullable): the next frame as a DLPack tensor. %NULL at EOS, when
-   * stopped, after the timeout, or with an error on the bus.
+   * stopped, after the timeout, or if the export fails, which posts an error. Another element's
+   * error does not end the wait.
    */
   add("try-pull-tensor", G_CALLBACK(on_try_pull_tensor), GST_TYPE_CLOCK_TIME, flags);
 

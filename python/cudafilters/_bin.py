@@ -23,7 +23,11 @@ class _MessageType(enum.IntFlag):
 class Bin:
     """A pipeline of two elements or more, from a description as gst-launch-1.0 takes it."""
 
+    # The process that first played one. A forked child lacks the threads that GStreamer counts on.
+    _player: int | None = None
+
     def __init__(self, description: str) -> None:
+        self._refuse_fork()
         if "\0" in description:
             raise ValueError("The description has a null character")
         error = c_void_p()
@@ -55,12 +59,23 @@ class Bin:
         return {field: count.value for field, count in counts.items()}
 
     def play(self) -> None:
+        self._refuse_fork()
+        Bin._player = os.getpid()
         if not gst().gst_element_set_state(self._bin, _STATE_PLAYING):
             self.has_ended(0)
             raise Error("The pipeline does not start, and does not say why")
 
     def stop(self) -> None:
-        gst().gst_element_set_state(self._bin, _STATE_NULL)
+        if Bin._player == os.getpid():
+            gst().gst_element_set_state(self._bin, _STATE_NULL)
+
+    @staticmethod
+    def _refuse_fork() -> None:
+        if Bin._player not in (None, os.getpid()):
+            raise Error(
+                "This process was forked after a pipeline had played, and GStreamer would hang in "
+                "it. Start workers with multiprocessing's 'spawn' or 'forkserver' method."
+            )
 
     def has_ended(self, timeout: int) -> bool:
         """Read the bus, for up to that many nanoseconds. It warns, and raises the first error."""

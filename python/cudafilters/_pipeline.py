@@ -14,6 +14,7 @@ from ._native import Reference, gst
 Backend = Literal["auto", "cuda", "cpu"]
 
 _SINK_NAME = "cudatensorsink"
+_FORMAT_HINT = "The sink takes RGB and gray formats, which a last `! cudavideoconvert` gives."
 # In nanoseconds. Python sees a Ctrl-C, and we see the bus, only between two waits.
 _LONGEST_WAIT = 50_000_000
 
@@ -49,7 +50,7 @@ class Pipeline:
             raise ValueError(f"backend is {backend!r}, but must be 'auto', 'cuda' or 'cpu'")
         _check_range("cuda_device_id", cuda_device_id, least=-1)
         _check_range("max_buffers", max_buffers, least=1)
-        if re.search(r"!\s*((cudatensor|app|fake)sink\b[^!]*)?$", description):
+        if re.search(r"!\s*((cudatensor|app|fake)sink(\s+\S+=\S+)*\s*)?$", description):
             raise ValueError("End the description before the last '!': the sink is added for you")
         _require_plugin()
         self._bin = Bin(
@@ -60,12 +61,13 @@ class Pipeline:
         self._sink = self._bin.element(_SINK_NAME)
         self._max_buffers = max_buffers
         self._has_played = False
+        self._is_stopping = False
 
     def __iter__(self) -> Generator[Frame, None, None]:
         """Play, and yield each frame. However the loop ends, the pipeline stops.
 
         Raises:
-            Error: An element posted an error. The frames before it come first.
+            Error: An element posted an error. The frames in the sink come first.
         """
         if self._has_played:
             # A description's links to pads that appear later, such as decodebin's, are made once.
@@ -75,8 +77,16 @@ class Pipeline:
         try:
             self._bin.play()
             yield from self._frames()
+        except Error as error:
+            if re.search("not-(linked|negotiated)", str(error)):
+                raise Error(f"{error}. {_FORMAT_HINT}", error.debug) from None
+            raise
         finally:
             stop()
+
+    def stop(self) -> None:
+        """End the loop before its next frame, even if none comes. Any thread may call it."""
+        self._is_stopping = True
 
     def stats(self, name: str = _SINK_NAME) -> dict[str, int]:
         """Return the counts of the sink, or of the cudafilters element that has this `name=`.
@@ -86,7 +96,7 @@ class Pipeline:
         return self._bin.stats(name)
 
     def _frames(self) -> Generator[Frame, None, None]:
-        while True:
+        while not self._is_stopping:
             # After our last frame, another branch may still have a file to finish.
             is_drained = gst().gst_app_sink_is_eos(self._sink)
             try:

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import os
+import signal
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -234,6 +235,32 @@ class Errors(ClipTest):
                 time.sleep(0.02)
         self.assert_same(got, sent[:4])
         self.assertIn("gstidentity.c", raised.exception.debug)
+
+    def test_video_that_is_not_rgb_gets_a_hint(self) -> None:
+        with self.assertRaisesRegex(cudafilters.Error, "not-negotiated.*cudavideoconvert"):
+            list(frames("videotestsrc ! video/x-raw,format=I420 ! jpegenc ! jpegdec"))
+
+    def test_a_branch_may_end_in_a_sink(self) -> None:
+        self.assertEqual(len(list(frames(f"{ONE_FRAME} ! tee name=t ! queue ! fakesink t."))), 1)
+
+    def test_another_thread_can_stop_a_stalled_loop(self) -> None:
+        pipeline = cudafilters.Pipeline("appsrc is-live=true", backend="cpu")
+        with ThreadPoolExecutor() as pool:
+            loop = pool.submit(list, pipeline)
+            time.sleep(0.1)
+            pipeline.stop()
+            self.assertEqual(loop.result(timeout=60), [])
+
+    def test_a_forked_child_is_told_and_does_not_hang(self) -> None:
+        list(frames(ONE_FRAME))
+        if (child := os.fork()) == 0:
+            signal.alarm(60)
+            try:
+                list(frames(ONE_FRAME))
+            except cudafilters.Error as error:
+                os._exit(0 if "spawn" in str(error) else 1)
+            os._exit(2)
+        self.assertEqual(os.waitpid(child, 0)[1], 0)
 
     def test_a_bad_description_fails_before_the_loop(self) -> None:
         for description, text in {

@@ -34,15 +34,22 @@ void TensorStore::count_download(std::size_t bytes) const {
 }
 
 TensorStore::Blocks TensorStore::take(std::size_t bytes) {
-  Blocks block = reuse(bytes);
-  if (block.empty()) {
-    block = create(bytes);
+  Blocks block = reuse(bytes, kMostWaiting);
+  try {
+    if (block.empty()) {
+      block = create(bytes);
+    }
+  } catch (const Error&) {
+    block = reuse(bytes, 1);  // On a full GPU, waiting for the consumer is better than failing.
+    if (block.empty()) {
+      throw;
+    }
   }
   ++taken_;
   return block;
 }
 
-TensorStore::Blocks TensorStore::reuse(std::size_t bytes) {
+TensorStore::Blocks TensorStore::reuse(std::size_t bytes, std::size_t most_waiting) {
   Blocks surplus;  // Freeing waits for the device, so it comes after the unlocking.
   Blocks block;
   const std::scoped_lock lock(mutex_);
@@ -54,7 +61,7 @@ TensorStore::Blocks TensorStore::reuse(std::size_t bytes) {
   }
   if (!free_.empty()) {
     block.splice(block.end(), free_, free_.begin());
-  } else if (fenced_.size() >= kMostWaiting ||
+  } else if (fenced_.size() >= most_waiting ||
              (!fenced_.empty() && fenced_.front().used->reached())) {
     fenced_.front().used->hold_back(*device_, stream());
     block.splice(block.end(), fenced_, fenced_.begin());
@@ -84,7 +91,9 @@ TensorStore::Blocks TensorStore::create(std::size_t bytes) const {
 void TensorStore::give_back(Blocks block, bool was_lent) noexcept {
   --taken_;
   const std::scoped_lock lock(mutex_);
-  if (!closed_) {
+  // A device's surplus has to wait for the next frame, when CUDA may be called.
+  const bool is_surplus = !device_ && free_.size() >= Budget::frames_of(block.front().bytes.size());
+  if (!closed_ && !is_surplus) {
     Blocks& idle = was_lent && device_ ? returned_ : free_;
     idle.splice(idle.end(), block);
   }

@@ -65,7 +65,7 @@ class TensorStore {
   void close() noexcept;
 
  private:
-  Blocks reuse(std::size_t bytes);
+  Blocks reuse(std::size_t bytes, std::size_t most_waiting);
   [[nodiscard]] Blocks create(std::size_t bytes) const;
 
   std::shared_ptr<Device> device_;

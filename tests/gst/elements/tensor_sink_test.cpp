@@ -470,14 +470,16 @@ TEST_P(TensorSinkOnADevice, EachFailingCallIsAnErrorAndNeverAWrongTensor) {
   for (const auto& [site, visits] : gpu_calls::sites()) {
     const std::string call = site.substr(0, site.find(':'));
     // What a tensor releases after the element has stopped, it has nobody to tell of.
-    const bool may_be_late = call.ends_with("Destroy") || call == "cudaFree" ||
-                             call.starts_with("cuCtxP") || call == "cudaEventQuery";
+    // And where no new memory is to be had, the sink waits for some that was given back.
+    const bool may_pass = call == "cudaMallocPitch" || call.ends_with("Destroy") ||
+                          call == "cudaFree" || call.starts_with("cuCtxP") ||
+                          call == "cudaEventQuery";
     for (const int visit : std::set{0, visits / 2, visits - 1}) {
       SCOPED_TRACE(site + " visit " + std::to_string(visit));
       gpu_calls::reset();
       gpu_calls::fail(site, visit);
       const std::string errors = play();
-      if (gpu_calls::has_failed() && !(may_be_late && errors.empty())) {
+      if (gpu_calls::has_failed() && !(may_pass && errors.empty())) {
         EXPECT_THAT(errors, HasSubstr(call + " failed: "));
       }
       // A release that cannot enter the context is not made.
