@@ -39,6 +39,7 @@ support_dep = declare_dependency(
 )
 
 test_sources = files(
+  '../docs/examples/threshold.cpp',
   'core/bands_test.cpp',
   'core/calibration_test.cpp',
   'core/convert_test.cpp',
@@ -72,6 +73,7 @@ test_sources = files(
   'gst/elements/lut_test.cpp',
   'gst/elements/source_test.cpp',
   'gst/elements/tensor_sink_test.cpp',
+  'gst/elements/tutorial_test.cpp',
   'gst/memory/layout_test.cpp',
   'gst/memory/memory_choice_test.cpp',
   'gst/memory/pinning_test.cpp',
