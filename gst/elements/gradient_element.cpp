@@ -89,7 +89,7 @@ gboolean set_caps(GstBaseSrc* element, GstCaps* caps) {
 }
 
 gboolean decide_allocation(GstBaseSrc* element, GstQuery* query) {
-  return backend(element).guard([&] { backend(element).decide_allocation(query); });
+  return backend(element).guard([&] { state(element).decide_allocation(query); });
 }
 
 gboolean query(GstBaseSrc* element, GstQuery* query) {

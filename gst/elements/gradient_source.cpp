@@ -219,6 +219,17 @@ void GradientSource::seek(GstSegment* segment) {
   clock_.seek(segment->position, segment->rate < 0);
 }
 
+void GradientSource::decide_allocation(GstQuery* query) {
+  backend_.decide_allocation(query);
+  GstBufferPool* raw = nullptr;
+  gst_query_parse_nth_allocation_pool(query, 0, &raw, nullptr, nullptr, nullptr);
+  const ObjectPtr<GstBufferPool> pool(raw);
+  // The base class would start it next, and on failure say only "Internal data stream error".
+  if (gst_buffer_pool_set_active(raw, TRUE) == FALSE) {
+    backend_.explain_missing_output(raw, stream_);
+  }
+}
+
 void GradientSource::explain_missing_output() {
   const ObjectPtr<GstBufferPool> pool(gst_base_src_get_buffer_pool(element_));
   backend_.explain_missing_output(pool.get(), stream_);

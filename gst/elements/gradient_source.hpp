@@ -29,6 +29,7 @@ class GradientSource {
   [[nodiscard]] Owned<GstCaps> caps(const GstCaps* wanted) const;
   [[nodiscard]] Owned<GstCaps> fixate(const GstCaps* allowed) const;
   void set_caps(const GstCaps* caps);
+  void decide_allocation(GstQuery* query);
   /// False for a query that is the base class's to answer.
   bool answer(GstQuery* query);
   void seek(GstSegment* segment);

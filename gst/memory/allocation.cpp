@@ -75,6 +75,18 @@ bool has_special_memory(GstBufferPool* pool) {
          (type != GST_TYPE_BUFFER_POOL && type != GST_TYPE_VIDEO_BUFFER_POOL);
 }
 
+/// Lets the pool pad its rows. That of waylandsink and glupload, on udmabuf, refuses to work
+/// otherwise.
+void allow_alignment(GstBufferPool* pool, GstStructure* config) {
+  constexpr const char* kOption = GST_BUFFER_POOL_OPTION_VIDEO_ALIGNMENT;
+  if (gst_buffer_pool_has_option(pool, kOption) != FALSE &&
+      gst_buffer_pool_config_has_option(config, kOption) == FALSE) {
+    const GstVideoAlignment none{};
+    gst_buffer_pool_config_add_option(config, kOption);
+    gst_buffer_pool_config_set_video_alignment(config, &none);
+  }
+}
+
 bool configure(GstBufferPool* pool, GstCaps* caps, const Offer& offer) {
   const PoolSizes& sizes = offer.sizes;
   Owned<GstStructure> config(gst_buffer_pool_get_config(pool));
@@ -88,6 +100,9 @@ bool configure(GstBufferPool* pool, GstCaps* caps, const Offer& offer) {
                                        &offer.params);
   if (offer.video_meta) {
     gst_buffer_pool_config_add_option(config.get(), GST_BUFFER_POOL_OPTION_VIDEO_META);
+    if (!is_frame_pool(pool)) {
+      allow_alignment(pool, config.get());
+    }
   }
   if (gst_buffer_pool_set_config(pool, config.release()) != FALSE) {
     return true;

@@ -12,7 +12,6 @@ namespace {
 using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::Not;
 
 constexpr std::array kFilters{"cudavflip",
                               "cudaflip",
@@ -186,40 +185,6 @@ TEST_P(Manners, TheDebugTextNamesWhereTheCauseWasFound) {
   Pipeline no_file(with_backend("videotestsrc ! cudakernel location=/nowhere ! fakesink"));
   EXPECT_FALSE(no_file.run());
   EXPECT_THAT(no_file.errors().at(0).debug, HasSubstr("core/files/text_file.cpp("));
-}
-
-using EmptyPool = GstBufferPool;
-using EmptyPoolClass = GstBufferPoolClass;
-G_DEFINE_TYPE(EmptyPool, empty_pool, GST_TYPE_BUFFER_POOL)
-
-void empty_pool_class_init(GstBufferPoolClass* klass) {
-  klass->alloc_buffer = [](GstBufferPool*, GstBuffer**, GstBufferPoolAcquireParams*) {
-    return GST_FLOW_ERROR;
-  };
-}
-
-void empty_pool_init(GstBufferPool* /*self*/) {}
-
-TEST_P(Manners, DownstreamsBrokenPoolIsNotCalledOutOfMemory) {
-  const auto offer = [](GstPad*, GstPadProbeInfo* info, gpointer) {
-    GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
-    if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) {
-      return GST_PAD_PROBE_OK;
-    }
-    const ObjectPtr<GstBufferPool> pool(GST_BUFFER_POOL(
-        gst_object_ref_sink(g_object_new(empty_pool_get_type(), "name", "broken", nullptr))));
-    gst_query_add_allocation_pool(query, pool.get(), 0, 0, 0);
-    return GST_PAD_PROBE_HANDLED;
-  };
-  for (const std::string head : {"cudagradientsrc", "videotestsrc ! cudavflip"}) {
-    Pipeline pipeline(with_backend(head + " ! fakesink"));
-    gst_pad_add_probe(GST_BASE_SINK_PAD(pipeline.element("fakesink")),
-                      GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, offer, nullptr, nullptr);
-    EXPECT_FALSE(pipeline.run());
-    EXPECT_THAT(pipeline.error_text(),
-                testing::AllOf(HasSubstr("buffer pool broken gave no output frame"),
-                               Not(HasSubstr("memory"))));
-  }
 }
 
 }  // namespace

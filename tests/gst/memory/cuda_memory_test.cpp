@@ -130,6 +130,29 @@ TEST_P(CudaMemory, EveryFormatInTheTemplateWithCleanPadding) {
   }
 }
 
+TEST_P(CudaMemory, I420AsTheFirstReleasesOf124LayItOut) {
+  // Up to 1.24.3, the V plane of a frame of even height starts in the middle of a row.
+  constexpr gsize kPitch = 512;
+  const Image in = Image::noise({"I420", 322, 48}, random_);
+  const Layout layout{.offset = {0, kPitch * 48, (kPitch * 48) + (kPitch * 49 / 2)},
+                      .stride = {kPitch, kPitch, kPitch},
+                      .size = kPitch * 48 * 2};
+  Bytes bytes(layout.size);
+  in.write(bytes.data(), layout);
+
+  // GStreamer's own copies would lose a part of that plane. RGBA as wide as the pitch keeps it.
+  const ObjectPtr<GstCudaContext> context(gst_cuda_context_new(0));
+  Buffer buffer = cuda_buffer(context.get(), Image({"RGBA", kPitch / 4, 48 * 2}));
+  gst_buffer_fill(buffer.get(), 0, bytes.data(), bytes.size());
+  gst_buffer_remove_meta(buffer.get(), &gst_buffer_get_video_meta(buffer.get())->meta);
+  add_video_meta(buffer.get(), in.spec, layout);
+
+  const Harness harness("cudavflip", "video/x-raw");
+  harness.set_input(in_cuda_memory(in.spec));
+  EXPECT_EQ(difference(harness.read(harness.pass(std::move(buffer))), reference::flip(in)), "");
+  EXPECT_EQ(harness.total_stats().uploaded, 0U);
+}
+
 TEST_P(CudaMemory, TheFormatIsChosenBeforeTheMemory) {
   const auto output = [&](const std::string& allowed) {
     const Harness harness("cudagray", allowed);

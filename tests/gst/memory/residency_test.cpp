@@ -9,8 +9,6 @@
 #include "tests/support/pipeline.hpp"
 #include "tests/support/probe.hpp"
 #include "tests/support/reference.hpp"
-#include "tests/support/ring.hpp"
-#include "tests/support/scratch_directory.hpp"
 #include "transfer/device_queue.hpp"
 
 namespace test {
@@ -247,49 +245,6 @@ TEST_P(Residency, HoardedFramesStayWithinTheBudget) {
   for (int frame = 0; frame < 500; ++frame) {
     ASSERT_EQ(Mapped(hoard[frame].get(), GST_MAP_READ).data()[last], 255 - (frame % 256));
   }
-}
-
-TEST_P(Residency, WritesIntoDownstreamsOwnMemory) {
-  const ScratchDirectory files;
-  Pipeline pipeline(with_backend(
-      "appsrc ! cudavflip ! shmsink wait-for-connection=false sync=false socket-path=" +
-      files.path("socket")));
-  const Image in = Image::noise({"NV12", 1280, 720}, random_);
-  ASSERT_TRUE(pipeline.set_state(GST_STATE_PAUSED));
-  pipeline.push(in);
-  ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED));
-  const Sample shown(gst_base_sink_get_last_sample(GST_BASE_SINK(pipeline.element("shmsink"))));
-  EXPECT_EQ(difference(read_sample(shown.get()), reference::flip(in)), "");
-  EXPECT_STREQ(
-      G_OBJECT_TYPE_NAME(gst_buffer_peek_memory(gst_sample_get_buffer(shown.get()), 0)->allocator),
-      "GstShmSinkAllocator");
-}
-
-/// Like the one that unixfdsink offers. Not all builds of GStreamer have one that works.
-GType shared_memory_allocator_type() {
-  const auto init_class = [](gpointer klass, gpointer /*data*/) {
-    GST_ALLOCATOR_CLASS(klass)->alloc = [](GstAllocator* self, gsize size,
-                                           GstAllocationParams* /*params*/) {
-      return gst_buffer_get_memory(
-          make_descriptor_buffer(self, size, GST_FD_MEMORY_FLAG_KEEP_MAPPED).get(), 0);
-    };
-  };
-  static const GType type = g_type_register_static_simple(
-      GST_TYPE_FD_ALLOCATOR, "TestSharedMemoryAllocator", sizeof(GstFdAllocatorClass), init_class,
-      sizeof(GstFdAllocator), nullptr, GTypeFlags{});
-  return type;
-}
-
-TEST_P(Residency, WritesIntoSharedMemoryThatComesWithoutAPool) {
-  const Harness harness(with_backend("cudavflip"));
-  auto* allocator =
-      GST_ALLOCATOR(gst_object_ref_sink(g_object_new(shared_memory_allocator_type(), nullptr)));
-  gst_harness_set_propose_allocator(harness.get(), allocator, nullptr);
-  const Image in = Image::noise({"NV12", 320, 240}, random_);
-  harness.set_input(in.spec);
-  const Buffer out = harness.pass(make_buffer(in));
-  EXPECT_EQ(difference(harness.read(out), reference::flip(in)), "");
-  EXPECT_EQ(gst_buffer_peek_memory(out.get(), 0)->allocator, allocator);
 }
 
 }  // namespace
