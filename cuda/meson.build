@@ -23,7 +23,7 @@ nvcc_args = [
   '--expt-relaxed-constexpr',
   '--fmad=false',
   '--threads=2',
-  '-I' + meson.project_source_root(),
+  '-I@SOURCE_ROOT@',
   '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wno-missing-field-initializers',
   '-Xfatbin=-compress-all',
 ]
@@ -34,6 +34,10 @@ nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-
 if get_option('werror')
   nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
 endif
+
+# Meson does the same for the C++ compiler.
+ccache = find_program('ccache', required: false)
+compile = ccache.found() ? [ccache, nvcc] : [nvcc]
 
 # Not Meson's own CUDA support: before 1.4 that misses header changes, and ignores werror.
 kernels = []
@@ -54,7 +58,7 @@ foreach name : [
     input: 'kernels' / name + '.cu',
     output: name + '.cu.o',
     depfile: name + '.cu.d',
-    command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+    command: [compile, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
   )
 endforeach
 

@@ -54,6 +54,7 @@ elements_lib = static_library(
   'plugin.cpp',
   have_cuda_memory ? 'memory/cuda_bridge.cpp' : 'memory/cuda_bridge_absent.cpp',
   cpp_args: ['-DPACKAGE="cudafilters"', '-DVERSION="@0@"'.format(meson.project_version())],
+  cpp_pch: 'pch/elements.hpp',
   dependencies: elements_deps,
   kwargs: internal_library,
 )

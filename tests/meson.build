@@ -42,6 +42,7 @@ test_sources = files(
   '../docs/examples/threshold.cpp',
   'core/bands_test.cpp',
   'core/calibration_test.cpp',
+  'core/camera_operations_test.cpp',
   'core/convert_test.cpp',
   'core/cube_test.cpp',
   'core/operations_test.cpp',
@@ -74,6 +75,7 @@ test_sources = files(
   'gst/elements/source_test.cpp',
   'gst/elements/tensor_sink_test.cpp',
   'gst/elements/tutorial_test.cpp',
+  'gst/memory/downstream_memory_test.cpp',
   'gst/memory/layout_test.cpp',
   'gst/memory/memory_choice_test.cpp',
   'gst/memory/pinning_test.cpp',
@@ -112,6 +114,7 @@ endif
 suite = executable(
   'cudafilters-tests',
   test_sources,
+  cpp_pch: 'pch/tests.hpp',
   dependencies: support_dep,
   link_args: have_cuda ? ['-Wl,--wrap=cudaMemcpy2DAsync,--wrap=cudaLaunchKernel,--wrap=cudaHostRegister'] : [],
   implicit_include_directories: false,
@@ -134,15 +137,26 @@ sanitized = get_option('b_sanitize') != 'none'
 # All 2^24 colours, and every pair of a filter and a neighbour, take minutes under a sanitizer.
 too_slow = sanitized ? ':*AllColours*:Neighbours.*Each/*' : ''
 
+# These use nothing of GStreamer that differs between its versions.
+operations = 'Operations.*:CameraOperations.*:Conversion.*:Nvrtc.*'
+
 # A group with nothing to run on this machine is reported as skipped.
 groups = {
   'elements on the CPU': '*/cpu',
   'elements on a simulated device': '*/simulated:-' + too_slow,
   'operations and elements on a GPU': '*/cuda',
-  'operations on the CPU, and units': '-*/cpu:*/simulated:*/cuda' + too_slow,
+  'operations on the CPU': operations + ':-*/cuda' + too_slow,
+  'units': '-*/cpu:*/simulated:*/cuda:' + operations + too_slow,
 }
 foreach name, filter : groups
-  test(name, suite, args: '--gtest_filter=' + filter, env: test_env, timeout: 1800)
+  test(
+    name,
+    suite,
+    args: '--gtest_filter=' + filter,
+    env: test_env,
+    suite: filter.startswith(operations) ? 'engine' : [],
+    timeout: 1800,
+  )
 endforeach
 
 subdir('bench')
@@ -187,6 +201,9 @@ test('old system', find_program('scripts/old-system'), args: files('../dev'))
 test('main job', find_program('scripts/main-job'), args: plugin.full_path(), kwargs: plugin_tests)
 test('manual', find_program('scripts/manual'), args: meson.project_source_root(), kwargs: plugin_tests)
 test('demo', find_program('scripts/demo'), args: files('../tools/demo'), kwargs: plugin_tests)
+if have_cuda
+  test('late start', find_program('scripts/late-start'), kwargs: plugin_tests)
+endif
 if have_nvrtc
   foreach folder : cuda_library_dirs
     if fs.exists(folder / 'libnvrtc.so') and not folder.contains('stubs')
@@ -195,6 +212,7 @@ if have_nvrtc
         'kernel checker',
         find_program('scripts/check-kernel'),
         args: [check_kernel, kernel_examples, folder / 'libnvrtc.so'],
+        suite: 'engine',
         timeout: 600,
       )
       break

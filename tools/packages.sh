@@ -6,8 +6,8 @@ build_packages=(g++ meson ninja-build pkg-config libgstreamer1.0-dev
 run_packages=(gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
   gstreamer1.0-plugins-bad gstreamer1.0-plugins-base-apps gstreamer1.0-libav)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-gi python3-numpy
-  gir1.2-gstreamer-1.0 gstreamer1.0-plugins-ugly ffmpeg)
-oracle_packages=(python3-pil python3-opencv python3-pyopencolorio)
+  gir1.2-gst-plugins-base-1.0 gstreamer1.0-plugins-ugly ffmpeg)
+oracle_packages=(python3-pil python3-opencv python3-pyopencolorio gstreamer1.0-opencv opencv-data)
 bench_packages=(libyuv-dev libopencv-imgproc-dev)
 lint_packages=(git shellcheck python3-venv)
 package_packages=(git dpkg-dev xz-utils)

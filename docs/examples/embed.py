@@ -11,28 +11,43 @@ import numpy as np
 import numpy.typing as npt
 
 gi.require_version("Gst", "1.0")
-from gi.repository import Gst  # noqa: E402
+gi.require_version("GstVideo", "1.0")
+from gi.repository import Gst, GstVideo  # noqa: E402
 
 Picture = npt.NDArray[np.uint8]
-WIDTH, HEIGHT = 4, 2  # GStreamer pads rows to multiples of 4 bytes, and these need none.
+WIDTH, HEIGHT = 3, 2
+
+
+def to_buffer(rgb: Picture) -> Gst.Buffer:
+    """Pad each row to a multiple of 4 bytes, as GStreamer expects."""
+    rows = rgb.reshape(HEIGHT, -1)
+    return Gst.Buffer.new_wrapped(np.pad(rows, [(0, 0), (0, -rows.shape[1] % 4)]).tobytes())
+
+
+def to_array(sample: Gst.Sample) -> Picture:
+    """Copy a gray frame, whose rows are a stride apart."""
+    buffer = sample.get_buffer()
+    layout = GstVideo.buffer_get_video_meta(buffer) or GstVideo.VideoInfo.new_from_caps(
+        sample.get_caps()
+    )
+    mapped, info = buffer.map(Gst.MapFlags.READ)  # extract_dup would crash on a failed frame.
+    if not mapped:
+        raise RuntimeError("The GPU work for this frame failed")
+    pixels = bytes(info.data)
+    buffer.unmap(info)
+    return np.ndarray((HEIGHT, WIDTH), np.uint8, pixels, layout.offset[0], (layout.stride[0], 1))
 
 
 def process(pipeline: Gst.Pipeline, rgb: Picture) -> Picture:
     """Send one picture through, or raise the pipeline's error."""
-    pipeline.get_by_name("source").emit("push-buffer", Gst.Buffer.new_wrapped(rgb.tobytes()))
+    pipeline.get_by_name("source").emit("push-buffer", to_buffer(rgb))
     # No frame comes after an error, so never wait for one without looking at the bus.
     sample = None
     while sample is None:
         if message := pipeline.get_bus().pop_filtered(Gst.MessageType.ERROR):
             raise RuntimeError(message.parse_error()[0].message)
         sample = pipeline.get_by_name("sink").emit("try-pull-sample", 100 * Gst.MSECOND)
-    buffer = sample.get_buffer()
-    mapped, info = buffer.map(Gst.MapFlags.READ)  # extract_dup would crash on a failed frame.
-    if not mapped:
-        raise RuntimeError("The GPU work for this frame failed")
-    pixels = bytes(info.data)
-    buffer.unmap(info)
-    return np.frombuffer(pixels, dtype=np.uint8).reshape(HEIGHT, WIDTH)
+    return to_array(sample)
 
 
 def main(backend: str = "auto") -> int:
@@ -44,7 +59,7 @@ def main(backend: str = "auto") -> int:
         "! appsink name=sink sync=false"
     )
     rgb = np.zeros((HEIGHT, WIDTH, 3), dtype=np.uint8)
-    rgb[0] = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)]
+    rgb[0] = [(255, 0, 0), (0, 255, 0), (0, 0, 255)]
 
     pipeline.set_state(Gst.State.PLAYING)
     try:

@@ -46,5 +46,6 @@ int main(int argc, char** argv) {
     }
   }
   std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(argv[2])));
-  return 0;
+  // A pipeline that has failed is no test of an exit.
+  return gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline), GST_MESSAGE_ERROR) == nullptr ? 0 : 1;
 }

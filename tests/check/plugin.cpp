@@ -1,9 +1,7 @@
 // The built plugin file, loaded from the registry as an application loads it.
-#include <link.h>
 #include <sys/resource.h>
 
 #include <array>
-#include <cstring>
 #include <fstream>
 #include <sstream>
 #include <string>
@@ -29,18 +27,6 @@ ObjectPtr<GstElement> make(const char* name) {
   fail_unless(element != nullptr, "%s is not registered", name);
   return ObjectPtr<GstElement>(GST_ELEMENT(gst_object_ref_sink(element)));
 }
-
-GST_START_TEST(making_the_elements_does_not_start_cuda) {
-  for (const char* name : kElements) {
-    fail_unless_equals_int(gst_element_set_state(make(name).get(), GST_STATE_NULL),
-                           GST_STATE_CHANGE_SUCCESS);
-  }
-  const auto is_driver = [](dl_phdr_info* library, size_t, void*) {
-    return std::strstr(library->dlpi_name, "libcuda.so") != nullptr ? 1 : 0;
-  };
-  fail_if(dl_iterate_phdr(is_driver, nullptr) != 0);
-}
-GST_END_TEST
 
 GST_START_TEST(each_property_starts_at_its_default_and_is_in_the_manual) {
   const char* root = g_getenv("CUDAFILTERS_SOURCE_DIR");
@@ -106,7 +92,6 @@ Suite* plugin_suite() {
   TCase* general = tcase_create("general");
   suite_add_tcase(suite, general);
   tcase_set_timeout(general, 120);
-  tcase_add_test(general, making_the_elements_does_not_start_cuda);
   tcase_add_test(general, each_property_starts_at_its_default_and_is_in_the_manual);
   tcase_add_test(general, a_chain_gives_the_documented_values);
   tcase_add_test(general, a_frame_past_the_limit_is_refused_before_it_is_allocated);

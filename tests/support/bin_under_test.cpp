@@ -29,6 +29,12 @@ Stats stats_of(GstElement* element) {
 
 }  // namespace
 
+GstElement* parse_bin(const std::string& chain) {
+  // Without the flag, an unknown element or property is passed over.
+  return gst_parse_bin_from_description_full(chain.c_str(), TRUE, nullptr,
+                                             GST_PARSE_FLAG_FATAL_ERRORS, nullptr);
+}
+
 BinUnderTest::BinUnderTest(GstElement* bin) {
   if (bin == nullptr) {
     throw std::runtime_error("the launch line does not parse or link");
@@ -88,7 +94,11 @@ GstElement* BinUnderTest::element(const std::string& name) const {
 
 void BinUnderTest::set(const std::string& element_name, const char* property,
                        const std::string& value) const {
-  gst_util_set_object_arg(G_OBJECT(element(element_name)), property, value.c_str());
+  GObject* object = G_OBJECT(element(element_name));
+  if (g_object_class_find_property(G_OBJECT_GET_CLASS(object), property) == nullptr) {
+    throw std::runtime_error(element_name + " has no property " + property);
+  }
+  gst_util_set_object_arg(object, property, value.c_str());
 }
 
 Stats BinUnderTest::stats(const std::string& element_name) const {

@@ -26,6 +26,9 @@ struct Stats {
   guint64 staged = 0;
 };
 
+/// A bin with ghost pads, or null if any part of the chain is wrong.
+GstElement* parse_bin(const std::string& chain);
+
 /// What a harness and a pipeline share: finding elements, and what they said on the bus.
 class BinUnderTest {
  public:

@@ -6,7 +6,7 @@
 namespace test {
 
 Harness::Harness(const std::string& chain, const std::string& output, GstContext* context)
-    : BinUnderTest(gst_parse_bin_from_description(chain.c_str(), TRUE, nullptr)) {
+    : BinUnderTest(parse_bin(chain)) {
   if (context != nullptr) {
     gst_element_set_context(bin(), context);
   }

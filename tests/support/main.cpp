@@ -20,6 +20,13 @@ int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   g_log_set_always_fatal(static_cast<GLogLevelFlags>(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING));
   gst_init(&argc, &argv);
+  GList* tracers = gst_tracing_get_active_tracers();
+  const bool is_traced = tracers != nullptr;
+  g_list_free_full(tracers, gst_object_unref);
+  if (!is_traced && g_getenv("GST_TRACERS") != nullptr) {
+    std::puts("GST_TRACERS names no tracer that this GStreamer has, so leaks would go unseen");
+    return 1;
+  }
   // Linked in, which is the only way to reach the simulated device and the fault hook.
   GST_PLUGIN_STATIC_REGISTER(cudafilters);
   g_type_ensure(GST_TYPE_VIDEO_MULTIVIEW_FLAGSET);  // So that caps in text can have it.

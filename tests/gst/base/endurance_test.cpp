@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 #endif
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -22,6 +23,7 @@ namespace {
 
 struct Usage {
   std::int64_t host_kib = 0;
+  std::int64_t heap_kib = 0;
   std::int64_t gpu_kib = 0;
   int pinned_frames = 0;
   int surfaces = 0;
@@ -34,9 +36,9 @@ std::ptrdiff_t entries_in(const char* directory) {
 }
 
 std::ostream& operator<<(std::ostream& out, const Usage& usage) {
-  return out << usage.host_kib << " KiB host, " << usage.gpu_kib << " KiB GPU, "
-             << usage.pinned_frames << " pinned frames, " << usage.surfaces << " surfaces, "
-             << usage.threads << " threads, " << usage.files << " files";
+  return out << usage.host_kib << " KiB host, " << usage.heap_kib << " KiB heap, " << usage.gpu_kib
+             << " KiB GPU, " << usage.pinned_frames << " pinned frames, " << usage.surfaces
+             << " surfaces, " << usage.threads << " threads, " << usage.files << " files";
 }
 
 class Endurance : public BackendTest {
@@ -52,6 +54,7 @@ class Endurance : public BackendTest {
     std::int64_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages >> pages;
     now.host_kib = pages * sysconf(_SC_PAGESIZE) / 1024;
+    now.heap_kib = static_cast<std::int64_t>(mallinfo2().uordblks / 1024);
 #ifdef HAVE_CUDA
     // The whole card's, so only of use in a run that has the card to itself.
     std::size_t free = 0;
@@ -70,6 +73,9 @@ class Endurance : public BackendTest {
     if (!on_real_gpu() ||
         long_tests()) {  // So does compute-sanitizer, which the short runs are for.
       EXPECT_LE(after.host_kib, before.host_kib + 4096);
+    }
+    if (!on_real_gpu()) {  // The driver has caches of its own on the heap.
+      EXPECT_LE(after.heap_kib, before.heap_kib + 64);
     }
 #endif
     EXPECT_LE(after.gpu_kib, before.gpu_kib);

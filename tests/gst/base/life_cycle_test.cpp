@@ -31,7 +31,7 @@ class LifeCycle : public BackendTest {
   }
 
   static GstElement* add(const Pipeline& pipeline, const std::string& line) {
-    GstElement* added = gst_parse_bin_from_description(with_backend(line).c_str(), TRUE, nullptr);
+    GstElement* added = parse_bin(with_backend(line));
     gst_bin_add(GST_BIN(pipeline.bin()), added);
     return added;
   }
@@ -70,7 +70,8 @@ TEST_P(LifeCycle, AFrameThatArrivesWhileAFilterStartsWaitsForIt) {
     std::future<void> adding;
     // The application's thread adds the filter, and the stream goes on in the middle of its start.
     const auto add_filter = [&] {
-      GstElement* ours = gst_parse_launch(with_backend(filter).c_str(), nullptr);
+      GstElement* ours = gst_parse_launch_full(with_backend(filter).c_str(), nullptr,
+                                               GST_PARSE_FLAG_FATAL_ERRORS, nullptr);
       gst_bin_add(GST_BIN(pipeline.bin()), ours);
       gst_element_unlink(pipeline.element("identity"), pipeline.element("appsink"));
       EXPECT_TRUE(gst_element_link_many(pipeline.element("identity"), ours,
@@ -131,7 +132,8 @@ TEST_P(LifeCycle, ATeeBetweenTwoFiltersGetsANewBranchUnderAFrame) {
       with_backend(source() + "cudavflip ! tee ! queue ! cudainvert ! appsink sync=false"));
   std::vector<Image> branched;
   at_the_change(pipeline.element("cudavflip"), [&] {
-    GstElement* branch = add(pipeline, "video/x-raw ! fakesink name=new async=false");
+    GstElement* branch =
+        add(pipeline, "capsfilter caps=video/x-raw ! fakesink name=new async=false");
     const ObjectPtr<GstElement> sink(gst_bin_get_by_name(GST_BIN(branch), "new"));
     on_each_buffer(GST_BASE_SINK_PAD(sink.get()), [&](Buffer& buffer) {
       branched.push_back(read_buffer(buffer.get(), {"RGBA", 64, 48}));

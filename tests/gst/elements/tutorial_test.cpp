@@ -12,9 +12,11 @@ using Tutorial = FilterTest;
 FOR_EACH_BACKEND(Tutorial);
 
 TEST_P(Tutorial, ItsElementWorksInEveryFormat) {
-  static const gboolean registered = gst_element_register(nullptr, "cudathreshold", GST_RANK_NONE,
-                                                          cudafilters::register_threshold());
-  ASSERT_TRUE(registered);
+  // A reader who has followed the page has it in the plugin already.
+  if (!ObjectPtr<GstElementFactory>(gst_element_factory_find("cudathreshold"))) {
+    ASSERT_TRUE(gst_element_register(nullptr, "cudathreshold", GST_RANK_NONE,
+                                     cudafilters::register_threshold()));
+  }
   const Harness harness("cudathreshold level=100 backend=" +
                         std::string(on_device() ? "cuda" : "cpu"));
   for (const std::string& format : filter_formats()) {

@@ -1,0 +1,12 @@
+// Precompiled, which nearly halves the time that the tests take to build.
+#include <gmock/gmock.h>
+#include <gst/app/app.h>
+#include <gst/check/gstharness.h>
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+#include <future>
+#include <random>
+
+#include "gst/pch/elements.hpp"
