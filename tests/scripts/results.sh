@@ -6,10 +6,9 @@ fail() {
   exit 1
 }
 
-# can_decode INPUT DECODER
-can_decode() {
-  if ! gst-inspect-1.0 --exists "$2"; then
-    echo "skipped: $1 needs $2"
+has_element() {
+  if ! gst-inspect-1.0 --exists "$1"; then
+    echo "skipped: needs $1"
     return 1
   fi
 }
