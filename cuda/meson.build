@@ -27,10 +27,11 @@ nvcc_args = [
   '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wno-missing-field-initializers',
   '-Xfatbin=-compress-all',
 ]
+# Not -gencode, which ccache takes for -g, and then shares nothing between build folders.
 foreach architecture : architectures
-  nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
+  nvcc_args += '--generate-code=arch=compute_@0@,code=sm_@0@'.format(architecture)
 endforeach
-nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
+nvcc_args += '--generate-code=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
 if get_option('werror')
   nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
 endif

@@ -40,9 +40,10 @@ Owned<GstCaps> bayer_caps() {
   for (const BayerFormat& format : bayer_formats()) {
     names += (names.empty() ? "" : ",") + format.name;
   }
-  const std::string text = std::string(kBayerMediaType) + ",format=(string){" + names +
-                           "},width=[1,max],height=[1,max],framerate=(fraction)[0/1,max]";
-  Owned<GstCaps> caps(gst_caps_from_string(text.c_str()));
+  const Owned<gchar> text(g_strdup_printf(
+      "%s,format=(string){%s},width=[1,max],height=[1,max],framerate=(fraction)[0/1,max]",
+      kBayerMediaType, names.c_str()));
+  Owned<GstCaps> caps(gst_caps_from_string(text.get()));
   GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
   return caps;
 }
