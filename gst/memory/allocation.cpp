@@ -104,14 +104,16 @@ bool configure(GstBufferPool* pool, GstCaps* caps, const Offer& offer) {
       allow_alignment(pool, config.get());
     }
   }
-  if (gst_buffer_pool_set_config(pool, config.release()) != FALSE) {
+  if (gst_buffer_pool_set_config(pool, gst_structure_copy(config.get())) != FALSE) {
     return true;
   }
-  // The pool may have proposed changes that are acceptable.
-  config.reset(gst_buffer_pool_get_config(pool));
-  return gst_buffer_pool_config_validate_params(config.get(), caps, sizes.size, sizes.min_buffers,
+  // The pool may have proposed changes that are acceptable. If it has none, trying again could
+  // seem to work: GStreamer stores even a refused configuration, and does not ask about it twice.
+  Owned<GstStructure> proposal(gst_buffer_pool_get_config(pool));
+  return gst_structure_is_equal(proposal.get(), config.get()) == FALSE &&
+         gst_buffer_pool_config_validate_params(proposal.get(), caps, sizes.size, sizes.min_buffers,
                                                 sizes.max_buffers) != FALSE &&
-         gst_buffer_pool_set_config(pool, config.release()) != FALSE;
+         gst_buffer_pool_set_config(pool, proposal.release()) != FALSE;
 }
 
 /// Downstream's pool, or one around its allocator, if it has memory of its own. Or null.

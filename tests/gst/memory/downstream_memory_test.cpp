@@ -13,6 +13,10 @@ namespace {
 
 using testing::HasSubstr;
 
+GstBufferPoolClass* video_pool_class() {
+  return GST_BUFFER_POOL_CLASS(g_type_class_peek(GST_TYPE_VIDEO_BUFFER_POOL));
+}
+
 /// A video pool whose class is changed by `init_class`.
 ObjectPtr<GstBufferPool> make_pool(const char* type_name, GClassInitFunc init_class) {
   GType type = g_type_from_name(type_name);
@@ -113,8 +117,7 @@ gboolean insist_on_padding(GstBufferPool* pool, GstStructure* config) {
   const bool changes = alignment.stride_align[0] != 255;
   std::ranges::fill(alignment.stride_align, 255);
   gst_buffer_pool_config_set_video_alignment(config, &alignment);
-  auto* parent = GST_BUFFER_POOL_CLASS(g_type_class_peek(GST_TYPE_VIDEO_BUFFER_POOL));
-  return static_cast<gboolean>(parent->set_config(pool, config) != FALSE && !changes);
+  return static_cast<gboolean>(video_pool_class()->set_config(pool, config) != FALSE && !changes);
 }
 
 TEST_P(DownstreamMemory, APoolThatInsistsOnPaddedRowsIsUsed) {
@@ -127,11 +130,25 @@ TEST_P(DownstreamMemory, APoolThatInsistsOnPaddedRowsIsUsed) {
   EXPECT_EQ(layout_of(frame, spec_).stride[0], 512);
 }
 
-TEST_P(DownstreamMemory, APoolThatRefusesEverythingIsLeftAside) {
-  const auto pool = make_pool("TestRefusingPool", [](gpointer klass, gpointer /*data*/) {
-    GST_BUFFER_POOL_CLASS(klass)->set_config = [](GstBufferPool*, GstStructure*) { return FALSE; };
-  });
-  EXPECT_NE(gst_sample_get_buffer(flip_for(pool.get()).get())->pool, pool.get());
+gboolean take_only_gray(GstBufferPool* pool, GstStructure* config) {
+  GstCaps* caps = nullptr;
+  gst_buffer_pool_config_get_params(config, &caps, nullptr, nullptr, nullptr);
+  return field_of(caps, "format") == "GRAY8" ? video_pool_class()->set_config(pool, config) : FALSE;
+}
+
+TEST_P(DownstreamMemory, APoolThatRefusesIsLeftAside) {
+  for (const bool was_configured : {false, true}) {
+    const auto pool = make_pool("TestRefusingPool", [](gpointer klass, gpointer /*data*/) {
+      GST_BUFFER_POOL_CLASS(klass)->set_config = take_only_gray;
+    });
+    if (was_configured) {
+      GstStructure* config = gst_buffer_pool_get_config(pool.get());
+      gst_buffer_pool_config_set_params(config, parse_caps(Spec{"GRAY8", 8, 8}.caps()).get(), 64, 0,
+                                        0);
+      ASSERT_TRUE(gst_buffer_pool_set_config(pool.get(), config));
+    }
+    EXPECT_NE(gst_sample_get_buffer(flip_for(pool.get()).get())->pool, pool.get());
+  }
 }
 
 TEST_P(DownstreamMemory, ABrokenPoolIsNotCalledOutOfMemory) {
