@@ -10,14 +10,9 @@ test_args = ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root())]
 test_args += have_cuda ? ['-DHAVE_CUDA'] : []
 test_args += have_cuda_memory ? ['-DHAVE_CUDA_MEMORY'] : []
 
-support_lib = static_library(
-  'support',
-  'support/bin_under_test.cpp',
-  'support/buffers.cpp',
-  'support/gpu_calls.cpp',
-  'support/harness.cpp',
-  'support/image.cpp',
-  'support/properties.cpp',
+# These compute on their own copies of the pictures, where a sanitizer would only cost minutes.
+reference_lib = static_library(
+  'reference',
   'support/reference.cpp',
   'support/reference_balance.cpp',
   'support/reference_blur.cpp',
@@ -27,13 +22,25 @@ support_lib = static_library(
   'support/reference_filter.cpp',
   'support/reference_lens.cpp',
   'support/reference_lut.cpp',
+  cpp_args: '-fno-sanitize=all',
+  dependencies: test_deps,
+  kwargs: internal_library,
+)
+support_lib = static_library(
+  'support',
+  'support/bin_under_test.cpp',
+  'support/buffers.cpp',
+  'support/gpu_calls.cpp',
+  'support/harness.cpp',
+  'support/image.cpp',
+  'support/properties.cpp',
   'support/ring.cpp',
   cpp_args: test_args,
   dependencies: test_deps,
   kwargs: internal_library,
 )
 support_dep = declare_dependency(
-  link_with: support_lib,
+  link_with: [reference_lib, support_lib],
   compile_args: test_args,
   dependencies: test_deps,
 )
@@ -108,12 +115,16 @@ endif
 
 if get_option('b_sanitize') == 'thread'
   test_sources += files('support/thread_sanitizer.cpp')
+elif get_option('b_sanitize').contains('address')
+  test_sources += files('support/address_sanitizer.cpp')
 endif
 
-# The pixel loops are in the libraries. Test bodies take far longer to optimise than to run.
+# The pixel loops are in the libraries. Test bodies take far longer to optimise than to run, and
+# twice as long to compile with checks for undefined behaviour.
 suite = executable(
   'cudafilters-tests',
   test_sources,
+  cpp_args: '-fno-sanitize=undefined,float-cast-overflow',
   cpp_pch: 'pch/tests.hpp',
   dependencies: support_dep,
   link_args: have_cuda ? ['-Wl,--wrap=cudaMemcpy2DAsync,--wrap=cudaLaunchKernel,--wrap=cudaHostRegister'] : [],
@@ -127,8 +138,7 @@ test_env = {
   'GST_TRACERS': 'leaks',
   'G_DEBUG': 'fatal-criticals',
   'G_SLICE': 'always-malloc',
-  'ASAN_OPTIONS': 'protect_shadow_gap=0:fast_unwind_on_malloc=0:malloc_context_size=12',
-  'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'leaks.supp',
+  'ASAN_OPTIONS': 'protect_shadow_gap=0',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
   'TSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'races.supp',
 }
@@ -229,8 +239,9 @@ python_tests = plugin_tests + {
     'PYTHONPATH': meson.project_source_root() / 'python',
   },
 }
+python = find_program('/usr/bin/python3', 'python3')
 foreach name, script : {'Python package': 'host', 'Python package on a GPU': 'gpu'}
-  test(name, find_program('/usr/bin/python3'), args: ['-B', files('python' / script + '_test.py')], kwargs: python_tests)
+  test(name, python, args: ['-B', files('python' / script + '_test.py')], kwargs: python_tests)
 endforeach
 
 if gst_dep.get_variable('prefix') == '/usr'
@@ -242,6 +253,6 @@ if gst_dep.get_variable('prefix') == '/usr'
   }
   foreach name, oracle : oracles
     script = files('scripts' / oracle + '_oracle.py')
-    test(name, find_program('/usr/bin/python3'), args: ['-B', script], kwargs: plugin_tests)
+    test(name, python, args: ['-B', script], kwargs: plugin_tests)
   endforeach
 endif

@@ -10,6 +10,7 @@ test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-gi python3-num
 oracle_packages=(python3-pil python3-opencv python3-pyopencolorio gstreamer1.0-opencv opencv-data)
 bench_packages=(libyuv-dev libopencv-imgproc-dev)
 lint_packages=(git shellcheck python3-venv)
+arm_packages=(meson ninja-build pkg-config g++-aarch64-linux-gnu qemu-user)
 package_packages=(git dpkg-dev xz-utils)
 
 as_root() {
