@@ -55,6 +55,7 @@ internal_library = {
   'implicit_include_directories': false,
   'gnu_symbol_visibility': 'inlineshidden',
   'pic': true,
+  'override_options': ['unity=off'],
 }
 
 subdir('core')

@@ -45,8 +45,8 @@ support_dep = declare_dependency(
   dependencies: test_deps,
 )
 
+# Each has a namespace of its own, so that -Dunity=on can compile them together, in half the time.
 test_sources = files(
-  '../docs/examples/threshold.cpp',
   'core/bands_test.cpp',
   'core/calibration_test.cpp',
   'core/camera_operations_test.cpp',
@@ -89,6 +89,22 @@ test_sources = files(
   'gst/memory/producers_test.cpp',
   'gst/memory/race_test.cpp',
   'gst/memory/residency_test.cpp',
+  'transfer/device_queue_test.cpp',
+  'transfer/frame_store_test.cpp',
+  'transfer/pacer_test.cpp',
+)
+if have_cuda
+  test_sources += files('cuda/cuda_runtime_test.cpp')
+endif
+if have_nvrtc
+  test_sources += files('cuda/nvrtc_test.cpp')
+endif
+if have_cuda_memory
+  test_sources += files('gst/memory/cuda_memory_test.cpp')
+endif
+
+# These come last, so that in a unity build no test sees their own names.
+test_sources += files(
   'support/backends.cpp',
   'support/filter_test.cpp',
   'support/gpu_stalls.cpp',
@@ -99,20 +115,11 @@ test_sources = files(
   'support/simulated_device.cpp',
   'support/simulated_kernel.cpp',
   'support/tensors.cpp',
-  'transfer/device_queue_test.cpp',
-  'transfer/frame_store_test.cpp',
-  'transfer/pacer_test.cpp',
+  '../docs/examples/threshold.cpp',
 )
 if have_cuda
-  test_sources += files('cuda/cuda_runtime_test.cpp', 'support/pinning_refusals.cpp')
+  test_sources += files('support/pinning_refusals.cpp')
 endif
-if have_nvrtc
-  test_sources += files('cuda/nvrtc_test.cpp')
-endif
-if have_cuda_memory
-  test_sources += files('gst/memory/cuda_memory_test.cpp')
-endif
-
 if get_option('b_sanitize') == 'thread'
   test_sources += files('support/thread_sanitizer.cpp')
 elif get_option('b_sanitize').contains('address')

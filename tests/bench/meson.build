@@ -48,4 +48,5 @@ executable(
   cpp_args: bench_args,
   dependencies: [support_dep, benchmark_dep, npp_deps, opencv_deps, yuv_dep],
   implicit_include_directories: false,
+  override_options: ['unity=off'],
 )

@@ -7,7 +7,7 @@
 #include "cpu/copy.hpp"
 #include "tests/support/image.hpp"
 
-namespace test {
+namespace test::bands_test {
 namespace {
 
 namespace cf = cudafilters;
@@ -112,4 +112,4 @@ TEST(Bands, SmallFramesStayWholeAndLargeOnesAreCut) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::bands_test

@@ -10,7 +10,7 @@
 #include "tests/support/saved_text.hpp"
 #include "tests/support/scratch_directory.hpp"
 
-namespace test {
+namespace test::calibration_test {
 namespace {
 
 using cudafilters::Calibration;
@@ -371,4 +371,4 @@ TEST(Calibration, LoadsOrRefusesEveryMutant) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::calibration_test

@@ -4,7 +4,7 @@
 #include "core/ops/operations.hpp"
 #include "tests/support/operation_test.hpp"
 
-namespace test {
+namespace test::camera_operations_test {
 namespace {
 
 namespace cf = cudafilters;
@@ -103,4 +103,4 @@ TEST_P(CameraOperations, Demosaic) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::camera_operations_test

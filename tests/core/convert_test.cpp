@@ -7,7 +7,7 @@
 #include "tests/support/reference.hpp"
 #include "tests/support/reference_convert.hpp"
 
-namespace test {
+namespace test::conversion_test {
 namespace {
 
 namespace cf = cudafilters;
@@ -279,4 +279,4 @@ TEST(ConversionPlan, TakesMemoryInProportionToThePixels) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::conversion_test

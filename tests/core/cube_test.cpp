@@ -10,7 +10,7 @@
 #include "tests/support/saved_text.hpp"
 #include "tests/support/scratch_directory.hpp"
 
-namespace test {
+namespace test::cube_test {
 namespace {
 
 using cudafilters::Cube;
@@ -210,4 +210,4 @@ TEST(Cube, LoadsOrRefusesEveryMutant) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::cube_test

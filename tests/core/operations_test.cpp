@@ -7,7 +7,7 @@
 #include "tests/support/operation_test.hpp"
 #include "tests/support/reference.hpp"
 
-namespace test {
+namespace test::operations_test {
 namespace {
 
 namespace cf = cudafilters;
@@ -166,4 +166,4 @@ TEST(Reference, GivesTheDocumentedValues) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::operations_test

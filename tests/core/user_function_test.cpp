@@ -6,7 +6,7 @@
 #include "core/error.hpp"
 #include "tests/support/scratch_directory.hpp"
 
-namespace test {
+namespace test::user_function_test {
 namespace {
 
 using cudafilters::UserFunction;
@@ -39,4 +39,4 @@ TEST(UserFunction, DropsTheByteOrderMarkAndCarriageReturns) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::user_function_test

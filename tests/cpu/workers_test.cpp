@@ -12,7 +12,7 @@
 #include "tests/support/harness.hpp"
 #include "tests/support/reference.hpp"
 
-namespace test {
+namespace test::workers_test {
 namespace {
 
 using cudafilters::cpu::Workers;
@@ -110,4 +110,4 @@ TEST_P(ManyPipelines, ShareOneSetOfThreadsThatEndsWithTheLast) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::workers_test

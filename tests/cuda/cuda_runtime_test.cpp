@@ -13,7 +13,7 @@
 #include "tests/support/reference.hpp"
 #include "tests/support/scratch_directory.hpp"
 
-namespace test {
+namespace test::cuda_runtime_test {
 namespace {
 
 class Embedding : public BackendTest {
@@ -130,4 +130,4 @@ TEST_P(Embedding, AFullGpuIsOneErrorAndThenAllIsWellAgain) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::cuda_runtime_test

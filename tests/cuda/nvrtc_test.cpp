@@ -11,7 +11,7 @@
 #include "cuda/open.hpp"
 #include "tests/support/scratch_directory.hpp"
 
-namespace test {
+namespace test::nvrtc_test {
 namespace {
 
 using cudafilters::UserFunction;
@@ -149,4 +149,4 @@ TEST(Nvrtc, AWaitThatIsStoppedLeavesTheCompileToFinish) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::nvrtc_test

@@ -18,7 +18,7 @@ constexpr int kMapOnDevice = GST_MAP_FLAG_LAST << 1;
 /// What one pool's frames share.
 struct Supplier {
   std::shared_ptr<Device> device;
-  Stream stream;
+  cudafilters::Stream stream;
   VideoStream video;
 };
 
@@ -117,7 +117,8 @@ class SimulatedAccess final : public GpuAccess {
                                      PoolSizes& sizes) override {
     const std::shared_ptr<Device> device = simulated_device();
     const auto supplier = std::make_shared<const Supplier>(
-        device, Stream(device->create_stream(), {device.get()}), VideoStream::from_caps(caps));
+        device, cudafilters::Stream(device->create_stream(), {device.get()}),
+        VideoStream::from_caps(caps));
     ObjectPtr<GstBufferPool> pool(
         GST_BUFFER_POOL(gst_object_ref_sink(g_object_new(test_device_pool_get_type(), nullptr))));
     reinterpret_cast<TestDevicePool*>(pool.get())->supplier = new std::shared_ptr(supplier);

@@ -10,7 +10,7 @@
 #include "tests/support/simulated_device.hpp"
 #include "transfer/frame.hpp"
 
-namespace test {
+namespace test::device_queue_test {
 namespace {
 
 namespace cf = cudafilters;
@@ -149,4 +149,4 @@ TEST_P(DeviceToDevice, AnOperationThatReadsNothingLeavesItsInputAlone) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::device_queue_test

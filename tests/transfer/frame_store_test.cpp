@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace test {
+namespace test::frame_store_test {
 namespace {
 
 using cudafilters::Frame;
@@ -27,4 +27,4 @@ TEST(FrameStores, KeepNoMoreIdleFramesThanABudget) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::frame_store_test

@@ -8,7 +8,7 @@
 
 #include "tests/support/image.hpp"
 
-namespace test {
+namespace test::pacer_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -137,4 +137,4 @@ TEST_F(Pacing, ASharedGpuMakesTheEndAnyonesGuess) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::pacer_test

@@ -3,7 +3,7 @@
 #include "tests/support/backends.hpp"
 #include "tests/support/pipeline.hpp"
 
-namespace test {
+namespace test::backend_choice_test {
 namespace {
 
 using testing::HasSubstr;
@@ -74,4 +74,4 @@ TEST_P(BackendChoice, AGpuThatIsNotThereIsAnError) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::backend_choice_test

@@ -7,7 +7,7 @@
 #include "tests/support/probe.hpp"
 #include "tests/support/reference.hpp"
 
-namespace test {
+namespace test::caps_test {
 namespace {
 
 GstPadProbeReturn drop_reconfigure(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /*data*/) {
@@ -368,4 +368,4 @@ TEST_P(Caps, AutovideoconvertTriesNoneOfOurElements) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::caps_test

@@ -18,7 +18,7 @@
 #include "tests/support/pipeline.hpp"
 #include "tests/support/reference.hpp"
 
-namespace test {
+namespace test::endurance_test {
 namespace {
 
 struct Usage {
@@ -203,4 +203,4 @@ TEST_P(Endurance, SeeksStatesAndPropertiesFromOtherThreads) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::endurance_test

@@ -11,7 +11,7 @@
 #include "tests/support/reference.hpp"
 #include "tests/support/scratch_directory.hpp"
 
-namespace test {
+namespace test::fault_test {
 namespace {
 
 using testing::HasSubstr;
@@ -171,4 +171,4 @@ TEST_P(Faults, InAUsersKernel) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::fault_test

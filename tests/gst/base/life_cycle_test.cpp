@@ -13,7 +13,7 @@
 #include "tests/support/probe.hpp"
 #include "tests/support/reference.hpp"
 
-namespace test {
+namespace test::life_cycle_test {
 namespace {
 
 class LifeCycle : public BackendTest {
@@ -297,4 +297,4 @@ TEST_P(Compiling, WorksAgainAfterAStopInTheMiddle) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::life_cycle_test

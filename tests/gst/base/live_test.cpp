@@ -5,7 +5,7 @@
 #include "tests/support/reference.hpp"
 #include "tests/support/ring.hpp"
 
-namespace test {
+namespace test::live_test {
 namespace {
 
 class Live : public BackendTest {
@@ -113,4 +113,4 @@ TEST_P(Live, AnRtpJpegCameraOverLoopback) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::live_test

@@ -6,7 +6,7 @@
 #include "tests/support/pipeline.hpp"
 #include "tests/support/probe.hpp"
 
-namespace test {
+namespace test::manners_test {
 namespace {
 
 using testing::ContainsRegex;
@@ -188,4 +188,4 @@ TEST_P(Manners, TheDebugTextNamesWhereTheCauseWasFound) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::manners_test

@@ -5,7 +5,7 @@
 #include "tests/support/harness.hpp"
 #include "tests/support/reference.hpp"
 
-namespace test {
+namespace test::metadata_test {
 namespace {
 
 using Box = std::array<guint, 4>;
@@ -244,4 +244,4 @@ TEST_P(Metadata, PointerEventsGoBackToWhereThePixelCameFrom) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::metadata_test

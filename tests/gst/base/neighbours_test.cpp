@@ -11,7 +11,7 @@
 #include "tests/support/probe.hpp"
 #include "tests/support/scratch_directory.hpp"
 
-namespace test {
+namespace test::neighbours_test {
 namespace {
 
 /// Pieces of launch lines that raw video goes into and comes out of. FILE is a file's path.
@@ -167,4 +167,4 @@ TEST_P(Neighbours, TheFlipGivesWhatVideoflipDoesInEachPlace) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::neighbours_test

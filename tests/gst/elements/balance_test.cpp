@@ -9,7 +9,7 @@
 #include "tests/support/properties.hpp"
 #include "tests/support/reference_balance.hpp"
 
-namespace test {
+namespace test::balance_test {
 namespace {
 
 using reference::balance_difference;
@@ -300,4 +300,4 @@ TEST_P(Balance, TheChannelsAndThePropertiesAreTheSameSettings) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::balance_test

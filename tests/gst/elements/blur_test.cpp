@@ -11,7 +11,7 @@
 #include "tests/support/reference_blur.hpp"
 #include "tests/support/regions.hpp"
 
-namespace test {
+namespace test::blur_test {
 namespace {
 
 using reference::BlurOptions;
@@ -573,4 +573,4 @@ TEST_P(BlurFaults, AfterAFailedGpuCallNoFrameLeavesUntreated) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::blur_test

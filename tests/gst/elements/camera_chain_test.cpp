@@ -5,7 +5,7 @@
 #include "tests/support/reference_lut.hpp"
 #include "tests/support/scratch_directory.hpp"
 
-namespace test {
+namespace test::camera_chain_test {
 namespace {
 
 class CameraChain : public BackendTest {};
@@ -56,4 +56,4 @@ TEST_P(CameraChain, CostsOneUploadAndOneDownloadAndGivesWhatItsElementsGiveOneBy
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::camera_chain_test

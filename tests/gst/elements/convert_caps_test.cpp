@@ -7,7 +7,7 @@
 #include "tests/support/probe.hpp"
 #include "tests/support/reference.hpp"
 
-namespace test {
+namespace test::convert_caps_test {
 namespace {
 
 constexpr const char* kElement = "cudavideoconvert";
@@ -324,4 +324,4 @@ TEST_P(ConvertCaps, TheFrameRateAndInterlacingAreNotItsToChange) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::convert_caps_test

@@ -7,7 +7,7 @@
 #include "tests/support/reference.hpp"
 #include "tests/support/reference_convert.hpp"
 
-namespace test {
+namespace test::convert_metas_test {
 namespace {
 
 using testing::DoubleNear;
@@ -415,4 +415,4 @@ TEST_P(ConvertFields, CannotBeTurnedOnTheirSide) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::convert_metas_test

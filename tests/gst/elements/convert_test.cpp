@@ -12,7 +12,7 @@
 #include "tests/support/reference.hpp"
 #include "tests/support/reference_convert.hpp"
 
-namespace test {
+namespace test::convert_test {
 namespace {
 
 using reference::ConvertOptions;
@@ -675,4 +675,4 @@ TEST_P(ConvertOnDevice, FromADecoderToAnEncoderNothingCrossesTheBus) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::convert_test

@@ -6,7 +6,7 @@
 #include "tests/support/properties.hpp"
 #include "tests/support/reference_demosaic.hpp"
 
-namespace test {
+namespace test::demosaic_test {
 namespace {
 
 using reference::DemosaicOptions;
@@ -323,4 +323,4 @@ TEST_P(Demosaic, AFramePastTheLimitIsRefusedByName) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::demosaic_test

@@ -6,7 +6,7 @@
 #include "tests/support/pipeline.hpp"
 #include "tests/support/reference.hpp"
 
-namespace test {
+namespace test::flip_test {
 namespace {
 
 using testing::HasSubstr;
@@ -263,4 +263,4 @@ TEST_P(Flip, InterlacedFramesThatCannotTurnAreErrors) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::flip_test

@@ -3,7 +3,7 @@
 #include "tests/support/pipeline.hpp"
 #include "tests/support/reference.hpp"
 
-namespace test {
+namespace test::gray_test {
 namespace {
 
 class Gray : public BackendTest {
@@ -151,4 +151,4 @@ TEST_P(Gray, SixteenBitValuesSurviveAFlipAndInvert) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::gray_test

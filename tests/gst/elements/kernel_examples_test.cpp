@@ -7,7 +7,7 @@
 #include "tests/support/reference.hpp"
 #include "tests/support/regions.hpp"
 
-namespace test {
+namespace test::kernel_examples_test {
 namespace {
 
 using KernelExamples = KernelTest;
@@ -181,4 +181,4 @@ TEST_P(KernelExamples, OutlinesLieJustInsideTheRegions) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::kernel_examples_test

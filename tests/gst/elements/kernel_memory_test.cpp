@@ -10,7 +10,7 @@
 #include "tests/support/regions.hpp"
 #include "tests/support/simulated_kernel.hpp"
 
-namespace test {
+namespace test::kernel_memory_test {
 namespace {
 
 using testing::ElementsAre;
@@ -221,4 +221,4 @@ TEST(KernelSettings, DataPastTheLimitIsAnErrorAtStart) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::kernel_memory_test

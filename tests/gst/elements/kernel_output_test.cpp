@@ -8,7 +8,7 @@
 #include "tests/support/reference_convert.hpp"
 #include "tests/support/regions.hpp"
 
-namespace test {
+namespace test::kernel_output_test {
 namespace {
 
 using testing::HasSubstr;
@@ -130,4 +130,4 @@ TEST_P(KernelShapes, ThePreviousOutputHasTheOutputsSizeAndFormat) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::kernel_output_test

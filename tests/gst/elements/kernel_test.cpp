@@ -14,7 +14,7 @@
 #include "tests/support/scratch_directory.hpp"
 #include "tests/support/simulated_kernel.hpp"
 
-namespace test {
+namespace test::kernel_test {
 namespace {
 
 using testing::HasSubstr;
@@ -253,4 +253,4 @@ TEST_P(KernelPixels, ParamsCarryTimeFrameAndControlledValues) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::kernel_test

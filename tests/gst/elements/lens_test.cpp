@@ -6,7 +6,7 @@
 #include "tests/support/reference_lens.hpp"
 #include "tests/support/scratch_directory.hpp"
 
-namespace test {
+namespace test::lens_test {
 namespace {
 
 using reference::Camera;
@@ -418,4 +418,4 @@ TEST_P(LensRegions, ABoxBoundsItsWholeOutlineAndLittleElse) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::lens_test

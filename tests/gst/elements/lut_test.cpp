@@ -6,7 +6,7 @@
 #include "tests/support/reference_lut.hpp"
 #include "tests/support/scratch_directory.hpp"
 
-namespace test {
+namespace test::lut_test {
 namespace {
 
 using reference::LutOptions;
@@ -268,4 +268,4 @@ TEST_P(Lut, ABadFileWhilePlayingIsAWarningAndTheOldTableGoesOn) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::lut_test

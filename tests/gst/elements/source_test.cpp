@@ -5,7 +5,7 @@
 #include "tests/support/pipeline.hpp"
 #include "tests/support/reference.hpp"
 
-namespace test {
+namespace test::source_test {
 namespace {
 
 constexpr const char* kSmall = "video/x-raw,format=RGB,width=16,height=8";
@@ -172,4 +172,4 @@ TEST_P(Source, PastTheLimitsItNamesThem) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::source_test

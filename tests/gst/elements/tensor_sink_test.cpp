@@ -15,7 +15,7 @@
 #include "tests/support/simulated_device.hpp"
 #include "tests/support/tensors.hpp"
 
-namespace test {
+namespace test::tensor_sink_test {
 namespace {
 
 using cudafilters::Device;
@@ -541,4 +541,4 @@ TEST(TensorSinkClass, LeavesTheAppsinkProtocolToAppsink) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::tensor_sink_test

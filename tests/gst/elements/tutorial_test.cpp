@@ -5,7 +5,7 @@ namespace cudafilters {
 GType register_threshold();
 }  // namespace cudafilters
 
-namespace test {
+namespace test::tutorial_test {
 namespace {
 
 using Tutorial = FilterTest;
@@ -39,4 +39,4 @@ TEST_P(Tutorial, ItsElementWorksInEveryFormat) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::tutorial_test

@@ -18,7 +18,7 @@
 #include "tests/support/scratch_directory.hpp"
 #include "tests/support/tensors.hpp"
 
-namespace test {
+namespace test::cuda_memory_test {
 namespace {
 
 constexpr const char* kCuda = "video/x-raw(memory:CUDAMemory)";
@@ -481,4 +481,4 @@ TEST_P(CudaMemory, RaceWithAProducerOnItsOwnStream) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::cuda_memory_test

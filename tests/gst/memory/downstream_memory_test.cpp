@@ -8,7 +8,7 @@
 #include "tests/support/ring.hpp"
 #include "tests/support/scratch_directory.hpp"
 
-namespace test {
+namespace test::downstream_memory_test {
 namespace {
 
 using testing::HasSubstr;
@@ -167,4 +167,4 @@ TEST_P(DownstreamMemory, ABrokenPoolIsNotCalledOutOfMemory) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::downstream_memory_test

@@ -5,7 +5,7 @@
 #include "tests/support/harness.hpp"
 #include "tests/support/reference.hpp"
 
-namespace test {
+namespace test::layout_test {
 namespace {
 
 using testing::HasSubstr;
@@ -233,4 +233,4 @@ TEST_P(Layouts, TheLargestFrameWorks) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::layout_test

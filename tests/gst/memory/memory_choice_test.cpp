@@ -9,7 +9,7 @@
 #include "tests/support/probe.hpp"
 #include "tests/support/reference.hpp"
 
-namespace test {
+namespace test::memory_choice_test {
 namespace {
 
 const std::string cuda_only = "video/x-raw(memory:CUDAMemory)";
@@ -174,4 +174,4 @@ TEST_P(MemoryChoice, AQueueBetweenTwoFiltersStaysWithinTheBudget) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::memory_choice_test

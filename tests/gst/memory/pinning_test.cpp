@@ -12,7 +12,7 @@
 #include "tests/support/ring.hpp"
 #include "tests/support/scratch_directory.hpp"
 
-namespace test {
+namespace test::pinning_test {
 namespace {
 
 /// A memory is pinned after its second visit.
@@ -484,4 +484,4 @@ TEST_P(Pinning, WhereNothingCanBePinnedEverythingWorks) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::pinning_test

@@ -5,7 +5,7 @@
 #include "tests/support/probe.hpp"
 #include "tests/support/reference.hpp"
 
-namespace test {
+namespace test::producers_test {
 namespace {
 
 class Producers : public BackendTest {
@@ -85,4 +85,4 @@ TEST_P(Producers, ACamera) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::producers_test

@@ -5,7 +5,7 @@
 #include "tests/support/gpu_stalls.hpp"
 #include "tests/support/ring.hpp"
 
-namespace test {
+namespace test::race_test {
 namespace {
 
 class Race : public BackendTest {
@@ -121,4 +121,4 @@ TEST_P(Race, PinnedInput) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::race_test

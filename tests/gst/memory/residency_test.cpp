@@ -11,7 +11,7 @@
 #include "tests/support/reference.hpp"
 #include "transfer/device_queue.hpp"
 
-namespace test {
+namespace test::residency_test {
 namespace {
 
 guint64 pixel_bytes(const Spec& spec) {
@@ -248,4 +248,4 @@ TEST_P(Residency, HoardedFramesStayWithinTheBudget) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::residency_test
