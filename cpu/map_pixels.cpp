@@ -80,7 +80,9 @@ class StripMapper {
     const auto prefetch = [&](const Layout& layout, const auto& planes, int x, int y) {
       for (int index = 0; index < 3 && layout.arrangement != Arrangement::v210; ++index) {
         const Component& component = layout[index];
-        if (!component.exists() || (index > 0 && component.plane == layout[index - 1].plane)) {
+        // A job lacks the planes that it does not read.
+        if (!component.exists() || planes[component.plane].data == nullptr ||
+            (index > 0 && component.plane == layout[index - 1].plane)) {
           continue;
         }
         const int bytes = component.columns(width_) * component.step;
