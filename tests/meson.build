@@ -9,6 +9,8 @@ endforeach
 test_args = ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root())]
 test_args += have_cuda ? ['-DHAVE_CUDA'] : []
 test_args += have_cuda_memory ? ['-DHAVE_CUDA_MEMORY'] : []
+test_args += get_option('b_sanitize').contains('address') ? ['-DADDRESS_SANITIZER'] : []
+test_args += get_option('b_sanitize') == 'thread' ? ['-DTHREAD_SANITIZER'] : []
 
 # These compute on their own copies of the pictures, where a sanitizer would only cost minutes.
 reference_lib = static_library(

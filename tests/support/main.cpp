@@ -2,7 +2,7 @@
 #include <gst/video/video.h>
 #include <gtest/gtest.h>
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ADDRESS_SANITIZER
 #include <sanitizer/lsan_interface.h>
 #endif
 
@@ -35,7 +35,7 @@ int main(int argc, char** argv) {
   cudafilters::DeviceQueue::alternates_pace = true;
 
   const int status = RUN_ALL_TESTS();
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ADDRESS_SANITIZER
   __lsan_do_leak_check();  // Now, because gst_deinit loses track of an object of its own.
 #endif
   // The leaks tracer speaks up here, with a warning, which is fatal.

@@ -69,7 +69,7 @@ class Endurance : public BackendTest {
 
   static void expect_flat(const Usage& before, const Usage& after) {
     std::cout << "before: " << before << "\nafter:  " << after << '\n';
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // These keep freed memory.
+#if !defined(ADDRESS_SANITIZER) && !defined(THREAD_SANITIZER)  // These keep freed memory.
     if (!on_real_gpu() ||
         long_tests()) {  // So does compute-sanitizer, which the short runs are for.
       EXPECT_LE(after.host_kib, before.host_kib + 4096);

@@ -226,7 +226,7 @@ std::int64_t data_bytes() {
 }
 
 TEST_P(LifeCycle, APoolThatHalfStartsKeepsNothing) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if defined(ADDRESS_SANITIZER) || defined(THREAD_SANITIZER)
   GTEST_SKIP() << "a sanitizer cannot work under a limit on memory";
 #endif
   if (on_device()) {

@@ -39,7 +39,7 @@ constexpr auto kStock = std::to_array<const char*>({
 
 std::vector<std::string> stock_elements() {
   std::vector<std::string> lines(kStock.begin(), kStock.end());
-#ifndef __SANITIZE_THREAD__  // Which finds fault with the threads of libavcodec itself.
+#ifndef THREAD_SANITIZER  // Which finds fault with the threads of libavcodec itself.
   if (has_element("x264enc") && has_element("avdec_h264")) {
     lines.emplace_back("videoconvert ! x264enc tune=zerolatency threads=1 ! avdec_h264");
   }
