@@ -9,8 +9,15 @@ endforeach
 test_args = ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root())]
 test_args += have_cuda ? ['-DHAVE_CUDA'] : []
 test_args += have_cuda_memory ? ['-DHAVE_CUDA_MEMORY'] : []
-test_args += get_option('b_sanitize').contains('address') ? ['-DADDRESS_SANITIZER'] : []
-test_args += get_option('b_sanitize') == 'thread' ? ['-DTHREAD_SANITIZER'] : []
+
+sanitizer_sources = []
+if get_option('b_sanitize') == 'thread'
+  test_args += '-DTHREAD_SANITIZER'
+  sanitizer_sources = files('support/thread_sanitizer.cpp')
+elif get_option('b_sanitize').contains('address')
+  test_args += '-DADDRESS_SANITIZER'
+  sanitizer_sources = files('support/address_sanitizer.cpp')
+endif
 
 # These compute on their own copies of the pictures, where a sanitizer would only cost minutes.
 reference_lib = static_library(
@@ -122,11 +129,7 @@ test_sources += files(
 if have_cuda
   test_sources += files('support/pinning_refusals.cpp')
 endif
-if get_option('b_sanitize') == 'thread'
-  test_sources += files('support/thread_sanitizer.cpp')
-elif get_option('b_sanitize').contains('address')
-  test_sources += files('support/address_sanitizer.cpp')
-endif
+test_sources += sanitizer_sources
 
 # The pixel loops are in the libraries. Test bodies take far longer to optimise than to run, and
 # twice as long to compile with checks for undefined behaviour.
