@@ -30,6 +30,9 @@ struct FileCloser {
 }  // namespace
 
 std::string read_file(const Origin& origin, const std::string& path, std::size_t max_bytes) {
+  if (path.empty()) {
+    Origin("an empty location").refuse("it must be the path of a file");
+  }
   // Asked first, because opening a pipe that nobody writes to would block for good.
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) {

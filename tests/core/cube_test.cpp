@@ -165,6 +165,8 @@ TEST(Cube, NamesWhatIsWrongWithAFile) {
   };
   expect_lattice(Cube::from_file(files.write("good.cube", adobe_file())).lattice);
   expect_file_refused(files.path("missing.cube"), "No such file or directory");
+  EXPECT_EQ(refusal_of([] { Cube::from_file(""); }),
+            "Cannot use an empty location: it must be the path of a file");
   expect_file_refused(files.path(), "it is not a regular file");
   ASSERT_EQ(mkfifo(files.path("pipe.cube").c_str(), 0600), 0);
   expect_file_refused(files.path("pipe.cube"), "it is not a regular file");
