@@ -17,6 +17,15 @@ std::string describe(GstVideoFormat format, std::int64_t width, std::int64_t hei
          (name != nullptr ? name : "?");
 }
 
+std::string describe(const VideoStream& stream) {
+  const GstVideoInfo& info = stream.info;
+  if (!stream.bayer) {
+    return describe(GST_VIDEO_INFO_FORMAT(&info), info.width, info.height);
+  }
+  return std::to_string(info.width) + "x" + std::to_string(info.height) + " " +
+         std::to_string(stream.bayer->depth) + "-bit Bayer";
+}
+
 /// Bayer has no video format, so a pool may give it a meta that has no planes and says nothing.
 const GstVideoMeta* layout_meta(GstBuffer* buffer, const VideoStream& stream) {
   const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
@@ -30,7 +39,7 @@ void check_meta(const GstVideoMeta& meta, const VideoStream& stream) {
       std::cmp_less(meta.height, info.height)) {
     refuse_input("The buffer's video meta (" + describe(meta.format, meta.width, meta.height) +
                  ", " + std::to_string(meta.n_planes) + " planes) does not fit the caps (" +
-                 describe(GST_VIDEO_INFO_FORMAT(&info), info.width, info.height) + ")");
+                 describe(stream) + ")");
   }
 }
 
@@ -72,9 +81,7 @@ BufferLayout locate_planes(GstBuffer* buffer, const VideoStream& stream,
     check_meta(*meta, stream);
   } else if (size < fallback.size) {
     refuse_input("The buffer is too short for its caps: it has " + std::to_string(size) +
-                 " bytes, and " +
-                 describe(GST_VIDEO_INFO_FORMAT(&stream.info), picture.width, picture.height) +
-                 " needs " + std::to_string(fallback.size));
+                 " bytes, and " + describe(stream) + " needs " + std::to_string(fallback.size));
   }
   const GstVideoCropMeta* window = picture_window(buffer, picture);
   if (window != nullptr) {

@@ -304,7 +304,9 @@ TEST_P(Demosaic, AShortBufferIsAnError) {
     const Mosaic in = noisy({"bggr", depth}, 16, 8);
     Bytes bytes = in.bytes(in.usual_stride());
     bytes.pop_back();
-    EXPECT_THAT(start_error(kElement, in.caps(), make_buffer(bytes)), HasSubstr("too short"));
+    EXPECT_THAT(start_error(kElement, in.caps(), make_buffer(bytes)),
+                testing::AllOf(HasSubstr("too short"),
+                               HasSubstr("16x8 " + std::to_string(depth) + "-bit Bayer")));
   }
 }
 
