@@ -62,6 +62,15 @@ class Undistort final : public TunedFilter<Settings, kProperties> {
  public:
   [[nodiscard]] Effect effect() const override { return {.changes_colours = false}; }
 
+  void start(Backend& backend) override {
+    TunedFilter::start(backend);
+    // Not while playing, when the intrinsics may be the next property set.
+    if (settings().distortion && !settings().intrinsics && !settings().location) {
+      reporter().warn(Error(Error::Kind::bad_setting,
+                            "The distortion has no effect until intrinsics is set too"));
+    }
+  }
+
   void configure(const VideoStream& in) override {
     picture_ = in.picture;
     // A file may come ahead of the caps that it is for.

@@ -283,6 +283,17 @@ TEST_P(Lens, WithNoCalibrationItIsPassthroughAndTheLastOneSetWins) {
   EXPECT_TRUE(passes_through(harness, spec_));
 }
 
+TEST_P(Lens, ADistortionWithNoCalibrationIsAWarningAtStart) {
+  const std::string distortion = " distortion=\"0.2,0,0,0\"";
+  const Harness alone(with_backend(kElement + distortion));
+  EXPECT_THAT(alone.warnings(),
+              ElementsAre(testing::Field(&Message::text, HasSubstr("until intrinsics is set"))));
+  for (const std::string& line :
+       {std::string(kElement), line_of(barrel()), reading(ros_file(barrel())) + distortion}) {
+    EXPECT_EQ(Harness(with_backend(line)).warnings().size(), 0U) << line;
+  }
+}
+
 TEST_P(Lens, EachPropertyTakesEffectOnTheNextFrame) {
   const Image in = noise(spec_);
   LensOptions options = barrel();
