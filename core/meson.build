@@ -29,6 +29,7 @@ core_lib = static_library(
   'plan/region_mask.cpp',
   'plan/resample.cpp',
   'plan/taps.cpp',
+  cpp_pch: 'pch/standard.hpp',
   dependencies: yaml_dep,
   kwargs: internal_library,
 )

@@ -1,6 +1,8 @@
 cpu_deps = [core_dep, hwy_dep, threads_dep]
 # A colour is a struct of vectors, so those must have a size. Such processors have NEON too.
-simd_args = ['-DHWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)']
+unsized = 'HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV'
+# Each level is compiled apart. Processors below SSE4 are from before 2011, and get the scalar code.
+simd_args = ['-DHWY_DISABLED_TARGETS=(@0@|HWY_SSSE3)'.format(unsized)]
 if host_machine.cpu_family() == 'aarch64'
   # Every such processor has NEON, so nothing is chosen at run time. Highway marks its functions as
   # needing AES too, and then only code that does can inline them. No AES instruction comes of it.

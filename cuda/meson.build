@@ -4,19 +4,6 @@ if not have_cuda
   subdir_done()
 endif
 
-architectures = get_option('gpu_architectures')
-if architectures.length() == 0
-  # One for each family from Turing to Blackwell. Later members run their family's code, but for
-  # Jetson Orin, which only Arm hosts have.
-  orin = host_machine.cpu_family() == 'aarch64' ? ['87'] : []
-  known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
-  foreach architecture : ['75', '80'] + orin + ['90', '100', '110', '120']
-    if 'sm_' + architecture in known
-      architectures += architecture
-    endif
-  endforeach
-endif
-
 nvcc_args = [
   '-std=c++20',
   '-O3',
@@ -102,6 +89,7 @@ cuda_lib = static_library(
   have_nvrtc ? ['jit/nvrtc_library.cpp', 'jit/nvrtc_program.cpp'] : 'jit/nvrtc_absent.cpp',
   kernels,
   cpp_args: have_nvtx ? '-DHAVE_NVTX' : [],
+  cpp_pch: '../transfer/pch/threads.hpp',
   dependencies: cuda_deps,
   kwargs: internal_library,
 )

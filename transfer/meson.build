@@ -17,6 +17,7 @@ transfer_lib = static_library(
   'tensor/store.cpp',
   'tensor/tensor.cpp',
   'user_memory.cpp',
+  cpp_pch: 'pch/threads.hpp',
   dependencies: cpu_dep,
   kwargs: internal_library,
 )

@@ -60,3 +60,7 @@ foreach part, reason : lacks
   endif
   warning('Building without @0@: @1@'.format(part, reason))
 endforeach
+
+if have_cuda
+  subdir('architectures')
+endif

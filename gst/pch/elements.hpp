@@ -3,19 +3,6 @@
 #include <gst/gst.h>
 #include <gst/video/video.h>
 
-#include <algorithm>
-#include <atomic>
-#include <chrono>
-#include <cmath>
-#include <condition_variable>
-#include <deque>
-#include <functional>
 #include <map>
-#include <memory>
-#include <mutex>
-#include <optional>
-#include <span>
-#include <string>
-#include <thread>
-#include <variant>
-#include <vector>
+
+#include "transfer/pch/threads.hpp"
