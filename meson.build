@@ -40,6 +40,12 @@ gst_cuda_dep = dependency(
   required: get_option('cudamemory').require(have_cuda, error_message: 'it needs CUDA'),
 )
 have_cuda_memory = gst_cuda_dep.found()
+gst_analytics_dep = dependency(
+  'gstreamer-analytics-1.0',
+  include_type: 'system',
+  required: get_option('analytics'),
+)
+have_analytics = gst_analytics_dep.found()
 add_project_arguments(
   '-DGST_USE_UNSTABLE_API',
   # Designated initialisers leave out the members that keep their defaults.
@@ -72,6 +78,7 @@ summary(
     'CUDA': have_cuda ? cuda_version : false,
     'cudakernel functions': have_nvrtc,
     'CUDAMemory': have_cuda_memory,
+    'Analytics metas': have_analytics,
     'GPU architectures': have_cuda ? ' '.join(architectures) : 'none',
   },
   bool_yn: true,

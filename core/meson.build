@@ -1,34 +1,12 @@
+core_sources = []
+subdir('files')
+subdir('image')
+subdir('ops')
+subdir('plan')
+
 core_lib = static_library(
   'core',
-  'files/box_list.cpp',
-  'files/calibration.cpp',
-  'files/cube.cpp',
-  'files/lens_numbers.cpp',
-  'files/text_file.cpp',
-  'files/words.cpp',
-  'files/yaml_dialect.cpp',
-  'files/yaml_tree.cpp',
-  'image/format.cpp',
-  'ops/balance.cpp',
-  'ops/blur.cpp',
-  'ops/colour_matrix.cpp',
-  'ops/convert.cpp',
-  'ops/demosaic.cpp',
-  'ops/flip.cpp',
-  'ops/gradient.cpp',
-  'ops/gray.cpp',
-  'ops/invert.cpp',
-  'ops/lens.cpp',
-  'ops/lookup.cpp',
-  'ops/user_function.cpp',
-  'ops/user_operation.cpp',
-  'plan/bands.cpp',
-  'plan/integer_taps.cpp',
-  'plan/operation.cpp',
-  'plan/pixel_map.cpp',
-  'plan/region_mask.cpp',
-  'plan/resample.cpp',
-  'plan/taps.cpp',
+  core_sources,
   cpp_pch: 'pch/standard.hpp',
   dependencies: yaml_dep,
   kwargs: internal_library,

@@ -9,6 +9,7 @@ endforeach
 test_args = ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root())]
 test_args += have_cuda ? ['-DHAVE_CUDA'] : []
 test_args += have_cuda_memory ? ['-DHAVE_CUDA_MEMORY'] : []
+test_args += have_analytics ? ['-DHAVE_ANALYTICS'] : []
 
 sanitizer_sources = []
 if get_option('b_sanitize') == 'thread'
@@ -55,62 +56,14 @@ support_dep = declare_dependency(
 )
 
 # Each has a namespace of its own, so that -Dunity=on can compile them together, in half the time.
-test_sources = files(
-  'core/bands_test.cpp',
-  'core/calibration_test.cpp',
-  'core/camera_operations_test.cpp',
-  'core/convert_test.cpp',
-  'core/cube_test.cpp',
-  'core/operations_test.cpp',
-  'core/user_function_test.cpp',
-  'cpu/workers_test.cpp',
-  'gst/base/backend_choice_test.cpp',
-  'gst/base/caps_test.cpp',
-  'gst/base/endurance_test.cpp',
-  'gst/base/fault_test.cpp',
-  'gst/base/life_cycle_test.cpp',
-  'gst/base/live_test.cpp',
-  'gst/base/manners_test.cpp',
-  'gst/base/metadata_test.cpp',
-  'gst/base/neighbours_test.cpp',
-  'gst/elements/balance_test.cpp',
-  'gst/elements/blur_test.cpp',
-  'gst/elements/camera_chain_test.cpp',
-  'gst/elements/convert_caps_test.cpp',
-  'gst/elements/convert_metas_test.cpp',
-  'gst/elements/convert_test.cpp',
-  'gst/elements/demosaic_test.cpp',
-  'gst/elements/flip_test.cpp',
-  'gst/elements/gray_test.cpp',
-  'gst/elements/kernel_examples_test.cpp',
-  'gst/elements/kernel_memory_test.cpp',
-  'gst/elements/kernel_output_test.cpp',
-  'gst/elements/kernel_test.cpp',
-  'gst/elements/lens_test.cpp',
-  'gst/elements/lut_test.cpp',
-  'gst/elements/source_test.cpp',
-  'gst/elements/tensor_sink_test.cpp',
-  'gst/elements/tutorial_test.cpp',
-  'gst/memory/downstream_memory_test.cpp',
-  'gst/memory/layout_test.cpp',
-  'gst/memory/memory_choice_test.cpp',
-  'gst/memory/pinning_test.cpp',
-  'gst/memory/producers_test.cpp',
-  'gst/memory/race_test.cpp',
-  'gst/memory/residency_test.cpp',
-  'transfer/device_queue_test.cpp',
-  'transfer/frame_store_test.cpp',
-  'transfer/pacer_test.cpp',
-)
-if have_cuda
-  test_sources += files('cuda/cuda_runtime_test.cpp')
-endif
-if have_nvrtc
-  test_sources += files('cuda/nvrtc_test.cpp')
-endif
-if have_cuda_memory
-  test_sources += files('gst/memory/cuda_memory_test.cpp')
-endif
+test_sources = []
+subdir('core')
+subdir('cpu')
+subdir('gst/base')
+subdir('gst/elements')
+subdir('gst/memory')
+subdir('transfer')
+subdir('cuda')
 
 # These come last, so that in a unity build no test sees their own names.
 test_sources += files(

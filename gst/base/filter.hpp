@@ -9,9 +9,9 @@
 #include "core/plan/operation.hpp"
 #include "gst/base/backend.hpp"
 #include "gst/base/caps_rules.hpp"
-#include "gst/base/metas.hpp"
 #include "gst/base/video_stream.hpp"
 #include "gst/handles.hpp"
+#include "gst/metas/metas.hpp"
 
 namespace cudafilters {
 

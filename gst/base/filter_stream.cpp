@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include "gst/base/metas.hpp"
 #include "gst/base/navigation.hpp"
 #include "gst/debug.hpp"
 #include "gst/memory/buffer_layout.hpp"
 #include "gst/memory/repack.hpp"
+#include "gst/metas/metas.hpp"
 
 namespace cudafilters {
 

@@ -4,10 +4,10 @@
 
 #include "core/ops/operations.hpp"
 #include "gst/base/caps.hpp"
-#include "gst/base/metas.hpp"
 #include "gst/debug.hpp"
 #include "gst/memory/buffer_layout.hpp"
 #include "gst/memory/tensor_memory.hpp"
+#include "gst/metas/metas.hpp"
 
 namespace cudafilters {
 

@@ -4,9 +4,9 @@
 
 #include "core/ops/operations.hpp"
 #include "cpu/backend.hpp"
-#include "gst/base/metas.hpp"
 #include "gst/memory/buffer_access.hpp"
 #include "gst/memory/buffer_layout.hpp"
+#include "gst/metas/metas.hpp"
 
 namespace cudafilters {
 namespace {

@@ -1,4 +1,4 @@
-#include "gst/base/metas.hpp"
+#include "gst/metas/metas.hpp"
 
 #include <gst/video/video.h>
 

@@ -1,0 +1,15 @@
+core_sources += files(
+  'balance.cpp',
+  'blur.cpp',
+  'colour_matrix.cpp',
+  'convert.cpp',
+  'demosaic.cpp',
+  'flip.cpp',
+  'gradient.cpp',
+  'gray.cpp',
+  'invert.cpp',
+  'lens.cpp',
+  'lookup.cpp',
+  'user_function.cpp',
+  'user_operation.cpp',
+)

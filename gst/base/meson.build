@@ -1,0 +1,15 @@
+plugin_sources += files(
+  'backend.cpp',
+  'backend_properties.cpp',
+  'bayer_caps.cpp',
+  'caps.cpp',
+  'colour.cpp',
+  'effect.cpp',
+  'filter_element.cpp',
+  'filter_stream.cpp',
+  'navigation.cpp',
+  'negotiator.cpp',
+  'neighbours.cpp',
+  'reporter.cpp',
+  'video_stream.cpp',
+)

@@ -1,0 +1,3 @@
+plugin_sources += files(
+  'metas.cpp',
+)

@@ -1,0 +1,3 @@
+test_sources += files(
+  'workers_test.cpp',
+)

@@ -1,0 +1,6 @@
+if have_cuda
+  test_sources += files('cuda_runtime_test.cpp')
+endif
+if have_nvrtc
+  test_sources += files('nvrtc_test.cpp')
+endif

@@ -1,0 +1,12 @@
+test_sources += files(
+  'downstream_memory_test.cpp',
+  'layout_test.cpp',
+  'memory_choice_test.cpp',
+  'pinning_test.cpp',
+  'producers_test.cpp',
+  'race_test.cpp',
+  'residency_test.cpp',
+)
+if have_cuda_memory
+  test_sources += files('cuda_memory_test.cpp')
+endif
