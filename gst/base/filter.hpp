@@ -50,6 +50,7 @@ class Filter : public CapsRules {
     bool interlaced = false;
     GstBuffer* input = nullptr;
     GstClockTime stream_time = GST_CLOCK_TIME_NONE;
+    GstClockTime running_time = GST_CLOCK_TIME_NONE;
     guint64 number = 0;
   };
   /// It serves all frames until the caps, a property, the effect or the interlacing changes.

@@ -119,6 +119,13 @@ GstClockTime FilterStream::stream_time(GstBuffer* buffer) const {
              : GST_CLOCK_TIME_NONE;
 }
 
+GstClockTime FilterStream::running_time(GstBuffer* buffer) const {
+  return element_->segment.format == GST_FORMAT_TIME
+             ? gst_segment_to_running_time(&element_->segment, GST_FORMAT_TIME,
+                                           GST_BUFFER_PTS(buffer))
+             : GST_CLOCK_TIME_NONE;
+}
+
 void FilterStream::before_buffer(GstBuffer* input) {
   if (const GstClockTime time = stream_time(input); GST_CLOCK_TIME_IS_VALID(time)) {
     gst_object_sync_values(GST_OBJECT(element_), time);
@@ -176,6 +183,7 @@ void FilterStream::transform(GstBuffer* input, GstBuffer* output) {
                                 .interlaced = in_.is_interlaced(picture),
                                 .input = picture,
                                 .stream_time = stream_time(input),
+                                .running_time = running_time(input),
                                 .number = frame_number_++};
   held_input_.emplace(backend_.run(plan_for(frame), Backend::Video{picture, in_}, {output, out_}));
   carry_metadata(picture, in_, output, out_, effect, filter_->bending());

@@ -66,6 +66,7 @@ class FilterStream {
   const Operation& plan_for(const Filter::FrameInfo& frame);
   bool downstream_can_read(GstBuffer* input);
   [[nodiscard]] GstClockTime stream_time(GstBuffer* buffer) const;
+  [[nodiscard]] GstClockTime running_time(GstBuffer* buffer) const;
 
   GstBaseTransform* element_;
   Backend backend_;
