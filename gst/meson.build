@@ -23,11 +23,19 @@ elif plugin_dir == ''
   plugin_dir = get_option('libdir') / 'gstreamer-1.0'
 endif
 
+# The plugin carries its own C++ runtime and unwinder, which exports.map hides. Shared ones are bound
+# in the order that the host loaded its libraries, and an exception that starts in libgcc_s and goes
+# on in GStreamer's libunwind ends the process.
+own_runtime = ['-static-libgcc', '-static-libstdc++']
+if not cpp.links('int main() { throw 1; }', args: own_runtime, name: 'the static C++ runtime')
+  error('The static C++ library is missing. Debian and Ubuntu have it with g++, and Fedora in libstdc++-static')
+endif
+
 plugin = shared_library(
   'gstcudafilters',
   link_whole: elements_lib,
   dependencies: elements_deps,
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  link_args: [own_runtime, '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',
   install: true,
   install_dir: plugin_dir,

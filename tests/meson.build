@@ -205,7 +205,12 @@ python_tests = plugin_tests + {
   },
 }
 python = find_program('/usr/bin/python3', 'python3')
-foreach name, script : {'Python package': 'host', 'Python package on a GPU': 'gpu'}
+python_scripts = {
+  'Python package': 'host',
+  'Python package on a GPU': 'gpu',
+  'hosts with other libraries': 'libraries',
+}
+foreach name, script : python_scripts
   test(name, python, args: ['-B', files('python' / script + '_test.py')], kwargs: python_tests)
 endforeach
 
