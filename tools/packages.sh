@@ -63,13 +63,10 @@ install_build_packages() {
   install_packages "${build_packages[@]}" "$@"
 }
 
-# From GStreamer 1.24 on, this has the library for CUDAMemory. It brings all of OpenCV with it.
-install_cuda_memory_package() {
-  if [[ ${MESON_OPTIONS:-} =~ -Dcuda(memory)?=disabled ]] ||
-    ! command -v nvcc /usr/local/cuda/bin/nvcc >/dev/null; then
-    return
-  fi
-  if pkg-config --atleast-version=1.24 gstreamer-1.0 && ! pkg-config --exists gstreamer-cuda-1.0; then
+# From GStreamer 1.24 on, this has the libraries for CUDAMemory and for analytics metas. It brings all
+# of OpenCV with it.
+install_optional_libraries() {
+  if pkg-config --atleast-version=1.24 gstreamer-1.0 && ! pkg-config --exists gstreamer-analytics-1.0; then
     install_packages libgstreamer-plugins-bad1.0-dev
   fi
 }
