@@ -97,7 +97,8 @@ class MosaicRows {
             return Floats::load(rows[down + Mosaic::kReach][column & 1] + (x >> 1) + (column >> 1));
           });
     };
-    const Layout out = step_.out;
+    const Mosaic step = step_;
+    const Layout& out = step.out;
     const int this_rows = y % 2 == 0 ? 0 : 2;
     const Floats max = max_of(out[0]);
     const bool encodes = step_.transfer == Transfer::srgb;
@@ -107,9 +108,9 @@ class MosaicRows {
                                 splat(out[2 - this_rows].bit)};
       const Vector alpha = splat(out[kAlpha].max << out[kAlpha].bit);
       const auto pixels = [&](const Colour<Floats>& own) HWY_ATTR {
-        return hn::Or(hn::Or(quantise(own.first * max, max) << bits.first,
-                             quantise(own.second * max, max) << bits.second),
-                      hn::Or(quantise(own.third * max, max) << bits.third, alpha));
+        return hn::Or(hn::Or(quantise(step.level(own.first), max) << bits.first,
+                             quantise(step.level(own.second), max) << bits.second),
+                      hn::Or(quantise(step.level(own.third), max) << bits.third, alpha));
       };
       store_texels<4, 2 * kLanes>(
           job_.out[0].at(0, y), step_.width, [&](std::ptrdiff_t x, std::uint8_t* to) HWY_ATTR {
@@ -122,9 +123,9 @@ class MosaicRows {
       const int count = std::min(kStripWidth, step_.width - first);
       for (int x = 0; x < count; x += 2 * kLanes) {
         const auto put = [&](int component, Floats left, Floats right) HWY_ATTR {
-          hn::StoreInterleaved2(quantise((encodes ? in_srgb(left) : left) * max, max),
-                                quantise((encodes ? in_srgb(right) : right) * max, max), Lanes32(),
-                                strip_.at(component, x));
+          hn::StoreInterleaved2(quantise(step.level(encodes ? in_srgb(left) : left), max),
+                                quantise(step.level(encodes ? in_srgb(right) : right), max),
+                                Lanes32(), strip_.at(component, x));
         };
         const Colour<Floats> left = colour(first + x, 0);
         const Colour<Floats> right = colour(first + x, 1);

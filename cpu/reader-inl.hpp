@@ -45,7 +45,7 @@ struct VectorReader {
       Vector low = splat(0);
       Vector high = low;
       hn::LoadInterleaved2(Lanes32(), reinterpret_cast<const std::uint32_t*>(from), low, high);
-      return field(component.bit < 32 ? low : high);
+      return reorder(field(component.bit < 32 ? low : high), {.big_endian = big_endian});
     } else if constexpr (Step == 4) {
       return field(load_words<4>(from));
     } else if constexpr (!Deep) {

@@ -110,10 +110,12 @@ HWY_INLINE void write_pixels(const Layout& layout, const LevelRows& levels, std:
   } else {
     write_texels<Bytes, 4>(
         row, x, count, {layout[0].bit, layout[1].bit, layout[2].bit, layout[kAlpha].bit},
-        [=](std::ptrdiff_t index) HWY_ATTR {
-          return std::array{load_levels(levels[0], index), load_levels(levels[1], index),
-                            load_levels(levels[2], index),
-                            Bytes == 2 ? splat(0) : load_levels(levels[kAlpha], index)};
+        [=, order = Word{.big_endian = layout.big_endian}](std::ptrdiff_t index) HWY_ATTR {
+          const auto word = [&](int component) HWY_ATTR {
+            const Vector level = load_levels(levels[component], index);
+            return Bytes == 8 ? reorder(level, order) : level;
+          };
+          return std::array{word(0), word(1), word(2), Bytes == 2 ? splat(0) : word(kAlpha)};
         });
   }
 }

@@ -16,7 +16,10 @@ struct Scale {
 
 Scale scale_of(const Picture& picture, int component) {
   if (picture.format->family() == Family::rgb) {
-    return {0, static_cast<double>(picture.format->layout()[component].max)};
+    // Not the picture's levels, since the components of RGB16 differ in depth.
+    const double max = picture.format->layout()[component].max;
+    const double step = (max + 1) / 256;
+    return picture.range == Range::limited ? Scale{16 * step, 219 * step} : Scale{0, max};
   }
   const Levels levels = picture.levels();
   return component == 0 ? Scale{levels.black, levels.luma_span}

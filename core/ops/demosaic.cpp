@@ -21,7 +21,9 @@ Operation demosaic_operation(const Picture& in, const Bayer& bayer, const Pictur
               .starts_with_green = bayer.red_column != bayer.red_row,
               .method = settings.method,
               .transfer = settings.transfer,
-              .black = static_cast<float>(settings.black_level)};
+              .black = static_cast<float>(settings.black_level),
+              .out_black = static_cast<float>(out.levels().black),
+              .out_span = static_cast<float>(out.levels().luma_span)};
   step.in.components[0].max = bayer.max();
   if (bayer.red_row == 1) {
     std::swap(step.out.components[0], step.out.components[2]);

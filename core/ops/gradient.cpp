@@ -37,13 +37,15 @@ Linear yuv_channel(const Picture& out, char channel) {
 }
 
 Linear linear_channel(const Picture& out, char channel) {
+  const Levels levels = out.levels();
+  const double scale = levels.luma_span / 255;
   switch (channel) {
     case 'R':
-      return {.red = 1};
+      return {.red = scale, .offset = levels.black};
     case 'G':
-      return {.green = 1};
+      return {.green = scale, .offset = levels.black};
     case 'B':
-      return {.blue = 1};
+      return {.blue = scale, .offset = levels.black};
     case 'A':
     case 'x':
       return {.offset = 255};

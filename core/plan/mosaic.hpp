@@ -25,6 +25,9 @@ struct Mosaic {
   Demosaicing method = Demosaicing::malvar;
   Transfer transfer = Transfer::none;
   float black = 0;
+  // The output's levels.
+  float out_black = 0;
+  float out_span = 0;
   /// By row and column, odd or even.
   std::array<std::array<float, 2>, 2> gains{};
 
@@ -65,6 +68,11 @@ struct Mosaic {
       }
     }
     return colour;
+  }
+
+  template <class Number>
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Number level(const Number& value) const {
+    return (value * out_span) + out_black;
   }
 
   /// What lies outside 0 to 1 stays outside, so clamping can wait until the level is written.

@@ -112,8 +112,7 @@ __global__ __launch_bounds__(kWarps* kWarpSize,
   Patch<unsigned, kColumns, kRows> levels{};
   const unsigned max = step.out[0].max;
   for_each_colour_sample([&](int component, int row, int column) {
-    levels[component][row][column] =
-        quantise(patch[component][row][column] * static_cast<float>(max), max);
+    levels[component][row][column] = quantise(step.level(patch[component][row][column]), max);
     levels[kAlpha][row][column] = step.out[kAlpha].max;
   });
   PatchWriter(step.out, job.out, levels, x, y, step.width, step.height).write();

@@ -131,12 +131,16 @@ class PatchWriter {
     }
   }
 
+  [[nodiscard]] __device__ __forceinline__ unsigned in_byte_order(unsigned word) const {
+    return __byte_perm(word, 0, layout_.big_endian ? 0x4401 : 0x4410);
+  }
+
   /// A sample in its place among the bytes that it shares with others.
   template <int Bytes>
   [[nodiscard]] __device__ __forceinline__ auto placed(int component, int row, int column) const {
     const unsigned level = levels_[component][row][column];
     if constexpr (Bytes > 4) {
-      return Bits64{level} << layout_[component].bit;
+      return Bits64{in_byte_order(level)} << layout_[component].bit;
     } else {
       // A multiplication takes the sum in with it, and runs beside the other integer work.
       return level * layout_[component].unit;
@@ -169,8 +173,7 @@ class PatchWriter {
       if constexpr (Bytes == 1) {
         return levels_[component][row][column];
       } else {
-        return __byte_perm(placed<Bytes>(component, row, column), 0,
-                           layout_.big_endian ? 0x4401 : 0x4410);
+        return in_byte_order(placed<Bytes>(component, row, column));
       }
     });
   }

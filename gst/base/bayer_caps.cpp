@@ -25,8 +25,10 @@ std::vector<BayerFormat> bayer_formats() {
       if (depth == 8) {
         formats.push_back({pattern, bayer, "GRAY8"});
       } else {
-        formats.push_back({pattern + std::to_string(depth) + "le", bayer, "GRAY16_LE"});
-        formats.push_back({pattern + std::to_string(depth) + "be", bayer, "GRAY16_BE"});
+        const std::string name = pattern + std::to_string(depth);
+        formats.push_back({name + "le", bayer, "GRAY16_LE"});
+        formats.push_back({name + "be", bayer, "GRAY16_BE"});
+        formats.push_back({name, bayer, "GRAY16_LE"});  // As v4l2src and libcamerasrc spell it.
       }
     }
   }

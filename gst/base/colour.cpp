@@ -39,7 +39,7 @@ GstVideoChromaSite default_chroma_site(int height) {
 
 GstVideoColorimetry read_colorimetry(const GstStructure* structure, const GstVideoInfo& parsed) {
   const std::optional<GstVideoColorimetry> found = stated_colorimetry(structure);
-  if (GST_VIDEO_INFO_IS_RGB(&parsed) || !found) {
+  if (!found) {
     return parsed.colorimetry;
   }
   GstVideoColorimetry stated = *found;
@@ -47,8 +47,10 @@ GstVideoColorimetry read_colorimetry(const GstStructure* structure, const GstVid
   if (stated.range != GST_VIDEO_COLOR_RANGE_0_255 && stated.range != GST_VIDEO_COLOR_RANGE_16_235) {
     stated.range = yuv ? GST_VIDEO_COLOR_RANGE_16_235 : GST_VIDEO_COLOR_RANGE_0_255;
   }
-  if (stated.matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN ||
-      stated.matrix == GST_VIDEO_COLOR_MATRIX_RGB) {
+  if (GST_VIDEO_INFO_IS_RGB(&parsed)) {
+    stated.matrix = GST_VIDEO_COLOR_MATRIX_RGB;
+  } else if (stated.matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN ||
+             stated.matrix == GST_VIDEO_COLOR_MATRIX_RGB) {
     stated.matrix = yuv ? default_yuv_matrix(parsed.height) : GST_VIDEO_COLOR_MATRIX_BT601;
   }
   return stated;

@@ -43,6 +43,11 @@ class Filter : public CapsRules {
   /// The input's caps are set. This is the time for slow preparations.
   virtual void configure(const VideoStream& /*in*/) {}
 
+  /// The stream, with the layout that a buffer has if no video meta gives one.
+  [[nodiscard]] virtual VideoStream stored_as(const VideoStream& in, GstBuffer* /*input*/) {
+    return in;
+  }
+
   struct FrameInfo {
     const VideoStream& in;
     const VideoStream& out;

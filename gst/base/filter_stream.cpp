@@ -85,22 +85,20 @@ void FilterStream::apply_changes(const GstCaps* input, Moment moment) {
 }
 
 Owned<GstEvent> FilterStream::downstream_event(Owned<GstEvent> event) {
+  const Effect before = filter_->effect();
+  event = filter_->downstream_event(std::move(event));
   const GstEventType type = GST_EVENT_TYPE(event.get());
   if (type == GST_EVENT_CAPS) {
     GstCaps* caps = nullptr;
     gst_event_parse_caps(event.get(), &caps);
     VideoStream::from_caps(caps);  // Names a limit before downstream can merely refuse.
     apply_changes(caps, Moment::event);
+  } else if (type == GST_EVENT_TAG && filter_->effect() != before) {
+    apply_changes(input_caps_.get(), Moment::event);  // Now, while upstream has made no frame yet.
   } else if (type == GST_EVENT_EOS) {
     backend_.guard([this] { backend_.finish(); });
   } else if (type == GST_EVENT_FLUSH_STOP) {
     backend_.reporter().recovered();
-  }
-  const bool is_tag = type == GST_EVENT_TAG;
-  const Effect before = is_tag ? filter_->effect() : Effect{};
-  event = filter_->downstream_event(std::move(event));
-  if (is_tag && filter_->effect() != before) {
-    apply_changes(input_caps_.get(), Moment::event);  // Now, while upstream has made no frame yet.
   }
   return event;
 }
@@ -185,7 +183,9 @@ void FilterStream::transform(GstBuffer* input, GstBuffer* output) {
                                 .stream_time = stream_time(input),
                                 .running_time = running_time(input),
                                 .number = frame_number_++};
-  held_input_.emplace(backend_.run(plan_for(frame), Backend::Video{picture, in_}, {output, out_}));
+  const VideoStream stored = filter_->stored_as(in_, picture);
+  held_input_.emplace(
+      backend_.run(plan_for(frame), Backend::Video{picture, stored}, {output, out_}));
   carry_metadata(picture, in_, output, out_, effect, filter_->bending());
   filter_->amend_flags(frame, output);
   filter_->before_push(frame);

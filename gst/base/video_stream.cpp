@@ -10,22 +10,18 @@
 namespace cudafilters {
 namespace {
 
-std::string describe(const Picture& picture) {
-  return "A " + std::to_string(picture.width) + "x" + std::to_string(picture.height) + " " +
-         std::string(picture.format->name) + " frame";
-}
-
-void check_size(const Picture& picture, std::size_t bytes) {
+void check_size(const VideoStream& stream, std::size_t bytes) {
   if (bytes > kMaxFrameBytes) {
-    refuse_input(describe(picture) + " is over the limit of 1 GiB");
+    refuse_input("A " + stream.describe() + " frame is over the limit of 1 GiB");
   }
 }
 
-VideoStream raw_stream(const GstCaps* caps) {
+VideoStream raw_stream(const GstCaps* caps, std::optional<Bayer> bayer = std::nullopt) {
   const GstStructure* structure = gst_caps_get_structure(caps, 0);
   const gchar* format = gst_structure_get_string(structure, "format");
   VideoStream stream{.picture = {find_format(format != nullptr ? format : "")},
-                     .cuda_memory = names_cuda_memory(caps, 0)};
+                     .cuda_memory = names_cuda_memory(caps, 0),
+                     .bayer = bayer};
   Picture& picture = stream.picture;
   gst_structure_get_int(structure, "width", &picture.width);
   gst_structure_get_int(structure, "height", &picture.height);
@@ -33,15 +29,15 @@ VideoStream raw_stream(const GstCaps* caps) {
     refuse_input("The caps lack a supported format, a width or a height");
   }
   if (picture.width > kMaxSide || picture.height > kMaxSide) {
-    refuse_input(describe(picture) + " is over the limit of 32768 a side");
+    refuse_input("A " + stream.describe() + " frame is over the limit of 32768 a side");
   }
 
   // Before GStreamer parses the caps, since it gives up on large frames without saying why.
-  check_size(picture, picture.geometry().bytes());
+  check_size(stream, picture.geometry().bytes());
   if (gst_video_info_from_caps(&stream.info, caps) == FALSE) {
     refuse_input("The caps do not describe raw video");
   }
-  check_size(picture, stream.info.size);
+  check_size(stream, stream.info.size);
   if (stream.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS) {
     refuse_input(
         "Fields stored apart (interlace-mode=fields) are not supported: deinterlace first");
@@ -49,8 +45,7 @@ VideoStream raw_stream(const GstCaps* caps) {
 
   stream.info.colorimetry = read_colorimetry(structure, stream.info);
   stream.info.chroma_site = read_chroma_site(structure, stream.info);
-  const bool limited = picture.format->family() != Family::rgb &&
-                       stream.info.colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235;
+  const bool limited = stream.info.colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235;
   picture.range = limited ? Range::limited : Range::full;
   picture.siting = {(stream.info.chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0,
                     (stream.info.chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0};
@@ -64,19 +59,23 @@ VideoStream raw_stream(const GstCaps* caps) {
 
 VideoStream bayer_stream(const GstStructure* structure) {
   const StoredBayer stored = read_bayer(structure);
-  VideoStream stream = raw_stream(stored.as_gray.get());
+  VideoStream stream = raw_stream(stored.as_gray.get(), stored.bayer);
   const Picture& picture = stream.picture;
   if (picture.width < 4 || picture.height < 4) {
     refuse_input("A Bayer frame must be at least 4x4, and this one is " +
                  std::to_string(picture.width) + "x" + std::to_string(picture.height));
   }
-  stream.bayer = stored.bayer;
   stream.info.stride[0] = round_up(picture.width, 4) * picture.format->texel_bytes(0);
   stream.info.size = static_cast<gsize>(stream.info.stride[0]) * picture.height;
   return stream;
 }
 
 }  // namespace
+
+std::string VideoStream::describe() const {
+  return std::to_string(picture.width) + "x" + std::to_string(picture.height) + " " +
+         (bayer ? std::to_string(bayer->depth) + "-bit Bayer" : std::string(picture.format->name));
+}
 
 bool VideoStream::is_interlaced(GstBuffer* buffer) const {
   return info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED

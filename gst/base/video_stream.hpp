@@ -3,6 +3,7 @@
 #include <gst/video/video.h>
 
 #include <optional>
+#include <string>
 
 #include "core/image/bayer.hpp"
 #include "core/image/picture.hpp"
@@ -16,6 +17,8 @@ struct VideoStream {
   bool cuda_memory = false;
   std::optional<Bayer> bayer;  ///< For a mosaic, which the rest describes as gray.
 
+  /// For a message: the size and the format.
+  [[nodiscard]] std::string describe() const;
   [[nodiscard]] bool is_interlaced(GstBuffer* buffer) const;
 
   /// Throws `bad_input`, naming the limit that the caps pass.

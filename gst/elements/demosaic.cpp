@@ -13,17 +13,22 @@
  * Since: 0.1
  */
 #include <array>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "gst/base/bayer_caps.hpp"
 #include "gst/base/tuned_filter.hpp"
 #include "gst/elements/elements.hpp"
+#include "gst/memory/buffer_layout.hpp"
 
 namespace cudafilters {
 namespace {
 
-using Settings = DemosaicSettings;
+struct Settings : DemosaicSettings {
+  int stride = 0;
+};
 using Row = Property<Settings>;
 
 constexpr std::array<GEnumValue, 3> kMethods{
@@ -49,6 +54,9 @@ constexpr std::array kProperties{
                                   .blurb = "The curve that the result goes through",
                                   .type_name = "GstCudaDemosaicTransfer",
                                   .values = kTransfers.data()}),
+    Row::of<&Settings::stride>(
+        {"stride", "Stride",
+         "Bytes from row to row, if no video meta says (0 = by the buffer's size)", 0, G_MAXINT}),
 };
 
 bool is_rgb(const Format& format) {
@@ -61,6 +69,24 @@ Owned<GstStructure> renamed(const GstStructure* structure, const char* media_typ
   gst_structure_set_name(other.get(), media_type);
   gst_structure_remove_fields(other.get(), "format", "colorimetry", "chroma-site", nullptr);
   return other;
+}
+
+/// Drivers pad rows to a power of two, and v4l2src and libcamerasrc do not say to which.
+std::optional<gsize> padded_stride(const Extent& rows, gsize buffer_bytes) {
+  for (int alignment = 16; alignment <= 512; alignment *= 2) {
+    if (const gsize stride = round_up(rows.row_bytes, alignment);
+        stride * rows.rows == buffer_bytes) {
+      return stride;
+    }
+  }
+  return std::nullopt;
+}
+
+VideoStream with_stride(VideoStream stream, gsize stride) {
+  const Extent rows = stream.picture.extent(0);
+  stream.info.stride[0] = static_cast<gint>(stride);
+  stream.info.size = (stride * (rows.rows - 1)) + rows.row_bytes;
+  return stream;
 }
 
 class Demosaic final : public TunedFilter<Settings, kProperties> {
@@ -89,11 +115,41 @@ class Demosaic final : public TunedFilter<Settings, kProperties> {
     return outputs;
   }
 
+  void stop() noexcept override { has_warned_ = false; }
+
+  [[nodiscard]] VideoStream stored_as(const VideoStream& in, GstBuffer* input) override {
+    if (layout_meta(input, in) != nullptr) {
+      return in;
+    }
+    const Extent rows = in.picture.extent(0);
+    if (const int stride = settings().stride; stride != 0) {
+      if (stride < rows.row_bytes) {
+        throw Error(Error::Kind::bad_setting, "stride is " + std::to_string(stride) +
+                                                  ", and a row of " + in.describe() + " has " +
+                                                  std::to_string(rows.row_bytes) + " bytes");
+      }
+      return with_stride(in, stride);
+    }
+    const gsize size = gst_buffer_get_size(input);
+    if (const std::optional<gsize> stride = padded_stride(rows, size)) {
+      return with_stride(in, *stride);
+    }
+    if (size >= in.info.size + rows.row_bytes && !std::exchange(has_warned_, true)) {
+      reporter().warn(Error(Error::Kind::bad_input, "The buffer has " + std::to_string(size) +
+                                                        " bytes, and " + in.describe() + " needs " +
+                                                        std::to_string(in.info.size) +
+                                                        ". If its rows are padded, set stride"));
+    }
+    return in;
+  }
+
  private:
   Operation plan(const FrameInfo& frame) override {
     return demosaic_operation(frame.in.picture, frame.in.bayer.value_or(Bayer{}), frame.out.picture,
                               settings());
   }
+
+  bool has_warned_ = false;
 };
 
 constexpr FilterClass kDemosaic{

@@ -17,21 +17,6 @@ std::string describe(GstVideoFormat format, std::int64_t width, std::int64_t hei
          (name != nullptr ? name : "?");
 }
 
-std::string describe(const VideoStream& stream) {
-  const GstVideoInfo& info = stream.info;
-  if (!stream.bayer) {
-    return describe(GST_VIDEO_INFO_FORMAT(&info), info.width, info.height);
-  }
-  return std::to_string(info.width) + "x" + std::to_string(info.height) + " " +
-         std::to_string(stream.bayer->depth) + "-bit Bayer";
-}
-
-/// Bayer has no video format, so a pool may give it a meta that has no planes and says nothing.
-const GstVideoMeta* layout_meta(GstBuffer* buffer, const VideoStream& stream) {
-  const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
-  return meta != nullptr && stream.bayer && meta->n_planes == 0 ? nullptr : meta;
-}
-
 void check_meta(const GstVideoMeta& meta, const VideoStream& stream) {
   const GstVideoInfo& info = stream.info;
   if ((!stream.bayer && meta.format != GST_VIDEO_INFO_FORMAT(&info)) ||
@@ -39,7 +24,7 @@ void check_meta(const GstVideoMeta& meta, const VideoStream& stream) {
       std::cmp_less(meta.height, info.height)) {
     refuse_input("The buffer's video meta (" + describe(meta.format, meta.width, meta.height) +
                  ", " + std::to_string(meta.n_planes) + " planes) does not fit the caps (" +
-                 describe(stream) + ")");
+                 stream.describe() + ")");
   }
 }
 
@@ -58,6 +43,12 @@ void check_window(const GstVideoCropMeta& window, const GstVideoMeta* meta,
 }
 
 }  // namespace
+
+const GstVideoMeta* layout_meta(GstBuffer* buffer, const VideoStream& stream) {
+  // Bayer has no video format, so a pool may give it a meta that has no planes and says nothing.
+  const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+  return meta != nullptr && stream.bayer && meta->n_planes == 0 ? nullptr : meta;
+}
 
 const GstVideoCropMeta* picture_window(GstBuffer* buffer, const Picture& picture) {
   const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
@@ -81,7 +72,7 @@ BufferLayout locate_planes(GstBuffer* buffer, const VideoStream& stream,
     check_meta(*meta, stream);
   } else if (size < fallback.size) {
     refuse_input("The buffer is too short for its caps: it has " + std::to_string(size) +
-                 " bytes, and " + describe(stream) + " needs " + std::to_string(fallback.size));
+                 " bytes, and " + stream.describe() + " needs " + std::to_string(fallback.size));
   }
   const GstVideoCropMeta* window = picture_window(buffer, picture);
   if (window != nullptr) {

@@ -19,6 +19,9 @@ struct PlaneLayout {
 
 using BufferLayout = std::array<PlaneLayout, kMaxPlanes>;
 
+/// The video meta that says where the planes are, or null.
+const GstVideoMeta* layout_meta(GstBuffer* buffer, const VideoStream& stream);
+
 /// A crop meta of the caps' size, which says where in a larger frame the picture is. Or null.
 const GstVideoCropMeta* picture_window(GstBuffer* buffer, const Picture& picture);
 

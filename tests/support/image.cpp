@@ -115,7 +115,7 @@ bool Spec::is_yuv() const {
 }
 
 bool Spec::is_limited() const {
-  return !is_rgb() && (levels == Levels::limited || (levels == Levels::usual && is_yuv()));
+  return levels == Levels::limited || (levels == Levels::usual && is_yuv());
 }
 
 int Spec::depth(int component) const {
@@ -155,7 +155,9 @@ int Spec::rows(int plane) const {
 std::string Spec::caps() const {
   std::string text = "video/x-raw,format=" + format + ",width=" + std::to_string(width) +
                      ",height=" + std::to_string(height) + ",framerate=30/1";
-  if (levels != Levels::usual && !is_rgb()) {
+  if (is_rgb()) {
+    text += is_limited() ? ",colorimetry=(string)2:1:0:0" : "";
+  } else if (levels != Levels::usual) {
     text +=
         levels == Levels::full ? ",colorimetry=(string)1:4:0:0" : ",colorimetry=(string)2:4:0:0";
   }

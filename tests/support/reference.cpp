@@ -150,7 +150,7 @@ Image flip(const Image& in, const std::string& direction) {
 Image invert(const Image& in) {
   const int max = in.spec.max();
   const int luma_sum = in.spec.is_limited() ? 251 * in.spec.step() : max;
-  const int other_sum = in.spec.is_yuv() ? 256 * in.spec.step() : max;
+  const int other_sum = in.spec.is_yuv() ? 256 * in.spec.step() : luma_sum;
   return generate(in.spec, [&](int component, int x, int y) {
     const int value = in.value(component, x, y);
     return component == 3 ? value
@@ -169,6 +169,11 @@ Image gradient(const Spec& spec, const GradientOptions& options) {
     return pixel.at(component);
   });
   if (spec.is_rgb()) {
+    for (int component = 0; component < 3 && spec.is_limited(); ++component) {
+      for (int& word : rgba.components[component].words) {
+        word = 16 + rounded_ratio(219 * word, 255);
+      }
+    }
     rgba.spec = spec;
     rgba.components.resize(spec.components());
     return rgba;

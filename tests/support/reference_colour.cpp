@@ -6,11 +6,11 @@ namespace test::reference {
 
 Coding coding_of(const Spec& spec, int component) {
   const double max = spec.max(component);
-  if (spec.is_rgb() || component == 3) {
+  if (component == 3) {
     return {0, max};
   }
-  const double s = spec.step();
-  if (component == 0) {
+  const double s = (max + 1) / 256;
+  if (component == 0 || spec.is_rgb()) {
     return spec.is_limited() ? Coding{16 * s, 219 * s} : Coding{0, max};
   }
   return {128 * s, spec.is_limited() ? 224 * s : max};

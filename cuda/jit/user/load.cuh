@@ -38,10 +38,11 @@ __device__ __forceinline__ unsigned level_at(const Source& source, int x, int y)
   }
 }
 
+/// Luma, or one of red, green and blue, as a value from black at 0 to white at 1.
 template <Side Of, int Index>
-__device__ __forceinline__ float unit_at(const Source& source, int x, int y) {
-  return static_cast<float>(level_at<Of, Index>(source, x, y)) *
-         (1.0F / static_cast<float>(kind_of(Of).layout[Index].max));
+__device__ __forceinline__ float value_at(const Source& source, int x, int y) {
+  return (static_cast<float>(level_at<Of, Index>(source, x, y)) - source.terms.black) *
+         source.terms.per_luma;
 }
 
 template <Side Of>
@@ -49,15 +50,15 @@ __device__ __forceinline__ float4 load_pixel(const Source& source, int x, int y)
   constexpr Kind kKind = kind_of(Of);
   float alpha = 1.0F;
   if constexpr (kKind.has_alpha) {
-    alpha = unit_at<Of, kAlpha>(source, x, y);
+    alpha = static_cast<float>(level_at<Of, kAlpha>(source, x, y)) *
+            (1.0F / static_cast<float>(kKind.layout[kAlpha].max));
   }
   if constexpr (kKind.is_rgb) {
-    return make_float4(unit_at<Of, 0>(source, x, y), unit_at<Of, 1>(source, x, y),
-                       unit_at<Of, 2>(source, x, y), alpha);
+    return make_float4(value_at<Of, 0>(source, x, y), value_at<Of, 1>(source, x, y),
+                       value_at<Of, 2>(source, x, y), alpha);
   } else {
     const ColourTerms& terms = source.terms;
-    const float luma =
-        (static_cast<float>(level_at<Of, 0>(source, x, y)) - terms.black) * terms.per_luma;
+    const float luma = value_at<Of, 0>(source, x, y);
     if constexpr (kKind.layout[1].exists()) {
       const float u =
           (static_cast<float>(level_at<Of, 1>(source, x, y)) - terms.neutral) * terms.per_chroma;

@@ -15,8 +15,8 @@ __device__ __forceinline__ float4 to_levels(const ColourTerms& terms, float4 col
   constexpr Layout kLayout = out_layout();
   const float alpha = colour.w * static_cast<float>(kLayout[kAlpha].max);
   if constexpr (kind_of(Side::out).is_rgb) {
-    const auto max = static_cast<float>(kLayout[0].max);
-    return make_float4(colour.x * max, colour.y * max, colour.z * max, alpha);
+    const auto level = [&](float value) { return terms.black + (value * terms.luma_span); };
+    return make_float4(level(colour.x), level(colour.y), level(colour.z), alpha);
   }
   // NaN is 0, and an infinity must not turn into NaN in the sums.
   const auto tame = [](float value) {

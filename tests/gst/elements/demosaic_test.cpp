@@ -261,6 +261,74 @@ TEST_P(Demosaic, AVideoMetaGivesTheStrideAndTheOffset) {
   }
 }
 
+TEST_P(Demosaic, RowsPaddedToAPowerOfTwoAreFoundByTheBuffersSize) {
+  for (const int depth : {8, 12}) {
+    const Harness harness(with_backend(kElement));
+    const Mosaic in = noisy({"rggb", depth}, 266, 10);
+    harness.set_input(in.caps());
+    for (int alignment = 16; alignment <= 512; alignment *= 2) {
+      const int stride = ((266 * (depth > 8 ? 2 : 1)) + alignment - 1) / alignment * alignment;
+      EXPECT_EQ(mismatch(harness.read(harness.pass(make_buffer(in.bytes(stride)))), in), "")
+          << stride;
+    }
+    EXPECT_THAT(harness.warnings(), testing::IsEmpty());
+  }
+}
+
+TEST_P(Demosaic, TheStridePropertyGivesAnyOtherStride) {
+  const Mosaic in = noisy({"rggb", 8}, 30, 8);
+  for (const int stride : {30, 37, 100}) {
+    const Harness harness(with_backend(kElement + (" stride=" + std::to_string(stride))));
+    harness.set_input(in.caps());
+    Bytes bytes = in.bytes(stride);
+    bytes.resize(std::max<std::size_t>(bytes.size(), 64 * 8));  // A size that suggests another.
+    EXPECT_EQ(mismatch(harness.read(harness.pass(make_buffer(bytes))), in), "") << stride;
+    EXPECT_THAT(harness.warnings(), testing::IsEmpty());
+  }
+  EXPECT_THAT(start_error("cudademosaic stride=29", in.caps(), buffer_of(in)),
+              HasSubstr("stride is 29"));
+  EXPECT_THAT(start_error("cudademosaic stride=2000000000", in.caps(), buffer_of(in)),
+              HasSubstr("too short"));
+}
+
+TEST_P(Demosaic, ABufferThatIsARowTooLongGetsOneWarningThatNamesTheStride) {
+  const Harness harness(with_backend(kElement));
+  const Mosaic in = noisy({"rggb", 8}, 40, 8);
+  harness.set_input(in.caps());
+  for (const auto& [spare, warnings] : {std::pair{39, 0U}, {40, 1U}, {41, 1U}}) {
+    Bytes bytes = in.bytes(in.usual_stride());
+    bytes.resize(bytes.size() + spare);
+    EXPECT_EQ(mismatch(harness.read(harness.pass(make_buffer(bytes))), in), "");
+    ASSERT_EQ(harness.warnings().size(), warnings);
+  }
+  EXPECT_THAT(harness.warnings()[0].text, HasSubstr("stride"));
+}
+
+TEST_P(Demosaic, ADepthWithNoByteOrderIsLittleEndian) {
+  for (const int depth : {10, 16}) {
+    const Harness harness(with_backend(kElement));
+    const Mosaic in = noisy({"grbg", depth}, 12, 6);
+    std::string caps = in.caps();
+    harness.set_input(caps.erase(caps.find("le,"), 2));
+    EXPECT_EQ(mismatch(harness.read(harness.pass(buffer_of(in))), in), "") << caps;
+  }
+}
+
+TEST_P(Demosaic, GivesEachOrderOfSixtyFourBitRgb) {
+  EXPECT_THAT(template_formats(kElement),
+              testing::IsSupersetOf({"RGBA64_LE", "ARGB64_LE", "BGRA64_LE", "ABGR64_LE",
+                                     "RGBA64_BE", "ARGB64_BE", "BGRA64_BE", "ABGR64_BE"}));
+}
+
+TEST_P(Demosaic, LimitedRangeIsWrittenAsLabelled) {
+  const Harness harness(with_backend(kElement), Spec{"RGBx", 8, 8, Levels::limited}.caps());
+  Mosaic in = noisy({"rggb", 8}, 8, 8);
+  for (const auto& [sample, level] : {std::pair{0, 16}, {100, 102}, {255, 235}}) {
+    std::ranges::fill(in.samples.words, sample);
+    EXPECT_THAT(develop(harness, in).components[1].words, Each(level));
+  }
+}
+
 TEST_P(Demosaic, EachPropertyTakesEffectOnTheNextFrame) {
   const Mosaic in = noisy({"rggb", 10}, 35, 9);
   const Harness harness(with_backend(kElement));
@@ -321,7 +389,8 @@ TEST_P(Demosaic, AFrameUnderFourByFourIsRefused) {
 
 TEST_P(Demosaic, AFramePastTheLimitIsRefusedByName) {
   const Mosaic in = noisy({}, 32772, 4);
-  EXPECT_THAT(start_error(kElement, in.caps(), buffer_of(in)), HasSubstr("32768"));
+  EXPECT_THAT(start_error(kElement, in.caps(), buffer_of(in)),
+              AllOf(HasSubstr("32768"), HasSubstr("8-bit Bayer")));
 }
 
 }  // namespace
