@@ -72,9 +72,7 @@ Pass mix_pass(const Picture& in, const Picture& out, const GrayWeights& weights)
   return {mix, inputs, outputs, in.width, in.height};
 }
 
-}  // namespace
-
-Operation gray_operation(const Picture& in, const Picture& out, const GrayWeights& weights) {
+Operation at_equal_size(const Picture& in, const Picture& out, const GrayWeights& weights) {
   const ChannelMaps without_colour = [&](char channel) {
     return channel == 'Y' ? luma_map(in, out) : LevelMap::constant(128 * out.format->step());
   };
@@ -86,6 +84,17 @@ Operation gray_operation(const Picture& in, const Picture& out, const GrayWeight
   for (int plane = mixed_planes; plane < operation.output.plane_count; ++plane) {
     operation.passes.push_back(map_plane(out, plane, without_colour));
   }
+  return operation;
+}
+
+}  // namespace
+
+Operation gray_operation(const Picture& in, const Picture& out, const GrayWeights& weights) {
+  Picture corner = in;
+  corner.width = out.width;
+  corner.height = out.height;
+  Operation operation = at_equal_size(corner, out, weights);
+  operation.input = in.geometry();
   return operation;
 }
 

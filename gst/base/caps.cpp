@@ -86,6 +86,11 @@ Owned<GstCaps> caps_with_formats(const FormatFilter& wanted) {
              : Owned<GstCaps>(gst_caps_new_empty());
 }
 
+Owned<GstCaps> caps_with_format(const Format& format) {
+  return Owned<GstCaps>(gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING,
+                                            std::string(format.name).c_str(), nullptr));
+}
+
 Owned<GstCaps> caps_of(Owned<GstStructure> structure) {
   return Owned<GstCaps>(gst_caps_new_full(structure.release(), nullptr));
 }
@@ -141,6 +146,11 @@ bool has_only_cuda_memory(const GstCaps* caps) {
   return gst_caps_can_intersect(caps, plain.get()) == FALSE;
 }
 
+bool is_named(const GstStructure* structure, const char* field) {
+  const GValue* value = gst_structure_get_value(structure, field);
+  return value != nullptr && gst_value_is_fixed(value) != FALSE;
+}
+
 void allow_also(GstStructure* structure, const char* field, const GValue* value) {
   const GValue* present = gst_structure_get_value(structure, field);
   if (present != nullptr && value != nullptr) {
@@ -157,6 +167,16 @@ Owned<GstCaps> narrow_to(Owned<GstCaps> caps, const GstStructure* preferred) {
     gst_caps_set_value(one.get(), field, gst_structure_get_value(preferred, field));
     if (gst_caps_can_intersect(caps.get(), one.get()) != FALSE) {
       caps = intersect(caps.get(), one.get());
+    }
+  }
+  return caps;
+}
+
+Owned<GstCaps> narrow_to(Owned<GstCaps> caps, const std::vector<FormatFilter>& formats) {
+  for (const FormatFilter& wanted : formats) {
+    Owned<GstCaps> narrowed = intersect(caps.get(), caps_with_formats(wanted).get());
+    if (gst_caps_is_empty(narrowed.get()) == FALSE) {
+      return narrowed;
     }
   }
   return caps;

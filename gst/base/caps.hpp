@@ -4,6 +4,7 @@
 #include <gst/video/video.h>
 
 #include <functional>
+#include <vector>
 
 #include "core/image/format.hpp"
 #include "gst/handles.hpp"
@@ -19,6 +20,7 @@ void set_formats(GstStructure* structure, const FormatFilter& wanted);
 
 /// System memory caps that say nothing but those formats.
 Owned<GstCaps> caps_with_formats(const FormatFilter& wanted);
+Owned<GstCaps> caps_with_format(const Format& format);
 
 /// System memory caps that hold the structure.
 Owned<GstCaps> caps_of(Owned<GstStructure> structure);
@@ -40,10 +42,14 @@ Owned<GstCaps> only_system_memory(const GstCaps* caps);
 /// Whether caps that name it leave no way for system memory.
 bool has_only_cuda_memory(const GstCaps* caps);
 
+/// Whether the field is there with one value.
+bool is_named(const GstStructure* structure, const char* field);
 /// Makes `value`, if there is one, a second choice for a field that is there.
 void allow_also(GstStructure* structure, const char* field, const GValue* value);
 /// Gives each field of `preferred` that value, if the system memory `caps` allow it.
 Owned<GstCaps> narrow_to(Owned<GstCaps> caps, const GstStructure* preferred);
+/// Keeps the formats of the first of these that the system memory `caps` have any of.
+Owned<GstCaps> narrow_to(Owned<GstCaps> caps, const std::vector<FormatFilter>& formats);
 
 /// The first structure of `caps`, in system memory, with each field fixed.
 Owned<GstCaps> fixate_first(const GstCaps* caps, const GstVideoInfo& like);

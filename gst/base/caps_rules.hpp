@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "gst/base/audience.hpp"
 #include "gst/base/caps.hpp"
 #include "gst/base/effect.hpp"
 #include "gst/base/video_stream.hpp"
@@ -40,11 +41,16 @@ class CapsRules {
 
   // On the streaming thread.
 
+  /// One that the stream will ask for before its next frame, as far as can be told by now.
+  [[nodiscard]] virtual std::optional<Effect> announced_effect(GstPad* /*sink_pad*/) const {
+    return std::nullopt;
+  }
+
   struct Input {
     const GstStructure* structure = nullptr;  ///< Fixed.
     const VideoStream& stream;
     Effect effect;
-    GstPad* source_pad = nullptr;
+    const Audience& audience;
   };
   struct Output {
     Owned<GstStructure> required;

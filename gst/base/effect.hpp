@@ -16,7 +16,17 @@ struct Margins {
   int top = 0;
   int bottom = 0;
 
+  /// These margins of a turned picture, as those of the picture before the turn.
+  [[nodiscard]] Margins before(Orientation turn) const;
   bool operator==(const Margins&) const = default;
+};
+
+/// The last columns and rows that an output goes without, so that its size is even.
+struct Trim {
+  int columns = 0;
+  int rows = 0;
+
+  bool operator==(const Trim&) const = default;
 };
 
 /// What a filter's settings fix of its output. Zero and null stand for what the input has.
@@ -38,10 +48,14 @@ struct Effect {
   bool changes_colours = true;
   bool keeps_format = true;  ///< Whether it would rather.
   Margins crop{};
+  Orientation upright{};  ///< What turns the input into the picture whose sides `crop` names.
   bool adds_borders = false;
   bool takes_any_size = false;
+  bool can_trim = false;
   FixedOutput output{};
+  Trim trim{};  ///< The Negotiator's to set, with the caps.
 
+  [[nodiscard]] bool crop_leaves_part_of(const Picture& in) const;
   // The first and the last throw if the crop leaves nothing.
   [[nodiscard]] Rect crop_of(const Picture& in) const;
   /// The input's pixel aspect ratio, turned.

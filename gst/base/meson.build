@@ -1,4 +1,5 @@
 plugin_sources += files(
+  'audience.cpp',
   'backend.cpp',
   'backend_properties.cpp',
   'bayer_caps.cpp',
@@ -7,9 +8,11 @@ plugin_sources += files(
   'effect.cpp',
   'filter_element.cpp',
   'filter_stream.cpp',
+  'graph.cpp',
   'navigation.cpp',
   'negotiator.cpp',
   'neighbours.cpp',
   'reporter.cpp',
+  'video_direction.cpp',
   'video_stream.cpp',
 )

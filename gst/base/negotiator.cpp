@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "gst/base/colour.hpp"
 #include "gst/base/neighbours.hpp"
 #include "gst/debug.hpp"
 
@@ -26,17 +27,33 @@ Owned<GstCaps> ask_peer(GstPad* pad, const Owned<GstCaps>& wanted) {
   return Owned<GstCaps>(gst_pad_peer_query_caps(pad, wanted.get()));
 }
 
+/// In any memory.
+Owned<GstCaps> format_and_size_of(const GstCaps* caps) {
+  Owned<GstCaps> part(gst_caps_new_empty_simple("video/x-raw"));
+  gst_caps_set_features_simple(part.get(), gst_caps_features_new_any());
+  for (const char* field : {"format", "width", "height"}) {
+    if (const GValue* value = gst_structure_get_value(gst_caps_get_structure(caps, 0), field)) {
+      gst_caps_set_value(part.get(), field, value);
+    }
+  }
+  return part;
+}
+
 }  // namespace
 
 Effect Negotiator::effect() const {
   const std::scoped_lock lock(mutex_);
-  return effect_ ? *effect_ : rules_.effect();
+  Effect effect = effect_ ? *effect_ : rules_.effect();
+  effect.trim = trim_;
+  return effect;
 }
 
 void Negotiator::reset() {
   has_frames_ = false;
   asked_upstream_for_.reset();
+  input_for_audience_.reset();
   const std::scoped_lock lock(mutex_);
+  trim_ = {};
   wish_.reset();
   effect_.reset();
 }
@@ -98,9 +115,11 @@ Owned<GstCaps> Negotiator::answer_from(const GstCaps* beyond, GstPadDirection si
     }
     caps = put_first(equal.get(), std::move(caps));
   } else if (effect.takes_any_size && side == GST_PAD_SINK) {
-    // Or a turn that starts while playing would send a free source back to its default size.
-    if (const Owned<GstCaps> current{gst_pad_get_current_caps(element_->sinkpad)}) {
-      caps = put_first(current.get(), std::move(caps));
+    // Or a turn that starts while playing would send a free source back to its default size. Our
+    // own current caps would do that too, and would outlast a change of stream.
+    if (const Owned<GstCaps> made = caps_at_source(element_->sinkpad)) {
+      Owned<GstCaps> same = intersect(caps.get(), format_and_size_of(made.get()).get());
+      caps = merge(std::move(same), std::move(caps));
     }
   }
   return wanted != nullptr ? intersect(caps.get(), wanted) : std::move(caps);
@@ -111,7 +130,8 @@ Owned<GstCaps> Negotiator::query_caps(GstPadDirection side, const GstCaps* wante
   Owned<GstCaps> beyond = ask_beyond(side, wanted, wish.effect);
   Owned<GstCaps> caps = answer_from(beyond.get(), side, wanted, wish.effect, Labels::true_only);
   // Whoever has a choice is to pick the best. Whoever has none, or checks a link, gets the rest.
-  if (wanted == nullptr || is_empty(caps)) {
+  // Only a turn has any rest.
+  if (wish.effect.orientation != Orientation{} && (wanted == nullptr || is_empty(caps))) {
     caps =
         merge(std::move(caps), answer_from(beyond.get(), side, wanted, wish.effect, Labels::any));
   }
@@ -157,9 +177,15 @@ void Negotiator::wait_for_upstream(const Effect& effect) {
 bool Negotiator::follow_settings(const GstCaps* input, Moment moment) {
   const Wish wish = current_wish();
   const std::optional<Effect> before = effect_;  // Only this thread writes it.
-  Effect next = wish.effect;
+  // Some muxers refuse a second size, even before the first frame.
+  Effect next = moment == Moment::event
+                    ? rules_.announced_effect(element_->sinkpad).value_or(wish.effect)
+                    : wish.effect;
   const std::optional<Effect> foreseen =
       moment == Moment::event ? rules_.foreseen_effect() : std::nullopt;
+  if (next != wish.effect && !downstream_allows(input, next)) {
+    next = wish.effect;
+  }
   const bool in_doubt = moment == Moment::event || !before || !before->needs_same_caps_as(next);
   if (in_doubt && (wish.earlier || foreseen) && !downstream_allows(input, next)) {
     // A stream's first frame has no earlier look to keep, so it cannot wait.
@@ -171,6 +197,10 @@ bool Negotiator::follow_settings(const GstCaps* input, Moment moment) {
       GST_INFO_OBJECT(element_, "these caps only fit if a tag follows, so one is expected");
       next = *foreseen;
     }
+  }
+  if (foreseen && !next.crop_leaves_part_of(VideoStream::from_caps(input).picture)) {
+    GST_INFO_OBJECT(element_, "this crop only fits if a tag follows, so one is expected");
+    next = *foreseen;
   }
   if (next == wish.effect) {
     asked_upstream_for_.reset();
@@ -184,40 +214,93 @@ bool Negotiator::follow_settings(const GstCaps* input, Moment moment) {
   return before != next;
 }
 
-Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) const {
-  const VideoStream in = VideoStream::from_caps(input);
-  const Effect now = effect();
-  const CapsRules::Input facts{gst_caps_get_structure(input, 0), in, now, element_->srcpad};
-  const std::vector<CapsRules::Output> outputs = rules_.outputs(facts);
+Owned<GstCaps> Negotiator::allowed_downstream(const GstCaps* outputs) const {
+  return ask_peer(element_->srcpad, in_each_memory(outputs, backend_.takes_cuda_memory()));
+}
+
+Owned<GstCaps> Negotiator::best_output(const CapsRules::Input& input) const {
+  const std::vector<CapsRules::Output> outputs = rules_.outputs(input);
   const Owned<GstCaps> any_output(gst_caps_new_empty());
   for (const CapsRules::Output& output : outputs) {
     gst_caps_append_structure(any_output.get(), gst_structure_copy(output.required.get()));
   }
   // The base class does not ask if the pad is unlinked, or if it sees only one possible output.
-  const Owned<GstCaps> allowed =
-      ask_peer(element_->srcpad, in_each_memory(any_output.get(), backend_.takes_cuda_memory()));
-  const Owned<GstCaps> in_any_memory = without_features(allowed.get());
+  const Owned<GstCaps> allowed = without_features(allowed_downstream(any_output.get()).get());
 
   for (const CapsRules::Output& output : outputs) {
     Owned<GstCaps> possible =
-        intersect(caps_of(copy_of(output.required.get())).get(), in_any_memory.get());
+        intersect(caps_of(copy_of(output.required.get())).get(), allowed.get());
     if (is_empty(possible)) {
       continue;
     }
     if (output.preferred) {
       possible = narrow_to(std::move(possible), output.preferred.get());
     }
-    if (Owned<GstCaps> fixed = rules_.fixate(facts, std::move(possible)); !is_empty(fixed)) {
-      // An upload is not worth giving up passthrough for.
-      const bool stays_on_host =
-          !in.cuda_memory && rules_.keeps_pixels(in, VideoStream::from_caps(fixed.get()), now) &&
-          upstream_supply(element_->sinkpad) != Supply::our_frames;
-      return choose_memory(std::move(fixed), allowed.get(), element_->srcpad, stays_on_host);
+    if (Owned<GstCaps> fixed = rules_.fixate(input, std::move(possible)); !is_empty(fixed)) {
+      return fixed;
     }
   }
   GST_WARNING_OBJECT(element_, "downstream takes none of %" GST_PTR_FORMAT,
                      static_cast<void*>(any_output.get()));
   return Owned<GstCaps>(gst_caps_new_empty());
+}
+
+void Negotiator::find_audience(const GstCaps* input) {
+  // A branch that comes or goes must not end a recording on another.
+  const bool must_stay = input_for_audience_ &&
+                         gst_caps_is_equal(input, input_for_audience_.get()) != FALSE &&
+                         is_being_muxed(element_->srcpad);
+  if (!must_stay) {
+    audience_ = Audience::of(element_->srcpad);
+    input_for_audience_.reset(gst_caps_copy(input));
+  }
+}
+
+Trim Negotiator::trim_to_even(Owned<GstCaps>& fixed) const {
+  const auto trim = [&](const char* side, int pixels) {
+    if (pixels % 2 == 0 || pixels == 1) {
+      return 0;
+    }
+    const GstVideoInfo before = VideoStream::from_caps(fixed.get()).info;
+    Owned<GstStructure> even = copy_of(gst_caps_get_structure(fixed.get(), 0));
+    gst_structure_set(even.get(), side, G_TYPE_INT, pixels - 1, nullptr);
+    state_colour(even.get(), before.colorimetry, before.chroma_site);
+    Owned<GstCaps> trimmed = caps_of(std::move(even));
+    if (is_empty(allowed_downstream(trimmed.get()))) {
+      return 0;
+    }
+    fixed = std::move(trimmed);
+    return 1;
+  };
+  const Picture odd = VideoStream::from_caps(fixed.get()).picture;
+  return {.columns = trim("width", odd.width), .rows = trim("height", odd.height)};
+}
+
+Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) {
+  const VideoStream in = VideoStream::from_caps(input);
+  Effect now = effect();
+  now.trim = {};
+  if (now.can_trim || !now.keeps_format || now.output != FixedOutput{}) {
+    find_audience(input);  // Other filters have no choice to make.
+  }
+  const CapsRules::Input facts{gst_caps_get_structure(input, 0), in, now, audience_};
+  Owned<GstCaps> fixed = best_output(facts);
+  if (is_empty(fixed)) {
+    return fixed;
+  }
+  if (now.can_trim && audience_.has_video_encoder) {
+    now.trim = trim_to_even(fixed);
+  }
+  {
+    const std::scoped_lock lock(mutex_);
+    trim_ = now.trim;
+  }
+  // An upload is not worth giving up passthrough for.
+  const bool stays_on_host = !in.cuda_memory &&
+                             rules_.keeps_pixels(in, VideoStream::from_caps(fixed.get()), now) &&
+                             upstream_supply(element_->sinkpad) != Supply::our_frames;
+  const Owned<GstCaps> allowed = allowed_downstream(fixed.get());
+  return choose_memory(std::move(fixed), allowed.get(), element_->srcpad, stays_on_host);
 }
 
 }  // namespace cudafilters

@@ -35,7 +35,7 @@ class Negotiator {
   /// Takes up the filter's settings, as far as this input allows. True if the effect changed.
   bool follow_settings(const GstCaps* input, Moment moment);
   /// Empty if downstream takes none of the filter's outputs.
-  [[nodiscard]] Owned<GstCaps> choose_output(const GstCaps* input) const;
+  [[nodiscard]] Owned<GstCaps> choose_output(const GstCaps* input);
   /// Forgets the stream's earlier effects.
   void reset();
 
@@ -53,6 +53,13 @@ class Negotiator {
   [[nodiscard]] Owned<GstCaps> answer_from(const GstCaps* beyond, GstPadDirection side,
                                            const GstCaps* wanted, const Effect& effect,
                                            Labels labels) const;
+  /// Those of the system memory `outputs` that it takes, in either memory.
+  [[nodiscard]] Owned<GstCaps> allowed_downstream(const GstCaps* outputs) const;
+  /// Fixed and in system memory, or empty.
+  [[nodiscard]] Owned<GstCaps> best_output(const CapsRules::Input& input) const;
+  void find_audience(const GstCaps* input);
+  /// Makes each odd side even, if downstream leaves it free.
+  [[nodiscard]] Trim trim_to_even(Owned<GstCaps>& fixed) const;
   [[nodiscard]] bool downstream_allows(const GstCaps* input, const Effect& effect) const;
   [[nodiscard]] bool upstream_could_serve(const Effect& effect) const;
 
@@ -60,11 +67,14 @@ class Negotiator {
   const CapsRules& rules_;
   const Backend& backend_;
 
-  mutable std::mutex mutex_;  // Guards these two, which are empty until a stream's first caps.
+  mutable std::mutex mutex_;  // Guards these three, which are empty until a stream's first caps.
   std::optional<Wish> wish_;
   std::optional<Effect> effect_;
+  Trim trim_;
 
   // For the streaming thread.
+  Audience audience_;
+  Owned<GstCaps> input_for_audience_;
   bool has_frames_ = false;
   std::optional<Effect> asked_upstream_for_;
   guint64 frames_waited_ = 0;

@@ -28,12 +28,7 @@ bool upstream_has_videorate(GstPad* sink_pad);
 /// caps, with only elements between that can carry it.
 bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps);
 
-/// What becomes of gray frames downstream, on any of their branches.
-struct GrayFate {
-  bool may_be_converted = false;
-  bool may_be_kept = false;  ///< They reach an encoder or a sink as they are.
-};
-
-GrayFate fate_of_gray(GstPad* source_pad);
+/// What the source of the frames now gives, if they are raw video all the way from it. Or null.
+Owned<GstCaps> caps_at_source(GstPad* sink_pad);
 
 }  // namespace cudafilters

@@ -2,8 +2,8 @@
  * SECTION:element-cudavideoconvert
  * @title: cudavideoconvert
  *
- * Crops, turns, scales and converts video in one pass, and adds borders to keep its shape. It takes
- * the place of `videocrop ! videoflip ! videoconvertscale`.
+ * Stands video upright, and crops, scales and converts it in one pass, with borders to keep its
+ * shape. It takes the place of `videocrop ! videoflip ! videoconvertscale`.
  *
  * ## Example launch line
  * |[
@@ -20,8 +20,8 @@
 #include "core/ops/operations.hpp"
 #include "gst/base/properties.hpp"
 #include "gst/elements/converted_caps.hpp"
-#include "gst/elements/directed_filter.hpp"
 #include "gst/elements/elements.hpp"
+#include "gst/elements/turning_filter.hpp"
 
 namespace cudafilters {
 namespace {
@@ -39,12 +39,16 @@ enum Property : guint {
 
 constexpr ConvertSettings kDefaults;
 
-class Convert final : public DirectedFilter {
+class Convert final : public TurningFilter {
  public:
+  // Fields wait for a deinterlacer, which often stands behind a converter.
+  Convert()
+      : TurningFilter(GST_VIDEO_ORIENTATION_AUTO, VideoDirection::SidewaysFields::leave_with_tag) {}
+
   const char* set_property(guint id, const GValue* value) override {
     switch (id) {
       case kDirection:
-        set_direction(value);
+        direction().set(value);
         break;
       case kMethod:
         method_ = static_cast<Method>(g_value_get_enum(value));
@@ -64,7 +68,7 @@ class Convert final : public DirectedFilter {
   void get_property(guint id, GValue* value) const override {
     switch (id) {
       case kDirection:
-        return get_direction(value);
+        return direction().get(value);
       case kMethod:
         return g_value_set_enum(value, static_cast<int>(method_.load()));
       case kAddBorders:
@@ -76,15 +80,10 @@ class Convert final : public DirectedFilter {
     }
   }
 
-  [[nodiscard]] Effect effect() const override {
-    return {.orientation = orientation(),
-            .crop = {crop_[0], crop_[1], crop_[2], crop_[3]},
-            .adds_borders = adds_borders_,
-            .takes_any_size = true};
+  /// Any caps will do for any turn, but a crop may only fit the picture once it is upright.
+  [[nodiscard]] std::optional<Effect> foreseen_effect() const override {
+    return effect().crop != Margins{} ? TurningFilter::foreseen_effect() : std::nullopt;
   }
-
-  /// Any caps will do for any turn.
-  [[nodiscard]] std::optional<Effect> foreseen_effect() const override { return std::nullopt; }
 
   [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection /*side*/, const GstStructure* structure,
                                           const Effect& effect, Labels labels) const override {
@@ -117,6 +116,15 @@ class Convert final : public DirectedFilter {
   }
 
  private:
+  [[nodiscard]] Effect effect_of(VideoDirection::Turns turns) const override {
+    return {.orientation = turns.done,
+            .crop = {crop_[0], crop_[1], crop_[2], crop_[3]},
+            .upright = turns.upright,
+            .adds_borders = adds_borders_,
+            .takes_any_size = true,
+            .can_trim = true};
+  }
+
   std::atomic<Method> method_ = kDefaults.method;
   std::atomic<bool> adds_borders_ = true;
   std::atomic<guint> border_argb_ = kDefaults.border_argb;
@@ -131,7 +139,7 @@ void install_properties(GObjectClass* object_class) {
       {static_cast<int>(Method::bicubic), "Cubic (Catmull-Rom)", "bicubic"},
       {static_cast<int>(Method::lanczos), "Lanczos, with three lobes", "lanczos"},
   }};
-  g_object_class_override_property(object_class, kDirection, "video-direction");
+  g_object_class_install_property(object_class, kDirection, automatic_direction_property());
   g_object_class_install_property(
       object_class, kMethod,
       g_param_spec_enum("method", "Method", "How to scale. All but nearest are antialiased",
@@ -151,10 +159,10 @@ void install_properties(GObjectClass* object_class) {
     g_object_class_install_property(
         object_class, id, g_param_spec_int(name, nick, blurb, 0, G_MAXINT, 0, kControllable));
   };
-  install_crop(kLeft, "left", "Left", "Pixels to crop at the input's left");
-  install_crop(kRight, "right", "Right", "Pixels to crop at the input's right");
-  install_crop(kTop, "top", "Top", "Pixels to crop at the input's top");
-  install_crop(kBottom, "bottom", "Bottom", "Pixels to crop at the input's bottom");
+  install_crop(kLeft, "left", "Left", "Pixels to crop at the left");
+  install_crop(kRight, "right", "Right", "Pixels to crop at the right");
+  install_crop(kTop, "top", "Top", "Pixels to crop at the top");
+  install_crop(kBottom, "bottom", "Bottom", "Pixels to crop at the bottom");
 }
 
 constexpr FilterClass kConvert{
@@ -171,7 +179,7 @@ constexpr FilterClass kConvert{
 }  // namespace
 
 GType register_convert() {
-  return register_directed_type(kConvert);
+  return with_video_direction(register_filter_type(kConvert));
 }
 
 }  // namespace cudafilters

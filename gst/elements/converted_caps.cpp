@@ -7,7 +7,6 @@
 
 #include "gst/base/colour.hpp"
 #include "gst/elements/converted_size.hpp"
-#include "gst/elements/gray_label.hpp"
 #include "gst/elements/turned_caps.hpp"
 
 namespace cudafilters {
@@ -74,20 +73,19 @@ const Format* least_lossy(const Format& in, const GstCaps* possible) {
 GstVideoColorimetry free_colorimetry(const CapsRules::Input& input, Family family, int height) {
   const Family from = input.stream.picture.format->family();
   GstVideoColorimetry colorimetry = input.stream.info.colorimetry;
-  if (family == from) {
-    return colorimetry;
+  if (family != from) {
+    colorimetry.range =
+        family == Family::yuv ? GST_VIDEO_COLOR_RANGE_16_235 : GST_VIDEO_COLOR_RANGE_0_255;
+    if (family == Family::yuv) {
+      colorimetry.matrix = default_yuv_matrix(height);
+    } else if (family == Family::rgb) {
+      colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_RGB;
+    } else if (from == Family::rgb) {
+      colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_BT601;
+    }
   }
-  colorimetry.range =
-      family == Family::yuv ? GST_VIDEO_COLOR_RANGE_16_235 : GST_VIDEO_COLOR_RANGE_0_255;
-  if (family == Family::gray) {
-    colorimetry.matrix =
-        matrix_of_gray(input.source_pad, height,
-                       from == Family::rgb ? GST_VIDEO_COLOR_MATRIX_BT601 : colorimetry.matrix);
-  } else {
-    colorimetry.matrix =
-        family == Family::yuv ? default_yuv_matrix(height) : GST_VIDEO_COLOR_MATRIX_RGB;
-  }
-  return colorimetry;
+  return input.audience.better_colorimetry(colorimetry, family,
+                                           from == Family::gray || family == Family::gray);
 }
 
 /// If downstream lists others, the first of those that needs the same arithmetic.
@@ -118,9 +116,13 @@ Owned<GstStructure> description(const CapsRules::Input& input, const GstCaps* si
   prefer_colorimetry(preferred.get(), gst_caps_get_structure(sized, 0),
                      free_colorimetry(input, family, out.picture.height));
   if (family == Family::yuv) {
+    const Audience& audience = input.audience;
+    const GstVideoChromaSite new_site = audience.has_jpeg_encoder && !audience.has_video_encoder
+                                            ? GST_VIDEO_CHROMA_SITE_JPEG
+                                            : default_chroma_site(out.picture.height);
     set_chroma_site(preferred.get(), in.picture.format->family() == Family::yuv
                                          ? turned_chroma_site(in, turn)
-                                         : default_chroma_site(out.picture.height));
+                                         : new_site);
   }
   const Owned<GstStructure> turned = described_after_turn(input.structure, in, turn);
   for (const auto& [field, from] :
@@ -141,13 +143,39 @@ Owned<GstStructure> description(const CapsRules::Input& input, const GstCaps* si
 Owned<GstCaps> unchanged(const CapsRules::Input& input, const GstCaps* possible) {
   const VideoStream& in = input.stream;
   const Owned<GstCaps> same = intersect(caps_of(copy_of(input.structure)).get(), possible);
-  if (gst_caps_is_empty(same.get()) != FALSE) {
+  const GstVideoColorimetry wanted =
+      free_colorimetry(input, in.picture.format->family(), in.picture.height);
+  if (gst_caps_is_empty(same.get()) != FALSE ||
+      gst_video_colorimetry_is_equal(&wanted, &in.info.colorimetry) == FALSE) {
     return nullptr;
   }
   Owned<GstCaps> fixed = fixate_first(same.get(), in.info);
   const VideoStream out = VideoStream::from_caps(fixed.get());
   const bool same_pixels = in.info.par_n == out.info.par_n && in.info.par_d == out.info.par_d;
   return same_pixels && changes_nothing(in, out, input.effect) ? std::move(fixed) : nullptr;
+}
+
+bool all_name(const GstCaps* caps, const char* field) {
+  for (guint index = 0; index < gst_caps_get_size(caps); ++index) {
+    if (!is_named(gst_caps_get_structure(caps, index), field)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Oblong pixels are true in caps, and stretched in a tensor or a PNG. So they are given only where
+/// downstream names both sides, and even then not to squeeze a portrait into a landscape's size.
+Owned<GstCaps> with_square_pixels_if_due(const Effect& effect, Owned<GstCaps> possible) {
+  const bool stands_on_side = effect.upright.transpose && effect.orientation.transpose;
+  const int named =
+      (all_name(possible.get(), "width") ? 1 : 0) + (all_name(possible.get(), "height") ? 1 : 0);
+  if (named == 1 || (named == 2 && stands_on_side && effect.adds_borders)) {
+    const Owned<GstStructure> square = no_fields();
+    gst_structure_set(square.get(), "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1, nullptr);
+    return narrow_to(std::move(possible), square.get());
+  }
+  return possible;
 }
 
 }  // namespace
@@ -178,19 +206,19 @@ bool changes_nothing(const VideoStream& in_stream, const VideoStream& out_stream
 }
 
 Owned<GstCaps> closest_conversion(const CapsRules::Input& input, Owned<GstCaps> possible) {
+  const VideoStream& in = input.stream;
+  possible = narrow_to(std::move(possible), input.audience.better_formats(*in.picture.format));
+  possible = with_square_pixels_if_due(input.effect, std::move(possible));
   if (Owned<GstCaps> same = unchanged(input, possible.get())) {
     return same;
   }
-  const VideoStream& in = input.stream;
   const Format* format = least_lossy(*in.picture.format, possible.get());
   if (format == nullptr) {
     return Owned<GstCaps>(gst_caps_new_empty());
   }
-  const Owned<GstStructure> ideal = no_fields();
-  gst_structure_set(ideal.get(), "format", G_TYPE_STRING, std::string(format->name).c_str(),
-                    nullptr);
-  possible = narrow_to(std::move(possible), ideal.get());
+  possible = intersect(possible.get(), caps_with_format(*format).get());
 
+  const Owned<GstStructure> ideal = no_fields();
   const Rect size =
       Placement{input.effect.crop_of(in.picture), input.effect.orientation}.turned_crop();
   const Fraction pixel = input.effect.pixel_shape(in);

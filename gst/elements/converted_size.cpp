@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "gst/base/caps.hpp"
 
@@ -25,6 +26,11 @@ class ShapeChooser {
   [[nodiscard]] Shape choose() const {
     const Shape near{nearest("width", picture_.width), nearest("height", picture_.height)};
     const Fraction ideal = pixel_for(near.width, near.height);
+    if (near.width != picture_.width || near.height != picture_.height) {
+      if (const std::optional<Shape> square = in_square_pixels(near)) {
+        return *square;
+      }
+    }
     const Fraction pixel = nearest(ideal);
     if (gst_util_fraction_compare(pixel.numerator, pixel.denominator, ideal.numerator,
                                   ideal.denominator) == 0) {
@@ -62,6 +68,23 @@ class ShapeChooser {
     return ratio(picture_.pixel) * picture_.width / picture_.height;
   }
 
+  /// With one side of `near`, if the other is free to follow it.
+  [[nodiscard]] std::optional<Shape> in_square_pixels(const Shape& near) const {
+    const Fraction pixel = nearest(Fraction{});
+    if (pixel.numerator != pixel.denominator) {
+      return std::nullopt;
+    }
+    const int width = rounded(near.height * display_ratio());
+    const int height = rounded(near.width / display_ratio());
+    if (!is_fixed("width") && nearest("width", width) == width) {
+      return Shape{width, near.height, pixel};
+    }
+    if (!is_fixed("height") && nearest("height", height) == height) {
+      return Shape{near.width, height, pixel};
+    }
+    return std::nullopt;
+  }
+
   /// The pixel shape that keeps the picture's at this size.
   [[nodiscard]] Fraction pixel_for(int width, int height) const {
     Fraction pixel = picture_.pixel;
@@ -76,10 +99,7 @@ class ShapeChooser {
     return pixel;
   }
 
-  [[nodiscard]] bool is_fixed(const char* field) const {
-    const GValue* value = gst_structure_get_value(allowed_, field);
-    return value != nullptr && gst_value_is_fixed(value) != FALSE;
-  }
+  [[nodiscard]] bool is_fixed(const char* field) const { return is_named(allowed_, field); }
 
   [[nodiscard]] int nearest(const char* field, int wanted) const {
     const Owned<GstStructure> trial = copy_of(allowed_);

@@ -6,9 +6,9 @@
 
 namespace cudafilters {
 
-/// Fixes the structure's size and pixel aspect ratio as videoscale would, for a picture of this
-/// size and pixel shape: it keeps the display aspect ratio first, and then as much of the size as
-/// it can.
+/// Fixes the structure's size and pixel aspect ratio for a picture of this size and pixel shape.
+/// It keeps the display aspect ratio: in square pixels if the size has to change and a side is
+/// free, and otherwise as videoscale would.
 void fixate_size(GstStructure* structure, int width, int height, Fraction pixel);
 
 }  // namespace cudafilters

@@ -15,26 +15,26 @@
 #include <array>
 
 #include "gst/base/properties.hpp"
-#include "gst/elements/directed_filter.hpp"
 #include "gst/elements/elements.hpp"
+#include "gst/elements/turning_filter.hpp"
 
 namespace cudafilters {
 namespace {
 
 enum Property : guint { kDirection = Backend::kFirstOwnProperty, kMethod };
 
-class Flip final : public DirectedFilter {
+class Flip final : public TurningFilter {
  public:
+  Flip() : TurningFilter(GST_VIDEO_ORIENTATION_IDENTITY) {}
+
   const char* set_property(guint id, const GValue* value) override {
-    if (!set_direction(value)) {
+    if (!direction().set(value)) {
       return nullptr;
     }
     return id == kMethod ? "video-direction" : "method";
   }
 
-  void get_property(guint /*id*/, GValue* value) const override { get_direction(value); }
-
-  [[nodiscard]] Effect effect() const override { return turning(orientation()); }
+  void get_property(guint /*id*/, GValue* value) const override { direction().get(value); }
 };
 
 void install_properties(GObjectClass* object_class) {
@@ -69,7 +69,7 @@ constexpr FilterClass kFlip{
 }  // namespace
 
 GType register_flip() {
-  return register_directed_type(kFlip);
+  return with_video_direction(register_filter_type(kFlip));
 }
 
 }  // namespace cudafilters

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/ops/operations.hpp"
+#include "gst/base/audience.hpp"
 #include "gst/base/caps.hpp"
 #include "gst/base/colour.hpp"
 #include "gst/base/properties.hpp"
@@ -139,13 +140,11 @@ Owned<GstCaps> GradientSource::caps(const GstCaps* wanted) const {
 }
 
 Owned<GstCaps> GradientSource::fixate(const GstCaps* allowed) const {
-  const Owned<GstCaps> in_any_memory = without_features(allowed);
-  const Owned<GstCaps> rgb(
-      gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, "RGB", nullptr));
-  Owned<GstCaps> caps = intersect(in_any_memory.get(), rgb.get());
-  if (gst_caps_is_empty(caps.get()) != FALSE) {
-    caps.reset(gst_caps_ref(in_any_memory.get()));
-  }
+  const Audience audience = Audience::of(element_->srcpad);
+  const Format& rgb = *find_format("RGB");
+  std::vector<FormatFilter> formats = audience.better_formats(rgb);
+  formats.emplace_back([&](const Format& format) { return &format == &rgb; });
+  const Owned<GstCaps> caps = narrow_to(without_features(allowed), formats);
   Owned<GstStructure> first = copy_of(gst_caps_get_structure(caps.get(), 0));
   gst_structure_fixate_field(first.get(), "format");
   gst_structure_fixate_field_nearest_int(first.get(), "width", kDefaultWidth);
@@ -161,11 +160,14 @@ Owned<GstCaps> GradientSource::fixate(const GstCaps* allowed) const {
   const Owned<GstCaps> plain = caps_of(copy_of(first.get()));
   gst_structure_remove_fields(gst_caps_get_structure(plain.get(), 0), "colorimetry", "chroma-site",
                               "interlace-mode", "pixel-aspect-ratio", "framerate", nullptr);
-  GstVideoInfo defaults =
-      VideoStream::from_caps(Owned<GstCaps>(gst_caps_fixate(gst_caps_copy(plain.get()))).get())
-          .info;
+  const VideoStream usual =
+      VideoStream::from_caps(Owned<GstCaps>(gst_caps_fixate(gst_caps_copy(plain.get()))).get());
+  const Family family = usual.picture.format->family();
+  GstVideoInfo defaults = usual.info;
   defaults.fps_n = kDefaultRate;
-  if (GST_VIDEO_INFO_IS_YUV(&defaults) &&
+  defaults.colorimetry =
+      audience.better_colorimetry(usual.info.colorimetry, family, family == Family::gray);
+  if ((family == Family::yuv || defaults.colorimetry.range != usual.info.colorimetry.range) &&
       gst_structure_has_field(first.get(), "colorimetry") == FALSE) {
     set_colorimetry(first.get(), defaults.colorimetry);
   }

@@ -3,7 +3,7 @@
  * @title: cudagray
  *
  * Turns colour video gray. Downstream chooses the output: a full-range gray format, the input's
- * own format, or NV12 or I420 for an encoder. With `keep-format` it is always the input's.
+ * own format, or NV12 or I420 for a video encoder. With `keep-format` it is always the input's.
  *
  * ## Example launch line
  * |[
@@ -17,11 +17,10 @@
 #include <utility>
 
 #include "core/ops/operations.hpp"
-#include "gst/base/colour.hpp"
 #include "gst/base/filter.hpp"
 #include "gst/base/properties.hpp"
 #include "gst/elements/elements.hpp"
-#include "gst/elements/gray_label.hpp"
+#include "gst/elements/gray_caps.hpp"
 
 namespace cudafilters {
 namespace {
@@ -31,45 +30,6 @@ enum Property : guint { kMatrix = Backend::kFirstOwnProperty, kKeepFormat };
 constexpr std::array kWeights{kBt601Weights, kBt709Weights, kBt2020Weights};
 constexpr std::array kMatrices{GST_VIDEO_COLOR_MATRIX_BT601, GST_VIDEO_COLOR_MATRIX_BT709,
                                GST_VIDEO_COLOR_MATRIX_BT2020};
-
-constexpr GstVideoColorimetry kDefaultGrayColorimetry{
-    GST_VIDEO_COLOR_RANGE_0_255, GST_VIDEO_COLOR_MATRIX_BT601, GST_VIDEO_TRANSFER_UNKNOWN,
-    GST_VIDEO_COLOR_PRIMARIES_UNKNOWN};
-
-bool is_gray(const Format& format) {
-  return format.family() == Family::gray;
-}
-
-/// Whether every input can become this format.
-bool is_common_output(const Format& format) {
-  return is_gray(format) || format.name == "NV12" || format.name == "I420";
-}
-
-/// The structure with other formats, and nothing left that describes colour.
-Owned<GstStructure> with_formats(const GstStructure* structure, const FormatFilter& wanted) {
-  Owned<GstStructure> other = copy_of(structure);
-  gst_structure_remove_fields(other.get(), "colorimetry", "chroma-site", nullptr);
-  set_formats(other.get(), wanted);
-  return other;
-}
-
-GstVideoColorimetry gray_colorimetry(const Filter::Input& input, GstVideoColorMatrix weights) {
-  GstVideoColorimetry colorimetry = input.stream.info.colorimetry;
-  const bool from_rgb = input.stream.picture.format->family() == Family::rgb;
-  colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
-  colorimetry.matrix = matrix_of_gray(input.source_pad, input.stream.picture.height,
-                                      from_rgb ? weights : colorimetry.matrix);
-  return colorimetry;
-}
-
-GstVideoColorimetry yuv_colorimetry(const VideoStream& in) {
-  GstVideoColorimetry colorimetry = in.info.colorimetry;
-  if (in.picture.format->family() != Family::yuv) {
-    colorimetry.range = GST_VIDEO_COLOR_RANGE_16_235;
-    colorimetry.matrix = default_yuv_matrix(in.picture.height);
-  }
-  return colorimetry;
-}
 
 class Gray final : public Filter {
  public:
@@ -90,74 +50,44 @@ class Gray final : public Filter {
     }
   }
 
-  [[nodiscard]] Effect effect() const override { return {.keeps_format = keep_format_}; }
+  [[nodiscard]] Effect effect() const override {
+    const bool keeps_format = keep_format_;
+    return {.keeps_format = keeps_format, .can_trim = !keeps_format};
+  }
 
-  void start(Backend& /*backend*/) override { matrix_at_start_ = kMatrices.at(matrix_); }
+  void start(Backend& /*backend*/) override { labelled_matrix_ = matrix_; }
+
+  /// Every matrix decodes gray alike, so a new label is not worth ending a recording for.
+  bool apply_changes(GstPad* source_pad) override {
+    const int matrix = matrix_;
+    if (matrix == labelled_matrix_ || is_being_muxed(source_pad)) {
+      return false;
+    }
+    labelled_matrix_ = matrix;
+    return true;
+  }
 
   [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side, const GstStructure* structure,
                                           const Effect& effect, Labels labels) const override {
-    if (effect.keeps_format) {
-      return Filter::other_side(side, structure, effect, labels);
-    }
-    Owned<GstStructure> common = with_formats(structure, is_common_output);
-    Owned<GstCaps> caps(gst_caps_new_empty());
-    if (side == GST_PAD_SINK) {
-      gst_caps_append_structure(caps.get(), common.release());
-    } else if (gst_structure_can_intersect(common.get(), structure) != FALSE) {
-      gst_caps_append_structure(caps.get(), with_formats(structure, is_common).release());
-    }
-    return Owned<GstCaps>(gst_caps_merge_structure(caps.release(), gst_structure_copy(structure)));
+    return effect.keeps_format ? Filter::other_side(side, structure, effect, labels)
+                               : across_gray(side, structure);
   }
 
   /// A source that makes its own gray would leave `matrix` nothing to do.
   [[nodiscard]] Owned<GstCaps> preferred_inputs() const override {
-    Owned<GstStructure> colour(gst_structure_new_empty("video/x-raw"));
-    set_formats(colour.get(),
-                [](const Format& format) { return is_common(format) && !is_gray(format); });
-    return caps_of(std::move(colour));
+    return caps_with_formats(
+        [](const Format& format) { return is_common(format) && format.family() != Family::gray; });
   }
 
   [[nodiscard]] std::vector<Output> outputs(const Input& input) const override {
-    if (input.effect.keeps_format) {
-      return Filter::outputs(input);
-    }
-    const VideoStream& in = input.stream;
-    std::vector<Output> outputs;
-    const auto add = [&](const char* name, const GstVideoColorimetry& colorimetry) {
-      Output& output = outputs.emplace_back(copy_of(input.structure));
-      gst_structure_remove_field(output.required.get(), "chroma-site");
-      gst_structure_set(output.required.get(), "format", G_TYPE_STRING, name, nullptr);
-      set_colorimetry(output.required.get(), colorimetry);
-      if (!is_gray(*find_format(name))) {
-        output.preferred.reset(gst_structure_new_empty("video/x-raw"));
-        set_chroma_site(output.preferred.get(), GST_VIDEO_CHROMA_SITE_JPEG);  // Any is true.
-      }
-    };
-    const auto grays = in.picture.format->depth > 8 ? std::array{"GRAY16_LE", "GRAY16_BE", "GRAY8"}
-                                                    : std::array{"GRAY8", "GRAY16_LE", "GRAY16_BE"};
-    const GstVideoColorimetry of_gray = gray_colorimetry(input, matrix_at_start_);
-    for (const char* name : grays) {
-      add(name, of_gray);
-      add(name, kDefaultGrayColorimetry);
-    }
-    Output& same = outputs.emplace_back(copy_of(input.structure), copy_of(input.structure));
-    state_colour(same.preferred.get(), in.info.colorimetry, in.info.chroma_site);
-    set_colorimetry(same.required.get(), in.info.colorimetry);
-    for (const char* name : {"NV12", "I420"}) {
-      add(name, yuv_colorimetry(in));
-    }
-    // If downstream insists on another colorimetry, it gets the range that that states.
-    outputs.emplace_back(copy_of(input.structure));
-    for (const char* name : {"NV12", "I420", grays[0], grays[1], grays[2]}) {
-      add(name, {});
-    }
-    return outputs;
+    return input.effect.keeps_format ? Filter::outputs(input)
+                                     : gray_outputs(input, kMatrices.at(labelled_matrix_));
   }
 
   [[nodiscard]] bool keeps_pixels(const VideoStream& in, const VideoStream& out,
                                   const Effect& /*effect*/) const override {
-    return is_gray(*in.picture.format) && in.picture.format == out.picture.format &&
-           in.picture.range == out.picture.range;
+    return in.picture.format->family() == Family::gray && in.picture.format == out.picture.format &&
+           in.picture.range == out.picture.range && in.picture.bounds() == out.picture.bounds();
   }
 
   Operation operation(const FrameInfo& frame) override {
@@ -167,8 +97,7 @@ class Gray final : public Filter {
  private:
   std::atomic<int> matrix_ = 0;
   std::atomic<bool> keep_format_ = false;
-  // What the caps say. A later change does not show in them, since muxers refuse new caps.
-  GstVideoColorMatrix matrix_at_start_ = kMatrices[0];
+  int labelled_matrix_ = 0;  // For the streaming thread.
 };
 
 void install_properties(GObjectClass* object_class) {

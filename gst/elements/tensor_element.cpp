@@ -9,7 +9,6 @@
  * ## Example pipeline
  * |[
  * videotestsrc ! cudavideoconvert ! video/x-raw,format=RGBP,width=640,height=640 ! cudatensorsink
- * max-buffers=2
  * ]|
  *
  * Since: 0.1
@@ -26,9 +25,14 @@
 namespace cudafilters {
 namespace {
 
+constexpr guint kDirectionProperty = Backend::kFirstOwnProperty;
+/// appsink has no limit, and a sink that nobody pulls would fill the GPU.
+constexpr guint kMaxBuffers = 8;
+
 struct GstCudaTensorSink {
   GstAppSink parent;
   GstPadChainFunction parent_chain;
+  GstPadEventFunction parent_event;
   TensorSink* sink;
 };
 
@@ -62,7 +66,9 @@ Backend& backend(gpointer element) {
 }
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
-  backend(object).set_property(id, value);
+  if (!backend(object).set_property(id, value)) {
+    state(object).direction().set(value);
+  }
 }
 
 /// Our `stats` hides the base class's property of that name, so it has those fields too.
@@ -77,8 +83,9 @@ void add_base_stats(GValue* value, GstBaseSink* element) {
 }
 
 void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
-  backend(object).get_property(id, value);
-  if (g_str_equal(spec->name, "stats")) {
+  if (!backend(object).get_property(id, value)) {
+    state(object).direction().get(value);
+  } else if (g_str_equal(spec->name, "stats")) {
     add_base_stats(value, GST_BASE_SINK(object));
   }
 }
@@ -112,13 +119,6 @@ GstCaps* get_caps(GstBaseSink* element, GstCaps* wanted) {
   return caps != nullptr ? caps : gst_caps_new_empty();
 }
 
-gboolean set_caps(GstBaseSink* element, GstCaps* caps) {
-  return backend(element).guard(FALSE, [&] {
-    state(element).set_caps(caps);
-    return parent_class()->set_caps(element, caps);
-  });
-}
-
 gboolean propose_allocation(GstBaseSink* element, GstQuery* query) {
   return backend(element).guard([&] {
     backend(element).propose_allocation(query, element->sinkpad);
@@ -135,7 +135,7 @@ gboolean query(GstBaseSink* element, GstQuery* query) {
     GstCaps* caps = nullptr;
     gst_query_parse_accept_caps(query, &caps);
     const Owned<GstCaps> taken(get_caps(element, caps));
-    gst_query_set_accept_caps_result(query, gst_caps_is_subset(caps, taken.get()));
+    gst_query_set_accept_caps_result(query, gst_caps_can_intersect(caps, taken.get()));
     return TRUE;
   }
   return backend(element).guard(false, [&] { return backend(element).answer_context_query(query); })
@@ -143,13 +143,15 @@ gboolean query(GstBaseSink* element, GstQuery* query) {
              : parent_class()->query(element, query);
 }
 
-gboolean event(GstBaseSink* element, GstEvent* event) {
-  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
-    backend(element).guard([&] { backend(element).finish(); });
-  } else if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) {
-    backend(element).reporter().recovered();
-  }
-  return parent_class()->event(element, event);
+gboolean parent_event(GstPad* pad, GstObject* element, Owned<GstEvent> event) {
+  return reinterpret_cast<GstCudaTensorSink*>(element)->parent_event(pad, element, event.release());
+}
+
+gboolean event(GstPad* pad, GstObject* element, GstEvent* event) {
+  Owned<GstEvent> owned(event);
+  return backend(element).guard(FALSE, [&] {
+    return parent_event(pad, element, state(element).downstream_event(std::move(owned)));
+  });
 }
 
 /// In front of the base class, so that both its preroll and its queue hold tensors, and neither
@@ -157,6 +159,9 @@ gboolean event(GstBaseSink* element, GstEvent* event) {
 GstFlowReturn chain(GstPad* pad, GstObject* element, GstBuffer* buffer) {
   Owned<GstBuffer> input(buffer);
   const GstFlowReturn result = backend(element).guard(GST_FLOW_ERROR, [&] {
+    for (Owned<GstEvent>& change : state(element).follow_direction()) {
+      parent_event(pad, element, std::move(change));
+    }
     Owned<GstBuffer> tensor = state(element).convert(input.get());
     input.reset();
     const GstPadChainFunction next = reinterpret_cast<GstCudaTensorSink*>(element)->parent_chain;
@@ -180,6 +185,7 @@ void gst_cuda_tensor_sink_class_init(GstCudaTensorSinkClass* klass) {
   object_class->get_property = get_property;
   object_class->finalize = finalize;
   Backend::install_properties(object_class);
+  g_object_class_install_property(object_class, kDirectionProperty, automatic_direction_property());
   install_tensor_signals(G_TYPE_FROM_CLASS(klass));
 
   GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
@@ -193,10 +199,8 @@ void gst_cuda_tensor_sink_class_init(GstCudaTensorSinkClass* klass) {
 
   GstBaseSinkClass* base = GST_BASE_SINK_CLASS(klass);
   base->get_caps = get_caps;
-  base->set_caps = set_caps;
   base->propose_allocation = propose_allocation;
   base->query = query;
-  base->event = event;
 }
 
 void gst_cuda_tensor_sink_init(GstCudaTensorSink* self) {
@@ -204,6 +208,9 @@ void gst_cuda_tensor_sink_init(GstCudaTensorSink* self) {
   self->sink = new TensorSink(element);
   // The base class copies its last sample at each allocation query, which would download it.
   gst_base_sink_set_last_sample_enabled(element, FALSE);
+  gst_app_sink_set_max_buffers(&self->parent, kMaxBuffers);
+  self->parent_event = GST_PAD_EVENTFUNC(element->sinkpad);
+  gst_pad_set_event_function(element->sinkpad, event);
   self->parent_chain = GST_PAD_CHAINFUNC(element->sinkpad);
   gst_pad_set_chain_function(element->sinkpad, chain);
   gst_pad_set_chain_list_function(element->sinkpad, chain_list);
@@ -212,7 +219,7 @@ void gst_cuda_tensor_sink_init(GstCudaTensorSink* self) {
 }  // namespace
 
 GType register_tensor_sink() {
-  return gst_cuda_tensor_sink_get_type();
+  return with_video_direction(gst_cuda_tensor_sink_get_type());
 }
 
 Backend& tensor_sink_backend(gpointer element) {

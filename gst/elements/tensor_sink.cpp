@@ -5,6 +5,7 @@
 #include "core/ops/operations.hpp"
 #include "gst/base/caps.hpp"
 #include "gst/debug.hpp"
+#include "gst/elements/turned_caps.hpp"
 #include "gst/memory/buffer_layout.hpp"
 #include "gst/memory/tensor_memory.hpp"
 #include "gst/metas/metas.hpp"
@@ -12,6 +13,7 @@
 namespace cudafilters {
 
 void TensorSink::start() {
+  direction_.start(backend_.reporter());
   backend_.start(false);
   try {
     open_stores();
@@ -23,6 +25,7 @@ void TensorSink::start() {
 
 void TensorSink::stop() noexcept {
   plan_.reset();
+  direction_.stop();
   close_stores();
   backend_.stop();
 }
@@ -72,18 +75,52 @@ Owned<GstCaps> TensorSink::caps(const GstCaps* allowed, const GstCaps* wanted) c
                         backend_.has_started());
 }
 
-void TensorSink::set_caps(const GstCaps* caps) {
+Owned<GstEvent> TensorSink::plan_for(Owned<GstCaps> input) {
   plan_.reset();
-  const VideoStream stream = VideoStream::from_caps(caps);
-  GST_INFO_OBJECT(element_, "%" GST_PTR_FORMAT, static_cast<const void*>(caps));
-  plan_.emplace(stream, copy_operation(stream.picture));
+  const VideoStream in = VideoStream::from_caps(input.get());
+  const Orientation turn = direction_.turns().done;
+  const Owned<GstCaps> output(gst_caps_copy(input.get()));
+  if (turn != Orientation{}) {
+    Owned<GstStructure> turned =
+        described_after_turn(gst_caps_get_structure(input.get(), 0), in, turn);
+    gst_caps_remove_structure(output.get(), 0);
+    gst_caps_append_structure_full(output.get(), turned.release(),
+                                   gst_caps_features_copy(gst_caps_get_features(input.get(), 0)));
+  }
+  GST_INFO_OBJECT(element_, "%" GST_PTR_FORMAT, static_cast<const void*>(output.get()));
+  plan_.emplace(std::move(input), turn, in, VideoStream::from_caps(output.get()),
+                flip_operation(in.picture, turn));
+  return Owned<GstEvent>(gst_event_new_caps(output.get()));
+}
+
+Owned<GstEvent> TensorSink::downstream_event(Owned<GstEvent> event) {
+  event = direction_.pass(std::move(event));
+  if (GST_EVENT_TYPE(event.get()) == GST_EVENT_CAPS) {
+    GstCaps* caps = nullptr;
+    gst_event_parse_caps(event.get(), &caps);
+    return plan_for(Owned<GstCaps>(gst_caps_ref(caps)));
+  }
+  if (GST_EVENT_TYPE(event.get()) == GST_EVENT_EOS) {
+    backend_.guard([this] { backend_.finish(); });
+  } else if (GST_EVENT_TYPE(event.get()) == GST_EVENT_FLUSH_STOP) {
+    backend_.reporter().recovered();
+  }
+  return event;
+}
+
+std::vector<Owned<GstEvent>> TensorSink::follow_direction() {
+  std::vector<Owned<GstEvent>> events = direction_.corrected_tags();
+  if (plan_ && plan_->turn != direction_.turns().done) {
+    events.push_back(plan_for(std::move(plan_->input_caps)));
+  }
+  return events;
 }
 
 Owned<GstBuffer> TensorSink::convert(GstBuffer* input) {
   if (!plan_) {
     refuse_input("A buffer came before its caps");
   }
-  const VideoStream& stream = plan_->stream;
+  const VideoStream& stream = plan_->in;
   if (has_excuse_for_no_picture(input, stream)) {
     GST_DEBUG_OBJECT(element_, "dropping %" GST_PTR_FORMAT, static_cast<void*>(input));
     return nullptr;
@@ -96,13 +133,14 @@ Owned<GstBuffer> TensorSink::convert(GstBuffer* input) {
   }
 
   auto tensor =
-      std::make_shared<Tensor>(stopover_ ? stopover_ : store_, tensor_shape(stream.picture));
+      std::make_shared<Tensor>(stopover_ ? stopover_ : store_, tensor_shape(plan_->out.picture));
   held_input_.emplace(
       backend_.run_into(plan_->copy, {input, stream}, tensor->endpoint(plan_->copy.output)));
   tensor->end_write();
   Owned<GstBuffer> output =
-      wrap_tensor(stopover_ ? tensor->copy_to(store_) : std::move(tensor), stream);
-  carry_metadata(input, stream, output.get(), stream, {.changes_colours = false});
+      wrap_tensor(stopover_ ? tensor->copy_to(store_) : std::move(tensor), plan_->out);
+  carry_metadata(input, stream, output.get(), plan_->out,
+                 {.orientation = plan_->turn, .changes_colours = false});
   return output;
 }
 

@@ -4,8 +4,10 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "gst/base/backend.hpp"
+#include "gst/base/video_direction.hpp"
 #include "transfer/tensor/tensor.hpp"
 
 namespace cudafilters {
@@ -19,13 +21,18 @@ class TensorSink {
   explicit TensorSink(GstBaseSink* element) : element_(element), backend_(GST_ELEMENT(element)) {}
 
   [[nodiscard]] Backend& backend() { return backend_; }
+  [[nodiscard]] VideoDirection& direction() { return direction_; }
 
   void start();
   void stop() noexcept;
 
   /// `allowed` is appsink's `caps` property. Both may be null.
   [[nodiscard]] Owned<GstCaps> caps(const GstCaps* allowed, const GstCaps* wanted) const;
-  void set_caps(const GstCaps* caps);
+
+  /// The event for appsink in place of upstream's: its caps and tags are those of the tensors.
+  [[nodiscard]] Owned<GstEvent> downstream_event(Owned<GstEvent> event);
+  /// What appsink must be told before the next frame, if the turn has changed.
+  [[nodiscard]] std::vector<Owned<GstEvent>> follow_direction();
 
   /// The frame as a tensor in a buffer, or null if its flags say that it has no picture.
   [[nodiscard]] Owned<GstBuffer> convert(GstBuffer* input);
@@ -34,15 +41,21 @@ class TensorSink {
 
  private:
   struct Plan {
-    VideoStream stream;
+    Owned<GstCaps> input_caps;
+    Orientation turn;
+    VideoStream in;
+    VideoStream out;
     Operation copy;
   };
 
+  /// Returns the caps event for the tensors.
+  Owned<GstEvent> plan_for(Owned<GstCaps> input);
   void open_stores();
   void close_stores() noexcept;
 
   GstBaseSink* element_;
   Backend backend_;
+  VideoDirection direction_{GST_VIDEO_ORIENTATION_AUTO};
 
   // For the streaming thread.
   std::optional<Plan> plan_;

@@ -6,6 +6,27 @@
 
 namespace cudafilters {
 
+/// Tags come after the caps.
+std::optional<Effect> TurningFilter::foreseen_effect() const {
+  if (!direction_.is_automatic()) {
+    return std::nullopt;
+  }
+  const Orientation other{.transpose = !direction_.turns().upright.transpose};
+  return effect_of({.done = other, .upright = other});
+}
+
+std::optional<Effect> TurningFilter::announced_effect(GstPad* sink_pad) const {
+  const std::optional<VideoDirection::Turns> turns = direction_.announced_turns(sink_pad);
+  return turns ? std::optional(effect_of(*turns)) : std::nullopt;
+}
+
+bool TurningFilter::apply_changes(GstPad* source_pad) {
+  for (Owned<GstEvent>& tags : direction_.corrected_tags()) {
+    gst_pad_push_event(source_pad, tags.release());
+  }
+  return false;
+}
+
 Owned<GstCaps> TurningFilter::other_side(GstPadDirection /*side*/, const GstStructure* structure,
                                          const Effect& effect, Labels labels) const {
   return caps_of(possible_after_turn(structure, effect.orientation, labels));

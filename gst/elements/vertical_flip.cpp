@@ -19,7 +19,7 @@ namespace {
 
 class VerticalFlip final : public TurningFilter {
  public:
-  [[nodiscard]] Effect effect() const override { return turning({.reverse_rows = true}); }
+  VerticalFlip() : TurningFilter(GST_VIDEO_ORIENTATION_VERT) {}
 };
 
 constexpr FilterClass kVerticalFlip{

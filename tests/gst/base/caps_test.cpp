@@ -199,45 +199,45 @@ TEST_P(Caps, GrayNamesTheMatrixThatMadeIt) {
             GST_VIDEO_COLOR_MATRIX_BT601);
 }
 
-TEST_P(Caps, NoFileGetsTheLabelThatIsMeantForAConverter) {
-  const auto matrix_before = [](const std::string& downstream) {
-    Pipeline pipeline(
-        with_backend("videotestsrc ! video/x-raw,format=RGB ! cudagray ! " + downstream));
-    EXPECT_TRUE(pipeline.reach(GST_STATE_PAUSED)) << downstream;
-    return info_of(Owned<GstCaps>(
-                       gst_pad_get_current_caps(pad_of(pipeline.element("cudagray"), "src").get())))
-        .colorimetry.matrix;
-  };
-  const std::string file = "matroskamux ! fakesink";
-  EXPECT_EQ(matrix_before(file), GST_VIDEO_COLOR_MATRIX_BT601);
-  EXPECT_EQ(matrix_before("videoconvert ! " + file), GST_VIDEO_COLOR_MATRIX_BT601);
-  EXPECT_EQ(matrix_before("compositor ! " + file), GST_VIDEO_COLOR_MATRIX_BT601);
-  EXPECT_NE(
-      matrix_before(
-          "tee name=t ! queue ! videoconvert ! video/x-raw,format=I420 ! fakesink t. ! queue ! " +
-          file),
-      GST_VIDEO_COLOR_MATRIX_FCC);
+TEST_P(Caps, GraysLabelFollowsANewMatrix) {
+  const Harness harness(with_backend("cudagray"));
+  for (const auto& [name, matrix] : {std::pair{"bt2020", GST_VIDEO_COLOR_MATRIX_BT2020},
+                                     {"bt709", GST_VIDEO_COLOR_MATRIX_BT709}}) {
+    harness.set("cudagray", "matrix", name);
+    static_cast<void>(harness.pass(Image({"RGB", 8, 8})));
+    EXPECT_EQ(info_of(harness.output_caps()).colorimetry.matrix, matrix);
+  }
 }
 
-TEST_P(Caps, GrayThatIsConvertedKeepsItsWhite) {
-  Image white({"RGB", 16, 16});
-  for (Component& component : white.components) {
-    std::ranges::fill(component.words, 255);
-  }
-  for (const char* way : {"videoconvert", "queue ! cudavflip ! videoconvert",
-                          "videoscale ! video/x-raw,height=720 ! videoconvert",
-                          "tee name=t ! videoconvert ! video/x-raw,format=RGB ! fakesink "
-                          "async=false t. ! videoconvert"}) {
-    for (const char* colorimetry :
-         {"", ",colorimetry=bt601", ",colorimetry=bt709", ",colorimetry=bt2020"}) {
-      const Harness harness(
-          with_backend(std::string("cudagray ! video/x-raw,format=GRAY8 ! ") + way),
-          std::string("video/x-raw,format=I420") + colorimetry);
-      const Image out = harness.pass(white);
-      EXPECT_NEAR(out.value(0, 0, 0), 235, 3) << way << colorimetry;
-      EXPECT_NEAR(out.value(1, 0, 0), 128, 1) << way << colorimetry;
+TEST_P(Caps, LimitedRangeRgbIsWrittenAndReadAsLabelled) {
+  const Spec limited{"RGB", 2, 1, Levels::limited};
+  const auto black_and_white = [](const Spec& spec, int black, int white) {
+    Image image(spec);
+    for (Component& component : image.components) {
+      component.words = {black, white};
     }
-  }
+    return image;
+  };
+  const Image full = black_and_white({"RGB", 2, 1}, 0, 255);
+  const Image narrow = black_and_white(limited, 16, 235);
+  const auto through = [](const std::string& chain, const Image& in, const std::string& wanted) {
+    return Harness(with_backend(chain), "video/x-raw," + wanted).pass(in).components[0].words;
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(through("cudavideoconvert", full, "format=RGB,colorimetry=(string)2:1:5:1"),
+              ElementsAre(16, 235));
+  EXPECT_THAT(through("cudavideoconvert", narrow, "format=RGB,colorimetry=sRGB"),
+              ElementsAre(0, 255));
+  EXPECT_THAT(through("cudavideoconvert", narrow, "format=Y444"), ElementsAre(16, 235));
+  EXPECT_THAT(through("cudagray", narrow, "format=GRAY8"), ElementsAre(0, 255));
+  EXPECT_THAT(through("cudagray", narrow, "format=RGB"), ElementsAre(16, 235));
+  EXPECT_THAT(through("cudainvert", narrow, "format=RGB"), ElementsAre(235, 16));
+  EXPECT_THAT(through("cudablur mode=fill", narrow, "format=RGB"), ElementsAre(16, 16));
+
+  const Spec drawn{"BGRx", 40, 6, Levels::limited};
+  Pipeline source(with_backend("cudagradientsrc ! " + drawn.caps() + " ! appsink max-buffers=1"));
+  ASSERT_TRUE(source.play());
+  EXPECT_EQ(difference(read_sample(source.pull().get()), reference::gradient(drawn)), "");
 }
 
 TEST_P(Caps, ARangeThatDownstreamNamesIsMadeByUsAndNotByAConverterUpstream) {

@@ -1,4 +1,5 @@
 test_sources += files(
+  'audience_test.cpp',
   'backend_choice_test.cpp',
   'caps_test.cpp',
   'endurance_test.cpp',
@@ -8,4 +9,6 @@ test_sources += files(
   'manners_test.cpp',
   'metadata_test.cpp',
   'neighbours_test.cpp',
+  'new_stream_test.cpp',
+  'upright_test.cpp',
 )

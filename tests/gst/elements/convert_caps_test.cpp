@@ -82,7 +82,7 @@ TEST_P(ConvertCaps, PropertiesHaveTheirDefaultsAndNumbersAreControllable) {
                                     {"right", "0"},
                                     {"top", "0"},
                                     {"bottom", "0"},
-                                    {"video-direction", "identity"},
+                                    {"video-direction", "auto"},
                                     {"method", "bicubic"},
                                     {"add-borders", "true"},
                                     {"border-color", "4278190080"}}) {
@@ -137,6 +137,7 @@ TEST_P(ConvertCaps, AFreeRangeIsTheInputsWithinAFamilyAndTheUsualOneAcross) {
   EXPECT_EQ(colour({"NV12", 16, 16}, "", ",format=GRAY8"), "full");
   EXPECT_EQ(colour({"NV12", 16, 16}, "", ",format=RGB"), "full");
   EXPECT_EQ(colour({"RGB", 16, 16}, "", ",format=GRAY8"), "full");
+  EXPECT_EQ(colour({"RGB", 16, 16, Levels::limited}, "", ",format=BGRx"), "limited");
 }
 
 TEST_P(ConvertCaps, YuvFromRgbOrGrayGoesByTheOutputsHeight) {
@@ -189,7 +190,7 @@ TEST_P(ConvertCaps, SitesAndStereoViewsTurnAsInCudaflip) {
   }
 }
 
-TEST_P(ConvertCaps, SizeAndPixelAspectRatioAreVideoscales) {
+TEST_P(ConvertCaps, WithBothSidesOrThePixelShapeNamedTheRestIsVideoscales) {
   const std::array widths{"", ",width=50", ",width=[10,40]", ",width=[100,200]", ",width={30,90}"};
   const std::array heights{"", ",height=35", ",height=[10,30]", ",height=[16,96,16]"};
   const std::array ratios{"", ",pixel-aspect-ratio=1/1", ",pixel-aspect-ratio=4/3",
@@ -204,6 +205,9 @@ TEST_P(ConvertCaps, SizeAndPixelAspectRatioAreVideoscales) {
         if (ratio == ratios[2] && width != widths[1]) {
           continue;
         }
+        if (ratio == ratios[0] && (width != widths[1] || height != heights[1])) {
+          continue;
+        }
         for (int round = 0; round < 3; ++round) {
           const Spec spec{"GRAY8", pick(random_, 20, 120), pick(random_, 20, 120)};
           const std::string fields = pick_from(random_, in_ratios);
@@ -214,6 +218,22 @@ TEST_P(ConvertCaps, SizeAndPixelAspectRatioAreVideoscales) {
       }
     }
   }
+}
+
+TEST_P(ConvertCaps, AFreeSideFollowsInSquarePixels) {
+  const auto shape = [](const std::string& wanted, const std::string& fields = "") {
+    return shape_of(output_of(kElement, {"GRAY8", 96, 54}, fields, "video/x-raw" + wanted));
+  };
+  EXPECT_EQ(shape(",height=36"), "64x36 1/1");
+  EXPECT_EQ(shape(",width=200"), "200x113 1/1");
+  EXPECT_EQ(shape(",width=48,pixel-aspect-ratio=[1/100,100/1]"), "48x27 1/1");
+  EXPECT_EQ(shape(",width=[1,32],height=[1,32]"), "32x18 1/1");
+  EXPECT_EQ(shape(",width=[1,90],height=[1,18]"), "32x18 1/1");
+  const std::string wide = ",pixel-aspect-ratio=4/3";
+  EXPECT_EQ(shape(",height=54", wide), "128x54 1/1");
+  EXPECT_EQ(shape(",width=64", wide), "64x27 1/1");
+  EXPECT_EQ(shape("", wide), "96x54 4/3");
+  EXPECT_EQ(shape(",width=54,height=54"), "54x54 16/9");
 }
 
 TEST_P(ConvertCaps, AFreeSizeKeepsThePicturesShapeInOtherPixels) {
@@ -227,8 +247,8 @@ TEST_P(ConvertCaps, AFreeSizeKeepsThePicturesShapeInOtherPixels) {
 
 TEST_P(ConvertCaps, TheSizeIsFixatedFromTheCroppedAndTurnedPicture) {
   for (const std::string wanted :
-       {",width=90", ",height=20,pixel-aspect-ratio=1/1", ",width=32,height=32",
-        ",pixel-aspect-ratio=1/1", ",width=[1,30],height=[1,30],pixel-aspect-ratio=1/1"}) {
+       {",height=20,pixel-aspect-ratio=1/1", ",width=32,height=32", ",pixel-aspect-ratio=1/1",
+        ",width=[1,30],height=[1,30],pixel-aspect-ratio=1/1"}) {
     EXPECT_EQ(
         shape_of(output_of(converting("left=10 bottom=3 video-direction=90r"), {"GRAY8", 64, 48},
                            ",pixel-aspect-ratio=4/3", "video/x-raw" + wanted)),

@@ -426,15 +426,16 @@ TEST_P(Convert, WithNothingToDoItIsPassthrough) {
 TEST_P(Convert, AutoTurnsTheCroppedPictureByTheTag) {
   const Image in = noise({"NV12", 24, 16});
   for (const std::string& wanted : {std::string(), Spec{"RGB", 20, 20}.caps() + kSquare}) {
-    const Harness harness(converting("video-direction=auto left=3 bottom=2"), wanted);
-    EXPECT_EQ(mismatch(harness, in, {{.left = 3, .bottom = 2}}), "");
+    const Harness harness(converting("left=3 right=3 top=3 bottom=3"), wanted);
+    EXPECT_EQ(mismatch(harness, in, {{.left = 3, .right = 3, .top = 3, .bottom = 3}}), "");
     for (const auto& [tag, direction] : {std::pair{"rotate-90", "90r"},
                                          {"flip-rotate-0", "horiz"},
                                          {"flip-rotate-270", "ul-lr"},
                                          {"rotate-0", "identity"}}) {
       gst_harness_push_event(harness.get(), gst_event_new_tag(gst_tag_list_new(
                                                 GST_TAG_IMAGE_ORIENTATION, tag, nullptr)));
-      const Settings settings{{.left = 3, .bottom = 2, .direction = direction}};
+      const Settings settings{
+          {.left = 3, .right = 3, .top = 3, .bottom = 3, .direction = direction}};
       EXPECT_EQ(mismatch(harness, in, settings), "") << tag;
       EXPECT_EQ(output_size(harness),
                 wanted.empty() ? size_of(reference::cropped_and_turned(in.spec, settings.options))

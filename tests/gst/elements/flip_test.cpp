@@ -5,6 +5,7 @@
 #include "tests/support/harness.hpp"
 #include "tests/support/pipeline.hpp"
 #include "tests/support/reference.hpp"
+#include "tests/support/tags.hpp"
 
 namespace test::flip_test {
 namespace {
@@ -15,24 +16,6 @@ class Flip : public BackendTest {
  protected:
   static std::string turning(const std::string& direction) {
     return with_backend("cudaflip video-direction=" + direction);
-  }
-
-  static void send_orientation(const Harness& harness, const char* name,
-                               GstTagScope scope = GST_TAG_SCOPE_STREAM) {
-    GstTagList* tags =
-        gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, name, GST_TAG_TITLE, "kept", nullptr);
-    gst_tag_list_set_scope(tags, scope);
-    gst_harness_push_event(harness.get(), gst_event_new_tag(tags));
-  }
-
-  static std::string orientation_downstream(const Harness& harness) {
-    const Owned<GstEvent> event(gst_pad_get_sticky_event(harness.get()->sinkpad, GST_EVENT_TAG, 0));
-    GstTagList* tags = nullptr;
-    gst_event_parse_tag(event.get(), &tags);
-    EXPECT_EQ(gst_tag_list_n_tags(tags), 2);
-    const gchar* name = "";
-    gst_tag_list_peek_string_index(tags, GST_TAG_IMAGE_ORIENTATION, 0, &name);
-    return name;
   }
 
   Random random_{5};

@@ -107,19 +107,6 @@ TEST_P(Gray, AFormatThatIsTrueToAColorimetryComesBeforeLimitedGray) {
             "GRAY8");
 }
 
-TEST_P(Gray, VideoconvertBringsItBackToLimitedRange) {
-  const Harness harness(
-      with_backend("cudagray ! video/x-raw,format=GRAY8 ! videoconvert dither=none"),
-      "video/x-raw,format=I420");
-  for (const int height : {240, 720}) {
-    Image in({"I420", 16, height});
-    in.components[0].at(1, 0) = 235;
-    const Image out = harness.pass(in);
-    EXPECT_NEAR(out.value(0, 0, 0), out.spec.is_limited() ? 16 : 0, 1);
-    EXPECT_EQ(out.value(0, 1, 0), out.spec.is_limited() ? 235 : 255);
-  }
-}
-
 TEST_P(Gray, AsksUpstreamForColourBeforeGray) {
   Pipeline pipeline(
       with_backend("videotestsrc num-buffers=1 ! cudagray ! video/x-raw,format=GRAY8 ! fakesink"));

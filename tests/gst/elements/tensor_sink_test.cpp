@@ -13,6 +13,7 @@
 #include "tests/support/reference.hpp"
 #include "tests/support/ring.hpp"
 #include "tests/support/simulated_device.hpp"
+#include "tests/support/tags.hpp"
 #include "tests/support/tensors.hpp"
 
 namespace test::tensor_sink_test {
@@ -89,6 +90,48 @@ class TensorSink : public BackendTest {
   Random random_{131};
 };
 FOR_EACH_BACKEND(TensorSink);
+
+TEST_P(TensorSink, ATaggedFrameIsStoodUprightUnlessTheDirectionIsIdentity) {
+  Pipeline pipeline(with_backend(kFed));
+  ASSERT_TRUE(pipeline.play());
+  const ObjectPtr<GstPad> pad = pad_of(pipeline.element("cudatensorsink"), "sink");
+  pipeline.push(Image({"RGB", 1, 1}));  // A tag before the stream's start would not count.
+  ASSERT_NE(pull_tensor(pipeline), nullptr);
+  for (const char* format : {"RGB", "RGBP", "BGRx", "GRAY16_LE"}) {
+    const Image in = Image::noise({format, 37, 6}, random_);
+    for (const auto& [tag, direction] : kTaggedDirections) {
+      gst_pad_send_event(pad.get(), orientation_event(tag));
+      push(pipeline, in.spec, make_buffer(in));
+      ASSERT_EQ(fault_in(pull_tensor(pipeline), reference::flip(in, direction)), "") << tag;
+    }
+  }
+  const Image in = Image::noise({"RGB", 8, 4}, random_);
+  gst_pad_send_event(pad.get(), orientation_event("rotate-90"));
+  for (const auto& [setting, direction] :
+       {std::pair{"auto", "90r"}, {"identity", "identity"}, {"auto", "90r"}}) {
+    pipeline.set("cudatensorsink", "video-direction", setting);
+    push(pipeline, in.spec, make_buffer(in));
+    EXPECT_EQ(difference(read_sample(pipeline.pull("cudatensorsink").get()),
+                         reference::flip(in, direction)),
+              "")
+        << setting;
+  }
+}
+
+TEST_P(TensorSink, CapsNeedNoFrameRate) {
+  Pipeline pipeline(with_backend(kFed));
+  ASSERT_TRUE(pipeline.play());
+  const Image in = Image::noise({"RGB", 8, 4}, random_);
+  gst_app_src_set_caps(source_of(pipeline),
+                       parse_caps("video/x-raw,format=RGB,width=8,height=4").get());
+  gst_app_src_push_buffer(source_of(pipeline), make_buffer(in).release());
+  EXPECT_EQ(fault_in(pull_tensor(pipeline), in), "") << pipeline.error_text();
+}
+
+TEST_P(TensorSink, ItsQueueHoldsEightFramesByDefault) {
+  const Pipeline pipeline(with_backend(kFed));
+  EXPECT_EQ(gst_app_sink_get_max_buffers(GST_APP_SINK(pipeline.element("cudatensorsink"))), 8U);
+}
 
 TEST_P(TensorSink, EveryFormatFromAnyLayoutIsDense) {
   Pipeline pipeline(with_backend(kFed));

@@ -1,0 +1,193 @@
+#include "gst/base/audience.hpp"
+
+#include <gst/video/gstvideoaggregator.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "gst/base/graph.hpp"
+
+namespace cudafilters {
+namespace {
+
+using Role = Neighbour::Role;
+
+constexpr const char* kRawVideo = "video/x-raw";
+constexpr std::array kVideoCodecs{"video/x-h264", "video/x-h265", "video/x-vp8", "video/x-vp9",
+                                  "video/x-av1"};
+
+bool has_class(const Neighbour& neighbour, std::string_view word) {
+  const gchar* words =
+      neighbour.element ? gst_element_get_metadata(neighbour.element.get(), "klass") : nullptr;
+  return words != nullptr && std::string_view(words).find(word) != std::string_view::npos;
+}
+
+bool chooses_its_format(const Neighbour& neighbour) {
+  gboolean keeps_format = FALSE;
+  const bool is_gray = neighbour.is_from(PACKAGE, "cudagray");
+  if (is_gray) {
+    g_object_get(neighbour.element.get(), "keep-format", &keeps_format, nullptr);
+  }
+  return (is_gray && keeps_format == FALSE) || neighbour.is_from(PACKAGE, "cudavideoconvert");
+}
+
+int mixed_streams(const Neighbour& neighbour) {
+  GstElement* element = neighbour.element.get();
+  if (!GST_IS_VIDEO_AGGREGATOR(element)) {
+    return 0;
+  }
+  GST_OBJECT_LOCK(element);
+  const int count = element->numsinkpads;
+  GST_OBJECT_UNLOCK(element);
+  return count;
+}
+
+bool has_alpha_formats(GstPad* pad) {
+  const Owned<GstCaps> taken(gst_pad_get_pad_template_caps(pad));
+  const Owned<GstCaps> with_alpha =
+      caps_with_formats([](const Format& format) { return format.find('A').has_value(); });
+  return gst_caps_can_intersect(taken.get(), with_alpha.get()) != FALSE;
+}
+
+void note_encoder(const Neighbour& neighbour, Audience& audience) {
+  const auto makes = [&](const char* media_type) { return neighbour.far_side_has(media_type); };
+  audience.has_video_encoder |= std::ranges::any_of(kVideoCodecs, makes);
+  audience.has_h264_encoder |= makes("video/x-h264");
+  audience.has_jpeg_encoder |= makes("image/jpeg");
+  audience.has_picture_encoder |= makes("image/jpeg") || has_class(neighbour, "Encoder/Image");
+}
+
+/// The part of a pad's caps that is in a family's formats, in whatever memory.
+Owned<GstCaps> in_family(const Owned<GstCaps>& caps, Family family) {
+  Owned<GstCaps> formats =
+      caps_with_formats([&](const Format& format) { return format.family() == family; });
+  return gst_caps_is_any(caps.get()) != FALSE
+             ? std::move(formats)
+             : intersect(without_features(caps.get()).get(), formats.get());
+}
+
+Audience::YuvFromGray describe_yuv(const GstCaps* taken) {
+  Audience::YuvFromGray yuv;
+  for (const Format& format : all_formats()) {
+    if (gst_caps_can_intersect(taken, caps_with_format(format).get()) != FALSE) {
+      yuv.formats.push_back(&format);
+    }
+  }
+  const Owned<GstStructure> first = copy_of(gst_caps_get_structure(taken, 0));
+  gst_structure_fixate_field(first.get(), "colorimetry");
+  const gchar* text = gst_structure_get_string(first.get(), "colorimetry");
+  if (GstVideoColorimetry named{}; text != nullptr &&
+                                   gst_video_colorimetry_from_string(&named, text) != FALSE &&
+                                   named.range == GST_VIDEO_COLOR_RANGE_0_255) {
+    yuv.range = named.range;
+  }
+  return yuv;
+}
+
+/// Follows gray frames down each branch, to where they become something else.
+std::optional<Audience::YuvFromGray> find_yuv_from_gray(GstPad* source_pad) {
+  std::optional<Audience::YuvFromGray> yuv;
+  bool stays_gray = false;
+  walk(source_pad, [&](const Neighbour& neighbour) {
+    if (neighbour.role == Role::unlinked || chooses_its_format(neighbour)) {
+      return false;
+    }
+    if (!neighbour.far_side_has(kRawVideo)) {
+      stays_gray = true;
+      return false;
+    }
+    if (neighbour.role == Role::ours || neighbour.role == Role::carrier) {
+      return true;
+    }
+    const Owned<GstCaps> before(gst_pad_query_caps(neighbour.pad.get(), nullptr));
+    if (gst_caps_is_empty(in_family(before, Family::gray).get()) != FALSE) {
+      return false;
+    }
+    // A mixer converts each input to the format that suits them all.
+    const Owned<GstCaps> after(gst_pad_peer_query_caps(neighbour.far_pads[0].get(), nullptr));
+    if (mixed_streams(neighbour) < 2 &&
+        gst_caps_is_empty(in_family(after, Family::gray).get()) == FALSE) {
+      return true;
+    }
+    if (const Owned<GstCaps> taken = in_family(after, Family::yuv);
+        !yuv && gst_caps_is_empty(taken.get()) == FALSE) {
+      yuv = describe_yuv(taken.get());
+    }
+    return false;
+  });
+  if (yuv) {
+    yuv->on_every_branch = !stays_gray;
+  }
+  return yuv;
+}
+
+}  // namespace
+
+Audience Audience::of(GstPad* source_pad) {
+  Audience audience{.yuv_from_gray = find_yuv_from_gray(source_pad)};
+  walk(source_pad, [&](const Neighbour& neighbour) {
+    if (!neighbour.far_side_has(kRawVideo)) {
+      note_encoder(neighbour, audience);
+      return false;
+    }
+    return !chooses_its_format(neighbour);
+  });
+  walk(source_pad, [&](const Neighbour& neighbour) {
+    audience.has_mixer |= mixed_streams(neighbour) > 0;
+    audience.may_store_alpha |=
+        has_class(neighbour, "Encoder/Image") && has_alpha_formats(neighbour.pad.get());
+    return neighbour.far_side_has(kRawVideo);
+  });
+  return audience;
+}
+
+std::vector<FormatFilter> Audience::better_formats(const Format& usual) const {
+  std::vector<FormatFilter> better;
+  // A mixer needs a layer's alpha, whatever becomes of the whole.
+  if (has_video_encoder && !(has_mixer && usual.find('A'))) {
+    better.emplace_back([deepest = has_h264_encoder ? 8 : 16](const Format& format) {
+      return format.chroma == Subsampling{1, 1} && !format.find('A') && format.depth <= deepest;
+    });
+  }
+  if (yuv_from_gray && usual.family() == Family::gray) {
+    better.emplace_back([formats = yuv_from_gray->formats](const Format& format) {
+      return std::ranges::find(formats, &format) != formats.end();
+    });
+    better.emplace_back([](const Format& format) { return format.family() != Family::gray; });
+  }
+  return better;
+}
+
+GstVideoColorimetry Audience::better_colorimetry(GstVideoColorimetry usual, Family family,
+                                                 bool is_colourless) const {
+  const bool is_converted = is_colourless && yuv_from_gray;
+  if (family != Family::yuv) {
+    if (family == Family::gray && is_converted && yuv_from_gray->on_every_branch) {
+      usual.range = yuv_from_gray->range;
+    } else if (has_video_encoder || has_picture_encoder) {
+      usual.range = GST_VIDEO_COLOR_RANGE_0_255;
+    }
+  } else if (has_video_encoder) {
+    usual.range = GST_VIDEO_COLOR_RANGE_16_235;
+  } else if (has_jpeg_encoder) {
+    usual.range = GST_VIDEO_COLOR_RANGE_0_255;
+    usual.matrix = GST_VIDEO_COLOR_MATRIX_BT601;
+  } else if (is_converted) {
+    usual.range = yuv_from_gray->range;
+  }
+  return usual;
+}
+
+bool is_being_muxed(GstPad* source_pad) {
+  bool muxed = false;
+  walk(source_pad, [&](const Neighbour& neighbour) {
+    muxed = muxed || (has_class(neighbour, "Muxer") &&
+                      gst_pad_has_current_caps(neighbour.pad.get()) != FALSE);
+    return !muxed;
+  });
+  return muxed;
+}
+
+}  // namespace cudafilters
