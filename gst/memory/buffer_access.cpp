@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "gst/memory/frame_memory.hpp"
+#include "gst/memory/pooled_memory.hpp"
 
 namespace cudafilters {
 namespace {
@@ -24,16 +25,6 @@ MemoryRange memories_of(GstBuffer* buffer, const PlaneLayout& plane) {
   }
   range.first_row = skip + (plane.first_row - plane.begin);
   return range;
-}
-
-/// A map may be of a copy, such as several memories merged, that ends with the map.
-bool holds(GstBuffer* buffer, const GstMemory* memory) {
-  for (guint index = 0; index < gst_buffer_n_memory(buffer); ++index) {
-    if (gst_buffer_peek_memory(buffer, index) == memory) {
-      return true;
-    }
-  }
-  return false;
 }
 
 }  // namespace
@@ -71,6 +62,11 @@ BufferAccess::BufferAccess(GstBuffer* buffer, const VideoStream& stream, GstMapF
     endpoint_.on_device = true;
     endpoint_.stream = device->stream;
   } else if (gpu == nullptr || !find_frame(buffer, layout, plane_count)) {
+    for (int plane = 0; gpu != nullptr && plane < plane_count; ++plane) {
+      const MemoryRange range = memories_of(buffer, layout[plane]);
+      maps_[plane].is_pooled =
+          range.count == 1 && is_pooled(buffer, gst_buffer_peek_memory(buffer, range.first));
+    }
     for (int plane = 0; plane < plane_count; ++plane) {
       // Found anew for each plane, since a map of several memories may merge them.
       const MemoryRange range = memories_of(buffer, layout[plane]);
@@ -90,7 +86,9 @@ void BufferAccess::find_pinned(InPlacePins& pins) {
   bool all_pinned = true;
   for (int plane = 0; plane < kMaxPlanes && maps_[plane].buffer != nullptr; ++plane) {
     const Map& map = maps_[plane];
-    if (!holds(map.buffer, map.info.memory)) {
+    // A map may be of a copy, such as several memories merged, that ends with the map.
+    if (!holds(map.buffer, map.info.memory) ||
+        !LastingPages::exist_for(map.info.memory, map.is_pooled)) {
       return;
     }
     const auto first_of_memory =

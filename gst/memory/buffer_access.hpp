@@ -33,6 +33,7 @@ class BufferAccess {
   struct Map {
     GstBuffer* buffer = nullptr;
     GstMapInfo info{};
+    bool is_pooled = false;
 
     Map() = default;
     Map(const Map&) = delete;

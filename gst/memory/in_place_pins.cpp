@@ -32,7 +32,7 @@ void InPlacePins::serve(std::shared_ptr<Residence> residence) noexcept {
 
 std::uint8_t* InPlacePins::find(const GstMapInfo& map, gsize frame_bytes) {
   GstMemory* memory = map.memory->parent != nullptr ? map.memory->parent : map.memory;
-  if (!LastingPages::exist_for(memory) || memory->parent != nullptr) {
+  if (memory->parent != nullptr) {
     return nullptr;
   }
   const gsize offset = map.memory->offset;

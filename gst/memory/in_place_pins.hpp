@@ -25,8 +25,8 @@ class InPlacePins {
   /// Gives back the budget that it took. Once a frame.
   void forget_freed_memory();
 
-  /// The pinned address of the map's data, or null. Once a frame for each memory, since it also
-  /// counts the visit. `frame_bytes` is the size of the whole buffer.
+  /// The pinned address of the data of a map of lasting pages, or null. Once a frame for each
+  /// memory, since it also counts the visit. `frame_bytes` is the size of the whole buffer.
   std::uint8_t* find(const GstMapInfo& map, gsize frame_bytes);
 
   /// How many frames of that size upstream's ring has at least, as far as it is pinned.

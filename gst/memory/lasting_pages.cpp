@@ -8,9 +8,8 @@
 namespace cudafilters {
 namespace {
 
-bool keeps_its_address(GstMemory* memory) {
-  return gst_memory_is_type(memory, GST_ALLOCATOR_SYSMEM) != FALSE ||
-         gst_memory_is_type(memory, "V4l2Memory") != FALSE ||
+bool is_mapped_by_its_allocator(GstMemory* memory) {
+  return gst_memory_is_type(memory, "V4l2Memory") != FALSE ||
          std::string_view(G_OBJECT_TYPE_NAME(memory->allocator)) == "GstShmSinkAllocator";
 }
 
@@ -24,13 +23,16 @@ bool is_shared_descriptor(GstMemory* memory) {
 
 }  // namespace
 
-bool LastingPages::exist_for(GstMemory* memory) {
-  return memory->allocator != nullptr &&
-         (keeps_its_address(memory) || is_shared_descriptor(memory));
+bool LastingPages::exist_for(GstMemory* memory, bool is_pooled) {
+  if (memory->allocator == nullptr) {
+    return false;
+  }
+  return is_mapped_by_its_allocator(memory) || is_shared_descriptor(memory) ||
+         (is_pooled && gst_memory_is_type(memory, GST_ALLOCATOR_SYSMEM) != FALSE);
 }
 
 LastingPages::LastingPages(GstMemory* memory, std::uint8_t* mapped) {
-  if (keeps_its_address(memory)) {
+  if (!is_shared_descriptor(memory)) {
     bytes_ = {mapped, memory->maxsize};
     return;
   }

@@ -12,8 +12,9 @@ namespace cudafilters {
 /// that went away while pinned would leave the GPU reading the old ones, with no error.
 class LastingPages {
  public:
-  /// Whether the memory is of a kind that is known to have such pages.
-  static bool exist_for(GstMemory* memory);
+  /// Whether the memory is known to have such pages. System memory may wrap anything, such as a
+  /// map of a file that is then saved again, so it takes a pool to vouch for it.
+  static bool exist_for(GstMemory* memory, bool is_pooled);
 
   /// `mapped` is where a map of the memory had its first byte. The result may be empty.
   LastingPages(GstMemory* memory, std::uint8_t* mapped);

@@ -7,6 +7,7 @@ plugin_sources += files(
   'in_place_pins.cpp',
   'lasting_pages.cpp',
   'memory_pin.cpp',
+  'pooled_memory.cpp',
   'repack.cpp',
   'tensor_memory.cpp',
 )

@@ -10,8 +10,10 @@
 #include <stdexcept>
 #include <utility>
 
+#include "tests/support/harness.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/reference_convert.hpp"
+#include "tests/support/ring.hpp"
 
 namespace bench {
 namespace {
@@ -122,15 +124,11 @@ void PipelineRig::start_feeding(const test::Image& image) {
     gst_buffer_pool_config_set_params(config, caps.get(), size, 0, 0);
     gst_buffer_pool_set_config(pool, config);
     gst_buffer_pool_set_active(pool, TRUE);
+  } else {
+    pool_ = test::make_fixed_pool(image.spec, kRingFrames);
   }
   for (int frame = 0; frame < kRingFrames; ++frame) {
-    GstBuffer* buffer = nullptr;
-    if (pool == nullptr) {
-      buffer = gst_buffer_new_allocate(nullptr, image.spec.info().size, nullptr);
-    } else if (gst_buffer_pool_acquire_buffer(pool, &buffer, nullptr) != GST_FLOW_OK) {
-      throw std::runtime_error("no buffer from the proposed pool");
-    }
-    ring_.emplace_back(buffer);
+    GstBuffer* buffer = ring_.emplace_back(test::acquire(pool_.get())).get();
     if (frame == 0) {
       test::write_buffer(buffer, image);
     } else {

@@ -15,7 +15,7 @@ namespace bench {
 
 enum class Feed {
   pinned,  ///< Takes the pool that downstream proposes.
-  camera,  ///< Keeps its own pageable buffers, as v4l2src does.
+  camera,  ///< Has a pool of its own, of pageable buffers, as v4l2src does.
   fresh,   ///< A new pageable memory for each frame, as many users of appsrc push.
   cuda,    ///< CUDAMemory, in and out.
   none,    ///< The chain starts with a source.

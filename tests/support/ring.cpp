@@ -5,6 +5,9 @@
 
 #include <memory>
 #include <stdexcept>
+#include <utility>
+
+#include "tests/support/harness.hpp"
 
 namespace test {
 namespace {
@@ -19,12 +22,48 @@ std::span<std::uint8_t> map_pages(void* address, gsize size, int protection) {
   return {static_cast<std::uint8_t*>(pages), size};
 }
 
+struct OneBufferPool {
+  GstBufferPool parent;
+  GstBuffer* buffer;
+};
+using OneBufferPoolClass = GstBufferPoolClass;
+G_DEFINE_TYPE(OneBufferPool, one_buffer_pool, GST_TYPE_BUFFER_POOL)
+
+void one_buffer_pool_class_init(GstBufferPoolClass* klass) {
+  klass->alloc_buffer = [](GstBufferPool* pool, GstBuffer** buffer, GstBufferPoolAcquireParams*) {
+    *buffer = std::exchange(reinterpret_cast<OneBufferPool*>(pool)->buffer, nullptr);
+    return GST_FLOW_OK;
+  };
+}
+
+void one_buffer_pool_init(OneBufferPool* /*self*/) {}
+
+void start(GstBufferPool* pool, GstCaps* caps, gsize size, guint buffers) {
+  GstStructure* config = gst_buffer_pool_get_config(pool);
+  gst_buffer_pool_config_set_params(config, caps, size, buffers, buffers);
+  if (gst_buffer_pool_set_config(pool, config) == FALSE ||
+      gst_buffer_pool_set_active(pool, TRUE) == FALSE) {
+    throw std::runtime_error("the pool does not start");
+  }
+}
+
 }  // namespace
+
+Buffer pooled(Buffer buffer) {
+  const ObjectPtr<GstBufferPool> pool(
+      GST_BUFFER_POOL(gst_object_ref_sink(g_object_new(one_buffer_pool_get_type(), nullptr))));
+  const gsize size = gst_buffer_get_size(buffer.get());
+  reinterpret_cast<OneBufferPool*>(pool.get())->buffer = buffer.release();
+  start(pool.get(), nullptr, size, 1);
+  Buffer acquired = acquire(pool.get());
+  gst_buffer_pool_set_active(pool.get(), FALSE);
+  return acquired;
+}
 
 Ring make_ring(int size, const std::function<Buffer(int)>& make) {
   Ring ring;
   for (int index = 0; index < size; ++index) {
-    ring.push_back(make(index));
+    ring.push_back(pooled(make(index)));
   }
   return ring;
 }
@@ -35,13 +74,7 @@ Ring make_ring(int size, const Spec& spec) {
 
 ObjectPtr<GstBufferPool> make_fixed_pool(const Spec& spec, guint buffers) {
   ObjectPtr<GstBufferPool> pool(gst_buffer_pool_new());
-  GstStructure* config = gst_buffer_pool_get_config(pool.get());
-  gst_buffer_pool_config_set_params(config, parse_caps(spec.caps()).get(), spec.info().size,
-                                    buffers, buffers);
-  if (gst_buffer_pool_set_config(pool.get(), config) == FALSE ||
-      gst_buffer_pool_set_active(pool.get(), TRUE) == FALSE) {
-    throw std::runtime_error("the pool does not start");
-  }
+  start(pool.get(), parse_caps(spec.caps()).get(), spec.info().size, buffers);
   return pool;
 }
 

@@ -11,9 +11,13 @@
 
 namespace test {
 
+/// Puts a buffer in a pool of its own, and takes it out again. The pool ends when it is back.
+Buffer pooled(Buffer buffer);
+
 /// Buffers that keep coming back.
 using Ring = std::vector<Buffer>;
 
+/// Each is `pooled`.
 Ring make_ring(int size, const std::function<Buffer(int index)>& make);
 /// Of ordinary memory.
 Ring make_ring(int size, const Spec& spec);

@@ -17,6 +17,7 @@
 #include "tests/support/harness.hpp"
 #include "tests/support/pipeline.hpp"
 #include "tests/support/reference.hpp"
+#include "tests/support/ring.hpp"
 
 namespace test::endurance_test {
 namespace {
@@ -123,7 +124,7 @@ TEST_P(Endurance, RestartsLeaveNothingBehind) {
 TEST_P(Endurance, FramesLeaveNothingBehind) {
   const Harness harness(with_backend("cudavflip"));
   const Image in = Image::noise({"NV12", 64, 48}, random_);
-  const Buffer input = make_buffer(in);
+  const Buffer input = pooled(make_buffer(in));
   const Buffer expected = make_buffer(reference::flip(in));
   const Mapped expected_bytes(expected.get(), GST_MAP_READ);
   harness.set_input(in.spec);

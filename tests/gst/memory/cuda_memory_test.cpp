@@ -15,6 +15,7 @@
 #include "tests/support/pipeline.hpp"
 #include "tests/support/race.hpp"
 #include "tests/support/reference.hpp"
+#include "tests/support/ring.hpp"
 #include "tests/support/scratch_directory.hpp"
 #include "tests/support/tensors.hpp"
 
@@ -366,7 +367,7 @@ TEST_P(CudaMemory, AMappingOutlivesTheApplicationsContext) {
 
 TEST_P(CudaMemory, PinnedInputOutlivesTheApplicationsContext) {
   const Spec spec{"I420", 640, 480};
-  const Buffer buffer = make_buffer(Image(spec));
+  const Buffer buffer = pooled(make_buffer(Image(spec)));
   for (int context = 0; context < 2; ++context) {
     {
       const OwnContext own;
@@ -390,7 +391,7 @@ TEST_P(CudaMemory, PinnedInputOutlivesTheApplicationsContext) {
 
 TEST_P(CudaMemory, MemoryThatIsPinnedForAnotherContextIsStaged) {
   const Spec spec{"I420", 640, 480};
-  const Buffer buffer = make_buffer(Image(spec));
+  const Buffer buffer = pooled(make_buffer(Image(spec)));
   const ObjectPtr<GstCudaContext> context(gst_cuda_context_new(0));
   const ObjectPtr<GstCudaContext> other_context(gst_cuda_context_new(0));
   const Harness first("cudavflip", "", holder_of(context.get()).get());

@@ -1,6 +1,7 @@
 // The neighbours' memory, pinned where it lies.
 #include <sys/mman.h>
 
+#include <fstream>
 #include <future>
 
 #include "tests/support/backends.hpp"
@@ -19,6 +20,12 @@ namespace {
 constexpr int kLapsToPin = 2;
 /// Enough for the pinning to have paid.
 constexpr int kLaps = 5;
+
+Ring ring_of(Buffer buffer) {
+  Ring ring;
+  ring.push_back(std::move(buffer));
+  return ring;
+}
 
 class Pinning : public BackendTest {
  protected:
@@ -68,6 +75,80 @@ TEST_P(Pinning, ARingIsStagedTwiceAndThenNoMore) {
   EXPECT_EQ(harness.total_stats().uploaded, (kLapsToPin + kLaps) * ring.size() * frame_bytes());
 }
 
+TEST_P(Pinning, MemoryThatNoPoolVouchesForIsNever) {
+  const Addresses addresses(1, frame_bytes());
+  const Harness harness(with_backend("cudavflip"));
+  expect_pinned(harness, make_ring(2, spec_));
+  const int pinnings = pin_calls();
+  expect_staged(harness, ring_of(addresses.buffer_at(0)));
+  expect_staged(harness, ring_of(make_buffer(Image(spec_))));
+  EXPECT_EQ(pin_calls(), pinnings);
+}
+
+TEST_P(Pinning, AWrappedFileMapNeverFreezes) {
+  const ScratchDirectory files;
+  const std::string path = files.path("frame");
+  const auto save = [&](const Image& image) {
+    Bytes bytes(frame_bytes());
+    image.write(bytes.data(), Layout::usual(spec_));
+    std::ofstream(path, std::ios::binary)
+        .write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+  };
+  save(Image(spec_));
+  // Writable, which makes it a private map, and one that the driver agrees to pin.
+  GMappedFile* file = g_mapped_file_new(path.c_str(), TRUE, nullptr);
+  ASSERT_NE(file, nullptr);
+  const Buffer kept(gst_buffer_new_wrapped_full(
+      GstMemoryFlags{}, g_mapped_file_get_contents(file), frame_bytes(), 0, frame_bytes(), file,
+      [](gpointer mapped) { g_mapped_file_unref(static_cast<GMappedFile*>(mapped)); }));
+  const Harness harness(with_backend("cudavflip"));
+  harness.set_input(spec_);
+  for (int frame = 0; frame < 2 * kLaps; ++frame) {
+    const Image in = Image::noise(spec_, random_);
+    save(in);
+    const Buffer sent(frame < kLaps ? gst_buffer_ref(kept.get()) : gst_buffer_copy(kept.get()));
+    EXPECT_EQ(difference(pass(harness, sent), reference::flip(in)), "") << frame;
+  }
+  EXPECT_EQ(harness.total_stats().staged, 2 * kLaps * frame_bytes());
+}
+
+TEST_P(Pinning, APoolsMemoryInShallowCopies) {
+  const Harness harness(with_backend("cudavflip"));
+  harness.set_input(spec_);
+  const Ring ring = make_ring(1, spec_);
+  for (int frame = 0; frame < kLaps; ++frame) {
+    const Image in = Image::noise(spec_, random_);
+    write_buffer(ring[0].get(), in);
+    const Buffer copy(gst_buffer_copy(Buffer(gst_buffer_copy(ring[0].get())).get()));
+    EXPECT_EQ(difference(pass(harness, copy), reference::flip(in)), "");
+  }
+  EXPECT_EQ(harness.total_stats().staged, kLapsToPin * frame_bytes());
+}
+
+TEST_P(Pinning, APoolDoesNotVouchForMemoryThatWasPutInItsBufferLater) {
+  const Addresses addresses(1, frame_bytes());
+  const Buffer own = addresses.buffer_at(0);
+  const Harness harness(with_backend("cudavflip"));
+  expect_pinned(harness, make_ring(1, spec_));
+  const int pinnings = pin_calls();
+  for (const bool appends : {false, true}) {
+    for (const bool to_a_copy : {false, true}) {
+      const Buffer taken = pooled(appends ? Buffer(gst_buffer_new()) : make_buffer(Image(spec_)));
+      const Buffer copy(to_a_copy ? gst_buffer_copy(taken.get()) : nullptr);
+      const Buffer& changed = to_a_copy ? copy : taken;
+      (appends ? gst_buffer_append_memory : gst_buffer_replace_all_memory)(
+          changed.get(), gst_buffer_get_memory(own.get(), 0));
+      const guint64 before = harness.total_stats().staged;
+      for (int frame = 0; frame < kLaps; ++frame) {
+        EXPECT_NE(harness.pass(Buffer(gst_buffer_ref(changed.get()))), nullptr);
+        EXPECT_NE(harness.pass(Buffer(gst_buffer_copy(changed.get()))), nullptr);
+      }
+      EXPECT_EQ(harness.total_stats().staged - before, 2 * kLaps * frame_bytes());
+    }
+  }
+  EXPECT_EQ(pin_calls(), pinnings);
+}
+
 TEST_P(Pinning, EveryFormatWithAnyPadding) {
   const Harness harness(with_backend("cudavflip"));
   for (const std::string& format : template_formats("cudavflip")) {
@@ -83,9 +164,10 @@ TEST_P(Pinning, EachPlaneInAMemoryOfItsOwn) {
   const Layout layout = Layout::usual(spec_);
   const Harness harness(with_backend("cudavflip"));
   harness.set_input(spec_);
-  const Buffer planes(gst_buffer_new_allocate(nullptr, layout.offset[1], nullptr));
+  Buffer planes(gst_buffer_new_allocate(nullptr, layout.offset[1], nullptr));
   gst_buffer_append_memory(planes.get(),
                            gst_allocator_alloc(nullptr, frame_bytes() - layout.offset[1], nullptr));
+  planes = pooled(std::move(planes));
   for (int frame = 0; frame < kLaps; ++frame) {
     const Image in = Image::noise(spec_, random_);
     gst_buffer_fill(planes.get(), 0, Mapped(make_buffer(in).get(), GST_MAP_READ).data(),
@@ -197,7 +279,7 @@ TEST_P(Pinning, NothingIsUnpinnedWhileThePipelinePlays) {
   const ObjectPtr<GstElement> filter = cudafilters::add_reference(pipeline.element("cudavflip"));
   gst_app_src_set_caps(GST_APP_SRC(source), parse_caps(spec_.caps()).get());
   ASSERT_TRUE(pipeline.play());
-  Buffer buffer = make_buffer(Image(spec_));
+  Buffer buffer = pooled(make_buffer(Image(spec_)));
   const auto feed = [&] {
     for (int frame = 0; frame < kLaps; ++frame) {
       gst_app_src_push_buffer(GST_APP_SRC(source), gst_buffer_ref(buffer.get()));
@@ -239,7 +321,7 @@ TEST_P(Pinning, MemoriesThatAreMergedForOneMapAreStaged) {
 
 TEST_P(Pinning, ReadOnlyPagesAreStagedAndAskedForOnce) {
   const Addresses addresses(1, frame_bytes());
-  const Buffer buffer = addresses.buffer_at(0);
+  const Buffer buffer = pooled(addresses.buffer_at(0));
   const Image in = Image::noise(spec_, random_);
   write_buffer(buffer.get(), in);
   ASSERT_EQ(mprotect(Mapped(buffer.get(), GST_MAP_READ).data(), frame_bytes(), PROT_READ), 0);
@@ -345,12 +427,11 @@ TEST_P(Pinning, AHugeRingThatEndsDoesNotSpoilItForTheNext) {
   expect_pinned(harness, make_ring(4, spec_));
 }
 
-TEST_P(Pinning, ADmabufWhetherOrNotItStaysMapped) {
+TEST_P(Pinning, ADmabufWithNoPoolWhetherOrNotItStaysMapped) {
   const ObjectPtr<GstAllocator> allocator(gst_dmabuf_allocator_new());
   for (const GstFdMemoryFlags flags : {GST_FD_MEMORY_FLAG_NONE, GST_FD_MEMORY_FLAG_KEEP_MAPPED}) {
-    expect_pinned(Harness(with_backend("cudavflip")), make_ring(3, [&](int) {
-                    return make_descriptor_buffer(allocator.get(), frame_bytes(), flags);
-                  }));
+    expect_pinned(Harness(with_backend("cudavflip")),
+                  ring_of(make_descriptor_buffer(allocator.get(), frame_bytes(), flags)));
   }
 }
 
@@ -363,11 +444,12 @@ TEST_P(Pinning, ADescriptorThatMayBeMappedPrivatelyIsStaged) {
                 }));
 }
 
-TEST_P(Pinning, FramesCutFromOneBlockDoNotMakeItComeBack) {
+TEST_P(Pinning, FramesCutFromAPoolsBlockDoNotMakeItComeBack) {
   constexpr gsize kFrames = 10;
   const Harness harness(with_backend("cudavflip"));
   harness.set_input(spec_);
-  const Buffer block(gst_buffer_new_allocate(nullptr, kFrames * frame_bytes(), nullptr));
+  const Buffer block =
+      pooled(Buffer(gst_buffer_new_allocate(nullptr, kFrames * frame_bytes(), nullptr)));
   const auto lap = [&] {
     std::vector<Image> images;
     for (gsize frame = 0; frame < kFrames; ++frame) {
@@ -378,6 +460,7 @@ TEST_P(Pinning, FramesCutFromOneBlockDoNotMakeItComeBack) {
     for (gsize frame = 0; frame < kFrames; ++frame) {
       const Buffer part(gst_buffer_copy_region(block.get(), GST_BUFFER_COPY_MEMORY,
                                                frame * frame_bytes(), frame_bytes()));
+      gst_buffer_add_parent_buffer_meta(part.get(), block.get());
       EXPECT_EQ(difference(pass(harness, part), reference::flip(images[frame])), "");
     }
     return harness.total_stats().staged / frame_bytes();
