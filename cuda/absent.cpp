@@ -19,6 +19,10 @@ void require_device(int /*index*/) {
   refuse();
 }
 
+void* primary_context(int /*index*/) {
+  refuse();
+}
+
 std::shared_ptr<Device> open_primary(int /*index*/) {
   refuse();
 }

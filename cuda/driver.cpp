@@ -27,6 +27,7 @@ const Driver& driver() {
     BIND(cuModuleUnload);
     BIND(cuModuleGetFunction);
     BIND(cuLaunchKernel);
+    library.bind_if_present(calls.cuCtxGetId, "cuCtxGetId");
     library.bind_if_present(calls.cuCtxRecordEvent, "cuCtxRecordEvent");
     return calls;
   }();

@@ -4,6 +4,8 @@
 
 #include <cuda.h>
 
+#include <cstdint>
+
 namespace cudafilters::cuda {
 
 // cuda.h turns some of these names into versioned ones, here and at each use alike.
@@ -21,6 +23,8 @@ struct Driver {
   decltype(&::cuModuleUnload) cuModuleUnload;
   decltype(&::cuModuleGetFunction) cuModuleGetFunction;
   decltype(&::cuLaunchKernel) cuLaunchKernel;
+  /// Null in a driver from before CUDA 12.0.
+  CUresult (*cuCtxGetId)(CUcontext context, std::uint64_t* id);
   /// Null in a driver from before CUDA 12.5, whose header does not declare it either.
   CUresult (*cuCtxRecordEvent)(CUcontext context, CUevent event);
 };

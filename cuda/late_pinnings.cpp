@@ -7,6 +7,17 @@
 #include "cuda/open.hpp"
 
 namespace cudafilters::cuda {
+namespace {
+
+/// A primary context keeps its handle when the device is reset, but not this. It is 0 while the
+/// context is down.
+std::uint64_t id_of(void* context) {
+  std::uint64_t id = 0;
+  const auto get_id = driver().cuCtxGetId;
+  return get_id != nullptr && get_id(static_cast<CUcontext>(context), &id) == CUDA_SUCCESS ? id : 0;
+}
+
+}  // namespace
 
 class LatePinnings::Handle final : public LatePinning {
  public:
@@ -21,13 +32,15 @@ class LatePinnings::Handle final : public LatePinning {
 
   [[nodiscard]] bool lasts() const override {
     const std::scoped_lock lock(all_->mutex_);
-    return all_->pinned_.contains(pages_);
+    return all_->pinned_.contains(pages_) && !all_->was_reset();
   }
 
  private:
   std::shared_ptr<LatePinnings> all_;
   std::uint8_t* pages_;
 };
+
+LatePinnings::LatePinnings(void* context) : context_(context), context_id_(id_of(context)) {}
 
 std::unique_ptr<LatePinning> LatePinnings::adopt(std::uint8_t* pages) {
   auto handle = std::make_unique<Handle>(shared_from_this(), pages);
@@ -44,10 +57,14 @@ void LatePinnings::end_all() noexcept {
   pinned_.clear();
 }
 
+bool LatePinnings::was_reset() const noexcept {
+  return id_of(context_) != context_id_;
+}
+
 // With the element gone, there is nobody to tell of a failure.
 void LatePinnings::unpin(std::uint8_t* pages) const noexcept {
   const RelaxedCapture relaxed;
-  if (driver().cuCtxPushCurrent(static_cast<CUcontext>(context_)) == CUDA_SUCCESS) {
+  if (!was_reset() && driver().cuCtxPushCurrent(static_cast<CUcontext>(context_)) == CUDA_SUCCESS) {
     check_release(CUDA_SITE("cudaHostUnregister"), cudaHostUnregister(pages));
     CUcontext popped = nullptr;
     driver().cuCtxPopCurrent(&popped);

@@ -23,18 +23,6 @@ auto or_no_gpu(const Function& function) {
   }
 }
 
-/// Never released, as with the CUDA runtime: starting a context takes a tenth of a second or more,
-/// and CUDA memory that we allocated may outlive every element. Retained each time, because that is
-/// what brings it back after the application has reset the device.
-CUcontext primary_context(int index) {
-  const RelaxedCapture relaxed;
-  CUdevice device = 0;
-  DRIVER_CHECK(cuDeviceGet, &device, index);
-  CUcontext context = nullptr;
-  DRIVER_CHECK(cuDevicePrimaryCtxRetain, &context, device);
-  return context;
-}
-
 }  // namespace
 
 RelaxedCapture::RelaxedCapture() {
@@ -66,8 +54,22 @@ void require_device(int index) {
   }
 }
 
+// Never released, as with the CUDA runtime: starting a context takes a tenth of a second or more,
+// and CUDA memory that we allocated may outlive every element. Retained each time, because that is
+// what brings it back after the application has reset the device.
+void* primary_context(int index) {
+  return or_no_gpu([&] {
+    const RelaxedCapture relaxed;
+    CUdevice device = 0;
+    DRIVER_CHECK(cuDeviceGet, &device, index);
+    CUcontext context = nullptr;
+    DRIVER_CHECK(cuDevicePrimaryCtxRetain, &context, device);
+    return context;
+  });
+}
+
 std::shared_ptr<Device> open_primary(int index) {
-  CUcontext context = or_no_gpu([&] { return primary_context(index); });
+  void* context = primary_context(index);
   return open_shared(index, context, nullptr, std::make_shared<LatePinnings>(context));
 }
 

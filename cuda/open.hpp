@@ -31,7 +31,10 @@ void watch_for_exit();
 /// there is one, but none with this index.
 void require_device(int index);
 
-/// Works in the device's primary context, which then stays up as long as the process does.
+/// The device's primary `CUcontext`, which then stays up as long as the process does.
+void* primary_context(int index);
+
+/// Works in that context.
 std::shared_ptr<Device> open_primary(int index);
 
 /// Works in a `CUcontext` on that device, which `owner` keeps alive. Whoever ends the context

@@ -93,7 +93,7 @@ void Backend::open_gpu(bool needs_gpu) {
       throw;
     }
     no_device_reason_ = error.what();
-    reporter_.warn(
+    no_gpu_warning_ = reporter_.warn_for_pipeline(
         Error(Error::Kind::no_gpu, no_device_reason_ + ". Running on the CPU", error.where));
   }
 }
@@ -112,6 +112,7 @@ void Backend::stop() noexcept {
     guard([&] { device->throw_if_failed(); });
   }
   gpu_->close();
+  no_gpu_warning_.reset();
   workers_.reset();
   scratch_ = {};
   set_active(ActiveBackend::none);
@@ -135,7 +136,12 @@ bool Backend::takes_cuda_memory() const {
 }
 
 bool Backend::answer_context_query(GstQuery* query) {
-  return GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && gpu_->answer_context_query(query);
+  if (GST_QUERY_TYPE(query) != GST_QUERY_CONTEXT) {
+    return false;
+  }
+  const bool will_open = !has_started() && wanted_ != WantedBackend::cpu;
+  return gpu_->answer_context_query(query,
+                                    will_open ? std::optional(device_id_.load()) : std::nullopt);
 }
 
 bool Backend::follow_context(GstBuffer* input) {

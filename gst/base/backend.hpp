@@ -144,6 +144,7 @@ class Backend {
 
   int started_device_id_ = -1;
   std::string no_device_reason_;
+  Reporter::StandingWarning no_gpu_warning_;
   std::shared_ptr<cpu::Workers> workers_;
   cpu::Scratch scratch_;
   std::shared_ptr<Device> device_;

@@ -1,8 +1,11 @@
 #include "gst/base/reporter.hpp"
 
+#include <mutex>
 #include <new>
+#include <string>
 
 #include "core/error.hpp"
+#include "gst/memory/pipeline_watch.hpp"
 
 namespace cudafilters {
 namespace {
@@ -50,6 +53,26 @@ void post(GstElement* element, GstMessageType type, const std::exception& cause,
 
 void Reporter::warn(const std::exception& cause, std::source_location caught) const noexcept {
   post(element_, GST_MESSAGE_WARNING, cause, caught);
+}
+
+Reporter::StandingWarning Reporter::warn_for_pipeline(const std::exception& cause,
+                                                      std::source_location caught) const {
+  using Watch = StandingWarning::weak_type;
+  const ObjectPtr<GstObject> pipeline = pipeline_of(element_);
+  const std::string key = std::string("cudafilters-warning: ") + cause.what();
+  static std::mutex mutex;
+  std::unique_lock lock(mutex);
+  const auto* earlier =
+      static_cast<Watch*>(g_object_get_data(G_OBJECT(pipeline.get()), key.c_str()));
+  if (StandingWarning standing = earlier != nullptr ? earlier->lock() : nullptr) {
+    return standing;
+  }
+  StandingWarning standing = std::make_shared<bool>();
+  g_object_set_data_full(G_OBJECT(pipeline.get()), key.c_str(), new Watch(standing),
+                         [](gpointer watch) { delete static_cast<Watch*>(watch); });
+  lock.unlock();
+  warn(cause, caught);
+  return standing;
 }
 
 void Reporter::error(const std::exception& failure, std::source_location caught) noexcept {

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <exception>
+#include <memory>
 #include <source_location>
 
 namespace cudafilters {
@@ -11,12 +12,20 @@ namespace cudafilters {
 /// Turns an element's exceptions into bus messages.
 class Reporter {
  public:
+  using StandingWarning = std::shared_ptr<const void>;
+
   explicit Reporter(GstElement* element) : element_(element) {}
 
   // A message's debug text names where its cause was thrown, or if that is unknown, `caught`.
   void warn(const std::exception& cause,
             std::source_location caught = std::source_location::current()) const noexcept;
   void error(const std::exception& failure, std::source_location caught) noexcept;
+
+  /// For a cause that all elements meet alike. While the result is kept, no element of the same
+  /// pipeline posts that text again.
+  [[nodiscard]] StandingWarning warn_for_pipeline(
+      const std::exception& cause,
+      std::source_location caught = std::source_location::current()) const;
 
   /// One failure is met again and again, as caps are resent or at EOS and stop, and is posted
   /// once. This says that it is over.

@@ -8,97 +8,42 @@
 #include <utility>
 
 #include "gst/debug.hpp"
+#include "gst/memory/context_search.hpp"
+#include "gst/memory/cuda_contexts.hpp"
 #include "gst/memory/frame_memory.hpp"
 #include "gst/memory/gpu_access.hpp"
 
 namespace cudafilters {
 namespace {
 
-using ContextPtr = ObjectPtr<GstCudaContext>;
-
 struct StreamRelease {
   void operator()(GstCudaStream* stream) const { gst_cuda_stream_unref(stream); }
 };
 using StreamPtr = std::unique_ptr<GstCudaStream, StreamRelease>;
-
-int device_of(GstCudaContext* context) {
-  guint index = 0;
-  g_object_get(context, "cuda-device-id", &index, nullptr);
-  return static_cast<int>(index);
-}
-
-/// The CUDA context in a GstContext, if it is on a device that `device_id` allows.
-ContextPtr usable_context(const GstContext* holder, int device_id) {
-  GstCudaContext* found = nullptr;
-  if (holder != nullptr) {
-    gst_structure_get(gst_context_get_structure(holder), GST_CUDA_CONTEXT_TYPE,
-                      GST_TYPE_CUDA_CONTEXT, &found, nullptr);
-  }
-  ContextPtr context(found);
-  return context && (device_id < 0 || device_of(found) == device_id) ? std::move(context) : nullptr;
-}
-
-/// One for each GstCudaContext, whose CUDA context is still whole when its weak references are
-/// told.
-std::shared_ptr<cuda::LatePinnings> late_pinnings_of(GstCudaContext* context) {
-  using Shared = std::shared_ptr<cuda::LatePinnings>;
-  constexpr const char* kKey = "cudafilters-late-pinnings";
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  auto* pinnings = static_cast<Shared*>(g_object_get_data(G_OBJECT(context), kKey));
-  if (pinnings == nullptr) {
-    pinnings =
-        new Shared(std::make_shared<cuda::LatePinnings>(gst_cuda_context_get_handle(context)));
-    g_object_set_data(G_OBJECT(context), kKey, pinnings);
-    const auto end = [](gpointer data, GObject* /*context*/) {
-      const std::unique_ptr<Shared> ending(static_cast<Shared*>(data));
-      (*ending)->end_all();
-    };
-    g_object_weak_ref(G_OBJECT(context), end, pinnings);
-  }
-  return *pinnings;
-}
 
 class CudaBridge final : public GpuAccess {
  public:
   explicit CudaBridge(GstElement* element) : element_(element) {}
 
   std::shared_ptr<Device> open(int device_id) override {
-    cuda::require_device(std::max(device_id, 0));
-    // Any other use of the library before this has succeeded may abort the process.
-    if (gst_cuda_load_library() == FALSE) {
-      throw Error(Error::Kind::no_gpu, "No usable GPU: GStreamer cannot load the NVIDIA driver");
-    }
-    // Not gst_cuda_ensure_element_context, which ends by creating a context for this pipeline
-    // alone.
-    if (ContextPtr shared = find_context(device_id)) {
-      return move_to(std::move(shared));
-    }
-    std::shared_ptr<Device> device = GpuAccess::open(device_id);
-    ContextPtr wrapped(
-        gst_cuda_context_new_wrapped(static_cast<CUcontext>(device->context()), device->index()));
-    if (!wrapped) {
-      throw Error(Error::Kind::no_gpu, "No usable GPU: GStreamer cannot wrap its primary context");
-    }
-    GstContext* announcement = gst_context_new_cuda_context(wrapped.get());
-    hold(std::move(wrapped));
-    gst_element_post_message(element_,
-                             gst_message_new_have_context(GST_OBJECT(element_), announcement));
-    return device;
+    return move_to(choose_context(element_, device_id));
   }
 
   void close() override { hold(nullptr); }
 
   [[nodiscard]] bool shares_memory() const override { return true; }
 
-  bool answer_context_query(GstQuery* query) override {
+  bool answer_context_query(GstQuery* query, std::optional<int> device_id) override {
     ContextPtr context;
     {
       const std::scoped_lock lock(mutex_);
       context = context_ ? add_reference(context_.get()) : nullptr;
     }
+    if (!context && device_id && needs_an_answer(query)) {
+      context = context_to_offer(*device_id);
+    }
     if (!context) {
-      context = given_context(-1);
+      context = given_context(element_, -1);
     }
     return gst_cuda_handle_context_query(element_, query, context.get()) != FALSE;
   }
@@ -162,20 +107,16 @@ class CudaBridge final : public GpuAccess {
     return gst_cuda_context_get_handle(other) == gst_cuda_context_get_handle(context_.get());
   }
 
-  /// The one that was last set on the element, by the application or its bin.
-  [[nodiscard]] ContextPtr given_context(int device_id) const {
-    const Owned<GstContext> given(gst_element_get_context(element_, GST_CUDA_CONTEXT_TYPE));
-    return usable_context(given.get(), device_id);
-  }
-
-  [[nodiscard]] ContextPtr neighbours_context(const char* pad_name, int device_id) const {
-    const ObjectPtr<GstPad> pad(gst_element_get_static_pad(element_, pad_name));
-    const Owned<GstQuery> query(gst_query_new_context(GST_CUDA_CONTEXT_TYPE));
-    GstContext* answer = nullptr;
-    if (pad && gst_pad_peer_query(pad.get(), query.get()) != FALSE) {
-      gst_query_parse_context(query.get(), &answer);
+  /// nvcodec's elements ask on their way to READY, before we start. A context of their own would
+  /// cost each pipeline some 500 MiB, and the GPU would have to switch between them.
+  [[nodiscard]] ContextPtr context_to_offer(int device_id) const {
+    try {
+      // The query does not say which GPU is wanted, and a decoder refuses any but its own.
+      return choose_context(element_, device_id >= 0 ? device_id : neighbours_device_id(element_));
+    } catch (const Error& error) {
+      GST_INFO_OBJECT(element_, "no context to offer: %s", error.what());  // The start will say so.
+      return nullptr;
     }
-    return usable_context(answer, device_id);
   }
 
   /// The element before us has moved to another context, and the chain stays on the GPU if we do.
@@ -184,31 +125,15 @@ class CudaBridge final : public GpuAccess {
     if (home == nullptr || home == gst_cuda_context_get_handle(context_.get())) {
       return nullptr;
     }
-    ContextPtr upstreams = neighbours_context("sink", device_id);
+    ContextPtr upstreams = neighbours_context(element_, "sink", device_id);
     return upstreams && gst_cuda_context_get_handle(upstreams.get()) == home
                ? move_to(std::move(upstreams))
                : nullptr;
   }
 
-  [[nodiscard]] ContextPtr find_context(int device_id) const {
-    if (ContextPtr given = given_context(device_id)) {
-      return given;
-    }
-    for (const char* name : {"src", "sink"}) {
-      if (ContextPtr neighbours = neighbours_context(name, device_id)) {
-        return neighbours;
-      }
-    }
-    gst_element_post_message(
-        element_, gst_message_new_need_context(GST_OBJECT(element_), GST_CUDA_CONTEXT_TYPE));
-    return given_context(device_id);
-  }
-
   std::shared_ptr<Device> move_to(ContextPtr context) {
     GST_INFO_OBJECT(element_, "sharing %" GST_PTR_FORMAT, static_cast<void*>(context.get()));
-    std::shared_ptr<Device> device =
-        cuda::open_shared(device_of(context.get()), gst_cuda_context_get_handle(context.get()),
-                          add_reference(context.get()), late_pinnings_of(context.get()));
+    std::shared_ptr<Device> device = open_in(context.get());
     hold(std::move(context));
     return device;
   }

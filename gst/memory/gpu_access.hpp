@@ -48,7 +48,10 @@ class GpuAccess {
 
   /// Whether caps may name CUDA memory once a device is open.
   [[nodiscard]] virtual bool shares_memory() const { return false; }
-  virtual bool answer_context_query(GstQuery* /*query*/) { return false; }
+  /// `device_id` is what `open` will be given, if it is still to come.
+  virtual bool answer_context_query(GstQuery* /*query*/, std::optional<int> /*device_id*/) {
+    return false;
+  }
 
   /// Moves to the context that a buffer's pixels are in, if that is another one that `device_id`
   /// allows.

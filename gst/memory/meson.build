@@ -11,4 +11,8 @@ plugin_sources += files(
   'repack.cpp',
   'tensor_memory.cpp',
 )
-plugin_sources += files(have_cuda_memory ? 'cuda_bridge.cpp' : 'cuda_bridge_absent.cpp')
+if have_cuda_memory
+  plugin_sources += files('context_search.cpp', 'cuda_bridge.cpp', 'cuda_contexts.cpp')
+else
+  plugin_sources += files('cuda_bridge_absent.cpp')
+endif

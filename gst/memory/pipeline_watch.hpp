@@ -6,6 +6,15 @@
 
 namespace cudafilters {
 
+/// The outermost bin around an element, or the element itself if it is in none.
+inline ObjectPtr<GstObject> pipeline_of(GstElement* element) {
+  ObjectPtr<GstObject> top = add_reference(GST_OBJECT(element));
+  while (GstObject* parent = gst_object_get_parent(top.get())) {
+    top.reset(parent);
+  }
+  return top;
+}
+
 /// Remembers which pipeline an element ran in, even after it is taken out. It keeps neither alive.
 class PipelineWatch {
  public:
@@ -16,10 +25,7 @@ class PipelineWatch {
 
   /// Says whether that is the pipeline that it was watching already.
   bool watch_that_of(GstElement* element) {
-    ObjectPtr<GstObject> top = add_reference(GST_OBJECT(element));
-    while (GstObject* parent = gst_object_get_parent(top.get())) {
-      top.reset(parent);
-    }
+    const ObjectPtr<GstObject> top = pipeline_of(element);
     const bool same = pipeline() == top;
     g_weak_ref_set(&pipeline_, top.get());
     return same;

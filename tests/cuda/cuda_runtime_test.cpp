@@ -11,6 +11,7 @@
 #include "tests/support/harness.hpp"
 #include "tests/support/own_context.hpp"
 #include "tests/support/reference.hpp"
+#include "tests/support/ring.hpp"
 #include "tests/support/scratch_directory.hpp"
 
 namespace test::cuda_runtime_test {
@@ -101,6 +102,28 @@ TEST_P(Embedding, TheApplicationResetsTheDeviceBetweenTwoPipelines) {
     std::exit(right ? 0 : 1);  // NOLINT(concurrency-mt-unsafe)
   };
   EXPECT_EXIT(play_around_a_reset(), testing::ExitedWithCode(0), "");
+}
+
+TEST_P(Embedding, APinningThatEndedWithAResetIsMadeAgain) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto pin_around_a_reset = [&] {
+    const Buffer buffer = pooled(make_buffer(in_));
+    const auto leaves_it_pinned = [&] {
+      const Harness harness(with_backend("cudavflip"));
+      harness.set_input(in_.spec);
+      for (int frame = 0; frame < 4; ++frame) {
+        harness.push(Buffer(gst_buffer_ref(buffer.get())));
+      }
+      gst_element_set_state(harness.element("cudavflip"), GST_STATE_NULL);  // Alone.
+      cudaPointerAttributes pages{};
+      return cudaPointerGetAttributes(&pages, Mapped(buffer.get(), GST_MAP_READ).data()) ==
+                 cudaSuccess &&
+             pages.type == cudaMemoryTypeHost;
+    };
+    std::_Exit(leaves_it_pinned() && cudaDeviceReset() == cudaSuccess && leaves_it_pinned() ? 0
+                                                                                            : 1);
+  };
+  EXPECT_EXIT(pin_around_a_reset(), testing::ExitedWithCode(0), "");
 }
 
 TEST_P(Embedding, AFullGpuIsOneErrorAndThenAllIsWellAgain) {

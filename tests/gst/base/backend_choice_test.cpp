@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "gst/memory/gpu_access.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/pipeline.hpp"
 
@@ -71,6 +72,34 @@ TEST_P(BackendChoice, AGpuThatIsNotThereIsAnError) {
   EXPECT_THAT(pipeline.error_text(),
               HasSubstr(have_gpu() ? "cuda-device-id is 99" : "No usable GPU: "));
   EXPECT_EQ(active_backend(pipeline.element("ours")), "none");
+}
+
+class WithNoGpu : public testing::Test {
+  class NoGpu final : public cudafilters::GpuAccess {
+    std::shared_ptr<cudafilters::Device> open(int /*device_id*/) override {
+      throw cudafilters::Error(cudafilters::Error::Kind::no_gpu, "No usable GPU: none");
+    }
+  };
+
+  void SetUp() override {
+    cudafilters::gpu_access_factory = [](GstElement*) -> std::unique_ptr<cudafilters::GpuAccess> {
+      return std::make_unique<NoGpu>();
+    };
+  }
+  void TearDown() override { cudafilters::gpu_access_factory = cudafilters::make_gpu_access; }
+};
+
+TEST_F(WithNoGpu, EachPipelineWarnsOnceAtEachStart) {
+  const std::string line =
+      "cudagradientsrc num-buffers=1 ! bin.( cudavflip name=inner ) inner. ! cudainvert ! fakesink";
+  Pipeline paused(line);
+  ASSERT_TRUE(paused.reach(GST_STATE_PAUSED));
+  EXPECT_EQ(paused.warnings().size(), 1U);
+  Pipeline restarted(line);
+  for (int start = 0; start < 3; ++start) {
+    ASSERT_TRUE(restarted.run());
+    EXPECT_EQ(restarted.warnings().size(), 1U);
+  }
 }
 
 }  // namespace

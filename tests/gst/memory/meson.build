@@ -8,5 +8,5 @@ test_sources += files(
   'residency_test.cpp',
 )
 if have_cuda_memory
-  test_sources += files('cuda_memory_test.cpp')
+  test_sources += files('context_test.cpp', 'cuda_memory_test.cpp')
 endif
