@@ -1,23 +1,21 @@
-"""A GStreamer pipeline, and its bus."""
+"""A GStreamer pipeline, from its description to its stop."""
 
 import ctypes
-import enum
 import os
+import time
 import warnings
-from ctypes import byref, c_uint64, c_void_p
+from ctypes import byref, c_int, c_uint64, c_void_p
 
+from ._bus import Bus
 from ._errors import Error, PipelineWarning
-from ._native import Message, Reference, gst, take_error, take_text
+from ._native import Reference, gst, take_error, take_objects
 
 _PARSE_FATAL_ERRORS = 1
 _STATE_NULL, _STATE_PLAYING = 1, 4
 _STATS = ("frames", "bytes-uploaded", "bytes-downloaded", "bytes-staged")
-
-
-class _MessageType(enum.IntFlag):
-    EOS = 1
-    ERROR = 2
-    WARNING = 4
+_SECONDS_TO_FINISH = 5
+# In nanoseconds. Python sees a Ctrl-C only between two waits.
+LONGEST_WAIT = 50_000_000
 
 
 class Bin:
@@ -37,7 +35,23 @@ class Bin:
         if not parsed:
             raise Error(take_error(error))
         self._bin = Reference(gst().g_object_ref_sink(parsed), gst().gst_object_unref)
-        self._bus = Reference(gst().gst_element_get_bus(parsed), gst().gst_object_unref)
+        self.bus = Bus(self._bin)
+        self._has_started = False
+        self._has_sent_eos = False
+
+    def children(self) -> list[Reference]:
+        return take_objects(gst().gst_bin_iterate_elements(self._bin))
+
+    def sources(self) -> list[Reference]:
+        return take_objects(gst().gst_bin_iterate_sources(self._bin))
+
+    def sinks(self) -> list[Reference]:
+        return take_objects(gst().gst_bin_iterate_sinks(self._bin))
+
+    def count(self, type_name: bytes) -> int:
+        """Return how many elements of that type there are, at any depth."""
+        elements = take_objects(gst().gst_bin_iterate_recurse(self._bin))
+        return sum(gst().g_type_name_from_instance(each) == type_name for each in elements)
 
     def element(self, name: str) -> Reference:
         found = gst().gst_bin_get_by_name(self._bin, name.encode())
@@ -61,13 +75,65 @@ class Bin:
     def play(self) -> None:
         self._refuse_fork()
         Bin._player = os.getpid()
-        if not gst().gst_element_set_state(self._bin, _STATE_PLAYING):
-            self.has_ended(0)
-            raise Error("The pipeline does not start, and does not say why")
+        self._has_started = bool(gst().gst_element_set_state(self._bin, _STATE_PLAYING))
+        self.bus.listen()
+        if not self._has_started:
+            raise self.bus.error or Error("The pipeline does not start, and does not say why")
 
-    def stop(self) -> None:
-        if Bin._player == os.getpid():
+    def send_eos(self) -> None:
+        """End the input, and let all that is under way reach the sinks."""
+        if self._has_sent_eos:
+            return
+        self._has_sent_eos = True
+        # After an early error the pipeline itself would leave them paused.
+        for sink in self.sinks():
+            gst().gst_element_set_state(sink, _STATE_PLAYING)
+        # On a thread of GStreamer's, since it waits for any source that a full queue holds up.
+        send = ctypes.cast(gst().gst_element_send_event, c_void_p)
+        gst().gst_element_call_async(self._bin, send, gst().gst_event_new_eos(), None)
+
+    def stop(self, own_sink: Reference | None = None) -> None:
+        """Stop. If there is a sink beside `own_sink`, it first gets to finish its file."""
+        if Bin._player != os.getpid():
+            return
+        problem = None
+        try:
+            self.bus.stop_listening()
+            if own_sink and self._is_recording():
+                problem = self._finish(own_sink)
+        finally:
+            if self._has_sent_eos and not self.bus.has_ended:
+                self._unblock()
             gst().gst_element_set_state(self._bin, _STATE_NULL)
+        self.bus.pass_warnings_on()
+        if problem:
+            text = f"The pipeline's other sinks may not have finished: {problem}"
+            warnings.warn(text, PipelineWarning, stacklevel=1)
+
+    def _is_recording(self) -> bool:
+        state = c_int()
+        gst().gst_element_get_state(self._bin, byref(state), None, 0)
+        failed_at_start = self.bus.error is not None and state.value != _STATE_PLAYING
+        return self._has_started and not failed_at_start and len(self.sinks()) > 1
+
+    def _finish(self, own_sink: Reference) -> str | None:
+        """Wait for EOS, and return what went wrong."""
+        # Nobody takes its frames any more, and it must not hold up the others.
+        for name, value in (b"drop", b"true"), (b"wait-on-eos", b"false"), (b"sync", b"false"):
+            gst().gst_util_set_object_arg(own_sink, name, value)
+        deadline = time.monotonic() + _SECONDS_TO_FINISH
+        while not self.bus.has_ended:
+            if time.monotonic() > deadline:
+                return str(self.bus.error or f"no EOS came within {_SECONDS_TO_FINISH} seconds")
+            self.send_eos()
+            self.bus.read(LONGEST_WAIT)
+        return None
+
+    def _unblock(self) -> None:
+        """Free an EOS that is still stuck behind a sink, since a change of state waits for it."""
+        for sink in self.sinks():
+            for pad in take_objects(gst().gst_element_iterate_sink_pads(sink)):
+                gst().gst_pad_send_event(pad, gst().gst_event_new_flush_start())
 
     @staticmethod
     def _refuse_fork() -> None:
@@ -76,34 +142,3 @@ class Bin:
                 "This process was forked after a pipeline had played, and GStreamer would hang in "
                 "it. Start workers with multiprocessing's 'spawn' or 'forkserver' method."
             )
-
-    def has_ended(self, timeout: int) -> bool:
-        """Read the bus, for up to that many nanoseconds. It warns, and raises the first error."""
-        wanted = _MessageType.EOS | _MessageType.ERROR | _MessageType.WARNING
-        while address := gst().gst_bus_timed_pop_filtered(self._bus, timeout, wanted):
-            owned = Reference(address, gst().gst_mini_object_unref)
-            message = Message.from_address(owned.address)
-            if message.type == _MessageType.EOS:
-                return True
-            if message.type == _MessageType.ERROR:
-                raise _error_in(message)
-            # With no name, so that Python shows it once however many elements lack a GPU.
-            warnings.warn(_parse(message)[0], PipelineWarning, stacklevel=1)
-        return False
-
-
-def _parse(message: Message) -> tuple[str, str]:
-    is_error = message.type == _MessageType.ERROR
-    parse = gst().gst_message_parse_error if is_error else gst().gst_message_parse_warning
-    error, debug = c_void_p(), c_void_p()
-    parse(ctypes.addressof(message), byref(error), byref(debug))
-    return take_error(error), take_text(debug.value)
-
-
-def _error_in(message: Message) -> Error:
-    text, debug = _parse(message)
-    source = take_text(gst().gst_object_get_name(message.source)) if message.source else "pipeline"
-    # Stock elements keep the cause, such as a file's name or "not-negotiated", for the lines of the
-    # debug text that follow its place in their source.
-    cause = debug.partition("\n")[2]
-    return Error(f"{source}: {text}" + (f" ({cause})" if cause else ""), debug)

@@ -7,10 +7,12 @@ from ctypes import byref, c_char_p, c_int32, c_int64, c_uint, c_uint8, c_uint16,
 from typing import TYPE_CHECKING
 
 from ._errors import Error
-from ._native import CLOCK_TIME_NONE, Buffer, Reference, emit, gst, take_error
+from ._native import CLOCK_TIME_NONE, Buffer, Reference, Segment, emit, gst, take_error
 
 if TYPE_CHECKING:
     from typing_extensions import CapsuleType
+
+_FORMAT_TIME = 3
 
 
 class DeviceType(enum.IntEnum):
@@ -65,8 +67,8 @@ class Frame:
     It and its tensors share memory that is theirs alone, for as long as any of them lives.
 
     Attributes:
-        pts: Its time in nanoseconds, or None if it has none.
-        duration: Likewise.
+        pts: Its time in the stream, as a player shows it, in nanoseconds. None if it has none.
+        duration: In nanoseconds, or None.
         format: As GStreamer names it, such as "RGBP".
         shape: Channels, height and width for RGBP and BGRP. Otherwise height, width and channels.
         device: As PyTorch names it: "cpu" or "cuda:0".
@@ -80,7 +82,7 @@ class Frame:
             gst().gst_mini_object_unref,
         )
         times = Buffer.from_address(self._buffer.address)
-        self.pts: int | None = None if times.pts == CLOCK_TIME_NONE else times.pts
+        self.pts: int | None = _stream_time(times.pts, sample)
         self.duration: int | None = None if times.duration == CLOCK_TIME_NONE else times.duration
         caps = gst().gst_caps_get_structure(gst().gst_sample_get_caps(sample), 0)
         self.format: str = gst().gst_structure_get_string(caps, b"format").decode()
@@ -118,14 +120,14 @@ class Frame:
             raise BufferError(f"The frame is on {self.device}, and cannot go to device {device}")
         if device != self._device and copy is not None and not copy:
             raise BufferError(f"The frame is on {self.device}, and only a copy can go to the CPU")
-        on_host = device[0] == DeviceType.CPU
-        _check_stream(stream, on_host)
+        # Not that of `dl_device`: PyTorch names its stream on the GPU when it asks for a download.
+        _check_stream(stream, on_host=self._device[0] == DeviceType.CPU)
 
         versioned = max_version is not None and max_version[0] >= 1
         flags = _Flags.VERSIONED if versioned else _Flags.NONE
         if copy:
             flags |= _Flags.COPY
-        if on_host:
+        if device[0] == DeviceType.CPU:
             flags |= _Flags.HOST
         destructor = emit(self._sink, b"get-capsule-destructor")
         name = _VERSIONED_CAPSULE_NAME if versioned else _CAPSULE_NAME
@@ -138,6 +140,18 @@ class Frame:
         if tensor is None:
             raise Error(take_error(error))
         return tensor
+
+
+def _stream_time(pts: int, sample: Reference) -> int | None:
+    """Return a timestamp without the offset that an edit list, B-frames or a broadcast gave it."""
+    if pts == CLOCK_TIME_NONE:
+        return None
+    segment = gst().gst_sample_get_segment(sample)
+    if Segment.from_address(segment).format != _FORMAT_TIME:
+        return pts
+    time = c_uint64()
+    sign: int = gst().gst_segment_to_stream_time_full(segment, _FORMAT_TIME, pts, byref(time))
+    return sign * time.value if sign else None
 
 
 def _check_stream(stream: int | None, on_host: bool) -> None:

@@ -4,7 +4,7 @@ import ctypes
 import functools
 import operator
 from collections.abc import Callable
-from ctypes import c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from ctypes import byref, c_char_p, c_double, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from types import SimpleNamespace
 from typing import Any
 
@@ -23,27 +23,60 @@ _FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
         "g_object_get": (None, c_void_p, c_char_p),
         "g_object_ref_sink": (c_void_p, c_void_p),
         "g_signal_emit_by_name": (None, c_void_p, c_char_p),
+        "g_type_name_from_instance": (c_char_p, c_void_p),
+        "g_value_dup_object": (c_void_p, c_void_p),
+        "g_value_unset": (None, c_void_p),
     },
     "libgstreamer-1.0.so.0": {
         "gst_bin_get_by_name": (c_void_p, c_void_p, c_char_p),
+        "gst_bin_iterate_elements": (c_void_p, c_void_p),
+        "gst_bin_iterate_recurse": (c_void_p, c_void_p),
+        "gst_bin_iterate_sinks": (c_void_p, c_void_p),
+        "gst_bin_iterate_sources": (c_void_p, c_void_p),
+        "gst_bus_post": (c_int, c_void_p, c_void_p),
         "gst_bus_timed_pop_filtered": (c_void_p, c_void_p, c_uint64, c_uint),
         "gst_caps_get_structure": (c_void_p, c_void_p, c_uint),
+        "gst_caps_to_string": (c_void_p, c_void_p),
+        "gst_element_call_async": (None, c_void_p, c_void_p, c_void_p, c_void_p),
         "gst_element_factory_find": (c_void_p, c_char_p),
         "gst_element_get_bus": (c_void_p, c_void_p),
+        "gst_element_get_state": (c_int, c_void_p, c_void_p, c_void_p, c_uint64),
+        "gst_element_iterate_sink_pads": (c_void_p, c_void_p),
+        "gst_element_iterate_src_pads": (c_void_p, c_void_p),
+        "gst_element_send_event": (c_int, c_void_p, c_void_p),
         "gst_element_set_state": (c_int, c_void_p, c_int),
+        "gst_event_new_eos": (c_void_p,),
+        "gst_event_new_flush_start": (c_void_p,),
         "gst_init_check": (c_int, c_void_p, c_void_p, c_void_p),
+        "gst_iterator_free": (None, c_void_p),
+        "gst_iterator_next": (c_int, c_void_p, c_void_p),
+        "gst_iterator_resync": (None, c_void_p),
+        "gst_message_new_custom": (c_void_p, c_uint, c_void_p, c_void_p),
         "gst_message_parse_error": (None, c_void_p, c_void_p, c_void_p),
+        "gst_message_parse_stream_collection": (None, c_void_p, c_void_p),
         "gst_message_parse_warning": (None, c_void_p, c_void_p, c_void_p),
         "gst_mini_object_ref": (c_void_p, c_void_p),
         "gst_mini_object_unref": (None, c_void_p),
         "gst_object_get_name": (c_void_p, c_void_p),
         "gst_object_unref": (None, c_void_p),
+        "gst_pad_get_parent_element": (c_void_p, c_void_p),
+        "gst_pad_get_peer": (c_void_p, c_void_p),
+        "gst_pad_is_linked": (c_int, c_void_p),
+        "gst_pad_query_caps": (c_void_p, c_void_p, c_void_p),
+        "gst_pad_send_event": (c_int, c_void_p, c_void_p),
+        "gst_parse_error_quark": (c_uint,),
         "gst_parse_launch_full": (c_void_p, c_char_p, c_void_p, c_int, c_void_p),
         "gst_sample_get_buffer": (c_void_p, c_void_p),
         "gst_sample_get_caps": (c_void_p, c_void_p),
+        "gst_sample_get_segment": (c_void_p, c_void_p),
+        "gst_segment_to_stream_time_full": (c_int, c_void_p, c_int, c_uint64, c_void_p),
+        "gst_stream_collection_get_size": (c_uint, c_void_p),
+        "gst_stream_collection_get_stream": (c_void_p, c_void_p, c_uint),
+        "gst_stream_get_stream_type": (c_uint, c_void_p),
         "gst_structure_free": (None, c_void_p),
         "gst_structure_get_string": (c_char_p, c_void_p, c_char_p),
         "gst_structure_get_uint64": (c_int, c_void_p, c_char_p, c_void_p),
+        "gst_util_set_object_arg": (None, c_void_p, c_char_p, c_char_p),
     },
     "libgstapp-1.0.so.0": {
         "gst_app_sink_is_eos": (c_int, c_void_p),
@@ -52,7 +85,9 @@ _FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
 }
 
 
-class _GError(ctypes.Structure):
+class GError(ctypes.Structure):
+    """A GError."""
+
     _fields_ = [("domain", c_uint), ("code", c_int), ("message", c_char_p)]
 
 
@@ -87,6 +122,16 @@ class Message(ctypes.Structure):
         ("timestamp", c_uint64),
         ("source", c_void_p),
     ]
+
+
+class Segment(ctypes.Structure):
+    """The start of a GstSegment."""
+
+    _fields_ = [("flags", c_uint), ("rates", c_double * 2), ("format", c_int)]
+
+
+class _Value(ctypes.Structure):
+    _fields_ = [("type", c_size_t), ("data", c_uint64 * 2)]
 
 
 class Reference:
@@ -131,12 +176,36 @@ def take_text(text: int | None) -> str:
 def take_error(error: c_void_p) -> str:
     """Return a GError's message, and free it."""
     owned = Reference(error.value or 0, gst().g_error_free)
-    message: bytes = _GError.from_address(owned.address).message
+    message: bytes = GError.from_address(owned.address).message
     return message.decode(errors="replace")
+
+
+def take_object(address: int | None) -> Reference | None:
+    """Return the owner of a reference to a GstObject, unless that is null."""
+    return Reference(address, gst().gst_object_unref) if address else None
+
+
+def take_objects(iterator: int) -> list[Reference]:
+    """Return all that a GstIterator over objects has, and free it."""
+    has_item, has_changed = 1, 2
+    owned = Reference(iterator, gst().gst_iterator_free)
+    found, item = [], _Value()
+    while (result := gst().gst_iterator_next(owned, byref(item))) in (has_item, has_changed):
+        if result == has_item:
+            found.append(Reference(gst().g_value_dup_object(byref(item)), gst().gst_object_unref))
+            gst().g_value_unset(byref(item))
+        else:
+            found.clear()
+            gst().gst_iterator_resync(owned)
+    return found
+
+
+def name_of(element: Reference | int) -> str:
+    return take_text(gst().gst_object_get_name(element))
 
 
 def emit(element: Reference, signal: bytes, *arguments: object) -> int | None:
     """Return the pointer that an action signal gives. The arguments have their C types."""
     result = c_void_p()
-    gst().g_signal_emit_by_name(element, signal, *arguments, ctypes.byref(result))
+    gst().g_signal_emit_by_name(element, signal, *arguments, byref(result))
     return result.value

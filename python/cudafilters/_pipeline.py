@@ -2,21 +2,26 @@
 
 import operator
 import re
+import time
 import weakref
 from collections.abc import Generator
 from typing import Literal, get_args
 
-from ._bin import Bin
+from ._bin import LONGEST_WAIT, Bin
 from ._errors import Error, NotInstalledError
 from ._frame import Frame
+from ._links import explained, has_source, require_video
 from ._native import Reference, gst
 
 Backend = Literal["auto", "cuda", "cpu"]
 
 _SINK_NAME = "cudatensorsink"
-_FORMAT_HINT = "The sink takes RGB and gray formats, which a last `! cudavideoconvert` gives."
-# In nanoseconds. Python sees a Ctrl-C, and we see the bus, only between two waits.
-_LONGEST_WAIT = 50_000_000
+_SINK_IS_ADDED = "the sink is added for you"
+_SECONDS_BETWEEN_LOOKS = 0.002
+# After an error, EOS may never come. These bound the wait for the frames that are under way.
+_SECONDS_FOR_LATE_FRAME = 1
+_SECONDS_FOR_LATE_FRAMES = 5
+_MOST_LATE_FRAMES = 1000
 
 
 class Pipeline:
@@ -34,6 +39,7 @@ class Pipeline:
     Raises:
         NotInstalledError: GStreamer or the plugin is missing.
         Error: The description does not parse or link.
+        ValueError: An argument is out of range, or the description has a cudatensorsink.
     """
 
     def __init__(
@@ -50,14 +56,20 @@ class Pipeline:
             raise ValueError(f"backend is {backend!r}, but must be 'auto', 'cuda' or 'cpu'")
         _check_range("cuda_device_id", cuda_device_id, least=-1)
         _check_range("max_buffers", max_buffers, least=1)
-        if re.search(r"!\s*((cudatensor|app|fake)sink(\s+\S+=\S+)*\s*)?$", description):
-            raise ValueError("End the description before the last '!': the sink is added for you")
         _require_plugin()
-        self._bin = Bin(
-            f"{description} ! cudatensorsink name={_SINK_NAME} backend={backend} "
-            f"cuda-device-id={cuda_device_id:d} max-buffers={max_buffers:d} drop={bool(drop)} "
-            f"sync={bool(sync)}"
-        )
+        try:
+            self._bin = Bin(
+                f"{description} ! cudatensorsink name={_SINK_NAME} backend={backend} "
+                f"cuda-device-id={cuda_device_id:d} max-buffers={max_buffers:d} drop={bool(drop)} "
+                f"sync={bool(sync)}"
+            )
+        except Error:
+            if re.search(r"!\s*((cudatensor|app|fake)sink(\s+\S+=\S+)*\s*)?$", description):
+                raise ValueError(
+                    f"End the description before the last '!': {_SINK_IS_ADDED}"
+                ) from None
+            raise
+        self._refuse_second_sink()
         self._sink = self._bin.element(_SINK_NAME)
         self._max_buffers = max_buffers
         self._has_played = False
@@ -67,20 +79,17 @@ class Pipeline:
         """Play, and yield each frame. However the loop ends, the pipeline stops.
 
         Raises:
-            Error: An element posted an error. The frames in the sink come first.
+            Error: An element posted an error. The frames that were under way come first.
         """
         if self._has_played:
             # A description's links to pads that appear later, such as decodebin's, are made once.
             raise Error("A Pipeline plays only once: make a new one")
         self._has_played = True
-        stop = weakref.finalize(self, self._bin.stop)  # Also if Python exits in mid-loop.
+        # Also if Python exits in mid-loop.
+        stop = weakref.finalize(self, self._bin.stop, self._sink)
         try:
             self._bin.play()
             yield from self._frames()
-        except Error as error:
-            if re.search("not-(linked|negotiated)", str(error)):
-                raise Error(f"{error}. {_FORMAT_HINT}", error.debug) from None
-            raise
         finally:
             stop()
 
@@ -95,21 +104,45 @@ class Pipeline:
         """
         return self._bin.stats(name)
 
+    def _refuse_second_sink(self) -> None:
+        if self._bin.count(b"GstCudaTensorSink") > 1:
+            raise ValueError(
+                "The description has a cudatensorsink, whose frames nobody would take: "
+                + _SINK_IS_ADDED
+            )
+
     def _frames(self) -> Generator[Frame, None, None]:
+        bus = self._bin.bus
         while not self._is_stopping:
-            # After our last frame, another branch may still have a file to finish.
-            is_drained = gst().gst_app_sink_is_eos(self._sink)
-            try:
-                if self._bin.has_ended(_LONGEST_WAIT if is_drained else 0):
-                    return
-            except Error:
-                for _ in range(self._max_buffers):
-                    if not (frame := self._pull(0)):
-                        break
-                    yield frame
-                raise
-            if frame := self._pull(_LONGEST_WAIT):
+            bus.pass_warnings_on()
+            has_ended = bus.has_ended  # First, since an error comes before the EOS that it causes.
+            if bus.error:
+                error = explained(bus.error, self._bin, self._sink)
+                if has_source(self._sink):
+                    yield from self._late_frames()
+                raise error
+            if has_ended:
+                return
+            if frame := self._pull(LONGEST_WAIT):
                 yield frame
+                continue
+            require_video(self._bin, self._sink)
+            self._refuse_second_sink()  # A bin may add the sink that a property names only now.
+            if gst().gst_app_sink_is_eos(self._sink):
+                time.sleep(_SECONDS_BETWEEN_LOOKS)  # Another branch still has a file to finish.
+
+    def _late_frames(self) -> Generator[Frame, None, None]:
+        """Yield what was decoded before an error, and is still in the sink or in a queue."""
+        self._bin.send_eos()
+        waited = 0.0
+        for _ in range(self._max_buffers + _MOST_LATE_FRAMES):
+            if self._is_stopping or waited > _SECONDS_FOR_LATE_FRAMES:
+                return
+            start = time.monotonic()
+            if not (frame := self._pull(_SECONDS_FOR_LATE_FRAME * 10**9)):
+                return
+            waited += time.monotonic() - start
+            yield frame
 
     def _pull(self, timeout: int) -> Frame | None:
         sample = gst().gst_app_sink_try_pull_sample(self._sink, timeout)

@@ -106,6 +106,15 @@ class Tensors(GpuTest):
         self.assert_same(torch.from_dlpack(frame.__dlpack__(dl_device=(1, 0))).numpy(), sent[0])
         self.assertEqual(pipeline.stats()["bytes-downloaded"], sent.nbytes)
 
+    def test_a_download_takes_a_stream_of_the_frames_own_device(self) -> None:
+        sent, (frame,) = self.clip(1)
+        for stream in (1, torch.cuda.Stream().cuda_stream):
+            capsule = frame.__dlpack__(stream=stream, dl_device=(1, 0))
+            self.assert_same(torch.from_dlpack(capsule).numpy(), sent[0])
+        self.assertRaisesRegex(
+            ValueError, "ambiguous", frame.__dlpack__, stream=0, dl_device=(1, 0)
+        )
+
     def test_each_legal_stream_is_taken_and_no_other(self) -> None:
         sent, (frame,) = self.clip(1)
         for stream in (None, -1, 1, 2, torch.cuda.Stream().cuda_stream):

@@ -5,10 +5,14 @@ import gc
 import os
 import signal
 import time
-from collections.abc import Iterator
+import warnings
+import wave
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from support import ClipTest, main, np, python, run
 
@@ -22,6 +26,12 @@ def frames(description: str, **options: Any) -> Iterator[cudafilters.Frame]:  # 
     return cudafilters.frames(description, backend="cpu", **options)
 
 
+def recording(path: Path) -> str:
+    """Return the rest of a description that also writes its frames to an MP4 file."""
+    encoder = "videoconvert ! video/x-raw,format=I420 ! jpegenc"
+    return f"! tee name=t ! queue ! {encoder} ! qtmux ! filesink location={path} t. ! queue"
+
+
 def is_streaming() -> bool:
     """Whether a pipeline has the file open that the test gave it."""
     with os.scandir("/proc/self/fd") as files:
@@ -30,6 +40,23 @@ def is_streaming() -> bool:
 
 def resident_bytes() -> int:
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    while not condition():
+        time.sleep(0.01)
+
+
+def mp4_boxes(path: Path) -> list[bytes]:
+    """Return the names of the top level's boxes. The index is "moov"."""
+    data, names, start = path.read_bytes(), [], 0
+    while start < len(data):
+        size = int.from_bytes(data[start : start + 4], "big")
+        if size == 1:
+            size = int.from_bytes(data[start + 8 : start + 16], "big")
+        names.append(data[start + 4 : start + 8])
+        start += size or len(data)
+    return names
 
 
 class Arrays(ClipTest):
@@ -61,6 +88,19 @@ class Arrays(ClipTest):
         got = frames(self.source(self.noise(3, 4, 4), "GRAY8", 4, 4))
         times = [(frame.pts, frame.duration) for frame in got]
         self.assertEqual(times, [(n * 40_000_000, 40_000_000) for n in range(3)])
+
+    def test_time_starts_at_0_whatever_offset_the_timestamps_have(self) -> None:
+        clip = self.folder / "trimmed.mp4"
+        list(frames(f"{self.source(self.noise(10, 16, 16, 3), 'RGB', 16, 16)} {recording(clip)}"))
+        # An edit list of one entry has its duration, and then where in the media it starts.
+        data = bytearray(clip.read_bytes())
+        scale = data.index(b"mdhd") + 16
+        three_frames = 3 * int.from_bytes(data[scale : scale + 4], "big") // 25
+        start = data.index(b"elst") + 16
+        data[start : start + 4] = three_frames.to_bytes(4, "big")
+        clip.write_bytes(data)
+        got = frames(f"filesrc location={clip} ! qtdemux ! jpegdec ! videoconvert")
+        self.assertEqual([frame.pts for frame in got], [n * 40_000_000 for n in range(7)])
 
     def test_a_frame_with_no_time_says_so(self) -> None:
         caps = "video/x-raw,format=GRAY8,width=4,height=4,framerate=0/1"
@@ -216,6 +256,87 @@ class Endings(ClipTest):
         self.assert_same(got[-1], sent[-1])
 
 
+class StalledLoops(ClipTest):
+    def test_messages_do_not_pile_up_and_an_error_is_not_lost(self) -> None:
+        source = "videotestsrc ! video/x-raw,format=I420,width=4,height=4"
+        talker = "videoanalyse ! cudavideoconvert backend=cpu"  # A message for each frame.
+        pipeline = cudafilters.Pipeline(
+            f"{source} ! {talker} ! identity error-after=40000", backend="cpu", drop=True
+        )
+        loop = iter(pipeline)
+        next(loop)
+        before = resident_bytes()
+        wait_until(lambda: pipeline.stats()["frames"] >= 39999)
+        self.assertLess(resident_bytes() - before, 5 << 20)
+        self.assertRaisesRegex(cudafilters.Error, "Failed after iterations", list, loop)
+
+    def test_only_the_first_of_many_warnings_are_kept(self) -> None:
+        pipeline = cudafilters.Pipeline(ENDLESS, backend="cpu")
+        loop = iter(pipeline)
+        next(loop)
+        gst = ctypes.CDLL("libgstreamer-1.0.so.0")
+        sink, warning = pipeline._bin.element("cudatensorsink"), 4
+        for _ in range(1000):
+            domain = gst.gst_core_error_quark()
+            gst.gst_element_message_full(sink, warning, domain, 1, None, None, b"", b"", 0)
+        wait_until(lambda: not gst.gst_bus_have_pending(pipeline._bin.bus._bus))
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            loop.close()
+        self.assertEqual(len(caught), 64)
+
+
+class Recordings(ClipTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.file = self.folder / "recording.mp4"
+        self.description = f"{ENDLESS} {recording(self.file)}"
+
+    def assert_finished(self) -> None:
+        self.assertIn(b"moov", mp4_boxes(self.file))
+        self.file.unlink()
+
+    def test_leaving_the_loop_finishes_the_file(self) -> None:
+        for _ in frames(self.description):
+            break
+        self.assert_finished()
+
+        for exception in (LookupError, KeyboardInterrupt):
+            with self.assertRaises(exception):
+                for _ in frames(self.description, sync=True):
+                    raise exception
+            self.assert_finished()
+
+        pipeline = cudafilters.Pipeline(self.description, backend="cpu")
+        for _ in pipeline:
+            pipeline.stop()
+        self.assert_finished()
+
+    def test_leaving_python_finishes_the_file(self) -> None:
+        script = f"""
+            import cudafilters
+            playing = cudafilters.frames("{self.description}", backend="cpu")
+            next(playing)
+        """
+        ended = run(python(script))
+        self.assertEqual((ended.returncode, ended.stderr), (0, ""))
+        self.assert_finished()
+
+    def test_a_source_that_fails_finishes_the_file(self) -> None:
+        with self.assertRaisesRegex(cudafilters.Error, "Failed after iterations"):
+            list(frames(f"{ENDLESS} ! identity error-after=300 {recording(self.file)}"))
+        self.assert_finished()
+
+    def test_a_sink_that_never_finishes_is_given_up(self) -> None:
+        stuck = "queue max-size-buffers=3 ! appsink sync=false max-buffers=1"
+        with (
+            mock.patch("cudafilters._bin._SECONDS_TO_FINISH", 0.2),
+            self.assertWarnsRegex(cudafilters.PipelineWarning, "may not have finished"),
+        ):
+            got = islice(frames(f"{ENDLESS} ! tee name=t ! {stuck} t. ! queue"), 5)
+            self.assertEqual(len(list(got)), 5)
+
+
 class Errors(ClipTest):
     def test_a_bus_error_has_its_text(self) -> None:
         for description, text in {
@@ -227,14 +348,64 @@ class Errors(ClipTest):
                 list(frames(description))
 
     def test_the_frames_before_an_error_come_first(self) -> None:
-        sent = self.noise(9, 8, 16, 1)
-        got = []
-        with self.assertRaisesRegex(cudafilters.Error, "Failed after iterations") as raised:
-            for frame in frames(self.source(sent, "GRAY8", 16, 8) + " ! identity error-after=5"):
-                got.append(np.from_dlpack(frame))
-                time.sleep(0.02)
-        self.assert_same(got, sent[:4])
-        self.assertIn("gstidentity.c", raised.exception.debug)
+        sent = self.noise(20, 8, 16, 1)
+        source = self.source(sent, "GRAY8", 16, 8) + " ! identity error-after=15"
+        for queue in ("", " ! queue", " ! queue ! identity sleep-time=10000"):
+            got = []
+            with self.assertRaisesRegex(cudafilters.Error, "Failed after iterations") as raised:
+                for frame in frames(source + queue):
+                    got.append(np.from_dlpack(frame))
+            self.assert_same(got, sent[:14])
+            self.assertIn("gstidentity.c", raised.exception.debug)
+
+    def test_a_file_with_no_video_says_so(self) -> None:
+        sound = self.folder / "sound.wav"
+        for samples in (80, 80_000):
+            with wave.open(str(sound), "wb") as file:
+                file.setparams((1, 2, 8000, samples, "NONE", ""))
+                file.writeframes(bytes(2 * samples))
+            for decoder in (
+                f"filesrc location={sound} ! decodebin",
+                f"filesrc location={sound} ! decodebin name=d ! audioconvert ! fakesink d.",
+                f"filesrc location={sound} ! decodebin3",
+                f"uridecodebin uri={sound.as_uri()}",
+                f"uridecodebin uri={sound.as_uri()} caps=video/x-raw",
+            ):
+                with warnings.catch_warnings(), self.assertRaises(cudafilters.Error) as raised:
+                    warnings.simplefilter("ignore")  # The last has "no decoder" for raw sound.
+                    list(frames(f"{decoder} ! cudavideoconvert backend=cpu"))
+                self.assertIn("has no video", str(raised.exception), decoder)
+                self.assertNotIn("! cudavideoconvert", str(raised.exception))
+
+    def test_a_link_that_is_never_made_says_why(self) -> None:
+        clip = self.folder / "clip.mp4"
+        list(frames(f"{ONE_FRAME} {recording(clip)}"))
+        for rest, text in {
+            "qtdemux": "video is image/jpeg",
+            "decodebin ! video/x-raw,format=RGBP": "last `! cudavideoconvert`",
+            "decodebin name=d ! audioconvert ! fakesink d. ! videoconvert": "^d: .*audioconvert",
+        }.items():
+            with self.subTest(rest), self.assertRaisesRegex(cudafilters.Error, text):
+                list(frames(f"filesrc location={clip} ! {rest}"))
+
+    def test_a_tensor_sink_in_the_description_is_refused(self) -> None:
+        for sink in ("cudatensorsink", "cudatensorsink://", "bin.( queue ! cudatensorsink )"):
+            with self.subTest(sink), self.assertRaisesRegex(ValueError, "has a cudatensorsink"):
+                frames(f"{ENDLESS} ! tee name=t ! queue ! {sink} t. ! queue")
+
+    def test_so_is_one_that_a_bin_adds_as_it_starts(self) -> None:
+        late = "queue ! p.video_sink playsink name=p flags=video video-sink=cudatensorsink"
+        with (
+            mock.patch("cudafilters._bin._SECONDS_TO_FINISH", 0),
+            warnings.catch_warnings(),
+            self.assertRaisesRegex(ValueError, "has a cudatensorsink"),
+        ):
+            warnings.simplefilter("ignore")  # It may have no GPU, and never finishes.
+            list(frames(f"{ONE_FRAME} ! tee name=t ! {late} t. ! queue"))
+
+    def test_the_sinks_name_may_be_in_any_text(self) -> None:
+        tag = "taginject tags=title=cudatensorsink name=cudatensorsink_input"
+        self.assertEqual(len(list(frames(f"{ONE_FRAME} ! {tag}"))), 1)
 
     def test_video_that_is_not_rgb_gets_a_hint(self) -> None:
         with self.assertRaisesRegex(cudafilters.Error, "not-negotiated.*cudavideoconvert"):
