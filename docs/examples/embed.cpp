@@ -32,6 +32,25 @@ bool report_error(GstElement* pipeline) {
   return true;
 }
 
+/// A pool's buffers come back, so the GPU can read them where they lie.
+Object<GstBufferPool> make_pool() {
+  Object<GstBufferPool> pool(gst_buffer_pool_new(), gst_object_unref);
+  GstStructure* config = gst_buffer_pool_get_config(pool.get());
+  gst_buffer_pool_config_set_params(config, nullptr, sizeof(Frame), 0, 0);
+  gst_buffer_pool_set_config(pool.get(), config);
+  gst_buffer_pool_set_active(pool.get(), TRUE);
+  return pool;
+}
+
+bool push(GstElement* source, GstBufferPool* pool, const Frame& frame) {
+  GstBuffer* buffer = nullptr;
+  if (gst_buffer_pool_acquire_buffer(pool, &buffer, nullptr) != GST_FLOW_OK) {
+    return false;
+  }
+  gst_buffer_fill(buffer, 0, frame.data(), frame.size());
+  return gst_app_src_push_buffer(GST_APP_SRC(source), buffer) == GST_FLOW_OK;
+}
+
 /// Fails for a frame whose GPU work failed, on which gst_buffer_extract would crash.
 bool read(GstBuffer* buffer, Frame& frame) {
   GstMapInfo map;
@@ -50,12 +69,14 @@ bool stream(GstElement* pipeline) {
   const Object<GstElement> source = child("source");
   const Object<GstElement> flip = child("flip");
   const Object<GstElement> sink = child("sink");
+  const Object<GstBufferPool> pool = make_pool();
 
   for (const char* direction : {"vert", "horiz", "180"}) {
     gst_util_set_object_arg(G_OBJECT(flip.get()), "video-direction", direction);
     Frame frame{1, 2, 3, 4, 5, 6, 7, 8};
-    gst_app_src_push_buffer(GST_APP_SRC(source.get()),
-                            gst_buffer_new_memdup(frame.data(), frame.size()));
+    if (!push(source.get(), pool.get(), frame)) {
+      return false;
+    }
 
     // No frame comes after an error, so never wait for one without looking at the bus.
     GstSample* sample = nullptr;

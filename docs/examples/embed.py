@@ -16,12 +16,24 @@ from gi.repository import Gst, GstVideo  # noqa: E402
 
 Picture = npt.NDArray[np.uint8]
 WIDTH, HEIGHT = 3, 2
+STRIDE = (3 * WIDTH + 3) // 4 * 4  # GStreamer expects rows of a multiple of 4 bytes.
 
 
-def to_buffer(rgb: Picture) -> Gst.Buffer:
-    """Pad each row to a multiple of 4 bytes, as GStreamer expects."""
-    rows = rgb.reshape(HEIGHT, -1)
-    return Gst.Buffer.new_wrapped(np.pad(rows, [(0, 0), (0, -rows.shape[1] % 4)]).tobytes())
+def make_pool() -> Gst.BufferPool:
+    """Return a pool. Its buffers come back, so the GPU can read them where they lie."""
+    pool = Gst.BufferPool.new()
+    config = pool.get_config()
+    Gst.BufferPool.config_set_params(config, None, HEIGHT * STRIDE, 0, 0)
+    pool.set_config(config)
+    pool.set_active(True)
+    return pool
+
+
+def to_buffer(pool: Gst.BufferPool, rgb: Picture) -> Gst.Buffer:
+    """Copy a picture into one of the pool's buffers."""
+    _, buffer = pool.acquire_buffer(None)
+    buffer.fill(0, np.pad(rgb.reshape(HEIGHT, -1), [(0, 0), (0, STRIDE - 3 * WIDTH)]).tobytes())
+    return buffer
 
 
 def to_array(sample: Gst.Sample) -> Picture:
@@ -38,9 +50,9 @@ def to_array(sample: Gst.Sample) -> Picture:
     return np.ndarray((HEIGHT, WIDTH), np.uint8, pixels, layout.offset[0], (layout.stride[0], 1))
 
 
-def process(pipeline: Gst.Pipeline, rgb: Picture) -> Picture:
+def process(pipeline: Gst.Pipeline, buffer: Gst.Buffer) -> Picture:
     """Send one picture through, or raise the pipeline's error."""
-    pipeline.get_by_name("source").emit("push-buffer", to_buffer(rgb))
+    pipeline.get_by_name("source").emit("push-buffer", buffer)
     # No frame comes after an error, so never wait for one without looking at the bus.
     sample = None
     while sample is None:
@@ -61,16 +73,18 @@ def main(backend: str = "auto") -> int:
     rgb = np.zeros((HEIGHT, WIDTH, 3), dtype=np.uint8)
     rgb[0] = [(255, 0, 0), (0, 255, 0), (0, 0, 255)]
 
+    pool = make_pool()
     pipeline.set_state(Gst.State.PLAYING)
     try:
         for matrix in ("bt601", "bt709"):
             Gst.util_set_object_arg(pipeline.get_by_name("gray"), "matrix", matrix)
-            print(matrix, process(pipeline, rgb).tolist())
+            print(matrix, process(pipeline, to_buffer(pool, rgb)).tolist())
     except RuntimeError as error:
         print(error, file=sys.stderr)
         return 1
     finally:
         pipeline.set_state(Gst.State.NULL)
+        pool.set_active(False)
     return 0
 
 

@@ -29,7 +29,7 @@ def main(video: str) -> None:
     # A fixed size with square pixels makes cudavideoconvert add borders.
     description = (
         f"uridecodebin uri={Path(video).resolve().as_uri()} caps=video/x-raw(ANY) "
-        "! cudavideoconvert video-direction=auto "
+        "! cudavideoconvert "
         f"! video/x-raw,format=RGBP,width={SIDE},height={SIDE},pixel-aspect-ratio=1/1"
     )
     for frame in cudafilters.frames(description):

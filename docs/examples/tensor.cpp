@@ -103,7 +103,7 @@ int main(int argc, char** argv) {
     for (const Tensor& tensor :
          take_all("cudagradientsrc num-buffers=3 horizontal-speed=8" + backend +
                   " ! video/x-raw,format=RGBP,width=64,height=48"
-                  " ! cudatensorsink name=sink sync=false max-buffers=2" +
+                  " ! cudatensorsink name=sink sync=false" +
                   backend)) {
       describe(tensor->dl_tensor);
     }
