@@ -35,6 +35,7 @@ class Pipeline:
         max_buffers: How many frames may wait for the loop.
         drop: Whether a new frame then replaces the oldest, as suits a camera, or the source waits.
         sync: Whether frames come at their own pace, and not as fast as they can.
+        upright: Whether a frame that still has an orientation tag is turned as that says.
 
     Raises:
         NotInstalledError: GStreamer or the plugin is missing.
@@ -51,6 +52,7 @@ class Pipeline:
         max_buffers: int = 2,
         drop: bool = False,
         sync: bool = False,
+        upright: bool = True,
     ) -> None:
         if backend not in get_args(Backend):
             raise ValueError(f"backend is {backend!r}, but must be 'auto', 'cuda' or 'cpu'")
@@ -61,7 +63,7 @@ class Pipeline:
             self._bin = Bin(
                 f"{description} ! cudatensorsink name={_SINK_NAME} backend={backend} "
                 f"cuda-device-id={cuda_device_id:d} max-buffers={max_buffers:d} drop={bool(drop)} "
-                f"sync={bool(sync)}"
+                f"sync={bool(sync)} video-direction={'auto' if upright else 'identity'}"
             )
         except Error:
             if re.search(r"!\s*((cudatensor|app|fake)sink(\s+\S+=\S+)*\s*)?$", description):
@@ -157,6 +159,7 @@ def frames(
     max_buffers: int = 2,
     drop: bool = False,
     sync: bool = False,
+    upright: bool = True,
 ) -> Generator[Frame, None, None]:
     """Return the frames of a new `Pipeline`, which explains the arguments."""
     pipeline = Pipeline(
@@ -166,6 +169,7 @@ def frames(
         max_buffers=max_buffers,
         drop=drop,
         sync=sync,
+        upright=upright,
     )
     return pipeline.__iter__()
 

@@ -60,6 +60,14 @@ def mp4_boxes(path: Path) -> list[bytes]:
 
 
 class Arrays(ClipTest):
+    def test_a_tagged_frame_is_upright_unless_told_not_to(self) -> None:
+        stored = self.noise(1, 4, 8, 3)
+        tagged = self.source(stored, "RGB", 8, 4) + " ! taginject tags=image-orientation=rotate-90"
+        (upright,) = frames(tagged)
+        self.assert_same(np.from_dlpack(upright), np.rot90(stored[0], -1))
+        (as_stored,) = frames(tagged, upright=False)
+        self.assert_same(np.from_dlpack(as_stored), stored[0])
+
     def test_each_format_has_its_shape_and_its_samples(self) -> None:
         shapes = {"RGBP": (3, 7, 36), "BGRP": (3, 7, 36), "GRAY8": (7, 36, 1)}
         for layout in "RGB BGR RGBA BGRA ARGB ABGR RGBx BGRx xRGB xBGR".split():
