@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/plan/blur_grid.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -58,14 +59,15 @@ Batch plus_exact_product(const Batch& sum, const Batch& value, float factor) {
 int source_pitch(const Blur& step) {
   const int reach =
       step.mode == BlurMode::pixelate ? step.block_size : step.of_pixels.across.radius;
-  return round_up(kTileWidth + (2 * reach), Batch::kSamples) + kLanes;
+  return round_up(kTileWidth + (step.is_coarse() ? 2 : 2 * reach), Batch::kSamples) + kLanes;
 }
 
 class TileBlurrer {
  public:
-  TileBlurrer(const Job<Blur>& job, float* scratch)
+  TileBlurrer(const Job<Blur>& job, const Rect& patch, float* scratch)
       : job_(job),
         step_(job.step),
+        patch_(patch),
         pitch_(source_pitch(step_)),
         levels_(reinterpret_cast<std::uint32_t*>(scratch)),
         line_(scratch + (kComponents * kTileLevels)),
@@ -73,6 +75,15 @@ class TileBlurrer {
     std::fill_n(line_, pitch_, 0.0F);
   }
 
+  void blur_patch() {
+    for (int y = patch_.y; y < patch_.bottom(); y += kTileHeight) {
+      for (int x = patch_.x; x < patch_.right(); x += kTileWidth) {
+        blur(shared_part({x, y, kTileWidth, kTileHeight}, patch_));
+      }
+    }
+  }
+
+ private:
   void blur(const Rect& tile) {
     tile_ = tile;
     if (!touches_region()) {
@@ -93,7 +104,6 @@ class TileBlurrer {
     }
   }
 
- private:
   /// A component's samples in the tile.
   [[nodiscard]] Rect samples_of(const Component& component) const {
     return {tile_.x >> component.shift_x, tile_.y >> component.shift_y,
@@ -156,6 +166,8 @@ class TileBlurrer {
     }
     if (step_.mode == BlurMode::fill) {
       std::fill_n(levels_of(index, 0), kTileLevels, step_.fill[index] << step_.shift);
+    } else if (step_.is_coarse()) {
+      enlarge(index, samples);
     } else if (step_.mode == BlurMode::pixelate) {
       pixelate(index, samples);
     } else if (step_.max == 255) {
@@ -295,8 +307,55 @@ class TileBlurrer {
     }
   }
 
+  /// Samples that the grid does not reach are outside the region.
+  HWY_NOINLINE void enlarge(int index, const Rect samples) {
+    const Blur step = step_;
+    const Component component = step.component(index);
+    const BlurGrid grid(step, index, patch_);
+    const Span columns = grid.sample_columns.within({samples.x, samples.right()});
+    const Span rows = grid.sample_rows.within({samples.y, samples.bottom()});
+    if (columns.size() == 0) {
+      return;
+    }
+    const Span nodes = grid.across.nodes_around(columns);
+    std::array<std::int32_t, kTileWidth> from{};
+    std::array<float, kTileWidth> shares{};
+    for (int x = 0; x < columns.size(); ++x) {
+      const CellAxis::Place place = grid.across.place_of(columns.begin + x);
+      from[x] = place.from - nodes.begin;
+      shares[x] = place.share;
+    }
+
+    const Floats max = max_of(component);
+    float* const line = line_;
+    const float* const next = line + (grid.across.smooth ? 1 : 0);
+    const float* const own = source_;
+    for (int row = rows.begin; row < rows.end; ++row) {
+      const auto [above, below, share] = grid.down.place_of(row);
+      for (int node = nodes.begin; node < nodes.end; node += kLanes) {
+        mixed(Floats::load(grid.node(node, above)), Floats::load(grid.node(node, below)), share)
+            .store(line + (node - nodes.begin));
+      }
+      if (step.mode == BlurMode::sharpen) {
+        read_centred(component, columns, row, source_);
+      }
+      std::uint32_t* const levels = levels_of(index, row - samples.y) + (columns.begin - samples.x);
+      for (int x = 0; x < columns.size(); x += kLanes) {
+        const auto at = hn::LoadU(IntLanes(), &from[x]);
+        const Floats blurred =
+            mixed(Floats{hn::GatherIndex(FloatLanes(), line, at)},
+                  Floats{hn::GatherIndex(FloatLanes(), next, at)}, Floats::load(&shares[x]));
+        const Floats level = step.mode == BlurMode::sharpen
+                                 ? step.sharpened(Floats::load(own + x), blurred)
+                                 : blurred + step.middle;
+        hn::StoreU(hn::ShiftLeftSame(quantise(level, max), step.shift), Lanes32(), levels + x);
+      }
+    }
+  }
+
   const Job<Blur>& job_;
   const Blur& step_;
+  Rect patch_;
   int pitch_;
   std::uint32_t* levels_;
   float* line_;
@@ -304,20 +363,22 @@ class TileBlurrer {
   Rect tile_;
 };
 
+/// Any grids come first in the scratch memory. Their lines and the tiles take turns with the rest.
 void run_blur(const Job<Blur>& job, Workspace workspace) {
-  TileBlurrer blurrer(job, workspace.scratch);
-  const Rect& area = job.area;
-  for (int y = area.y; y < area.bottom(); y += kTileHeight) {
-    for (int x = 0; x < area.width; x += kTileWidth) {
-      blurrer.blur(
-          {x, y, std::min(kTileWidth, area.width - x), std::min(kTileHeight, area.bottom() - y)});
+  float* const rest = workspace.scratch + job.step.floats_of_grids();
+  for_each_patch(job.step, job.area, [&](const Rect& patch) HWY_ATTR {
+    if (job.step.is_coarse()) {
+      make_grids(job, patch, rest);
     }
-  }
+    TileBlurrer(job, patch, rest).blur_patch();
+  });
 }
 
 std::size_t blur_scratch(const Blur& step) {
-  const int rows = kTileHeight + (2 * step.of_pixels.down.radius * step.fields);
-  return (kComponents * kTileLevels) + ((1 + rows) * source_pitch(step));
+  const int rows =
+      step.is_coarse() ? 1 : kTileHeight + (2 * step.of_pixels.down.radius * step.fields);
+  const std::size_t tile = (kComponents * kTileLevels) + ((1 + rows) * source_pitch(step));
+  return step.is_coarse() ? step.floats_of_grids() + std::max(tile, grid_lines_floats(step)) : tile;
 }
 
 }  // namespace

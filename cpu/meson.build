@@ -12,6 +12,7 @@ cpu_lib = static_library(
   'cpu',
   'backend.cpp',
   'blur.cpp',
+  'blur_grid.cpp',
   'convert.cpp',
   'copy.cpp',
   'draw.cpp',

@@ -30,4 +30,8 @@ std::size_t scratch_floats(const Resample& step);
 std::size_t scratch_floats(const Mosaic& step);
 std::size_t scratch_floats(const Blur& step);
 
+/// Makes a large blur's grids for one patch. It works in `lines`, of `grid_lines_floats`.
+void make_grids(const Job<Blur>& job, const Rect& patch, float* lines);
+std::size_t grid_lines_floats(const Blur& step);
+
 }  // namespace cudafilters::cpu

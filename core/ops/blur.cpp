@@ -1,51 +1,67 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
+#include "core/image/box.hpp"
+#include "core/ops/blur_weights.hpp"
 #include "core/ops/operations.hpp"
 
 namespace cudafilters {
 namespace {
 
-double with_significant_bits(double value, int bits) {
-  int exponent = 0;
-  const double mantissa = std::frexp(value, &exponent);
-  return std::ldexp(std::round(std::ldexp(mantissa, bits)), exponent - bits);
-}
+constexpr double kLargestSigma = 1024;
+/// With smaller cells, a GPU is quicker without a grid, at least within a box.
+constexpr int kLeastCell = 6;
+/// A patch is this many cells a side. That also keeps the backends' tiles whole.
+constexpr int kCellsInPatch = 512;
 
-/// For an axis of `size` samples, whose fields are each filtered by themselves.
-Blur::Kernel append_kernel(double sigma, int size, int fields, int bits,
-                           std::vector<float>& tables) {
-  sigma /= fields;
-  const int radius = static_cast<int>(std::ceil(3 * sigma));
-  const int start = static_cast<int>(tables.size());
-  tables.push_back(1);
-  std::vector<double> side{0};  // The sum of so many weights on one side.
-  for (int distance = 1; distance <= radius; ++distance) {
-    const double weight = std::exp(-0.5 * std::pow(distance / sigma, 2));
-    // Not so small that a product is subnormal, which a CPU takes a hundred times as long over.
-    tables.push_back(weight > 1e-12 ? static_cast<float>(with_significant_bits(weight, bits)) : 0);
-    side.push_back(side.back() + tables.back());
-  }
-  const int scales = start + std::max(radius, Blur::kNearRadius) + 1;
-  tables.resize(scales);
-  for (int sample = 0; sample < size; ++sample) {
-    const double sum = 1 + side[std::min(sample / fields, radius)] +
-                       side[std::min((size - 1 - sample) / fields, radius)];
-    tables.push_back(static_cast<float>(1 / sum));
-  }
-  tables.resize(tables.size() + Blur::kSpareScales);
-  return {radius, start, scales};
+/// With 8 cells to a sigma, no picture is off by more than 0.4/255 of its range, and rounding takes
+/// half a level. Sharpening multiplies that error.
+double cells_in_sigma(const Blur& step) {
+  return step.mode == BlurMode::sharpen ? std::max(8.0, 4 + (4.0 * step.amount)) : 8;
 }
 
 Blur::Kernels append_kernels(const Blur& step, const Component& component, double sigma,
                              std::vector<float>& tables) {
-  const int bits = step.max == 255 ? Blur::kByteWeightBits : std::numeric_limits<float>::digits;
-  return {append_kernel(sigma / (1 << component.shift_x), component.columns(step.width), 1, bits,
-                        tables),
-          append_kernel(sigma / (1 << component.shift_y), component.rows(step.height), step.fields,
-                        bits, tables)};
+  const auto append = [&](int shift, int size, int fields) {
+    const double own = sigma / (1 << shift) / fields;
+    if (3 * sigma > Blur::kMostRadius || sigma > kLeastCell * cells_in_sigma(step)) {
+      const int cell = std::max(static_cast<int>(own / cells_in_sigma(step)), 1);
+      return append_coarse_kernel(own, size, fields, cell, tables);
+    }
+    const int bits = step.max == 255 ? Blur::kByteWeightBits : std::numeric_limits<float>::digits;
+    return append_kernel(own, size, fields, bits, tables);
+  };
+  return {append(component.shift_x, component.columns(step.width), 1),
+          append(component.shift_y, component.rows(step.height), step.fields)};
+}
+
+Blur::Kernels coarse_blocks(int block_size, const Component& component) {
+  return {{.cell = block_size >> component.shift_x}, {.cell = block_size >> component.shift_y}};
+}
+
+void lay_out_grids(Blur& step) {
+  step.patch_side = std::min(kCellsInPatch * step.of_pixels.across.cell, kMaxSide);
+  int rows = 0;
+  for (int index = 0; index < step.colours(); ++index) {
+    const Component& component = step.stored[index];
+    const int width = component.columns(std::min(step.patch_side, step.width));
+    const int height = component.rows(std::min(step.patch_side, step.height));
+    step.grid_pitch = std::max(step.grid_pitch,
+                               step.cells_across(component).most_nodes(width) + Blur::kSpareScales);
+    rows = std::max(rows, step.cells_down(component).most_nodes(height));
+  }
+  step.grid_floats = step.grid_pitch * rows;
+}
+
+Rect bounds_of_region(const Picture& picture, BlurRegion region, std::span<const Rect> boxes) {
+  if (region != BlurRegion::inside) {
+    return picture.bounds();
+  }
+  // Four rows share their chroma when they are interlaced.
+  return in_whole_blocks(std::accumulate(boxes.begin(), boxes.end(), Rect{}, joined), 2, 4);
 }
 
 Layout in_whole_words(Format format) {
@@ -55,21 +71,46 @@ Layout in_whole_words(Format format) {
   return format.layout();
 }
 
+/// The rows of a component that these draw on.
+Span rows_read(const Blur& step, const Component& component, Span rows) {
+  const int size = component.rows(step.height);
+  if (step.is_coarse()) {
+    return step.cells_down(component).reach(rows);
+  }
+  if (step.mode == BlurMode::pixelate) {
+    return step.whole_blocks(rows, component.shift_y, size);
+  }
+  const int reach = step.kernels_for(component).down.radius * step.fields;
+  return Span{rows.begin - reach, rows.end + reach}.within({0, size});
+}
+
 Footprint footprint_of(const Blur& step, const Picture& picture) {
   const auto reads = [step, picture](int plane, const Rect& area) {
     const Rect own = picture.bytes_of(plane, area);
-    const Component& component = step.stored[picture.format->subsampling(plane).y];
-    const int reach = step.kernels_for(component).down.radius * step.fields;
-    const Span rows =
-        step.mode == BlurMode::pixelate
-            ? step.whole_blocks({own.y, own.bottom()}, component.shift_y, picture.rows(plane))
-            : Span{own.y - reach, own.bottom() + reach}.within({0, picture.rows(plane)});
+    Span rows{own.y, own.bottom()};
+    for (int index = 0; index < step.colours(); ++index) {
+      if (step.stored[index].plane == plane) {
+        rows = rows.joined(rows_read(step, step.stored[index], {own.y, own.bottom()}));
+      }
+    }
     return Rect{own.x, rows.begin, own.width, rows.size()};
   };
-  return {.output = picture, .reads = reads};
+  // Each band sums all the rows that it draws on for itself.
+  const CellAxis down = step.cells_down(step.stored[0]);
+  return {.output = picture,
+          .reads = reads,
+          .fewest_rows = step.is_coarse() ? (down.radius + 1) * down.knot_spacing() : 1};
 }
 
 }  // namespace
+
+int blur_reach(const BlurSettings& settings) {
+  if (settings.mode == BlurMode::pixelate) {
+    return std::min(settings.block_size, kMaxSide) + 1;
+  }
+  // A coarse grid adds up to three cells, and a field's chroma is rounded up to four rows.
+  return static_cast<int>(std::ceil(3.5 * std::min(settings.sigma, kLargestSigma))) + 4;
+}
 
 Operation blur_operation(const Picture& picture, const BlurSettings& settings,
                          std::span<const Rect> boxes, bool interlaced) {
@@ -83,7 +124,9 @@ Operation blur_operation(const Picture& picture, const BlurSettings& settings,
             .fields = interlaced ? 2 : 1,
             .mode = settings.mode,
             .amount = static_cast<float>(settings.amount),
-            .block_size = settings.block_size};
+            .block_size = round_up(std::min(settings.block_size, kMaxSide), 2),
+            .patch_side = kMaxSide,
+            .treated = bounds_of_region(picture, settings.region, boxes)};
   const auto fill = levels_of(settings.fill_argb, picture);
   for (int index = 0; index < 3; ++index) {
     step.fill[index] = std::clamp<long>(std::lround(fill[index]), 0, step.max);  // NOLINT(*-int)
@@ -92,14 +135,23 @@ Operation blur_operation(const Picture& picture, const BlurSettings& settings,
   std::vector<float> tables;
   const bool convolves = step.mode == BlurMode::gaussian || step.mode == BlurMode::sharpen;
   if (convolves) {
-    step.of_pixels = append_kernels(step, step.stored[0], settings.sigma, tables);
-    step.of_blocks = append_kernels(step, step.stored[1], settings.sigma, tables);
+    const double sigma = std::min(settings.sigma, kLargestSigma);
+    step.of_pixels = append_kernels(step, step.stored[0], sigma, tables);
+    step.of_blocks = append_kernels(step, step.stored[1], sigma, tables);
+  } else if (step.mode == BlurMode::pixelate && step.block_size > Blur::kLargestBlock) {
+    step.of_pixels = coarse_blocks(step.block_size, step.stored[0]);
+    step.of_blocks = coarse_blocks(step.block_size, step.stored[1]);
+    tables.push_back(0);  // A device gives scratch memory only to an operation with tables.
+  }
+  if (step.is_coarse()) {
+    lay_out_grids(step);
   }
   if (settings.region != BlurRegion::all) {
     step.region = RegionMask::append(picture, boxes, settings.region == BlurRegion::inside, tables);
   }
   Operation operation =
       whole_picture(step, picture, format.plane_count(), footprint_of(step, picture));
+  operation.device_scratch_floats = step.floats_of_grids();
   if (!tables.empty()) {
     operation.tables = std::make_shared<const std::vector<float>>(std::move(tables));
   }

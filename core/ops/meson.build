@@ -1,6 +1,7 @@
 core_sources += files(
   'balance.cpp',
   'blur.cpp',
+  'blur_weights.cpp',
   'colour_matrix.cpp',
   'convert.cpp',
   'demosaic.cpp',

@@ -141,6 +141,7 @@ void cut_pass(const Operation& operation, const Pass& pass, int count, std::vect
   int unit = strips ? kStripTexels : 1;
   if (pass.footprint) {
     unit = strips ? kStripPixels : kBandPixels;
+    count = std::clamp(size / pass.footprint->fewest_rows, 1, count);
   }
   const int units = divide_up(size, unit);
   const int parts = std::min(count, units);

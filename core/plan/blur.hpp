@@ -8,6 +8,7 @@
 
 #include "core/image/layout.hpp"
 #include "core/image/number.hpp"
+#include "core/plan/cell_axis.hpp"
 #include "core/plan/job.hpp"
 #include "core/plan/region_mask.hpp"
 
@@ -17,21 +18,23 @@ enum class BlurMode { gaussian, sharpen, pixelate, fill };
 
 struct Blur {
   static constexpr int kPlanes = kMaxPlanes;
+  /// Larger kernels and blocks work on a coarse grid: see blur_grid.hpp.
   static constexpr int kMostRadius = 192;
+  static constexpr int kLargestBlock = 256;
   /// A shorter kernel has weights of 0 up to here, so one unrolled loop can stand for them all.
   static constexpr int kNearRadius = 6;
   /// So many scales past the picture's edge can be read.
   static constexpr int kSpareScales = 16;
-  static constexpr int kLargestBlock = 256;
   /// The weights for bytes have this many significant bits. The sum of two bytes has 9, so a float
   /// holds their product exactly.
   static constexpr int kByteWeightBits = 15;
 
-  /// A Gaussian along one axis.
+  /// A Gaussian along one axis, of samples or of a coarse grid's nodes.
   struct Kernel {
     int radius = 0;
     int weights = 0;  ///< Where in the tables they are, from the centre's outward.
     int scales = 0;   ///< And for each sample, 1 over the sum of those that are in the picture.
+    int cell = 0;     ///< As in CellAxis.
   };
   struct Kernels {
     Kernel across;
@@ -55,7 +58,29 @@ struct Blur {
   RegionMask region;
   const float* tables = nullptr;
 
-  void bind(Workspace workspace) { tables = workspace.tables; }
+  // For a coarse grid.
+  float* scratch = nullptr;
+  int grid_floats = 0;  ///< Each colour has two grids of this size.
+  int grid_pitch = 0;
+  int patch_side = 0;  ///< In pixels: how much of the picture such a grid serves.
+  Rect treated;        ///< The bounds of the region, in whole chroma blocks.
+
+  void bind(Workspace workspace) {
+    tables = workspace.tables;
+    scratch = workspace.scratch;
+  }
+
+  [[nodiscard]] constexpr int colours() const { return stored[1].exists() ? 3 : 1; }
+  [[nodiscard]] constexpr bool is_coarse() const { return of_pixels.across.cell > 0; }
+  [[nodiscard]] constexpr int floats_of_grids() const { return 2 * colours() * grid_floats; }
+  [[nodiscard]] constexpr CellAxis cells_across(const Component& component) const {
+    const Kernel& kernel = kernels_for(component).across;
+    return {component.columns(width), 1, kernel.cell, mode != BlurMode::pixelate, kernel.radius};
+  }
+  [[nodiscard]] constexpr CellAxis cells_down(const Component& component) const {
+    const Kernel& kernel = kernels_for(component).down;
+    return {component.rows(height), fields, kernel.cell, mode != BlurMode::pixelate, kernel.radius};
+  }
 
   [[nodiscard]] constexpr const Kernels& kernels_for(const Component& component) const {
     return component.shift_x > 0 ? of_blocks : of_pixels;

@@ -30,6 +30,8 @@ struct Footprint {
   bool by_columns = false;  ///< Whether output columns, and not rows, go with input rows.
   /// The bytes and rows of an input plane that these output pixels need. It may be empty.
   std::function<Rect(int plane, const Rect& area)> reads;
+  /// Bands of fewer rows would mostly repeat each other's work.
+  int fewest_rows = 1;
 };
 
 /// For a pass that may read any pixel of a picture like its output.

@@ -1,10 +1,11 @@
 // Blur, in any mode and format. A block makes a tile, a component at a time: down the columns into
-// shared memory, and then along the rows. At the end each thread writes 4x2 pixels, from those
-// levels or from the input.
+// shared memory, and then along the rows; or from a coarse grid. At the end each thread writes 4x2
+// pixels, from those levels or from the input.
 #include <array>
 #include <cstdint>
 
 #include "cuda/kernels/blur_bytes.cuh"
+#include "cuda/kernels/blur_grid.cuh"
 #include "cuda/kernels/reader.cuh"
 #include "cuda/kernels/writer.cuh"
 
@@ -85,10 +86,7 @@ class TileFilter {
     for (int at = 0; at < kRun; ++at) {
       const int x = min(samples_.x + first + at, columns_ - 1);
       const float blurred = sums[at] * step_.tables[across.scales + x];
-      const float level = step_.mode == BlurMode::sharpen
-                              ? step_.sharpened(centred<false>(x, samples_.y + row), blurred)
-                              : blurred + step_.middle;
-      levels_[row][first + at] = quantise(level, step_.max);
+      levels_[row][first + at] = level_for(blurred, x, samples_.y + row);
     }
   }
 
@@ -135,7 +133,37 @@ class TileFilter {
     }
   }
 
+  /// Samples that the grid does not reach are outside the region. Past the picture's edge, the last
+  /// column repeats.
+  __device__ __forceinline__ void enlarge(const BlurGrid& grid) const {
+    const int column = static_cast<int>(threadIdx.x) % kTileWidth;
+    const int x = min(samples_.x + column, columns_ - 1);
+    if (!grid.sample_columns.contains(x)) {
+      return;
+    }
+    const CellAxis::Place across = grid.across.place_of(x);
+    for (int row = static_cast<int>(threadIdx.x) / kTileWidth; row < samples_.height;
+         row += kThreads / kTileWidth) {
+      const int y = samples_.y + row;
+      if (!grid.sample_rows.contains(y)) {
+        continue;
+      }
+      const CellAxis::Place down = grid.down.place_of(y);
+      const auto between_rows = [&](int node) {
+        return mixed(*grid.node(node, down.from), *grid.node(node, down.to), down.share);
+      };
+      const float blurred = mixed(between_rows(across.from), between_rows(across.to), across.share);
+      levels_[row][column] = level_for(blurred, x, y);
+    }
+  }
+
  private:
+  [[nodiscard]] __device__ __forceinline__ unsigned level_for(float blurred, int x, int y) const {
+    return quantise(step_.mode == BlurMode::sharpen ? step_.sharpened(centred<false>(x, y), blurred)
+                                                    : blurred + step_.middle,
+                    step_.max);
+  }
+
   [[nodiscard]] __device__ __forceinline__ unsigned level(int x, int y) const {
     return read_level(step_.stored, component_, plane_.at(0, y), x);
   }
@@ -174,7 +202,9 @@ __device__ __forceinline__ void filter_tile(const Job<Blur>& job, const Rect& ti
 #pragma unroll 1
   for (int index = 0; index < 3 && step.stored[index].exists(); ++index) {
     const TileFilter filter(job, index, tile, lines, levels[index]);
-    if (step.mode == BlurMode::pixelate) {
+    if (step.is_coarse()) {
+      filter.enlarge(BlurGrid(step, index, job.area));
+    } else if (step.mode == BlurMode::pixelate) {
       filter.sum_blocks_down();
       __syncthreads();
       filter.spread_block_means();
@@ -190,7 +220,7 @@ __device__ __forceinline__ void filter_tile(const Job<Blur>& job, const Rect& ti
 __global__ __launch_bounds__(kThreads, 8) void blur(const __grid_constant__ Job<Blur> job) {
   __shared__ Array<TileLevels, 3> filtered;
   const Blur& step = job.step;
-  Rect tile{static_cast<int>(blockIdx.x) * kTileWidth,
+  Rect tile{job.area.x + (static_cast<int>(blockIdx.x) * kTileWidth),
             job.area.y + (static_cast<int>(blockIdx.y) * kTileHeight)};
   tile.width = min(kTileWidth, step.width - tile.x);
   tile.height = min(kTileHeight, job.area.bottom() - tile.y);
@@ -253,15 +283,25 @@ void launch(const Job<Blur>& job, const Launcher& launcher) {
     blur_bytes::launch_planes(job, launcher);
     return;
   }
-  Job<Blur> argument = job;
-  launcher({reinterpret_cast<const void*>(blur),
-            dim3(divide_up(job.area.width, kTileWidth), divide_up(job.area.height, kTileHeight)),
-            dim3(kThreads), sizeof(float) * kTileHeight * line_pitch(job.step)},
-           &argument);
+  const bool is_coarse = job.step.is_coarse();
+  for_each_patch(job.step, job.area, [&](const Rect& patch) {
+    Job<Blur> argument = job;
+    argument.area = patch;
+    if (is_coarse) {
+      blur_grid::make(argument, launcher);
+    }
+    launcher({reinterpret_cast<const void*>(blur),
+              dim3(divide_up(patch.width, kTileWidth), divide_up(patch.height, kTileHeight)),
+              dim3(kThreads), is_coarse ? 0 : sizeof(float) * kTileHeight * line_pitch(job.step)},
+             &argument);
+  });
 }
 
 std::vector<const void*> blur_kernels() {
-  std::vector<const void*> kernels{reinterpret_cast<const void*>(blur)};
+  std::vector<const void*> kernels{reinterpret_cast<const void*>(blur),
+                                   reinterpret_cast<const void*>(blur_grid::sum_onto_nodes),
+                                   reinterpret_cast<const void*>(blur_grid::filter_nodes<true>),
+                                   reinterpret_cast<const void*>(blur_grid::filter_nodes<false>)};
   for (int step = 1; step <= 4; ++step) {
     kernels.push_back(blur_bytes::kernel_for(step, true));
     kernels.push_back(blur_bytes::kernel_for(step, false));

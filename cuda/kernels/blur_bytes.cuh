@@ -287,8 +287,8 @@ inline const void* kernel_for(int step, bool near) {
 inline bool fits(const Job<Blur>& job) {
   const Blur& step = job.step;
   const Layout& layout = step.stored;
-  return (step.mode == BlurMode::gaussian || step.mode == BlurMode::sharpen) && step.max == 255 &&
-         layout.arrangement != Arrangement::pairs && layout[kAlpha].plane <= 0 &&
+  return (step.mode == BlurMode::gaussian || step.mode == BlurMode::sharpen) && !step.is_coarse() &&
+         step.max == 255 && layout.arrangement != Arrangement::pairs && layout[kAlpha].plane <= 0 &&
          std::ranges::all_of(job.in, [](ConstPlane plane) { return is_aligned(plane, 4); });
 }
 

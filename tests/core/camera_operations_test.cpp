@@ -82,6 +82,28 @@ TEST_P(CameraOperations, Blur) {
   }
 }
 
+TEST_P(CameraOperations, BlurOnACoarseGrid) {
+  const std::array boxes{cf::Rect{1, 1, 2, 2}};
+  for (const auto mode : {cf::BlurMode::gaussian, cf::BlurMode::sharpen, cf::BlurMode::pixelate}) {
+    const auto plan = [&](const cf::Picture& picture) {
+      const cf::BlurSettings settings{
+          .mode = mode,
+          .sigma = 65 + (20 * any_share()),
+          .amount = 1 + (9 * any_share()),
+          .block_size = 258,
+          .region = pick_from(random_, std::array{cf::BlurRegion::all, cf::BlurRegion::inside,
+                                                  cf::BlurRegion::outside})};
+      return cf::blur_operation(picture, settings, boxes, pick(random_, 0, 1) == 0);
+    };
+    sweep(plan);
+    // Tall enough for bands, each of which has only the rows that it asks for.
+    for (const char* format : {"NV12", "UYVY", "A420"}) {
+      const Image in = Image::noise({format, 21, 1400}, random_);
+      EXPECT_NE(difference(run(plan(picture_of(in.spec)), &in, in.spec), in), "") << in.spec;
+    }
+  }
+}
+
 TEST_P(CameraOperations, Demosaic) {
   for (const std::string& format : known_formats(cf::common_formats())) {
     if (cf::find_format(format)->family() != cf::Family::rgb) {
