@@ -24,6 +24,7 @@
 #include "gst/elements/elements.hpp"
 #include "gst/elements/kernel_caps.hpp"
 #include "gst/elements/kernel_properties.hpp"
+#include "gst/metas/detection.hpp"
 
 namespace cudafilters {
 namespace {
@@ -212,7 +213,7 @@ class Kernel final : public Filter {
   }
 
   std::vector<Rect> regions_in(const FrameInfo& frame) {
-    std::vector<Rect> regions = regions_of(frame.input, frame.in.picture, "");
+    std::vector<Rect> regions = regions_of(frame.input, frame.in.picture);
     if (regions.size() > kMaxUserRegions) {
       regions.resize(kMaxUserRegions);
       if (!std::exchange(told_.regions, true)) {

@@ -2,21 +2,16 @@
 
 #include <gst/video/video.h>
 
-#include <cstdint>
 #include <optional>
 #include <string_view>
 
 #include "core/image/box.hpp"
 #include "gst/memory/buffer_layout.hpp"
+#include "gst/metas/analytics.hpp"
+#include "gst/metas/sightings.hpp"
 
 namespace cudafilters {
 namespace {
-
-/// Detectors store a corner that is left of or above the picture as a negative number.
-Box box_of(const GstVideoRegionOfInterestMeta& region) {
-  return {static_cast<std::int32_t>(region.x), static_cast<std::int32_t>(region.y), region.w,
-          region.h};
-}
 
 class MetaCarrier {
  public:
@@ -26,49 +21,55 @@ class MetaCarrier {
         out_(out),
         in_stream_(in_stream),
         out_stream_(out_stream),
-        effect_(effect),
-        bending_(bending),
-        window_(picture_window(in, in_stream.picture)),
-        placement_(effect.place(in_stream, out_stream)) {
-    const bool whole = placement_.crop == in_stream.picture.bounds();
-    if (window_ != nullptr) {
-      placement_.crop.x += static_cast<int>(window_->x);
-      placement_.crop.y += static_cast<int>(window_->y);
-    }
-    moves_pixels_ = bending || !whole || placement_.moves_pixels() ||
-                    placement_.target != out_stream.picture.bounds();
-    only_scales_ =
-        whole &&
-        placement_ == Placement{in_stream.picture.bounds(), {}, out_stream.picture.bounds()};
-  }
+        changes_colours_(effect.changes_colours),
+        mover_(in_stream, out_stream, effect, bending, in_stream.is_interlaced(in)),
+        window_meta_(picture_window(in, in_stream.picture)),
+        window_(window_of(in, in_stream.picture)),
+        moves_pixels_(mover_.moves_pixels() || window_ != in_stream.picture.bounds()) {}
 
   void carry(GstMeta* meta) const {
     const GType api = meta->info->api;
-    if (meta->info->transform_func == nullptr || outdates(api) ||
-        (window_ != nullptr && meta == &window_->meta)) {
+    if (meta->info->transform_func == nullptr || outdates(api) || Sightings::are_noted_in(*meta) ||
+        (window_meta_ != nullptr && meta == &window_meta_->meta)) {
       return;
     }
-    if (!moves_pixels_ || !describes_positions(api)) {
-      GstMetaTransformCopy whole{FALSE, 0, static_cast<gsize>(-1)};
+    if (analytics::is_readable() && analytics::describes(*meta)) {
+      carry_analytics(meta);
+    } else if (!moves_pixels_ || !describes_positions(api)) {
+      GstMetaTransformCopy whole = kWhole;
       meta->info->transform_func(out_, meta, in_, _gst_meta_transform_copy, &whole);
     } else if (api == GST_VIDEO_CROP_META_API_TYPE) {
       move_crop(*reinterpret_cast<GstVideoCropMeta*>(meta));
     } else if (api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
       move_region(*reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta));
-    } else if (bending_ || (api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE &&
-                            placement_.orientation != Orientation{})) {
-      return;  // No matrix describes a bend, and an overlay's pixels would not turn.
-    } else if (!move_by_matrix(meta) && only_scales_) {
-      // NOLINTBEGIN(cppcoreguidelines-pro-type-const-cast): it only reads them.
-      GstVideoMetaTransform scale{const_cast<GstVideoInfo*>(&in_stream_.info),
-                                  const_cast<GstVideoInfo*>(&out_stream_.info)};
-      // NOLINTEND(cppcoreguidelines-pro-type-const-cast)
-      meta->info->transform_func(out_, meta, in_, gst_video_meta_transform_scale_get_quark(),
-                                 &scale);
+    } else if (api != GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE || !turns()) {
+      // An overlay's pixels would not turn.
+      const auto transform = [&](GQuark type, gpointer data) {
+        return meta->info->transform_func(out_, meta, in_, type, data) != FALSE;
+      };
+      if (!offer_matrix(transform)) {
+        offer_scale(transform);
+      }
+    }
+    if (analytics::describes(*meta)) {
+      leave_no_husk(api);
     }
   }
 
+  void carry_sightings() const {
+    Sightings sightings = Sightings::of(in_, in_stream_);
+    for (Sighting& sighting : sightings.all) {
+      sighting.shown = mover_.spread(sighting.shown);
+      if (sighting.outline && moves_pixels_) {
+        sighting.outline = mover_.move(*sighting.outline);
+      }
+    }
+    sightings.note_on(out_, out_stream_.picture);
+  }
+
  private:
+  static constexpr GstMetaTransformCopy kWhole{FALSE, 0, static_cast<gsize>(-1)};
+
   /// Any tag that we do not know counts, as do those that tie a meta to the input's memory.
   [[nodiscard]] bool outdates(GType api) const {
     const gchar* const* tags = gst_meta_api_type_get_tags(api);
@@ -76,7 +77,7 @@ class MetaCarrier {
       const std::string_view tag = *tags;
       const bool survives = tag == GST_META_TAG_VIDEO_STR || tag == GST_META_TAG_VIDEO_SIZE_STR ||
                             tag == GST_META_TAG_VIDEO_ORIENTATION_STR ||
-                            (tag == GST_META_TAG_VIDEO_COLORSPACE_STR && !effect_.changes_colours);
+                            (tag == GST_META_TAG_VIDEO_COLORSPACE_STR && !changes_colours_);
       if (!survives) {
         return true;
       }
@@ -93,27 +94,15 @@ class MetaCarrier {
            api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE;
   }
 
-  /// The part of a box that is in the crop, where it is in the output, rounded outward.
-  [[nodiscard]] std::optional<Rect> move(const Box& given) const {
-    const auto& [crop, orientation, target] = placement_;
-    const Rect clipped = given.within(crop);
-    if ((clipped.width == 0 && given.width > 0) || (clipped.height == 0 && given.height > 0)) {
-      return std::nullopt;
-    }
-    if (bending_) {
-      return bending_(clipped);
-    }
-    const Rect box = orientation.turn(clipped, crop.width, crop.height);
-    const Rect turned = placement_.turned_crop();
-    const int first_column = box.x * target.width / turned.width;
-    const int first_row = box.y * target.height / turned.height;
-    return Rect{target.x + first_column, target.y + first_row,
-                divide_up(box.right() * target.width, turned.width) - first_column,
-                divide_up(box.bottom() * target.height, turned.height) - first_row};
+  [[nodiscard]] bool turns() const { return mover_.placement().orientation != Orientation{}; }
+
+  /// Metas describe the whole frame.
+  [[nodiscard]] Box in_picture(const Box& box) const {
+    return {box.x - window_.x, box.y - window_.y, box.width, box.height};
   }
 
   void move_crop(const GstVideoCropMeta& crop) const {
-    if (const auto box = move({crop.x, crop.y, crop.width, crop.height})) {
+    if (const auto box = mover_.move(in_picture({crop.x, crop.y, crop.width, crop.height}))) {
       GstVideoCropMeta* moved = gst_buffer_add_video_crop_meta(out_);
       moved->x = box->x;
       moved->y = box->y;
@@ -123,7 +112,7 @@ class MetaCarrier {
   }
 
   void move_region(const GstVideoRegionOfInterestMeta& region) const {
-    if (const auto box = move(box_of(region))) {
+    if (const auto box = mover_.move(in_picture(box_of(region)))) {
       GstVideoRegionOfInterestMeta* moved = gst_buffer_add_video_region_of_interest_meta_id(
           out_, region.roi_type, box->x, box->y, box->width, box->height);
       moved->id = region.id;
@@ -135,16 +124,61 @@ class MetaCarrier {
     }
   }
 
-  /// From GStreamer 1.28 on, metas such as analytics can move themselves.
-  bool move_by_matrix([[maybe_unused]] GstMeta* meta) const {
+  /// Such a meta asks to stay on a pool's buffer, emptied. A build that cannot read it would then
+  /// see boxes in every later frame.
+  void leave_no_husk(GType api) const {
+    GstMeta* meta = gst_buffer_get_meta(out_, api);
+    if (meta != nullptr && !GST_META_FLAG_IS_SET(meta, GST_META_FLAG_LOCKED)) {
+      meta->flags = static_cast<GstMetaFlags>(meta->flags & ~GST_META_FLAG_POOLED);
+    }
+  }
+
+  void carry_analytics(GstMeta* meta) const {
+    const auto move = [this](const Outline& outline) {
+      return moves_pixels_ ? mover_.move(Outline{in_picture(outline.box), outline.angle}) : outline;
+    };
+    const auto rebuild = [&](GQuark type, gpointer data) {
+      analytics::carry(meta, in_, out_, {move, turns(), type, data});
+      return true;
+    };
+    if (GstMetaTransformCopy whole = kWhole; !moves_pixels_) {
+      rebuild(_gst_meta_transform_copy, &whole);
+    } else if (!offer_matrix(rebuild) && !offer_scale(rebuild)) {
+      rebuild(0, nullptr);
+    }
+  }
+
+  // Some metas can move themselves. If its kind of transform says what happens to the picture, each
+  // of these gives what `take(type, data)` does.
+
+  template <class Take>
+  bool offer_scale(const Take& take) const {
+    const Rect whole = in_stream_.picture.bounds();
+    if (mover_.bends() || window_ != whole ||
+        mover_.placement() != Placement{whole, {}, out_stream_.picture.bounds()}) {
+      return false;
+    }
+    // NOLINTBEGIN(cppcoreguidelines-pro-type-const-cast): it only reads them.
+    GstVideoMetaTransform scale{const_cast<GstVideoInfo*>(&in_stream_.info),
+                                const_cast<GstVideoInfo*>(&out_stream_.info)};
+    // NOLINTEND(cppcoreguidelines-pro-type-const-cast)
+    return take(gst_video_meta_transform_scale_get_quark(), &scale);
+  }
+
+  template <class Take>
+  bool offer_matrix([[maybe_unused]] const Take& take) const {
 #if GST_CHECK_VERSION(1, 28, 0)
-    const auto& [crop, orientation, target] = placement_;
+    if (mover_.bends()) {
+      return false;
+    }
+    const auto& [crop, orientation, target] = mover_.placement();
     // One larger than the picture, or a box that touches the far edge is taken to be outside.
-    GstVideoMetaTransformMatrix transform{&in_stream_.info,
-                                          {crop.x, crop.y, crop.width, crop.height},
-                                          &out_stream_.info,
-                                          {target.x, target.y, target.width + 1, target.height + 1},
-                                          {}};
+    GstVideoMetaTransformMatrix transform{
+        &in_stream_.info,
+        {window_.x + crop.x, window_.y + crop.y, crop.width, crop.height},
+        &out_stream_.info,
+        {target.x, target.y, target.width + 1, target.height + 1},
+        {}};
     const auto set_axis = [&](int from, int size, bool reversed) {
       const int to = orientation.transpose ? 1 - from : from;
       const auto length = static_cast<float>(to == 0 ? target.width : target.height);
@@ -154,8 +188,7 @@ class MetaCarrier {
     set_axis(0, crop.width, orientation.reverse_columns);
     set_axis(1, crop.height, orientation.reverse_rows);
     transform.matrix[2][2] = 1;
-    return meta->info->transform_func(out_, meta, in_, gst_video_meta_transform_matrix_get_quark(),
-                                      &transform) != FALSE;
+    return take(gst_video_meta_transform_matrix_get_quark(), &transform);
 #else
     return false;
 #endif
@@ -165,12 +198,11 @@ class MetaCarrier {
   GstBuffer* out_;
   const VideoStream& in_stream_;
   const VideoStream& out_stream_;
-  Effect effect_;
-  const Bending& bending_;
-  const GstVideoCropMeta* window_;
-  Placement placement_;  // From the whole frame that the metas describe.
-  bool moves_pixels_ = false;
-  bool only_scales_ = false;
+  bool changes_colours_;
+  BoxMover mover_;
+  const GstVideoCropMeta* window_meta_;
+  Rect window_;
+  bool moves_pixels_;
 };
 
 }  // namespace
@@ -185,25 +217,7 @@ void carry_metadata(GstBuffer* in, const VideoStream& in_stream, GstBuffer* out,
   while (GstMeta* meta = gst_buffer_iterate_meta(in, &position)) {
     carrier.carry(meta);
   }
-}
-
-std::vector<Rect> regions_of(GstBuffer* buffer, const Picture& picture, const std::string& type) {
-  Rect shown = picture.bounds();
-  if (const GstVideoCropMeta* window = picture_window(buffer, picture)) {
-    shown.x = static_cast<int>(window->x);
-    shown.y = static_cast<int>(window->y);
-  }
-  const GQuark wanted = g_quark_from_string(type.c_str());
-  std::vector<Rect> regions;
-  gpointer position = nullptr;
-  while (const GstMeta* meta = gst_buffer_iterate_meta_filtered(
-             buffer, &position, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
-    const auto& region = *reinterpret_cast<const GstVideoRegionOfInterestMeta*>(meta);
-    if (type.empty() || region.roi_type == wanted) {
-      regions.push_back(box_of(region).within(shown));
-    }
-  }
-  return regions;
+  carrier.carry_sightings();
 }
 
 }  // namespace cudafilters

@@ -16,8 +16,6 @@ namespace {
 
 using reference::BlurOptions;
 using reference::Box;
-using testing::Contains;
-using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -26,6 +24,11 @@ constexpr std::array kModes{"gaussian", "sharpen", "pixelate", "fill"};
 constexpr std::array kRegions{"all", "inside", "outside"};
 constexpr std::array kMalformedBoxes{"1,2,3",        "1,2,3,4,5",       "1,2,-3,4", "1,2,3,-4",
                                      "1,2,3,4;face", "1,2,3,4;5,6,7,x", "1,,3,4"};
+
+/// Takes boxes as they come, and blurs as BlurOptions does by default.
+std::string plain() {
+  return "cudablur sigma=1.2 margin=0 ";
+}
 
 std::string boxes_text(const Boxes& boxes) {
   std::string text;
@@ -40,7 +43,7 @@ std::string line_of(const BlurOptions& options) {
   return "cudablur mode=" + options.mode + " sigma=" + text_of(options.sigma) +
          " amount=" + text_of(options.amount) +
          " block-size=" + std::to_string(options.block_size) +
-         " color=" + std::to_string(options.color) + " region=" + options.region +
+         " color=" + std::to_string(options.color) + " margin=0 region=" + options.region +
          (options.boxes.empty() ? "" : " boxes=\"" + boxes_text(options.boxes) + '"');
 }
 
@@ -52,7 +55,8 @@ Image pass_with_regions(const Harness& harness, const Image& in, const Boxes& bo
 }
 
 std::string mismatch(const Image& out, const Image& in, const BlurOptions& options) {
-  return difference(out, blur(in, options), 1);
+  // These pictures have their format's whole range.
+  return difference(out, blur(in, options), options.sigma > 8 ? in.spec.max() / 255.0 : 1);
 }
 
 class Blur : public FilterTest {
@@ -93,10 +97,16 @@ class Blur : public FilterTest {
 FOR_EACH_BACKEND(Blur);
 
 TEST(BlurProperties, HaveTheirRangesAndDefaults) {
-  EXPECT_EQ(describe_number(kElement, "sigma"), "gdouble from 0 to 64, default 1.2, controllable");
+  using testing::MatchesRegex;
+  EXPECT_THAT(describe_number(kElement, "sigma"),
+              MatchesRegex("gdouble from -1 to .*, default -1, controllable"));
   EXPECT_EQ(describe_number(kElement, "amount"), "gdouble from 0 to 10, default 1, controllable");
   EXPECT_EQ(describe_number(kElement, "block-size"),
-            "gint from 2 to 256, default 16, controllable");
+            "gint from 0 to 2147483647, default 0, controllable");
+  EXPECT_THAT(describe_number(kElement, "hold"),
+              MatchesRegex("gdouble from 0 to .*, default 0.5, controllable"));
+  EXPECT_THAT(describe_number(kElement, "margin"),
+              MatchesRegex("gdouble from 0 to .*, default 0.15, controllable"));
 }
 
 TEST_P(Blur, EveryFormatInEveryMode) {
@@ -231,7 +241,7 @@ TEST_P(Blur, AChromaSampleIsInTheRegionIfAnyOfItsPixelsIs) {
 TEST_P(Blur, WithNoBoxesInsideIsNothingAndOutsideIsEverything) {
   const Image in = noise({"NV12", 35, 9});
   EXPECT_EQ(difference(filter("cudablur region=inside", in), in), "");
-  EXPECT_EQ(difference(filter("cudablur region=outside", in), filter(kElement, in)), "");
+  EXPECT_EQ(difference(filter(plain() + "region=outside", in), filter(kElement, in)), "");
 }
 
 TEST_P(Blur, AnInterlacedFrameIsTreatedFieldByField) {
@@ -316,12 +326,126 @@ TEST_P(Blur, AControllerTakesItInAndOutOfPassthrough) {
   }
 }
 
+/// These work on a coarse grid.
+class LargeBlur : public Blur {
+ protected:
+  /// Black and white in patches with hard edges, and stripes, which a grid could alias.
+  Image patches(const Spec& spec) {
+    Image image = noise(spec);
+    for (int index = 0; index < std::min(spec.components(), 3); ++index) {
+      const Component& component = image.components[index];
+      const int period = pick(random_, 1, 9);
+      const int edge_x = pick(random_, 0, component.width);
+      const int edge_y = pick(random_, 0, component.height);
+      for (int y = 0; y < component.height; ++y) {
+        for (int x = 0; x < component.width; ++x) {
+          const bool white = x < edge_x ? y < edge_y : ((y < edge_y ? x : y) / period) % 2 == 0;
+          image.set_value(index, x, y, white ? spec.max(index) : 0);
+        }
+      }
+    }
+    return image;
+  }
+
+  void check_patches(const Stream& stream, BlurOptions options) {
+    const Image in = patches(stream.spec);
+    const Image out = filter(line_of(options), stream, in);
+    options.interlaced = stream.interlaced;
+    const double tolerance = options.mode == "pixelate" ? 0.501 : stream.spec.max() / 255.0;
+    EXPECT_EQ(difference(out, blur(in, options), tolerance), "")
+        << stream.caps() << " ! " << line_of(options);
+  }
+};
+FOR_EACH_BACKEND(LargeBlur);
+
+TEST_P(LargeBlur, EveryFormatInEveryMode) {
+  for (const std::string& format : filter_formats()) {
+    for (const char* mode : {"gaussian", "sharpen", "pixelate"}) {
+      const bool is_wide = pick(random_, 0, 1) == 0;
+      const int length = pick(random_, 259, 330);
+      const int breadth = pick(random_, 1, 9);
+      Stream stream{{format, is_wide ? length : breadth, is_wide ? breadth : length}};
+      stream.interlaced = pick(random_, 0, 1) == 0;
+      // GStreamer has no room for the chroma of a part of four interlaced rows.
+      stream.spec.height =
+          stream.interlaced ? (stream.spec.height + 3) / 4 * 4 : stream.spec.height;
+      check_patches(stream, {mode, any_number(48.1, 120), any_number(0.5, 10), 258, 0,
+                             pick_from(random_, kRegions), any_boxes(stream.spec, -5)});
+    }
+  }
+}
+
+TEST_P(LargeBlur, SigmasUpTo1024OnEdgesStripesAndBorders) {
+  for (const double sigma : {48.1, 64.0}) {
+    check_patches({{"GRAY16_LE", 170, 150}}, {.sigma = sigma});
+  }
+  check_patches({.spec = {"NV12", 150, 132}, .interlaced = true}, {.sigma = 70});
+  check_patches({{"GRAY16_LE", 3300, 2}}, {.sigma = 1024});
+  check_patches({.spec = {"P016_LE", 2, 1700}, .interlaced = true}, {"sharpen", 300, 10});
+  check_patches({.spec = {"RGB", 1, 1}, .interlaced = true}, {.sigma = 1024});
+  check_patches({.spec = {"GRAY8", 5, 333}, .interlaced = true}, {.sigma = 100});
+}
+
+TEST_P(LargeBlur, APictureOfSeveralPatchesHasNoSeams) {
+  check_patches({{"NV12", 4300, 2}}, {.sigma = 65});
+  check_patches({.spec = {"I420", 2, 4300}, .interlaced = true}, {.sigma = 65});
+  check_patches({{"YUY2", 1101, 3}}, {"sharpen", 65, 10, 2, 0, "inside", {{500, 1, 30, 1}}});
+}
+
+TEST_P(LargeBlur, ALargerSigmaCountsAs1024) {
+  const Image in = patches({"GRAY16_LE", 900, 3});
+  EXPECT_EQ(difference(filter("cudablur sigma=1e30", in), filter("cudablur sigma=1024", in)), "");
+}
+
+TEST_P(LargeBlur, AFlatPictureStaysFlat) {
+  for (const int level : {0, 1, 40001, 65535}) {
+    Image in({"GRAY16_LE", 700, 90});
+    std::ranges::fill(in.components[0].words, level);
+    for (const BlurOptions& options :
+         {BlurOptions{"gaussian", 65}, {"gaussian", 1024}, {"sharpen", 80, 10}}) {
+      EXPECT_EQ(difference(filter(line_of(options), in), in), "") << line_of(options);
+    }
+  }
+}
+
+TEST_P(LargeBlur, ABlockMayBeTheWholePicture) {
+  // The sums need more than 32 bits.
+  for (const Spec& spec : {Spec{"GRAY16_LE", 32768, 6}, Spec{"GRAY16_LE", 6, 32768}}) {
+    Image in(spec);
+    std::vector<int>& words = in.components[0].words;
+    std::ranges::fill(words, 65535);
+    std::fill_n(words.begin(), words.size() / 8, 65535 - 800);
+    Image expected(spec);
+    std::ranges::fill(expected.components[0].words, 65535 - 100);
+    EXPECT_EQ(difference(filter("cudablur mode=pixelate block-size=2147483647", in), expected), "");
+  }
+}
+
+TEST_P(LargeBlur, BandsAndRegionsChangeNoByte) {
+  const Image in = noise({"NV12", 1000, 1100});
+  for (BlurOptions options :
+       {BlurOptions{"gaussian", 66}, {.mode = "pixelate", .block_size = 262}}) {
+    const Image all = filter(line_of(options), in);
+    options.region = "inside";
+    options.boxes = {{301, 333, 401, 555}};
+    Image expected = in;
+    for (int index = 0; index < 3; ++index) {
+      const std::vector<int> mask = region_of(in.spec, index, options).words;
+      for (std::size_t at = 0; at < mask.size(); ++at) {
+        expected.components[index].words[at] =
+            (mask[at] != 0 ? all : in).components[index].words[at];
+      }
+    }
+    EXPECT_EQ(difference(filter(line_of(options), in), expected), "") << options.mode;
+  }
+}
+
 using BlurPrivacy = Blur;
 FOR_EACH_BACKEND(BlurPrivacy);
 
 TEST_P(BlurPrivacy, EachFrameGoesByItsOwnBoxes) {
   const Image in = noise({"NV12", 48, 32});
-  const Harness harness(with_backend("cudablur region=inside"));
+  const Harness harness(with_backend(plain() + "region=inside"));
   harness.set_input(in.spec);
   // All are pushed before any is read, so that one frame's boxes could overtake another's work.
   std::vector<std::pair<Boxes, Buffer>> frames;
@@ -362,7 +486,7 @@ TEST_P(BlurPrivacy, AMetaMayStartLeftOfAndAboveThePicture) {
 
 TEST_P(BlurPrivacy, MetasAreOfTheWholeFrameThatACropMetaShowsPartOf) {
   const Image whole({"GRAY8", 48, 32});
-  const Harness harness(with_backend("cudablur mode=fill region=inside color=0xffffff"));
+  const Harness harness(with_backend(plain() + "mode=fill region=inside color=0xffffff"));
   harness.set_input(Spec{"GRAY8", 6, 1});
   Buffer buffer = make_buffer(whole, Layout::usual(whole.spec));
   GstVideoCropMeta* crop = gst_buffer_add_video_crop_meta(buffer.get());
@@ -375,13 +499,13 @@ TEST_P(BlurPrivacy, MetasAreOfTheWholeFrameThatACropMetaShowsPartOf) {
               ElementsAre(0, 0, 255, 255, 255, 0));
 }
 
-TEST_P(Blur, AnOddBlockSizeIsAnErrorAtStartAndAWarningWhilePlaying) {
-  EXPECT_THAT(start_error("cudablur block-size=7"), HasSubstr("block-size must be even"));
-  const Image in = noise({"RGB", 24, 16});
-  const Harness harness(with_backend("cudablur mode=pixelate block-size=6"));
-  const Image before = harness.pass(in);
-  harness.set(kElement, "block-size", "7");
-  EXPECT_THAT(pass_until_warning(harness, in, before), HasSubstr("block-size must be even"));
+TEST_P(Blur, AnOddBlockSizeIsRoundedUp) {
+  const Image in = noise({"NV12", 24, 16});
+  for (const int size : {1, 7}) {
+    EXPECT_EQ(mismatch(filter(line_of({.mode = "pixelate", .block_size = size}), in), in,
+                       {.mode = "pixelate", .block_size = size + 1}),
+              "");
+  }
 }
 
 TEST_P(BlurPrivacy, RoiTypePicksAmongMetasAndLeavesFixedBoxes) {
@@ -389,7 +513,7 @@ TEST_P(BlurPrivacy, RoiTypePicksAmongMetasAndLeavesFixedBoxes) {
   const Box fixed{1, 1, 5, 5};
   const Box face{10, 10, 8, 8};
   const Box car{30, 20, 9, 9};
-  const Harness harness(with_backend("cudablur region=inside boxes=\"1,1,5,5\" roi-type=face"));
+  const Harness harness(with_backend(plain() + "region=inside boxes=\"1,1,5,5\" roi-type=face"));
   harness.set_input(in.spec);
   const auto unless_treated = [&](const Boxes& boxes) {
     Buffer buffer = make_buffer(in);
@@ -411,7 +535,7 @@ TEST_P(BlurPrivacy, ATypeThatFirstTurnsUpWhilePlayingIsHonoured) {
   // GLib knows a name only once it has been used, and never forgets it.
   const Owned<gchar> type(g_uuid_string_random());
   const Image in = noise({"RGB", 16, 16});
-  const Harness harness(with_backend(std::string("cudablur region=inside roi-type=") + type.get()));
+  const Harness harness(with_backend(plain() + "region=inside roi-type=" + type.get()));
   EXPECT_EQ(difference(harness.pass(in), in), "");
   Buffer buffer = make_buffer(in);
   add_regions(buffer.get(), {{2, 3, 8, 8}}, type.get());
@@ -433,7 +557,7 @@ TEST_P(BlurPrivacy, EachOf4096BoxesIsHonouredAndOneMoreTreatsTheWholeFrame) {
   const Image in = noise({"GRAY8", 130, 130});
   for (const std::string region : {"inside", "outside"}) {
     SCOPED_TRACE(region);
-    const Harness harness(with_backend("cudablur mode=fill region=" + region));
+    const Harness harness(with_backend(plain() + "mode=fill region=" + region));
     const BlurOptions boxed{.mode = "fill", .region = region, .boxes = dots(4096)};
     EXPECT_EQ(mismatch(pass_with_regions(harness, in, dots(4096)), in, boxed), "");
     EXPECT_EQ(harness.warnings().size(), 0U);
@@ -448,7 +572,7 @@ TEST_P(BlurPrivacy, EachOf4096BoxesIsHonouredAndOneMoreTreatsTheWholeFrame) {
 
 TEST_P(BlurPrivacy, FixedBoxesCountTowardsTheLimit) {
   const Image in = noise({"GRAY8", 130, 130});
-  const Harness harness(with_backend("cudablur mode=fill region=inside"));
+  const Harness harness(with_backend(plain() + "mode=fill region=inside"));
   harness.set(kElement, "boxes", boxes_text(dots(4096)));
   EXPECT_EQ(
       mismatch(harness.pass(in), in, {.mode = "fill", .region = "inside", .boxes = dots(4096)}),
@@ -456,39 +580,6 @@ TEST_P(BlurPrivacy, FixedBoxesCountTowardsTheLimit) {
   EXPECT_EQ(mismatch(pass_with_regions(harness, in, {{1, 1, 1, 1}}), in, {"fill"}), "");
   harness.set(kElement, "boxes", boxes_text(dots(4097)));
   EXPECT_EQ(mismatch(harness.pass(in), in, {"fill"}), "");
-}
-
-TEST_P(BlurPrivacy, AFaceStaysCoveredWhateverOurElementsDidToItUpstream) {
-  constexpr int kBackground = 100;
-  constexpr int kFace = 255;
-  const std::string enlarged = "video/x-raw,width=101,height=90";
-  std::vector<std::string> upstreams{
-      "cudavflip",
-      "cudavideoconvert left=13 top=9 right=3 bottom=2",
-      "cudavideoconvert left=5 top=11 video-direction=90l method=bilinear ! " + enlarged,
-      "cudalens intrinsics=\"52,50,30.7,24.2\" distortion=\"-0.1,0.02,0.002,0\" zoom=0.8",
-      "cudalens intrinsics=\"52,50,30.7,24.2\" distortion=\"0.5,0,0,0\"",
-      "cudalens intrinsics=\"52,50,30.7,24.2\" model=fisheye zoom=0.5"};
-  for (const std::string direction : reference::kDirections) {
-    upstreams.push_back("cudaflip video-direction=" + direction);
-  }
-  for (const std::string& upstream : upstreams) {
-    const Harness harness(with_backend(upstream + " ! cudablur mode=fill region=inside"));
-    // Within the picture, past its edges, and as far past them as a meta can say.
-    for (const Box& face : {Box{9, 7, 21, 15}, {41, 29, 40, 40}, {41, 29, G_MAXUINT, G_MAXUINT}}) {
-      SCOPED_TRACE(upstream + " with " + boxes_text({face}));
-      Image in({"GRAY8", 64, 48});
-      std::ranges::transform(
-          reference::region_of(in.spec, 0, {.region = "inside", .boxes = {face}}).words,
-          in.components[0].words.begin(),
-          [](int inside) { return inside != 0 ? kFace : kBackground; });
-      ASSERT_THAT(pass_with_regions(harness, in, {}).components[0].words, Contains(kFace));
-      const std::vector<int> out = pass_with_regions(harness, in, {face}).components[0].words;
-      // Resampling smears the face's edge, by up to half, over pixels that are not in it.
-      EXPECT_THAT(out, Each(testing::Le((kFace + kBackground + 1) / 2)));
-      EXPECT_THAT(out, Contains(kBackground));
-    }
-  }
 }
 
 TEST_P(BlurPrivacy, MalformedBoxesAtStartAreAnError) {
@@ -513,7 +604,7 @@ TEST_P(BlurPrivacy, MalformedBoxesWhilePlayingAreAWarningAndTheOldOnesGoOn) {
 
 TEST_P(BlurPrivacy, MalformedBoxesDoNotUndoGoodOnesThatNoFrameHasSeen) {
   const Image in = noise({"RGB", 24, 16});
-  const Harness harness(with_backend("cudablur region=inside boxes=0,0,2,2"));
+  const Harness harness(with_backend(plain() + "region=inside boxes=0,0,2,2"));
   std::ignore = harness.pass(in);
   harness.set(kElement, "boxes", "9,7,10,8");
   harness.set(kElement, "boxes", "9,7,10,8;1,2,3");

@@ -149,6 +149,19 @@ TEST_P(KernelMemory, RegionsAreTheFramesOwnAndClippedToIt) {
   EXPECT_THAT(harness.warnings()[0].text, HasSubstr("4096"));
 }
 
+TEST_P(KernelMemory, EachKindOfMetaGivesRegions) {
+  const Harness harness(tallying());
+  const Image in({"GRAY8", 100, 50});
+  harness.set_input(in.spec);
+  for (const auto detect : detectors()) {
+    Buffer buffer = make_buffer(in);
+    detect(buffer.get(), {{-5, 40, 10, 30}}, "car");
+    std::ignore = harness.pass(std::move(buffer));
+    EXPECT_EQ(results(harness).at(4), 1);
+    EXPECT_EQ(results(harness).at(5), 0 + 80 + 15 + 40);
+  }
+}
+
 TEST_P(KernelMemory, BytesReachTheVeryNextFrame) {
   const Harness harness(tallying());
   EXPECT_THAT(data_seen(harness), ElementsAre(0, 0, 0));

@@ -1,4 +1,5 @@
 test_sources += files(
+  'analytics_test.cpp',
   'balance_test.cpp',
   'blur_test.cpp',
   'camera_chain_test.cpp',
@@ -8,6 +9,7 @@ test_sources += files(
   'demosaic_test.cpp',
   'flip_test.cpp',
   'gray_test.cpp',
+  'hiding_test.cpp',
   'kernel_examples_test.cpp',
   'kernel_memory_test.cpp',
   'kernel_output_test.cpp',
