@@ -89,11 +89,14 @@ class CubeReader {
   void read_keyword(std::string_view line) {
     const std::string_view keyword = take_word(line);
     const auto is = [&](std::string_view name) { return same_name(keyword, name); };
-    // Resolve's flags for video range describe the footage, and leave the table as it is.
-    if (is("TITLE") || is("LUT_IN_VIDEO_RANGE") || is("LUT_OUT_VIDEO_RANGE")) {
+    if (is("TITLE")) {
       return;
     }
-    if (is("LUT_1D_SIZE")) {
+    if (is("LUT_IN_VIDEO_RANGE")) {
+      cube_.takes_video_range = true;
+    } else if (is("LUT_OUT_VIDEO_RANGE")) {
+      cube_.gives_video_range = true;
+    } else if (is("LUT_1D_SIZE")) {
       check_place(keyword, cube_.curves.size != 0);
       cube_.curves.size = read_size(keyword, line, kMaxCurvesSize);
     } else if (is("LUT_3D_SIZE")) {
@@ -141,7 +144,7 @@ class CubeReader {
       const std::string_view word = take_word(text);
       const std::optional<double> number = to_number(word);
       if (!number || std::abs(*number) > std::numeric_limits<float>::max()) {
-        refuse(in_quotes(word) + " is not a finite number");
+        refuse(in_quotes(word) + why_no_number(word));
       }
       numbers[found] = static_cast<float>(*number);
     }

@@ -19,6 +19,9 @@ struct Cube {
 
   Table curves;   ///< The 1D table. It comes first if there are both.
   Table lattice;  ///< The 3D table, with red changing fastest.
+  /// Resolve's flags: whether the tables take, and give, black and white as 64 and 940 of 1023.
+  bool takes_video_range = false;
+  bool gives_video_range = false;
 
   /// Both throw an Error that names the file, the cause and, where one is at fault, the line.
   static Cube from_text(const std::string& name, std::string_view text);

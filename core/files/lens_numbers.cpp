@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+
+#include "core/files/words.hpp"
 
 namespace cudafilters {
 namespace {
 
-constexpr std::size_t kFisheyeCoefficients = 4;
 constexpr std::size_t kCoefficientsWithTilt = 14;
 
 [[noreturn]] void refuse(const LensNumbers& numbers, const std::string& fault,
@@ -57,8 +59,40 @@ Matrix3 checked_camera(const LensNumbers& numbers, const Matrix3& camera) {
 
 }  // namespace
 
+void refuse_decimal_comma(std::string_view before, std::string_view word, const Origin& where) {
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  const std::string_view digits =
+      word.substr(word.starts_with('-') || word.starts_with('+') ? 1 : 0);
+  const bool has_leading_zero = digits.size() > 1 && digits[0] == '0' && is_digit(digits[1]);
+  const bool follows_minus_zero =
+      before == "-0" && word != "0" && !word.empty() && std::ranges::all_of(word, is_digit);
+  if (has_leading_zero || follows_minus_zero) {
+    const std::string both = std::string(before) + (before.empty() ? "" : ",") + std::string(word);
+    where.refuse(in_quotes(both) + " seems to have a decimal comma; use a point, as in 0.07");
+  }
+}
+
+void LensNumbers::append(std::string_view word, const Origin& where) {
+  const std::optional<double> number = to_number(word);
+  if (!number) {
+    where.refuse(in_quotes(word) + " in " + name + why_no_number(word));
+  }
+  if (values.size() == kMaxCount) {
+    refuse(*this, "has more than " + std::to_string(kMaxCount) + " numbers");
+  }
+  values.push_back(*number);
+}
+
+std::size_t LensNumbers::count() const {
+  std::size_t count = values.size();
+  while (count > 0 && values[count - 1] == 0) {
+    --count;
+  }
+  return count;
+}
+
 bool LensNumbers::all_zero() const {
-  return !values.empty() && std::ranges::all_of(values, [](double value) { return value == 0; });
+  return !values.empty() && count() == 0;
 }
 
 Matrix3 LensNumbers::as_intrinsics() const {
@@ -66,8 +100,12 @@ Matrix3 LensNumbers::as_intrinsics() const {
   return checked_camera(*this, {{{values[0], 0, values[2]}, {0, values[1], values[3]}, {0, 0, 1}}});
 }
 
-Matrix3 LensNumbers::as_camera(std::size_t columns) const {
-  return checked_camera(*this, first_three_columns(*this, columns));
+Matrix3 LensNumbers::as_camera() const {
+  return checked_camera(*this, first_three_columns(*this, 3));
+}
+
+Matrix3 LensNumbers::as_projection() const {
+  return checked_camera(*this, first_three_columns(*this, values.size() == 9 ? 3 : 4));
 }
 
 Matrix3 LensNumbers::as_rectification() const {
@@ -77,10 +115,7 @@ Matrix3 LensNumbers::as_rectification() const {
 }
 
 std::array<double, 12> LensNumbers::as_distortion(LensModel model) const {
-  std::size_t count = values.size();
-  while (count > 0 && values[count - 1] == 0) {
-    --count;
-  }
+  const std::size_t count = this->count();
   std::array<double, 12> coefficients{};
   const std::string has_count = "has " + std::to_string(count) + " coefficients, and ";
   if (model == LensModel::fisheye && count > kFisheyeCoefficients) {

@@ -23,6 +23,32 @@ void check_size(const Origin& origin, std::size_t bytes, std::size_t max_bytes) 
   }
 }
 
+/// Files that people take for text, since the same tools write them.
+void refuse_binary_forms(const Origin& origin, std::string_view bytes) {
+  const auto has = [&](std::string_view part) {
+    return bytes.find(part) != std::string_view::npos;
+  };
+  const std::string as_text = "; save the numbers as text";
+  if (bytes.starts_with("\x1f\x8b")) {
+    origin.refuse("it is compressed with gzip; unpack it first");
+  }
+  if (bytes.starts_with("\x93NUMPY")) {
+    origin.refuse("it is a NumPy .npy file" + as_text);
+  }
+  if (bytes.starts_with("PK\x03\x04")) {
+    origin.refuse(has(".npy") ? "it is a NumPy .npz archive" + as_text
+                              : "it is a zip archive; unpack it first");
+  }
+  // From protocol 2 on, and then a dictionary, a list, a tuple or an array in the older ones.
+  for (const std::string_view start : {"\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05", "(dp", "(lp",
+                                       "}q", "]q", "(cnumpy", "cnumpy."}) {
+    if (bytes.starts_with(start)) {
+      origin.refuse(std::string("it is a Python pickle") + (has("numpy") ? " of NumPy data" : "") +
+                    as_text);
+    }
+  }
+}
+
 struct FileCloser {
   void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
 };
@@ -64,6 +90,7 @@ std::string read_file(const Origin& origin, const std::string& path, std::size_t
 
 std::string_view plain_text(const Origin& origin, std::string_view text, std::size_t max_bytes) {
   check_size(origin, text.size(), max_bytes);
+  refuse_binary_forms(origin, text);
   if (text.find('\0') != std::string_view::npos) {
     origin.refuse("it has NUL bytes; save it as UTF-8 text");
   }

@@ -90,11 +90,25 @@ std::optional<int> to_whole_number(std::string_view word, int low, int high) {
   return static_cast<int>(*number);
 }
 
+std::string why_no_number(std::string_view word) {
+  const std::size_t comma = word.find(',');
+  const bool has_decimal_comma = comma != std::string_view::npos && comma + 1 < word.size();
+  return std::string(" is not a finite number") +
+         (has_decimal_comma ? "; use a point for decimals" : "");
+}
+
+char printable(char letter) {
+  if (letter == '\t') {
+    return ' ';
+  }
+  return letter >= ' ' && letter <= '~' ? letter : '?';
+}
+
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t kMaxLetters = 40;
   std::string shown = "\"";
   for (const char letter : text.substr(0, kMaxLetters)) {
-    shown += letter >= ' ' && letter <= '~' ? letter : '?';
+    shown += printable(letter);
   }
   return shown + (text.size() > kMaxLetters ? "...\"" : "\"");
 }

@@ -25,6 +25,13 @@ std::optional<double> to_number(std::string_view word);
 /// Nothing, unless `word` is a whole number from `low` to `high`.
 std::optional<int> to_whole_number(std::string_view word, int low, int high);
 
+/// Why `to_number` gives nothing, to follow the word in a message.
+std::string why_no_number(std::string_view word);
+
+/// ASCII for any byte. Calibrations need no more, and their comments and dates come in any
+/// encoding.
+char printable(char letter);
+
 /// For a message: in quotes, short, and valid UTF-8 whatever the file holds.
 std::string in_quotes(std::string_view text);
 

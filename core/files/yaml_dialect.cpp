@@ -1,8 +1,10 @@
 #include "core/files/yaml_dialect.hpp"
 
+#include <algorithm>
 #include <cstddef>
 
 #include "core/files/text_file.hpp"
+#include "core/files/words.hpp"
 
 namespace cudafilters {
 namespace {
@@ -14,12 +16,16 @@ bool is_key_letter(char letter) {
          (letter >= '0' && letter <= '9') || letter == '_' || letter == '-';
 }
 
-/// Calibrations need only ASCII, and their comments and dates come in any encoding.
-char printable(char letter) {
-  if (letter == '\t') {
-    return ' ';
+/// `ros2 topic echo` prints notices, such as of a lost message, ahead of a message's header.
+int count_notices(std::string_view text) {
+  for (int count = 0; !text.empty(); ++count) {
+    const std::string_view line = take_line(text);
+    const std::string_view key = line.substr(0, line.find(':'));
+    if (key != line && key != "WARNING" && std::ranges::all_of(key, is_key_letter)) {
+      return key == "header" ? count : 0;
+    }
   }
-  return letter >= ' ' && letter <= '~' ? letter : '?';
+  return 0;
 }
 
 /// YAML forbids tabs in indentation.
@@ -60,7 +66,11 @@ void append_opencv_line(std::string_view line, std::string& yaml) {
 std::string strict_yaml(std::string_view text) {
   std::string yaml;
   yaml.reserve(text.size() + 1);
-  bool is_opencv = false;
+  bool is_opencv = text.starts_with("%YAML");
+  for (int notices = is_opencv ? 0 : count_notices(text); notices > 0; --notices) {
+    take_line(text);
+    yaml += '\n';
+  }
   while (!text.empty()) {
     std::string_view line = take_line(text);
     // Directives become comments: OpenCV's `%YAML:1.0` is malformed, and libyaml takes quadratic
@@ -70,6 +80,9 @@ std::string strict_yaml(std::string_view text) {
       yaml += '#';
     }
     move_indentation(line, yaml);
+    if (line.starts_with("//")) {
+      yaml += '#';  // A comment in OpenCV's JSON.
+    }
     if (is_opencv) {
       append_opencv_line(line, yaml);
     } else {

@@ -1,6 +1,7 @@
 #include "core/ops/lookup.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "core/files/cube.hpp"
@@ -10,19 +11,32 @@ namespace cudafilters {
 namespace {
 
 // Far past any colour, and small enough that no sum becomes infinite.
-constexpr float kLargestEntry = 1e9F;
+constexpr double kLargestEntry = 1e9;
+constexpr double kLargestInput = std::numeric_limits<float>::max();
 constexpr double kMostCellsPerUnit = 1e30;
 
-Lookup::Table append(const Cube::Table& source, std::vector<float>& floats) {
-  Lookup::Table table{static_cast<float>(source.size), static_cast<int>(floats.size()), source.low};
+double from_video_range(double value) {
+  return ((1023 * value) - 64) / 876;
+}
+
+/// Video range is folded into the table's domain and its entries, and so costs a frame nothing.
+Lookup::Table append(const Cube::Table& source, bool takes_video_range, bool gives_video_range,
+                     std::vector<float>& floats) {
+  const auto input = [&](double value) {
+    return takes_video_range ? from_video_range(value) : value;
+  };
+  Lookup::Table table{static_cast<float>(source.size), static_cast<int>(floats.size())};
   for (int channel = 0; channel < 3; ++channel) {
-    const double domain = double{source.high[channel]} - source.low[channel];
+    const double low = input(source.low[channel]);
+    const double domain = input(source.high[channel]) - low;
+    table.low[channel] = static_cast<float>(std::clamp(low, -kLargestInput, kLargestInput));
     table.cells_per_unit[channel] =
         static_cast<float>(std::min((source.size - 1) / domain, kMostCellsPerUnit));
   }
   for (const auto& entry : source.entries) {
-    for (const float value : entry) {
-      floats.push_back(std::clamp(value, -kLargestEntry, kLargestEntry));
+    for (const double value : entry) {
+      const double output = gives_video_range ? from_video_range(value) : value;
+      floats.push_back(static_cast<float>(std::clamp(output, -kLargestEntry, kLargestEntry)));
     }
     floats.push_back(0);
   }
@@ -34,8 +48,11 @@ Lookup::Table append(const Cube::Table& source, std::vector<float>& floats) {
 LookupTables LookupTables::of(const Cube& cube) {
   std::vector<float> floats;
   floats.reserve(kFloatsInTableColour * (cube.curves.entries.size() + cube.lattice.entries.size()));
-  const Lookup::Table curves = append(cube.curves, floats);
-  const Lookup::Table lattice = append(cube.lattice, floats);
+  const Lookup::Table curves = append(cube.curves, cube.takes_video_range,
+                                      cube.gives_video_range && cube.lattice.size == 0, floats);
+  const Lookup::Table lattice =
+      append(cube.lattice, cube.takes_video_range && cube.curves.size == 0, cube.gives_video_range,
+             floats);
   return {curves, lattice, std::make_shared<const std::vector<float>>(std::move(floats))};
 }
 

@@ -6,151 +6,16 @@
 #include <cmath>
 #include <filesystem>
 
-#include "tests/support/refusal.hpp"
-#include "tests/support/saved_text.hpp"
+#include "tests/core/calibration_samples.hpp"
 #include "tests/support/scratch_directory.hpp"
 
 namespace test::calibration_test {
 namespace {
 
-using cudafilters::Calibration;
-using cudafilters::kIdentityMatrix;
-using cudafilters::LensModel;
-using cudafilters::Matrix3;
-using testing::HasSubstr;
 using testing::StartsWith;
 
-constexpr Matrix3 kCamera{{{500, 0, 320.5}, {0, 510, 240.25}, {0, 0, 1}}};
-constexpr Matrix3 kSecondCamera{{{600, 0, 300}, {0, 610, 200}, {0, 0, 1}}};
-
-constexpr const char* kRos = R"(image_width: 640
-image_height: 480
-camera_name: front
-camera_matrix:
-  rows: 3
-  cols: 3
-  data: [500.     ,   0.     , 320.5    ,
-           0.     , +5.1e+02 , 240.25   ,
-           0.     ,   0.     ,   1.     ]
-distortion_model: plumb_bob
-distortion_coefficients:
-  rows: 1
-  cols: 5
-  data: [-0.25, 0.125, 1e-3, -2E-3, 0.5]
-rectification_matrix:
-  rows: 3
-  cols: 3
-  data: [0.8, -0.6, 0, 0.6, 0.8, 0, 0, 0, 1]
-projection_matrix:
-  rows: 4
-  cols: 3
-  data: [600, 0, 300, -45, 0, 610, 200, 0, 0, 0, 1, 0]
-)";
-constexpr const char* kRosCoefficients = "-0.25, 0.125, 1e-3, -2E-3, 0.5";
-
-constexpr const char* kOpenCv = R"(%YAML:1.0
----
-calibration_time: "lun. 1 d\'avril, 10:20:30"
-image_Width: 640
-image_Height: 480
-# flags: +fix_aspectRatio
-fisheye_model: 0
-features:
-   - { x:167, y:49, bits:[ 1, 0 ], at:{ z:-1. } }
-Camera_Matrix: !!opencv-matrix
-   rows: 3
-   cols: 3
-   dt: d
-   data: [ 5.0000000000000000e+02, 0., 3.2050000000000000e+02, 0.,
-       510., 2.4025000000000000e+02, 0., 0., 1. ]
-Distortion_Coefficients: !!opencv-matrix
-   rows: 4
-   cols: 1
-   dt: d
-   data: [ -2.5000000000000000e-01, 1.25e-01,
-       0., 5.e-01 ]
-errors: !!opencv-matrix
-   dt: "2f"
-   data: [ .Nan, -.Inf ]
-)";
-
-constexpr const char* kStereo = R"(%YAML:1.0
-M1: !!opencv-matrix
-   data: [ 500., 0., 320.5, 0., 510., 240.25, 0., 0., 1. ]
-D1: !!opencv-matrix
-   data: [ 0.25, 0., 0., 0., 0. ]
-...
----
-M2: { rows:3, cols:3, dt:d, data:[ 600., 0., 300., 0., 610., 200., 0., 0., 1. ] }
-D2: { rows:1, cols:5, dt:d, data:[ 0., -0.5, 0., 0., 0. ] }
-)";
-
-constexpr const char* kKalibr = R"(cam0:
-  camera_model: pinhole
-  distortion_coeffs: [-0.25, 0.125,
-    0.001, 0.5]
-  distortion_model: radtan
-  intrinsics: [500, 510, 320.5, 240.25]
-  resolution: &id001 [640, 480]
-  rostopic: /left/image
-cam1:
-  T_cn_cnm1:
-  - [1.0, 0.0, 0.0, -0.1]
-  - [0.0, 1.0, 0.0, 0.0]
-  camera_model: pinhole
-  distortion_coeffs:
-  - 0.1
-  - 0.2
-  - 0.3
-  - 0.4
-  distortion_model: equidistant
-  intrinsics: [600, 610, 300, 200]
-  resolution: *id001
-)";
-
-Calibration read(const std::string& text, int index = 0) {
-  return Calibration::from_yaml("lens.yaml", text, index);
-}
-
-std::string refusal(const std::string& text, int index = 0) {
-  return refusal_of([&] { read(text, index); });
-}
-
-/// With no rectification, and the camera's own matrix as the new one.
-Calibration plain(LensModel model, const Matrix3& camera, const std::array<double, 12>& distortion,
-                  int width = 640, int height = 480) {
-  return {model, camera, distortion, kIdentityMatrix, camera, width, height};
-}
-
-void expect_same(const Calibration& actual, const Calibration& expected) {
-  EXPECT_EQ(actual.model, expected.model);
-  EXPECT_EQ(actual.camera, expected.camera);
-  EXPECT_EQ(actual.distortion, expected.distortion);
-  EXPECT_EQ(actual.rectification, expected.rectification);
-  EXPECT_EQ(actual.new_camera, expected.new_camera);
-  EXPECT_EQ(actual.width, expected.width);
-  EXPECT_EQ(actual.height, expected.height);
-}
-
-void expect_read(const std::string& text, int index, const Calibration& expected) {
-  for (const std::string& copy : saved_copies(text)) {
-    SCOPED_TRACE(copy);
-    expect_same(read(copy, index), expected);
-  }
-}
-
-void expect_refused(const std::string& text, int line, const std::string& cause) {
-  for (const std::string& copy : saved_copies(text)) {
-    const std::string message = refusal(copy);
-    EXPECT_THAT(message, HasSubstr("lens.yaml: line " + std::to_string(line) + ": ")) << copy;
-    EXPECT_THAT(message, HasSubstr(cause)) << copy;
-  }
-}
-
 TEST(Calibration, ReadsRosFiles) {
-  Calibration expected = plain(LensModel::brown, kCamera, {-0.25, 0.125, 0.001, -0.002, 0.5});
-  expected.rectification = {{{0.8, -0.6, 0}, {0.6, 0.8, 0}, {0, 0, 1}}};
-  expected.new_camera = kSecondCamera;
+  Calibration expected = rectified();
   expect_read(kRos, 0, expected);
   expect_read(replaced(kRos, "plumb_bob", "\"rational_polynomial\""), 0, expected);
   expect_read(replaced(kRos, "distortion_model: plumb_bob", ""), 0, expected);
@@ -208,6 +73,91 @@ TEST(Calibration, ReadsACamchain) {
 TEST(Calibration, LinesUpATabWithFourSpaces) {
   const std::string text = replaced(replaced(kRos, "\n  ", "\n    "), "    cols", "\tcols");
   EXPECT_EQ(read(text).camera, kCamera);
+}
+
+TEST(Calibration, UsesACamchainsRectificationAndProjection) {
+  const std::string text =
+      replaced(replaced(kKalibr, "0.001, 0.5]", "0.001, -0.002, 0.5]"), "  rostopic: /left/image\n",
+               "  rectification_matrix:\n  - [0.8, -0.6, 0]\n  - [0.6, 0.8, 0]\n  - [0, 0, 1]\n"
+               "  projection_matrix: [[600, 0, 300, -45], [0, 610, 200, 0], [0, 0, 1, 0]]\n");
+  expect_read(text, 0, rectified());
+  expect_read(text, 1, plain(LensModel::fisheye, kSecondCamera, {0.1, 0.2, 0.3, 0.4}));
+}
+
+TEST(Calibration, KnowsAModelByEachOfItsNames) {
+  const auto model = [](const std::string& line, LensModel property) {
+    return read(replaced(kOpenCv, "fisheye_model: 0", line)).with_default_model(property).model;
+  };
+  for (const std::string line :
+       {"camera_model: fisheye", "camera_model: equidistant", "distortion_model: KANNALA_BRANDT",
+        "distortion_model: opencv_fisheye", "camera_model: pinhole\ndistortion_model: equi",
+        "distortion_model: ''\ncamera_model: Fisheye", "model: fisheye", "is_fisheye: true",
+        "distortion_type: equidistant"}) {
+    EXPECT_EQ(model(line, LensModel::brown), LensModel::fisheye) << line;
+  }
+  for (const std::string line :
+       {"fisheye_model: 0", "camera_model: plumb_bob", "camera_model: pinhole",
+        "distortion_model: radial-tangential", "fisheye: false"}) {
+    EXPECT_EQ(model(line, LensModel::fisheye), LensModel::brown) << line;
+  }
+  for (const std::string line :
+       {"", "distortion_model: ''", "camera_model: C920", "model: IMX219"}) {
+    EXPECT_EQ(model(line, LensModel::brown), LensModel::brown) << line;
+    EXPECT_EQ(model(line, LensModel::fisheye), LensModel::fisheye) << line;
+  }
+  expect_read(replaced(kRos, "distortion_model: plumb_bob", "camera_type: fisheye"), 0,
+              rectified());
+  expect_refused(replaced(kOpenCv, "fisheye_model: 0", "camera_model: mei"), 7, "\"mei\" is not");
+}
+
+TEST(Calibration, CropsAndBinsAsRosDoes) {
+  const std::string window =
+      "binning_x: 2\nbinning_y: 4\nroi:\n  x_offset: 100\n  y_offset: 40\n  height: 300\n  width: "
+      "401\n";
+  Calibration expected = rectified();
+  expected.camera = {{{250, 0, 110.25}, {0, 127.5, 50.0625}, {0, 0, 1}}};
+  expected.new_camera = {{{300, 0, 100}, {0, 152.5, 40}, {0, 0, 1}}};
+  expected.width = 200;
+  expected.height = 75;
+  const std::string echo = kEcho;
+  expect_read(kRos + window, 0, expected);
+  expect_read(echo.substr(0, echo.find("binning_x")) + window, 0, expected);
+  for (const std::string& text :
+       {kOpenCv + window, kStereo + window,
+        replaced(kKalibr, "cam1:", "  " + replaced(window, "\n", "\n  ") + "\ncam1:"),
+        replaced(kXml, "<nothing/>",
+                 "<binning_x>2</binning_x><binning_y>4</binning_y><roi><x_offset>100</x_offset>"
+                 "<y_offset>40</y_offset><width>401</width><height>300</height></roi>")}) {
+    EXPECT_EQ(read(text).camera, expected.camera) << text;
+    EXPECT_EQ(read(text).width, 200) << text;
+  }
+  const Calibration binned = read(replaced(kEcho, "binning_x: 0", "binning_x: 2"));
+  EXPECT_THAT((std::array{binned.width, binned.height}), testing::ElementsAre(320, 480));
+  expect_refused(replaced(kEcho, "x_offset: 0", "x_offset: -1"), 16, "x_offset must be a whole");
+  expect_refused(replaced(kEcho, "x_offset: 0", "x_offset: 640"), 15, "roi starts outside");
+  expect_refused(replaced(kEcho, "binning_y: 0", "binning_y: 481"), 14, "binning_y is more than");
+}
+
+TEST(Calibration, LeavesOtherMeaningsOfAKeyAlone) {
+  const std::string others = "roi: [5, 5, 600, 400]\nR: [0, 1, 0]\nP: 3\nk1: 0.5\n";
+  expect_read(kRos + others, 0, rectified());
+  const auto width_beside = [](const std::string& sides) { return read(kStereo + sides).width; };
+  EXPECT_EQ(width_beside("width: 640\nheight: 480\n"), 640);
+  EXPECT_EQ(width_beside("width: 8\nheight: 6\n"), 0) << "A chessboard's";
+}
+
+TEST(Calibration, RefusesDecimalCommas) {
+  for (const std::string distortion : {"-0,28,0,07", "0,28, 0,07", "0,1,-00.5", "-0,3,0,1"}) {
+    EXPECT_THAT(refusal_of([&] { Calibration::from_lists("9,9,5,5", distortion, {}); }),
+                testing::ContainsRegex("distortion property: .*use a point"));
+  }
+  EXPECT_THAT(refusal_of([] { Calibration::from_lists("900,05,640,360", "", {}); }),
+              testing::ContainsRegex("intrinsics property: \"900,05\".*use a point"));
+  EXPECT_THAT(Calibration::from_lists("9,9,0,0", "-0,0,10,0e0,1e-05,-0,0.5", {}).distortion,
+              testing::ElementsAre(0, 0, 10, 0, 1e-5, 0, 0.5, 0, 0, 0, 0, 0));
+  expect_refused(replaced(kRos, kRosCoefficients, "0,25, 0,07, 0"), 14, "use a point");
+  expect_refused(replaced(kIni, "0.125", "0,125"), 20, "use a point");
+  expect_refused(replaced(kXml, "510.", "510,5"), 14, "use a point");
 }
 
 TEST(Calibration, SaysWhatIsMissing) {
@@ -349,12 +299,14 @@ void expect_sound(const Calibration& calibration) {
 }
 
 TEST(Calibration, LoadsOrRefusesEveryMutant) {
-  const std::vector<std::string> words{"[",     "]",      "{",       "}", ": ",  ",",
-                                       "&a ",   "*a",     "\"",      "-", "\n%", "e308",
-                                       "e-308", "*id001", "\n---\n", "? "};
+  const std::vector<std::string> words{
+      "[",   "]",    "{",    "}",    ": ",    ",",           "&a ",      "*a",
+      "\"",  "-",    "\n%",  "e308", "e-308", "*id001",      "\n---\n",  "? ",
+      "<_>", "</_>", "<a/>", "<!--", "&",     "\n[image]\n", "\nwidth ", "\nbinning_x: 2\n",
+      "9"};
   std::mt19937 random(1);
-  int loaded = 0;
-  for (const char* original : {kRos, kOpenCv, kStereo, kKalibr}) {
+  for (const char* original : {kRos, kOpenCv, kStereo, kKalibr, kXml, kIni, kEcho}) {
+    int loaded = 0;
     for (int round = 0; round < 1000; ++round) {
       const std::string text = mutated(original, words, random);
       SCOPED_TRACE(text);
@@ -365,9 +317,9 @@ TEST(Calibration, LoadsOrRefusesEveryMutant) {
         EXPECT_THAT(message, StartsWith("Cannot use the calibration in lens.yaml: "));
       }
     }
+    EXPECT_GT(loaded, 30) << original;
+    EXPECT_LT(loaded, 700) << original;
   }
-  EXPECT_GT(loaded, 200);
-  EXPECT_LT(loaded, 2000);
 }
 
 }  // namespace

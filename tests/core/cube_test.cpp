@@ -69,6 +69,7 @@ TEST(Cube, ReadsAdobesFormatHoweverItIsSaved) {
   for (const std::string& copy : saved_copies(adobe_file())) {
     const Cube cube = read(copy);
     EXPECT_EQ(cube.curves.size, 0);
+    EXPECT_FALSE(cube.takes_video_range || cube.gives_video_range);
     expect_lattice(cube.lattice);
     EXPECT_THAT(cube.lattice.low, ElementsAre(-1, 0, 0.25));
     EXPECT_THAT(cube.lattice.high, ElementsAre(1, 2, 3));
@@ -79,6 +80,7 @@ TEST(Cube, ReadsResolvesShaperHoweverItIsSaved) {
   for (const std::string& copy : saved_copies(resolve_file())) {
     const Cube cube = read(copy);
     EXPECT_EQ(cube.curves.size, 3);
+    EXPECT_TRUE(cube.takes_video_range && cube.gives_video_range);
     EXPECT_THAT(cube.curves.entries,
                 ElementsAre(Colour{3, 2, 1}, Colour{0.25, 0.5, 0.75}, Colour{0, 0, 0}));
     expect_range(cube.curves, -0.5, 8);
@@ -147,6 +149,7 @@ TEST(Cube, NamesTheLineOfABadRow) {
     expect_refused(start + "1 " + word + " 1\n", 3, '"' + word + "\" is not a finite number");
     expect_refused(start + word + " 1 1\n", 3, "finite number");
   }
+  expect_refused(start + "1 0,5 1\n", 3, "use a point");
   expect_refused(start + repeated("\xff", 999) + "\n", 3, repeated("?", 40) + "...\" is neither");
 }
 

@@ -1,5 +1,6 @@
 test_sources += files(
   'bands_test.cpp',
+  'calibration_forms_test.cpp',
   'calibration_test.cpp',
   'camera_operations_test.cpp',
   'convert_test.cpp',

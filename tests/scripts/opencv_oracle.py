@@ -39,8 +39,8 @@ def write_calibration(path: Path, lens: str, rectified: bool) -> None:
     file.write("image_width", SIZE[0])
     file.write("image_height", SIZE[1])
     file.write("fisheye_model", int(lens == "fisheye"))
-    file.write("camera_matrix", CAMERA)
-    file.write("distortion_coefficients", np.array([LENSES[lens]]))
+    file.write("K" if path.stem == "letters" else "camera_matrix", CAMERA)
+    file.write("D" if path.stem == "letters" else "distortion_coefficients", np.array([LENSES[lens]]))
     if rectified:
         file.write("rectification_matrix", RECTIFICATION)
         file.write("projection_matrix", PROJECTION)
@@ -73,16 +73,20 @@ def agrees(path: Path, lens: str, rectified: bool, zoom: float) -> bool:
     theirs = map_of_opencv(lens, rectified, zoom)
     inside = ((theirs >= 0) & (theirs <= np.array(SIZE) - 1)).all(axis=1)
     worst = float(np.abs(map_of_element(path, zoom) - theirs)[inside].max())
-    case = f"{lens}{', rectified' if rectified else ''} at zoom {zoom}"
+    case = f"{lens}{', rectified' if rectified else ''} at zoom {zoom} in {path.name}"
     return is_under(1 / 32, worst, "pixels", case)
 
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as directory:
         results = [
-            agrees(Path(directory, "lens.yml"), lens, rectified, zoom)
+            agrees(Path(directory, name), lens, rectified, zoom)
             for lens in LENSES
-            for rectified, zoom in ((False, 1), (False, 0.7), (True, 1))
+            for name, rectified, zoom in (
+                ("lens.yml", False, 1),
+                ("letters.json", False, 0.7),
+                ("lens.xml", True, 1),
+            )
         ]
     return 0 if all(results) else 1
 

@@ -111,7 +111,8 @@ Table tabulate_cube(int size, const std::function<Triple(const Triple&)>& functi
 }
 
 std::string cube_file(const Lut& lut) {
-  std::string text;
+  std::string text = lut.takes_video_range ? "LUT_IN_VIDEO_RANGE\n" : "";
+  text += lut.gives_video_range ? "LUT_OUT_VIDEO_RANGE\n" : "";
   if (lut.curves.size != 0) {
     text += heading_of(lut.curves, "LUT_1D_", lut.cube.size == 0);
   }
@@ -133,9 +134,16 @@ ExactImage look_up(const Image& in, const Lut& lut, const LutOptions& options,
   const auto interpolate = options.interpolation == "trilinear" ? trilinear : tetrahedral;
   return map_pixels(in, nudge, [&](const Triple& values) {
     const Triple rgb = is_rgb ? values : to_rgb(values, colour);
-    const Triple shaped = lut.curves.size != 0 ? linear(lut.curves, rgb) : rgb;
+    Triple coded = rgb;
+    for (double& value : coded) {
+      value = lut.takes_video_range ? (64 + (876 * value)) / 1023 : value;
+    }
+    const Triple shaped = lut.curves.size != 0 ? linear(lut.curves, coded) : coded;
     Triple result = lut.cube.size != 0 ? interpolate(lut.cube, shaped) : shaped;
     for (int index = 0; index < 3; ++index) {
+      if (lut.gives_video_range) {
+        result[index] = ((1023 * result[index]) - 64) / 876;
+      }
       result[index] = rgb[index] + (options.strength * (result[index] - rgb[index]));
     }
     return is_rgb ? result : to_yuv(result, colour);

@@ -21,6 +21,8 @@ struct Table {
 struct Lut {
   Table curves;
   Table cube;
+  bool takes_video_range = false;
+  bool gives_video_range = false;
 };
 
 /// A function's values at even steps from 0 to 1.

@@ -27,11 +27,12 @@ inline std::string repeated(std::string_view text, int count) {
 
 /// Copies that mean the same, line for line, of a text that ends in a newline.
 inline std::vector<std::string> saved_copies(const std::string& text) {
+  const bool is_xml = text.starts_with('<');
   return {text,
           replaced(text, "\n", "\r\n"),
           replaced(text, "\n", "\r"),
           replaced(text, "\n", " \t\n"),
-          replaced(text, "\n", " # caf\xe9, in Latin-1\n"),
+          replaced(text, "\n", is_xml ? " <!-- caf\xe9 -->\n" : " # caf\xe9, in Latin-1\n"),
           replaced(text, " ", "\t"),
           replaced(text, "\n  ", "\n\t"),
           text.substr(0, text.size() - 1),
