@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 
 #include "core/files/calibration.hpp"
@@ -27,6 +28,8 @@ struct LensMap {
   std::array<float, 12> coefficients{};
   Point<float> focal{};
   Point<float> centre{};
+  /// Of a ray. From there on, the model would show the picture a second time.
+  float squared_fold_radius = std::numeric_limits<float>::infinity();
   // Most calibrations are neither, and each saves a division by 1.
   bool tilted = true;    ///< Whether a ray's depth can be other than 1.
   bool rational = true;  ///< Whether any of k4 to k6 is set.
@@ -34,15 +37,17 @@ struct LensMap {
   template <class Number>
   CUDAFILTERS_ARITHMETIC Point<Number> operator()(const Point<Number>& pixel) const {
     Point<Number> ray{along(to_ray[0], pixel), along(to_ray[1], pixel)};
-    auto depth = constant<Number>(1);
+    auto limit = constant<Number>(squared_fold_radius);
     if (tilted) {
-      depth = along(to_ray[2], pixel);
+      const Number depth = along(to_ray[2], pixel);
       const Number per_depth = constant<Number>(1) / depth;
       ray = {ray.x * per_depth, ray.y * per_depth};
+      limit = if_less(Number{}, depth, limit, Number{});
     }
     const Point<Number> seen = project(ray);
-    // What is behind the camera is outside its picture.
-    return {if_less(Number{}, depth, seen.x, constant<Number>(-kMaxSide)), seen.y};
+    // What is past the fold, or behind the camera, is outside its picture.
+    return {if_less((ray.x * ray.x) + (ray.y * ray.y), limit, seen.x, constant<Number>(-kMaxSide)),
+            seen.y};
   }
 
   /// From where a ray meets the plane one unit before the camera.
@@ -111,15 +116,20 @@ class Lens {
   Lens(const Calibration& calibration, const Picture& picture, double zoom);
 
   [[nodiscard]] Operation operation(std::uint32_t border_argb) const;
-  /// The bounds of a box's undistorted outline, if any of it is in the picture.
+  /// The bounds of the output's pixels that take anything from a box in the input, if there are
+  /// any.
   [[nodiscard]] std::optional<Rect> move(const Rect& box) const;
+  /// Where a pointer in the output is in the input, both from the picture's corner. On the border,
+  /// that is outside the picture.
+  [[nodiscard]] Point<double> source_of(Point<double> position) const;
 
  private:
-  [[nodiscard]] Point<double> undistorted(Point<double> pixel) const;
+  [[nodiscard]] Point<float> chroma_origin() const;
 
   Picture picture_;
   Matrix3 from_ray_{};
   LensMap map_;
+  bool moves_pixels_ = true;
 };
 
 }  // namespace cudafilters

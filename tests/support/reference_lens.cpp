@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace test::reference {
 namespace {
@@ -33,6 +34,63 @@ Point through_fisheye(Point ray, const LensOptions& options) {
   }
   const double scale = radius == 0 ? 1 : bent / radius;
   return {ray.x * scale, ray.y * scale};
+}
+
+/// Where a pixel's ray meets the plane one unit before the camera, and whether it goes forward.
+struct Ray {
+  Point at;
+  bool forward;
+};
+
+Ray ray_of(Point point, const LensOptions& options) {
+  const Camera view = options.projection.value_or(options.camera);
+  const double x = (point.x - view.cx) / (view.fx * options.zoom);
+  const double y = (point.y - view.cy) / (view.fy * options.zoom);
+  // A rotation's inverse is its transpose.
+  const double* turn = options.rectification.data();
+  const double depth = (turn[2] * x) + (turn[5] * y) + turn[8];
+  return {{((turn[0] * x) + (turn[3] * y) + turn[6]) / depth,
+           ((turn[1] * x) + (turn[4] * y) + turn[7]) / depth},
+          depth > 0};
+}
+
+Point through_lens(Point ray, const LensOptions& options) {
+  return options.fisheye ? through_fisheye(ray, options) : through_brown(ray, options);
+}
+
+constexpr double kAngleStep = 0.001;
+
+/// Turns a ray away from the axis, until it no longer lands further out. Gives that angle.
+double first_turn(const LensOptions& options, double bearing) {
+  const Point unit{std::cos(bearing), std::sin(bearing)};
+  double furthest = 0;
+  for (int step = 1; step * kAngleStep < std::numbers::pi / 2; ++step) {
+    const double radius = std::tan(step * kAngleStep);
+    const Point bent = through_lens({unit.x * radius, unit.y * radius}, options);
+    const double out = (bent.x * unit.x) + (bent.y * unit.y);
+    if (out <= furthest) {
+      return (step - 1) * kAngleStep;
+    }
+    furthest = out;
+  }
+  return std::numbers::pi / 2;
+}
+
+/// That of the radial terms, unless the others fold one side a tenth of the radius sooner.
+double fold_angle(const LensOptions& options) {
+  if (options.fisheye) {
+    return first_turn(options, 0);
+  }
+  LensOptions radial = options;
+  radial.distortion.resize(8);
+  radial.distortion[2] = 0;
+  radial.distortion[3] = 0;
+  const double round = first_turn(radial, 0);
+  double soonest = round;
+  for (int side = 0; side < 64; ++side) {
+    soonest = std::min(soonest, first_turn(options, side * std::numbers::pi / 32));
+  }
+  return std::tan(soonest) < 0.9 * std::tan(round) ? soonest : round;
 }
 
 /// Where a component's samples are along one axis.
@@ -79,6 +137,7 @@ void at_ends_and_kink(double middle, double reach, Visit visit) {
 Bounds bounds_within(double slack, const Image& in, const LensOptions& options) {
   const ExactImage source = levels_of(in);
   Bounds bounds{source, source};
+  const double fold = fold_angle(options);
   for (int index = 0; index < in.spec.components(); ++index) {
     const ExactComponent& from = source.components[index];
     const Sites columns(spacing_across(in.spec, index), options.colour.cosited_x);
@@ -87,16 +146,23 @@ Bounds bounds_within(double slack, const Image& in, const LensOptions& options) 
         level_of(argb_value(options.border_color, index, in.spec, options.colour), in.spec, index);
     for (int y = 0; y < from.height; ++y) {
       for (int x = 0; x < from.width; ++x) {
-        const Point point = source_of({columns.pixel_of(x), rows.pixel_of(y)}, options);
-        double lowest = HUGE_VAL;
-        double highest = -HUGE_VAL;
-        at_ends_and_kink(rows.sample_of(point.y), slack / rows.spacing, [&](double row) {
-          at_ends_and_kink(columns.sample_of(point.x), slack / columns.spacing, [&](double column) {
-            const double level = bilinear(from, border, column, row);
-            lowest = std::min(lowest, level);
-            highest = std::max(highest, level);
+        const Point site{columns.pixel_of(x), rows.pixel_of(y)};
+        const Point point = source_of(site, options);
+        const Ray ray = ray_of(site, options);
+        const double past_fold = std::atan(std::hypot(ray.at.x, ray.at.y)) - fold;
+        const bool may_be_border = !ray.forward || past_fold > -2 * kAngleStep;
+        double lowest = may_be_border ? border : HUGE_VAL;
+        double highest = may_be_border ? border : -HUGE_VAL;
+        if (ray.forward && past_fold < 2 * kAngleStep) {
+          at_ends_and_kink(rows.sample_of(point.y), slack / rows.spacing, [&](double row) {
+            at_ends_and_kink(columns.sample_of(point.x), slack / columns.spacing,
+                             [&](double column) {
+                               const double level = bilinear(from, border, column, row);
+                               lowest = std::min(lowest, level);
+                               highest = std::max(highest, level);
+                             });
           });
-        });
+        }
         bounds.lowest.components[index].at(x, y) = lowest;
         bounds.highest.components[index].at(x, y) = highest;
       }
@@ -109,15 +175,7 @@ Bounds bounds_within(double slack, const Image& in, const LensOptions& options) 
 
 Point source_of(Point point, const LensOptions& options) {
   const Camera& camera = options.camera;
-  const Camera view = options.projection.value_or(camera);
-  const double x = (point.x - view.cx) / (view.fx * options.zoom);
-  const double y = (point.y - view.cy) / (view.fy * options.zoom);
-  // A rotation's inverse is its transpose.
-  const double* turn = options.rectification.data();
-  const double depth = (turn[2] * x) + (turn[5] * y) + turn[8];
-  const Point ray{((turn[0] * x) + (turn[3] * y) + turn[6]) / depth,
-                  ((turn[1] * x) + (turn[4] * y) + turn[7]) / depth};
-  const Point bent = options.fisheye ? through_fisheye(ray, options) : through_brown(ray, options);
+  const Point bent = through_lens(ray_of(point, options).at, options);
   return {(camera.fx * bent.x) + camera.cx, (camera.fy * bent.y) + camera.cy};
 }
 

@@ -36,7 +36,7 @@ struct Point {
   double y;
 };
 
-/// Where in the input a point of the output comes from.
+/// Where in the input a point of the output comes from, with no regard to where the model folds.
 Point source_of(Point point, const LensOptions& options);
 
 ExactImage undistort(const Image& in, const LensOptions& options);
