@@ -13,7 +13,9 @@
  */
 #include "core/ops/lens.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cstdint>
 #include <optional>
 
 #include "gst/base/loader.hpp"
@@ -22,6 +24,12 @@
 
 namespace cudafilters {
 namespace {
+
+/// A calibration that the properties asked for, or none at all. Later choices have higher numbers.
+struct Choice {
+  std::uint64_t number = 0;
+  std::optional<Calibration> calibration;
+};
 
 /// At most one of `location` and `intrinsics` is set.
 struct Settings {
@@ -32,6 +40,17 @@ struct Settings {
   LensModel model = LensModel::brown;
   double zoom = 1;
   std::uint32_t border_argb = 0xff000000;
+
+  std::uint64_t choices = 0;
+  /// The last good choice that needs no file. A bad one may follow before a frame sees it.
+  Choice typed;
+
+  [[nodiscard]] std::optional<Calibration> typed_calibration() const {
+    if (!intrinsics) {
+      return std::nullopt;
+    }
+    return Calibration::from_lists(*intrinsics, distortion.value_or(""), model);
+  }
 };
 using Row = Property<Settings>;
 
@@ -41,7 +60,7 @@ constexpr std::array<GEnumValue, 3> kModels{
 
 constexpr std::array kProperties{
     Row::of<&Settings::location>(
-        {"location", "Location", "A YAML calibration from ROS, OpenCV or Kalibr"}),
+        {"location", "Location", "A calibration file from ROS, OpenCV or Kalibr"}),
     Row::of<&Settings::camera>(
         {"camera", "Camera", "Which of the file's cameras, from 0", 0, G_MAXINT}),
     Row::of<&Settings::intrinsics>(
@@ -50,7 +69,7 @@ constexpr std::array kProperties{
                                     "With intrinsics: k1,k2,p1,p2,k3,... or a fisheye's k1 to k4"}),
     Row::of<&Settings::model>({.name = "model",
                                .nick = "Model",
-                               .blurb = "With intrinsics: what the distortion's numbers mean",
+                               .blurb = "What the distortion's numbers mean, unless a file says",
                                .type_name = "GstCudaLensModel",
                                .values = kModels.data()}),
     Row::of<&Settings::zoom>({"zoom", "Zoom", "Multiplies the new focal lengths", 0.1, 10}),
@@ -74,8 +93,8 @@ class Undistort final : public TunedFilter<Settings, kProperties> {
   void configure(const VideoStream& in) override {
     picture_ = in.picture;
     // A file may come ahead of the caps that it is for.
-    if (latest_ && Lens::fits(*latest_, in.picture)) {
-      in_use_ = latest_;
+    if (fits(latest_)) {
+      use(latest_, settings().model);
     }
     if (in_use_) {
       Lens::require_fit(*in_use_, in.picture);
@@ -87,6 +106,9 @@ class Undistort final : public TunedFilter<Settings, kProperties> {
   void stop() noexcept override {
     loader_.stop();
     picture_.reset();
+    latest_ = {};
+    chosen_ = {};
+    in_use_.reset();
   }
 
   [[nodiscard]] Bending bending() const override {
@@ -102,37 +124,58 @@ class Undistort final : public TunedFilter<Settings, kProperties> {
       (name == "location" ? wanted.intrinsics : wanted.location).reset();
     }
     if (!wanted.location) {
-      loader_.cancel();
+      choose_typed(wanted);
     } else if (name == "location" || name == "camera") {
-      loader_.load([path = *wanted.location, camera = wanted.camera] {
-        return Calibration::from_file(path, camera);
+      loader_.load([number = ++wanted.choices, path = *wanted.location, camera = wanted.camera] {
+        return Choice{number, Calibration::from_file(path, camera)};
       });
     }
     return cleared;
   }
 
+  void choose_typed(Settings& wanted) {
+    try {
+      wanted.typed = {++wanted.choices, wanted.typed_calibration()};
+    } catch (const Error&) {
+      return;  // `adopt` reports it, unless the next property mends it.
+    }
+    loader_.cancel();
+  }
+
   void adopt(Settings& next) override {
+    if (next.typed.number > chosen_.number) {
+      use(next.typed, next.model);
+    }
+    // The model may be meant for a file that is still on its way.
+    const bool awaits_file = next.choices > std::max(settings().choices, latest_.number);
     if (next.intrinsics) {
-      attempt([&] {
-        use(Calibration::from_lists(next.intrinsics.value_or(""), next.distortion.value_or(""),
-                                    next.model));
-      });
-    } else if (!next.location) {
-      use(std::nullopt);
+      attempt([&] { static_cast<void>(next.typed_calibration()); });
+    } else if (next.model != settings().model && !awaits_file) {
+      use(fits(latest_) ? latest_ : chosen_, next.model);
     }
   }
 
   bool adopt_file() override {
-    const std::optional<Calibration> loaded = loader_.take();
-    return loaded && attempt([&] { use(loaded); });
+    return loader_.take_if([&](const Choice& loaded) { return use(loaded, settings().model); });
   }
 
-  void use(const std::optional<Calibration>& calibration) {
-    latest_ = calibration;
-    if (calibration && picture_) {
-      Lens::require_fit(*calibration, *picture_);
+  [[nodiscard]] bool fits(const Choice& choice) const {
+    return choice.calibration && picture_ && Lens::fits(*choice.calibration, *picture_);
+  }
+
+  /// Says whether the choice suits the model and the caps. If not, the one in use goes on.
+  bool use(const Choice& choice, LensModel model) {
+    if (choice.number > latest_.number) {
+      latest_ = choice;
     }
-    in_use_ = calibration;
+    return attempt([&] {
+      if (choice.calibration && picture_) {
+        Lens::require_fit(*choice.calibration, *picture_);
+      }
+      in_use_ = choice.calibration ? std::optional(choice.calibration->with_default_model(model))
+                                   : std::nullopt;
+      chosen_ = choice;
+    });
   }
 
   [[nodiscard]] bool is_neutral() const override { return !in_use_; }
@@ -145,10 +188,11 @@ class Undistort final : public TunedFilter<Settings, kProperties> {
         .operation(settings().border_argb);
   }
 
-  Loader<Calibration> loader_;
+  Loader<Choice> loader_;
   std::optional<Picture> picture_;
-  std::optional<Calibration> latest_;
-  std::optional<Calibration> in_use_;
+  Choice latest_;  // It may be waiting for other caps, or another model.
+  Choice chosen_;
+  std::optional<Calibration> in_use_;  // That of `chosen_`, with its model.
   std::optional<Lens> lens_;
 };
 

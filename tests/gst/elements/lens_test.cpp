@@ -1,9 +1,15 @@
 // cudalens, with numbers in its properties and with plain files.
 #include <gmock/gmock.h>
 
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "core/ops/lens.hpp"
 #include "tests/support/filter_test.hpp"
 #include "tests/support/properties.hpp"
 #include "tests/support/reference_lens.hpp"
+#include "tests/support/saved_text.hpp"
 #include "tests/support/scratch_directory.hpp"
 
 namespace test::lens_test {
@@ -161,6 +167,41 @@ TEST_P(Lens, AMapThatLeavesTheRangeOfAnIntGivesTheBorder) {
   check({spec_}, wild);
 }
 
+TEST_P(Lens, PastTheFoldThereIsOnlyBorder) {
+  struct Case {
+    std::vector<double> distortion;
+    bool fisheye;
+    double radius;  ///< Where the bent radius stops growing, worked out by hand.
+  };
+  const Image in = noise(spec_);
+  for (const auto& [distortion, fisheye, radius] :
+       {Case{{-1.0 / 3}, false, 1},
+        {{-5.0 / 12, 0.05}, false, 1},  // It grows again from 2 on.
+        {{0, 0, 0, 0, 0, 1}, false, 1},
+        {{-0.4, 0, 0, 0, 0, -1}, false, 1},  // A pole, after which it comes back from below.
+        {{0, 0, 0, 0.125}, false, 4.0 / 3},
+        {{-1.0 / 3}, true, std::tan(1.0)}}) {
+    const LensOptions options{{30, 30, 31.5, 23.5}, distortion, fisheye, 0.4, 0xff204060};
+    check({spec_}, options);
+    check({{"NV12", 64, 48}}, options);
+    const Image out = filter(line_of(options), in);
+    for (int index = 0; index < 64 * 48; ++index) {
+      const int row = index / 64;
+      if (std::hypot((index % 64) - 31.5, row - 23.5) > 12 * radius) {
+        ASSERT_EQ(out.components[1].words[index], 0x40) << line_of(options) << " at " << index;
+      }
+    }
+  }
+}
+
+TEST_P(Lens, APoleThatAZeroCancelsIsNoFold) {
+  // 1 - 0.1 s, with a zero at s = 0.25 and a pole just before or after it.
+  for (const double pole : {0.249998, 0.25, 0.250002}) {
+    const LensOptions fitted{kCamera, {-4.1, 0.4, 0, 0, 0, -1 / pole}};
+    check({spec_}, {kCamera, {-0.1}}, line_of(fitted));
+  }
+}
+
 TEST_P(Lens, RoundingHasNoBias) {
   const Image in = noise(spec_);
   EXPECT_NEAR(mean_error(filter(line_of(barrel()), in), undistort(in, barrel())), 0, 0.1);
@@ -221,6 +262,33 @@ TEST_P(Lens, AnOpenCvFileWithNoSizeFitsAnyFrame) {
       "   data: [ -0.28, 0.07, 0.002, -0.001 ]\n";
   check({spec_}, barrel(), reading(text));
   check({{"RGB", 40, 70}}, barrel(), reading(text));
+}
+
+TEST_P(Lens, ModelIsForAFileThatNamesNoneWhilePlayingToo) {
+  LensOptions fisheye = barrel();
+  fisheye.fisheye = true;
+  check({spec_}, barrel(), reading(ros_file(barrel())) + " model=fisheye");
+  check({spec_}, fisheye, reading(ros_file(fisheye)) + " model=brown");
+  const auto unnamed = [&](const LensOptions& options) {
+    return reading(replaced(ros_file(options), "distortion_model: plumb_bob\n", ""));
+  };
+  check({spec_}, fisheye, unnamed(barrel()) + " model=fisheye");
+
+  const Image in = noise(spec_);
+  const Harness harness(with_backend(unnamed(barrel())));
+  EXPECT_EQ(mismatch(harness.pass(in), in, barrel()), "");
+  harness.set(kElement, "model", "fisheye");
+  EXPECT_EQ(mismatch(harness.pass(in), in, fisheye), "");
+  harness.set(kElement, "model", "brown");
+  EXPECT_EQ(mismatch(harness.pass(in), in, barrel()), "");
+
+  const std::string five = unnamed({kCamera, {0.1, 0, 0, 0, 0.1}});
+  EXPECT_THAT(start_error(five + " model=fisheye"),
+              AllOf(HasSubstr("camera.yaml"), HasSubstr("a fisheye has 4")));
+  const Harness other(with_backend(five));
+  const Image before = other.pass(in);
+  other.set(kElement, "model", "fisheye");
+  EXPECT_THAT(pass_until_warning(other, in, before), HasSubstr("a fisheye has 4"));
 }
 
 TEST_P(Lens, CameraPicksOneOfACamchainWhilePlayingToo) {
@@ -363,15 +431,53 @@ TEST_P(Lens, ABadChangeWhilePlayingIsAWarningAndTheOldCalibrationGoesOn) {
   }
 }
 
+TEST_P(Lens, AGoodChangeCountsThoughABadOneFollowsAtOnce) {
+  using Setting = std::pair<const char*, std::string>;
+  const Image in = noise(spec_);
+  const LensOptions next{{40, 41, 33, 22}, barrel().distortion};
+  for (const Setting& good : {Setting{"location", files_.write("next.yaml", ros_file(next))},
+                              {"intrinsics", intrinsics_of(next.camera)}}) {
+    for (const Setting& bad : {Setting{"location", files_.path("missing.yaml")},
+                               {"location", files_.write("square.yaml", ros_file(next, 50, 50))},
+                               {"intrinsics", "50,50"}}) {
+      SCOPED_TRACE(good.second + " and then " + bad.second);
+      const Harness harness(with_backend(line_of(barrel())));
+      const Image before = harness.pass(in);
+      g_object_set(harness.element(kElement), good.first, good.second.c_str(), bad.first,
+                   bad.second.c_str(), nullptr);
+      Image out = before;
+      for (int frame = 0;
+           frame < 5000 && (out.components == before.components || harness.warnings().empty());
+           ++frame) {
+        g_usleep(1000);
+        out = harness.pass(in);
+      }
+      EXPECT_EQ(mismatch(out, in, next), "");
+      EXPECT_EQ(harness.warnings().size(), 1U);
+    }
+  }
+}
+
+TEST_P(Lens, AFileThatDoesNotFitWaitsForItsCaps) {
+  const LensOptions square{{40, 41, 25, 24}, {0.1}};
+  const Image in = noise(spec_);
+  const Harness harness(with_backend(line_of(barrel())));
+  const Image before = harness.pass(in);
+  harness.set(kElement, "location", files_.write("square.yaml", ros_file(square, 50, 50)));
+  EXPECT_THAT(pass_until_warning(harness, in, before), HasSubstr("50x50"));
+  const Image fitting = noise({"RGB", 50, 50});
+  EXPECT_EQ(mismatch(harness.pass(fitting), fitting, square), "");
+}
+
 /// Left, top, right and bottom, in pixel corners.
 using Edges = std::array<int, 4>;
 
 class LensRegions : public Lens {
  protected:
-  Edges moved(const LensOptions& options, const Edges& box) const {
-    const Harness harness(with_backend(line_of(options)));
-    harness.set_input(spec_);
-    Buffer in = make_buffer(Image(spec_));
+  /// The picture, and where the box that it came with is.
+  static std::pair<Image, std::optional<Edges>> pass(const Harness& harness, const Image& picture,
+                                                     const Edges& box) {
+    Buffer in = make_buffer(picture);
     gst_buffer_add_video_region_of_interest_meta(in.get(), "face", box[0], box[1], box[2] - box[0],
                                                  box[3] - box[1])
         ->id = 7;
@@ -379,11 +485,57 @@ class LensRegions : public Lens {
     const GstVideoRegionOfInterestMeta* region =
         gst_buffer_get_video_region_of_interest_meta_id(out.get(), 7);
     if (region == nullptr) {
-      throw std::runtime_error("the region is gone");
+      return {harness.read(out), std::nullopt};
     }
     EXPECT_STREQ(g_quark_to_string(region->roi_type), "face");
-    return {static_cast<int>(region->x), static_cast<int>(region->y),
-            static_cast<int>(region->x + region->w), static_cast<int>(region->y + region->h)};
+    return {harness.read(out), Edges{static_cast<int>(region->x), static_cast<int>(region->y),
+                                     static_cast<int>(region->x + region->w),
+                                     static_cast<int>(region->y + region->h)}};
+  }
+
+  [[nodiscard]] std::optional<Edges> moved_or_gone(const LensOptions& options,
+                                                   const Edges& box) const {
+    const Harness harness(with_backend(line_of(options)));
+    harness.set_input(spec_);
+    return pass(harness, Image(spec_), box).second;
+  }
+
+  [[nodiscard]] Edges moved(const LensOptions& options, const Edges& box) const {
+    return moved_or_gone(options, box).value();
+  }
+
+  /// Black, with the largest level in each sample that has a part in the box.
+  [[nodiscard]] Image marked(const Edges& box) const {
+    Image image(spec_);
+    for (int index = 0; index < spec_.components(); ++index) {
+      for (int y = box[1]; y < box[3]; ++y) {
+        for (int x = box[0]; x < box[2]; ++x) {
+          image.components[index].at(x / reference::spacing_across(spec_, index),
+                                     y / reference::spacing_down(spec_, index)) = spec_.max();
+        }
+      }
+    }
+    return image;
+  }
+
+  /// Of the pixels that have a sample in which two pictures differ.
+  [[nodiscard]] std::optional<Edges> changed(const Image& one, const Image& other) const {
+    Edges edges{spec_.width, spec_.height, 0, 0};
+    for (int index = 0; index < spec_.components(); ++index) {
+      const int across = reference::spacing_across(spec_, index);
+      const int down = reference::spacing_down(spec_, index);
+      const Component& samples = one.components[index];
+      for (int at = 0; at < std::ssize(samples.words); ++at) {
+        if (samples.words[at] != other.components[index].words[at]) {
+          const int x = at % samples.width * across;
+          const int y = at / samples.width * down;
+          edges = {std::min(edges[0], x), std::min(edges[1], y),
+                   std::max(edges[2], std::min(x + across, spec_.width)),
+                   std::max(edges[3], std::min(y + down, spec_.height))};
+        }
+      }
+    }
+    return edges[2] > 0 ? std::optional(edges) : std::nullopt;
   }
 
   /// Of the output's pixels whose centres come from within the box.
@@ -404,11 +556,73 @@ class LensRegions : public Lens {
 };
 FOR_EACH_BACKEND(LensRegions);
 
-TEST_P(LensRegions, ABoxIsRoundedOutwardAndClipped) {
+TEST_P(LensRegions, ABoxGrowsByItsTapsAndIsClipped) {
   const LensOptions zoomed{.camera = {50, 50, 31.5, 23.5}, .zoom = 1.5};
   EXPECT_THAT(moved(zoomed, {21, 11, 31, 19}), ElementsAre(15, 4, 31, 17));
   EXPECT_THAT(moved(zoomed, {41, 31, 64, 48}), ElementsAre(45, 34, 64, 48));
   EXPECT_THAT(moved(zoomed, {0, 0, 21, 11}), ElementsAre(0, 0, 16, 5));
+}
+
+TEST_P(LensRegions, APerfectLensKeepsABox) {
+  EXPECT_THAT(moved({kCamera}, {21, 11, 31, 19}), ElementsAre(21, 11, 31, 19));
+  spec_.format = "NV12";
+  EXPECT_THAT(moved({kCamera}, {20, 10, 32, 18}), ElementsAre(20, 10, 32, 18));
+}
+
+TEST_P(LensRegions, ABoxThatTheModelCannotSeeIsDropped) {
+  // It sees 20 pixels from the centre.
+  EXPECT_EQ(moved_or_gone({{30, 30, 31.5, 23.5}, {-1.0 / 3}, false, 0.4}, {0, 0, 8, 6}),
+            std::nullopt);
+}
+
+TEST(LensPointers, GoBackToWhereTheirPixelsCameFrom) {
+  const cudafilters::Lens lens(
+      cudafilters::Calibration::from_lists(intrinsics_of(kCamera), "-0.3,0,0.002", {}),
+      {cudafilters::find_format("RGB"), 64, 48}, 0.5);
+  const reference::Point pixel =
+      reference::source_of({19.5, 11.75}, {kCamera, {-0.3, 0, 0.002}, false, 0.5});
+  EXPECT_NEAR(lens.source_of({20, 12.25}).x, pixel.x + 0.5, 1e-3);
+  EXPECT_NEAR(lens.source_of({20, 12.25}).y, pixel.y + 0.5, 1e-3);
+  EXPECT_LT(lens.source_of({63, 47}).x, 0) << "Past the fold";
+}
+
+TEST_P(LensRegions, ABoxCoversEveryPixelThatShowsAnyOfIt) {
+  int shown = 0;
+  for (int round = 0; round < 60; ++round) {
+    const Stream stream =
+        any_stream(pick_from(random_, std::array{"GRAY16_LE", "I420_12LE", "I422_10LE"}),
+                   pick(random_, 40, 90), pick(random_, 30, 60));
+    spec_ = stream.spec;
+    LensOptions options = any_options(spec_);
+    options.distortion[0] = any_number(-1.2, 0.6);
+    if (options.distortion.size() > 5) {
+      options.distortion[5] = any_number(-2, 2);
+    }
+    options.zoom = std::pow(10, any_number(-1, round % 3 == 0 ? 1 : 0));
+    const double turn = round % 4 == 0 ? any_number(-1.2, 1.2) : 0;
+    options.rectification = {std::cos(turn),  0, std::sin(turn), 0, 1, 0,
+                             -std::sin(turn), 0, std::cos(turn)};
+    const std::string file = ros_file(options, spec_.width, spec_.height);
+    const Harness harness(with_backend(reading(file) + " zoom=" + text_of(options.zoom)));
+    harness.set_input(stream.caps());
+    const Image bare = pass(harness, Image(spec_), {}).first;
+    for (int count = 0; count < 12; ++count) {
+      const int most = count % 2 == 0 ? 4 : 60;
+      Edges box{pick(random_, 0, spec_.width - 1), pick(random_, 0, spec_.height - 1)};
+      box[2] = std::min(box[0] + pick(random_, 1, most), spec_.width);
+      box[3] = std::min(box[1] + pick(random_, 1, most), spec_.height);
+      const auto [out, region] = pass(harness, marked(box), box);
+      if (const std::optional<Edges> least = changed(out, bare)) {
+        ++shown;
+        ASSERT_THAT(region, testing::Optional(ElementsAre(Le((*least)[0]), Le((*least)[1]),
+                                                          Ge((*least)[2]), Ge((*least)[3]))))
+            << stream.caps() << " at zoom " << options.zoom << " with "
+            << testing::PrintToString(box) << " and\n"
+            << file;
+      }
+    }
+  }
+  EXPECT_GT(shown, 250);
 }
 
 TEST_P(LensRegions, ABoxBoundsItsWholeOutlineAndLittleElse) {

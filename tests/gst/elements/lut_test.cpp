@@ -160,6 +160,15 @@ TEST_P(Lut, AnIdentityTableKeepsEverySample) {
   }
 }
 
+TEST_P(Lut, ResolvesVideoRangeFlagsScaleWhatGoesInAndComesOut) {
+  for (int round = 0; round < 18; ++round) {
+    Tables tables = any_tables();
+    tables.takes_video_range = round % 3 != 0;
+    tables.gives_video_range = round % 3 != 1;
+    check(any_stream(), tables, {.strength = round % 2 == 0 ? 1 : any_number(0, 1)});
+  }
+}
+
 TEST_P(Lut, AFlatPictureStaysFlat) {
   const Harness harness(with_backend(line_of({any_curves(4), any_cube(3)})));
   for (const std::string& format : filter_formats()) {
@@ -265,6 +274,32 @@ TEST_P(Lut, ABadFileWhilePlayingIsAWarningAndTheOldTableGoesOn) {
     harness.set(kElement, "location", file_of(next));
     EXPECT_EQ(lut_difference(pass_until_change(harness, in, before), in, next), "");
   }
+}
+
+TEST_P(Lut, AGoodFileCountsThoughBadOnesFollowAtOnce) {
+  const Image in = noise({"RGB", 35, 9});
+  const Harness harness(with_backend(kElement));
+  EXPECT_EQ(difference(harness.pass(in), in), "");
+  // The first keeps the thread busy while the others are set.
+  const std::string slow = file_of({.curves = any_curves(30000)});
+  const Tables tables{.cube = any_cube(3)};
+  for (const std::string& path : {slow, file_of(tables), files_.write("bad.cube", kBadOnLineFour),
+                                  files_.path("missing.cube")}) {
+    harness.set(kElement, "location", path);
+  }
+  std::string wrong = "no frame";
+  for (int frame = 0; frame < 10000 && (!wrong.empty() || harness.warnings().size() < 2); ++frame) {
+    g_usleep(1000);
+    wrong = lut_difference(harness.pass(in), in, tables);
+  }
+  EXPECT_EQ(wrong, "");
+  EXPECT_EQ(harness.warnings().size(), 2U);
+}
+
+TEST_P(Lut, ABadLastFileBeforeTheFirstFrameIsAnError) {
+  EXPECT_THAT(
+      start_error(line_of({.cube = any_cube(2)}) + " location=" + files_.path("missing.cube")),
+      HasSubstr("missing.cube"));
 }
 
 }  // namespace
