@@ -10,6 +10,7 @@ nvcc_args = [
   '--expt-relaxed-constexpr',
   '--fmad=false',
   '--threads=2',
+  '--resource-usage',
   '-I@SOURCE_ROOT@',
   '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wno-missing-field-initializers',
   '-Xfatbin=-compress-all',
@@ -28,7 +29,9 @@ ccache = find_program('ccache', required: false)
 compile = ccache.found() ? [ccache, nvcc] : [nvcc]
 
 # Not Meson's own CUDA support: before 1.4 that misses header changes, and ignores werror.
+kernel_stacks = find_program('kernel-stacks')
 kernels = []
+usage_reports = []
 foreach name : [
   'blur',
   'convert',
@@ -41,14 +44,23 @@ foreach name : [
   'turn_422',
   'warp',
 ]
-  kernels += custom_target(
+  compiled = custom_target(
     name + '_kernels',
     input: 'kernels' / name + '.cu',
-    output: name + '.cu.o',
+    output: [name + '.cu.o', name + '.cu.usage'],
     depfile: name + '.cu.d',
-    command: [compile, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+    command: [
+      [kernel_stacks, 'record', '@OUTPUT1@'],
+      [compile, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT0@'],
+    ],
   )
+  kernels += compiled[0]
+  usage_reports += compiled[1]
 endforeach
+
+# Room for the registers that the widest blur spills, and not for a copy of a PixelMap.
+most_stack_bytes = '256'
+test('kernel stacks', kernel_stacks, args: ['check', most_stack_bytes, usage_reports])
 
 # Reading a file makes Meson configure again when it changes.
 header_names = []

@@ -110,8 +110,10 @@ __device__ __forceinline__ void with_one_of(const ColourFunction& function,
                                             const Visitor& visitor) {
   if constexpr (Functions::kFirst + 1 < Functions::kEnd) {
     with_function<Functions::kFirst, Functions::kEnd>(function, visitor);
-  } else if (function.index() == Functions::kFirst) {
-    // Here a pointer that may be null would make nvcc copy all the arguments to the stack.
+  } else {
+    // The launch has checked it. Any test here makes nvcc copy all the arguments to the stack.
+    const bool is_the_one = function.index() == Functions::kFirst;
+    __builtin_assume(is_the_one);
     visitor(*std::get_if<Functions::kFirst>(&function));
   }
 }
