@@ -124,7 +124,7 @@ Matrix3 camera_matrix(const Field& matrix) {
 
 /// Where one form of file has a camera's parts.
 struct Parts {
-  Matrix3 camera;
+  Matrix3 camera{};
   Field distortion;
   std::optional<Field> rectification;
   std::optional<Field> projection;

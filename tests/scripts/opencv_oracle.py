@@ -39,8 +39,9 @@ def write_calibration(path: Path, lens: str, rectified: bool) -> None:
     file.write("image_width", SIZE[0])
     file.write("image_height", SIZE[1])
     file.write("fisheye_model", int(lens == "fisheye"))
-    file.write("K" if path.stem == "letters" else "camera_matrix", CAMERA)
-    file.write("D" if path.stem == "letters" else "distortion_coefficients", np.array([LENSES[lens]]))
+    letters = path.stem == "letters"
+    file.write("K" if letters else "camera_matrix", CAMERA)
+    file.write("D" if letters else "distortion_coefficients", np.array([LENSES[lens]]))
     if rectified:
         file.write("rectification_matrix", RECTIFICATION)
         file.write("projection_matrix", PROJECTION)
