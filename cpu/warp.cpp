@@ -156,9 +156,9 @@ class StripWarper {
     for (int x = 0; x < count; x += kLanes) {
       const auto tap = [&](int which) HWY_ATTR {
         const Vector words = taps_.words(which, x);
-        const Vector field = hn::ShiftRightSame(
-            order.big_endian ? reorder(hn::And(words, splat(0xffff)), order) : words,
-            component.bit % 32);
+        const Vector stored = hn::ShiftRightSame(words, component.bit % 32);
+        const Vector field =
+            order.big_endian ? reorder(hn::And(stored, splat(0xffff)), order) : stored;
         const Floats level =
             Floats::of(hn::Min(hn::And(field, splat(component.mask())), splat(component.max)));
         return Floats{hn::IfThenElse(taps_.is_inside(which, x), level.lanes, border.lanes)};

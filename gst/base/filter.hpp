@@ -43,6 +43,8 @@ class Filter : public CapsRules {
   /// The input's caps are set. This is the time for slow preparations.
   virtual void configure(const VideoStream& /*in*/) {}
 
+  /// For every buffer, even one that is then dropped for being late.
+  virtual void note_arrival(GstBuffer* /*input*/, GstClockTime /*running_time*/) {}
   /// The stream, with the layout that a buffer has if no video meta gives one.
   [[nodiscard]] virtual VideoStream stored_as(const VideoStream& in, GstBuffer* /*input*/) {
     return in;

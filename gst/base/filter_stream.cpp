@@ -132,6 +132,7 @@ void FilterStream::before_buffer(GstBuffer* input) {
     gst_base_transform_reconfigure_src(element_);
   }
   apply_changes(input_caps_.get(), Moment::frame);
+  filter_->note_arrival(input, running_time(input));
 }
 
 bool FilterStream::lacks_picture(GstBuffer* input) const {

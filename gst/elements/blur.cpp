@@ -25,7 +25,6 @@
 #include "gst/base/tuned_filter.hpp"
 #include "gst/elements/blur_properties.hpp"
 #include "gst/elements/elements.hpp"
-#include "gst/metas/arrivals.hpp"
 #include "gst/metas/held_boxes.hpp"
 #include "gst/metas/sightings.hpp"
 
@@ -100,14 +99,7 @@ BlurSettings blur_settings(const Settings& settings, const Treatment& treatment)
 
 class BlurFilter final : public TunedFilter<Settings, blur_properties::kProperties> {
  public:
-  void start(Backend& backend) override {
-    TunedFilter::start(backend);
-    arrivals_.emplace(backend,
-                      [this](GstBuffer* buffer, GstClockTime time) { note_arrival(buffer, time); });
-  }
-
   void stop() noexcept override {
-    arrivals_.reset();
     stream_.reset();
     forget_boxes();
     treated_frame_.reset();
@@ -138,6 +130,19 @@ class BlurFilter final : public TunedFilter<Settings, blur_properties::kProperti
           "Check the detector, the elements after it, roi-type and boxes");
     }
     return event;
+  }
+
+  /// A frame that is dropped for being late is never treated, and its boxes must still be held.
+  void note_arrival(GstBuffer* buffer, GstClockTime time) override {
+    const std::optional<Arrival> dropped = std::exchange(untreated_, std::nullopt);
+    if (!stream_ || settings().region_in_use() != BlurRegion::inside) {
+      return;
+    }
+    if (dropped) {
+      hold(boxes_to_hide(picked(dropped->sightings), stream_->picture, settings().margin),
+           dropped->time);
+    }
+    untreated_ = {Sightings::of(buffer, *stream_), time};
   }
 
   [[nodiscard]] bool needs_new_plan(const FrameInfo& frame) override {
@@ -309,19 +314,6 @@ class BlurFilter final : public TunedFilter<Settings, blur_properties::kProperti
     return true;
   }
 
-  /// A frame that is dropped for being late is never treated, and its boxes must still be held.
-  void note_arrival(GstBuffer* buffer, GstClockTime time) {
-    const std::optional<Arrival> dropped = std::exchange(untreated_, std::nullopt);
-    if (!stream_ || settings().region_in_use() != BlurRegion::inside) {
-      return;
-    }
-    if (dropped) {
-      hold(boxes_to_hide(picked(dropped->sightings), stream_->picture, settings().margin),
-           dropped->time);
-    }
-    untreated_ = {Sightings::of(buffer, *stream_), time};
-  }
-
   void forget_boxes() {
     held_.clear();
     untreated_.reset();
@@ -333,7 +325,6 @@ class BlurFilter final : public TunedFilter<Settings, blur_properties::kProperti
     }
   }
 
-  std::optional<Arrivals> arrivals_;
   std::optional<VideoStream> stream_;
   std::optional<Arrival> untreated_;  // The last buffer, until it is treated.
   HeldBoxes held_;
