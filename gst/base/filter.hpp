@@ -26,6 +26,9 @@ class Filter : public CapsRules {
   virtual const char* set_property(guint /*id*/, const GValue* /*value*/) { return nullptr; }
   virtual void get_property(guint /*id*/, GValue* /*value*/) const {}
 
+  /// Takes a pointer's position back through whatever bends the picture beyond the effect.
+  virtual void unbend(double& /*x*/, double& /*y*/) const {}
+
   /// The element is about to stop. From now on, what would take long throws `Stopping`.
   virtual void interrupt() noexcept {}
   struct Stopping : std::exception {};

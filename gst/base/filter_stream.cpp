@@ -107,7 +107,7 @@ Owned<GstEvent> FilterStream::upstream_event(Owned<GstEvent> event) {
   if (GST_EVENT_TYPE(event.get()) == GST_EVENT_RECONFIGURE) {
     downstream_changed_ = true;
   }
-  return follow_pointer(std::move(event), element_, negotiator_.effect());
+  return follow_pointer(std::move(event), element_, negotiator_.effect(), *filter_);
 }
 
 GstClockTime FilterStream::stream_time(GstBuffer* buffer) const {

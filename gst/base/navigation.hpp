@@ -3,6 +3,7 @@
 #include <gst/base/gstbasetransform.h>
 
 #include "gst/base/effect.hpp"
+#include "gst/base/filter.hpp"
 #include "gst/handles.hpp"
 
 namespace cudafilters {
@@ -10,6 +11,6 @@ namespace cudafilters {
 /// Takes a pointer's position in the element's output back to its input. Other events stay as they
 /// are.
 Owned<GstEvent> follow_pointer(Owned<GstEvent> event, GstBaseTransform* element,
-                               const Effect& effect);
+                               const Effect& effect, const Filter& filter);
 
 }  // namespace cudafilters

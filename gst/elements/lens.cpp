@@ -16,6 +16,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 
 #include "gst/base/loader.hpp"
@@ -109,11 +110,20 @@ class Undistort final : public TunedFilter<Settings, kProperties> {
     latest_ = {};
     chosen_ = {};
     in_use_.reset();
+    set_lens(std::nullopt);
   }
 
   [[nodiscard]] Bending bending() const override {
-    return in_use_ && lens_ ? Bending([&lens = *lens_](const Rect& box) { return lens.move(box); })
-                            : nullptr;
+    return lens_ ? Bending([&lens = *lens_](const Rect& box) { return lens.move(box); }) : nullptr;
+  }
+
+  void unbend(double& x, double& y) const override {
+    const std::scoped_lock lock(lens_mutex_);
+    if (lens_) {
+      const Point<double> source = lens_->source_of({x, y});
+      x = source.x;
+      y = source.y;
+    }
   }
 
  private:
@@ -175,6 +185,9 @@ class Undistort final : public TunedFilter<Settings, kProperties> {
       in_use_ = choice.calibration ? std::optional(choice.calibration->with_default_model(model))
                                    : std::nullopt;
       chosen_ = choice;
+      if (!in_use_) {
+        set_lens(std::nullopt);
+      }
     });
   }
 
@@ -184,8 +197,14 @@ class Undistort final : public TunedFilter<Settings, kProperties> {
     if (frame.interlaced) {
       refuse_input("An interlaced frame cannot be undistorted: deinterlace first");
     }
-    return lens_.emplace(in_use_.value_or(Calibration{}), frame.in.picture, settings().zoom)
-        .operation(settings().border_argb);
+    const Lens lens(in_use_.value_or(Calibration{}), frame.in.picture, settings().zoom);
+    set_lens(lens);
+    return lens.operation(settings().border_argb);
+  }
+
+  void set_lens(const std::optional<Lens>& lens) {
+    const std::scoped_lock lock(lens_mutex_);
+    lens_ = lens;
   }
 
   Loader<Choice> loader_;
@@ -193,6 +212,7 @@ class Undistort final : public TunedFilter<Settings, kProperties> {
   Choice latest_;  // It may be waiting for other caps, or another model.
   Choice chosen_;
   std::optional<Calibration> in_use_;  // That of `chosen_`, with its model.
+  mutable std::mutex lens_mutex_;      // For changing `lens_`, and for reading it on other threads.
   std::optional<Lens> lens_;
 };
 

@@ -1,5 +1,6 @@
 // cudalens, with numbers in its properties and with plain files.
 #include <gmock/gmock.h>
+#include <gst/video/navigation.h>
 
 #include <cmath>
 #include <optional>
@@ -381,6 +382,27 @@ TEST_P(Lens, EachPropertyTakesEffectOnTheNextFrame) {
   EXPECT_EQ(after_setting("model", "fisheye"), "");
   options.camera = {40, 41, 33, 22};
   EXPECT_EQ(after_setting("intrinsics", "40,41,33,22"), "");
+}
+
+TEST_P(Lens, APointerEventGoesUpstreamWithItsPixelsPlace) {
+  const Harness harness(with_backend(line_of(barrel())));
+  const auto upstream = [&] {
+    static_cast<void>(harness.pass(Image(spec_)));
+    gst_harness_push_upstream_event(
+        harness.get(), gst_navigation_event_new_mouse_move(5.5, 7.5, GST_NAVIGATION_MODIFIER_NONE));
+    std::array<double, 2> at{};
+    while (const Owned<GstEvent> event{gst_harness_try_pull_upstream_event(harness.get())}) {
+      if (GST_EVENT_TYPE(event.get()) == GST_EVENT_NAVIGATION) {
+        gst_navigation_event_get_coordinates(event.get(), &at.front(), &at.back());
+      }
+    }
+    return at;
+  };
+  const reference::Point pixel = reference::source_of({5, 7}, barrel());
+  EXPECT_THAT(upstream(), ElementsAre(testing::DoubleNear(pixel.x + 0.5, 1e-3),
+                                      testing::DoubleNear(pixel.y + 0.5, 1e-3)));
+  g_object_set(harness.element(kElement), "intrinsics", nullptr, nullptr);
+  EXPECT_THAT(upstream(), ElementsAre(5.5, 7.5));
 }
 
 TEST_P(Lens, AControllerMovesTheZoom) {
