@@ -3,7 +3,6 @@ subdir('files')
 subdir('image')
 subdir('ops')
 subdir('plan')
-core_sources += files('ops/lens_boxes.cpp', 'ops/lens_fold.cpp')
 
 core_lib = static_library(
   'core',

@@ -10,6 +10,8 @@ core_sources += files(
   'gray.cpp',
   'invert.cpp',
   'lens.cpp',
+  'lens_boxes.cpp',
+  'lens_fold.cpp',
   'lookup.cpp',
   'user_function.cpp',
   'user_operation.cpp',

@@ -38,13 +38,13 @@ bool KernelData::set_bytes(GBytes* bytes) {
     return false;
   }
   bytes_.reset(bytes != nullptr ? g_bytes_ref(bytes) : nullptr);
-  loader_.cancel();
   if (bytes != nullptr && g_bytes_get_size(bytes) > kMaxUserDataBytes) {
     loader_.load([]() -> UserData {
       Origin("the data")
           .refuse("it is larger than " + std::to_string(kMaxUserDataBytes >> 20) + " MiB");
     });
   } else {
+    loader_.cancel();
     untaken_ = bytes != nullptr ? data_of(bytes) : nullptr;
   }
   return std::exchange(location_, std::nullopt).has_value();
