@@ -59,7 +59,7 @@ std::string line_of_pixel(std::string_view text) {
     const auto next = text.find_first_not_of(" \t\n", at + kName.size());
     const bool starts_word = at == 0 || std::isspace(static_cast<unsigned char>(text[at - 1])) != 0;
     if (starts_word && next != std::string_view::npos && text[next] == '(') {
-      return "(" + std::to_string(1 + std::ranges::count(text.substr(0, at), '\n')) + ")";
+      return '(' + std::to_string(1 + std::ranges::count(text.substr(0, at), '\n')) + ')';
     }
   }
   return "";
