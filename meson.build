@@ -64,6 +64,12 @@ internal_library = {
   'override_options': ['unity=off'],
 }
 
+# For all but the pixel loops, where -O3 takes a quarter longer to compile.
+plain_library = internal_library
+if get_option('optimization') == '3'
+  plain_library += {'override_options': ['unity=off', 'optimization=2']}
+endif
+
 subdir('core')
 subdir('cpu')
 subdir('transfer')

@@ -10,6 +10,6 @@ core_lib = static_library(
   cpp_pch: 'pch/standard.hpp',
   dependencies: yaml_dep,
   link_with: xml_lib,
-  kwargs: internal_library,
+  kwargs: plain_library,
 )
 core_dep = declare_dependency(link_with: core_lib, include_directories: root_include)

@@ -1,5 +1,5 @@
 if not have_cuda
-  cuda_lib = static_library('cuda', 'absent.cpp', kwargs: internal_library)
+  cuda_lib = static_library('cuda', 'absent.cpp', kwargs: plain_library)
   cuda_dep = declare_dependency(link_with: cuda_lib, dependencies: transfer_dep)
   subdir_done()
 endif
@@ -103,7 +103,7 @@ cuda_lib = static_library(
   cpp_args: have_nvtx ? '-DHAVE_NVTX' : [],
   cpp_pch: '../transfer/pch/threads.hpp',
   dependencies: cuda_deps,
-  kwargs: internal_library,
+  kwargs: plain_library,
 )
 cuda_dep = declare_dependency(link_with: cuda_lib, dependencies: cuda_deps)
 

@@ -11,7 +11,7 @@ elements_lib = static_library(
   cpp_args: ['-DPACKAGE="cudafilters"', '-DVERSION="@0@"'.format(meson.project_version())],
   cpp_pch: 'pch/elements.hpp',
   dependencies: elements_deps,
-  kwargs: internal_library,
+  kwargs: plain_library,
 )
 elements_dep = declare_dependency(link_with: elements_lib, dependencies: elements_deps)
 

@@ -19,6 +19,6 @@ transfer_lib = static_library(
   'user_memory.cpp',
   cpp_pch: 'pch/threads.hpp',
   dependencies: cpu_dep,
-  kwargs: internal_library,
+  kwargs: plain_library,
 )
 transfer_dep = declare_dependency(link_with: transfer_lib, dependencies: cpu_dep)

@@ -18,5 +18,5 @@ xml_lib = static_library(
   'xml',
   'xml_reader.cpp',
   dependencies: dependency('glib-2.0', include_type: 'system'),
-  kwargs: internal_library,
+  kwargs: plain_library,
 )

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gst/app/app.h>
 #include <gst/check/gstharness.h>
+#include <gst/video/video.h>
 #include <gtest/gtest.h>
 
 #include <filesystem>
@@ -9,4 +10,4 @@
 #include <future>
 #include <random>
 
-#include "gst/pch/elements.hpp"
+#include "transfer/pch/threads.hpp"
