@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 
+#include "core/image/box.hpp"
 #include "core/ops/lens.hpp"
 
 namespace cudafilters {
@@ -245,13 +246,6 @@ class BoxTracer {
   Point<Stretch> reach_;
 };
 
-Rect bounds_of(const Rect& one, const Rect& other) {
-  const int left = std::min(one.x, other.x);
-  const int top = std::min(one.y, other.y);
-  return {left, top, std::max(one.right(), other.right()) - left,
-          std::max(one.bottom(), other.bottom()) - top};
-}
-
 }  // namespace
 
 std::optional<Rect> Lens::move(const Rect& box) const {
@@ -267,7 +261,7 @@ std::optional<Rect> Lens::move(const Rect& box) const {
   const std::optional<Rect> blocks =
       chroma.x > 0 ? trace(chroma.x, chroma.y, chroma_origin()) : std::nullopt;
   if (pixels && blocks) {
-    return bounds_of(*pixels, *blocks);
+    return joined(*pixels, *blocks);
   }
   return pixels ? pixels : blocks;
 }

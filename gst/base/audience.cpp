@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
+#include <functional>
 #include <string_view>
+#include <utility>
 
 #include "gst/base/graph.hpp"
 
@@ -51,12 +52,69 @@ bool has_alpha_formats(GstPad* pad) {
   return gst_caps_can_intersect(taken.get(), with_alpha.get()) != FALSE;
 }
 
-void note_encoder(const Neighbour& neighbour, Audience& audience) {
-  const auto makes = [&](const char* media_type) { return neighbour.far_side_has(media_type); };
-  audience.has_video_encoder |= std::ranges::any_of(kVideoCodecs, makes);
-  audience.has_h264_encoder |= makes("video/x-h264");
-  audience.has_jpeg_encoder |= makes("image/jpeg");
-  audience.has_picture_encoder |= makes("image/jpeg") || has_class(neighbour, "Encoder/Image");
+using Test = std::function<bool(const Neighbour&)>;
+
+/// Whether the frames get to an encoder of a kind, with nothing that `undoes` a wish on their way.
+bool reaches(GstPad* source_pad, const Test& is_of_kind, const Test& undoes) {
+  bool found = false;
+  walk(source_pad, [&](const Neighbour& neighbour) {
+    if (!neighbour.far_side_has(kRawVideo)) {
+      found = found || is_of_kind(neighbour);
+      return false;
+    }
+    return !chooses_its_format(neighbour) && !undoes(neighbour);
+  });
+  return found;
+}
+
+Test makes(const char* media_type) {
+  return [media_type](const Neighbour& neighbour) { return neighbour.far_side_has(media_type); };
+}
+
+bool encodes_video(const Neighbour& neighbour) {
+  return std::ranges::any_of(kVideoCodecs,
+                             [&](const char* codec) { return neighbour.far_side_has(codec); });
+}
+
+bool encodes_pictures(const Neighbour& neighbour) {
+  return has_class(neighbour, "Encoder/Image");
+}
+
+FormatFilter plain_420(int deepest) {
+  return [deepest](const Format& format) {
+    return format.chroma == Subsampling{1, 1} && !format.find('A') && format.depth <= deepest;
+  };
+}
+
+Test rules_out(FormatFilter formats) {
+  return [formats = std::move(formats)](const Neighbour& neighbour) {
+    const Owned<GstCaps> named = neighbour.filter_caps();
+    return named && gst_caps_is_any(named.get()) == FALSE &&
+           gst_caps_can_intersect(without_features(named.get()).get(),
+                                  caps_with_formats(formats).get()) == FALSE;
+  };
+}
+
+bool names_a_colorimetry(const Neighbour& neighbour) {
+  const Owned<GstCaps> named = neighbour.filter_caps();
+  return named && gst_caps_get_size(named.get()) > 0 &&
+         is_named(gst_caps_get_structure(named.get(), 0), "colorimetry");
+}
+
+bool crops(const Neighbour& neighbour) {
+  return neighbour.is_from("videocrop", "videocrop") || neighbour.is_from("videobox");
+}
+
+Audience::Encoder encoder_beyond(GstPad* source_pad) {
+  using Encoder = Audience::Encoder;
+  if (reaches(source_pad, encodes_video, names_a_colorimetry)) {
+    return Encoder::video;
+  }
+  if (reaches(source_pad, makes("image/jpeg"), names_a_colorimetry)) {
+    return Encoder::jpeg;
+  }
+  return reaches(source_pad, encodes_pictures, names_a_colorimetry) ? Encoder::picture
+                                                                    : Encoder::none;
 }
 
 /// The part of a pad's caps that is in a family's formats, in whatever memory.
@@ -126,18 +184,16 @@ std::optional<Audience::YuvFromGray> find_yuv_from_gray(GstPad* source_pad) {
 }  // namespace
 
 Audience Audience::of(GstPad* source_pad) {
-  Audience audience{.yuv_from_gray = find_yuv_from_gray(source_pad)};
-  walk(source_pad, [&](const Neighbour& neighbour) {
-    if (!neighbour.far_side_has(kRawVideo)) {
-      note_encoder(neighbour, audience);
-      return false;
-    }
-    return !chooses_its_format(neighbour);
-  });
+  Audience audience{
+      .wants_420 = reaches(source_pad, encodes_video, rules_out(plain_420(16))),
+      .wants_8_bits = reaches(source_pad, makes("video/x-h264"), rules_out(plain_420(8))),
+      .wants_even_size = reaches(source_pad, encodes_video, crops),
+      .encoder = encoder_beyond(source_pad),
+      .yuv_from_gray = find_yuv_from_gray(source_pad)};
   walk(source_pad, [&](const Neighbour& neighbour) {
     audience.has_mixer |= mixed_streams(neighbour) > 0;
     audience.may_store_alpha |=
-        has_class(neighbour, "Encoder/Image") && has_alpha_formats(neighbour.pad.get());
+        encodes_pictures(neighbour) && has_alpha_formats(neighbour.pad.get());
     return neighbour.far_side_has(kRawVideo);
   });
   return audience;
@@ -146,10 +202,8 @@ Audience Audience::of(GstPad* source_pad) {
 std::vector<FormatFilter> Audience::better_formats(const Format& usual) const {
   std::vector<FormatFilter> better;
   // A mixer needs a layer's alpha, whatever becomes of the whole.
-  if (has_video_encoder && !(has_mixer && usual.find('A'))) {
-    better.emplace_back([deepest = has_h264_encoder ? 8 : 16](const Format& format) {
-      return format.chroma == Subsampling{1, 1} && !format.find('A') && format.depth <= deepest;
-    });
+  if (wants_420 && !(has_mixer && usual.find('A'))) {
+    better.push_back(plain_420(wants_8_bits ? 8 : 16));
   }
   if (yuv_from_gray && usual.family() == Family::gray) {
     better.emplace_back([formats = yuv_from_gray->formats](const Format& format) {
@@ -166,12 +220,12 @@ GstVideoColorimetry Audience::better_colorimetry(GstVideoColorimetry usual, Fami
   if (family != Family::yuv) {
     if (family == Family::gray && is_converted && yuv_from_gray->on_every_branch) {
       usual.range = yuv_from_gray->range;
-    } else if (has_video_encoder || has_picture_encoder) {
+    } else if (encoder != Encoder::none) {
       usual.range = GST_VIDEO_COLOR_RANGE_0_255;
     }
-  } else if (has_video_encoder) {
+  } else if (encoder == Encoder::video) {
     usual.range = GST_VIDEO_COLOR_RANGE_16_235;
-  } else if (has_jpeg_encoder) {
+  } else if (encoder == Encoder::jpeg) {
     usual.range = GST_VIDEO_COLOR_RANGE_0_255;
     usual.matrix = GST_VIDEO_COLOR_MATRIX_BT601;
   } else if (is_converted) {

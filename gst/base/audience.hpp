@@ -13,13 +13,19 @@ namespace cudafilters {
 /// Who gets an element's frames, on any branch. Their caps allow more than they do well: x264enc
 /// takes 4:4:4 that few players show, and jpegenc a limited range that JPEG cannot state.
 ///
-/// It ends at the next element of ours that chooses a format, since that one sees to the rest.
+/// It ends at the next element of ours that chooses a format, since that one sees to the rest. Each
+/// wish also ends at a capsfilter or a stock element that would undo it.
 struct Audience {
-  bool has_video_encoder = false;  ///< H.264, H.265, VP8, VP9 or AV1.
-  bool has_h264_encoder = false;
-  bool has_picture_encoder = false;  ///< JPEG, PNG or another.
-  bool has_jpeg_encoder = false;
-  // These two look past such an element, which cannot bring back an alpha that was dropped.
+  // Those of an H.264, H.265, VP8, VP9 or AV1 encoder.
+  bool wants_420 = false;
+  bool wants_8_bits = false;
+  bool wants_even_size = false;
+
+  /// The one that decides the colorimetry. Among several, the later in this list wins.
+  enum class Encoder { none, picture, jpeg, video };
+  Encoder encoder = Encoder::none;
+
+  // These two look past our elements too, which cannot bring back an alpha that was dropped.
   bool has_mixer = false;
   bool may_store_alpha = false;
 

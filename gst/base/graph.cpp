@@ -81,6 +81,14 @@ bool Neighbour::is_junction() const {
   return element && requested && (has_one("sink") || has_one("src"));
 }
 
+Owned<GstCaps> Neighbour::filter_caps() const {
+  GstCaps* caps = nullptr;
+  if (is_from("coreelements", "capsfilter")) {
+    g_object_get(element.get(), "caps", &caps, nullptr);
+  }
+  return Owned<GstCaps>(caps);
+}
+
 bool Neighbour::far_side_has(const char* media_type) const {
   const Owned<GstCaps> wanted(gst_caps_new_empty_simple(media_type));
   gst_caps_set_features_simple(wanted.get(), gst_caps_features_new_any());

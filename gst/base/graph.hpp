@@ -29,6 +29,8 @@ struct Neighbour {
   [[nodiscard]] bool is_from(const char* plugin, const char* name = nullptr) const;
   /// Whether streams part or meet here, as in a tee or a funnel, or may once a pad is added.
   [[nodiscard]] bool is_junction() const;
+  /// What a capsfilter is set to, or null for another element.
+  [[nodiscard]] Owned<GstCaps> filter_caps() const;
   /// Whether the template of one of the far pads allows a media type, in whatever memory.
   [[nodiscard]] bool far_side_has(const char* media_type) const;
 };

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -70,7 +71,7 @@ class Loader {
     if (reporter_ == nullptr && is_due()) {
       run(lock);  // It stays due if it throws, in case the caps come again.
     }
-    std::optional<Result> result = std::exchange(result_, std::nullopt);
+    const std::unique_ptr<Result> result = std::move(result_);
     if (!result) {
       return false;
     }
@@ -137,7 +138,7 @@ class Loader {
   void run(std::unique_lock<std::mutex>& lock) {
     const Numbered newest = candidates_.back();
     lock.unlock();
-    std::optional<Result> result = newest.job();
+    auto result = std::make_unique<Result>(newest.job());
     lock.lock();
     if (newest.number > cancelled_) {
       result_.swap(result);
@@ -173,7 +174,7 @@ class Loader {
   std::uint64_t asked_ = 0;
   std::uint64_t done_ = 0;  // The job of the latest result.
   std::uint64_t cancelled_ = 0;
-  std::optional<Result> result_;
+  std::unique_ptr<Result> result_;
   const Reporter* reporter_ = nullptr;  // Null unless playing, and then nothing starts a thread.
   bool working_ = false;
   std::thread thread_;

@@ -117,7 +117,7 @@ Owned<GstCaps> Negotiator::answer_from(const GstCaps* beyond, GstPadDirection si
   } else if (effect.takes_any_size && side == GST_PAD_SINK) {
     // Or a turn that starts while playing would send a free source back to its default size. Our
     // own current caps would do that too, and would outlast a change of stream.
-    if (const Owned<GstCaps> made = caps_at_source(element_->sinkpad)) {
+    if (const Owned<GstCaps> made = unscaled_source_caps(element_->sinkpad)) {
       Owned<GstCaps> same = intersect(caps.get(), format_and_size_of(made.get()).get());
       caps = merge(std::move(same), std::move(caps));
     }
@@ -288,7 +288,7 @@ Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) {
   if (is_empty(fixed)) {
     return fixed;
   }
-  if (now.can_trim && audience_.has_video_encoder) {
+  if (now.can_trim && audience_.wants_even_size) {
     now.trim = trim_to_even(fixed);
   }
   {

@@ -1,5 +1,9 @@
 #include "gst/base/neighbours.hpp"
 
+#include <gst/video/gstvideoaggregator.h>
+
+#include <utility>
+
 #include "gst/base/caps.hpp"
 #include "gst/base/graph.hpp"
 
@@ -7,15 +11,6 @@ namespace cudafilters {
 namespace {
 
 using Role = Neighbour::Role;
-
-/// What a capsfilter is set to, or null for another element.
-Owned<GstCaps> filter_caps(const Neighbour& neighbour) {
-  GstCaps* caps = nullptr;
-  if (neighbour.is_from("coreelements", "capsfilter")) {
-    g_object_get(neighbour.element.get(), "caps", &caps, nullptr);
-  }
-  return Owned<GstCaps>(caps);
-}
 
 /// With a filter, a pad that takes ANY would answer with the filter itself.
 Owned<GstCaps> all_caps_of(GstPad* pad) {
@@ -43,7 +38,7 @@ Supply upstream_supply(GstPad* sink_pad) {
     const Owned<GstCaps> caps =
         neighbour.role == Role::end
             ? Owned<GstCaps>(gst_pad_get_pad_template_caps(neighbour.pad.get()))
-            : filter_caps(neighbour);
+            : neighbour.filter_caps();
     const bool names_it = caps && gst_caps_is_empty(only_cuda_memory(caps.get()).get()) == FALSE;
     if (names_it && has_only_cuda_memory(caps.get())) {
       supply = Supply::cuda_only;
@@ -96,7 +91,7 @@ bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps) {
   bool all_ask = names_cuda_memory_for(answer.get(), caps);
   walk(source_pad, [&](const Neighbour& neighbour) {
     const Owned<GstCaps> named =
-        neighbour.role == Role::end ? all_caps_of(neighbour.pad.get()) : filter_caps(neighbour);
+        neighbour.role == Role::end ? all_caps_of(neighbour.pad.get()) : neighbour.filter_caps();
     const bool asks = named && names_cuda_memory_for(named.get(), caps);
     all_ask = all_ask && (asks || neighbour.role == Role::carrier);
     return all_ask && !asks;
@@ -104,13 +99,28 @@ bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps) {
   return all_ask;
 }
 
-Owned<GstCaps> caps_at_source(GstPad* sink_pad) {
+Owned<GstCaps> unscaled_source_caps(GstPad* sink_pad) {
+  const auto size_on = [](GstPad* pad) {
+    std::pair<int, int> size;
+    if (const Owned<GstCaps> caps{gst_pad_get_current_caps(pad)}) {
+      gst_structure_get(gst_caps_get_structure(caps.get(), 0), "width", G_TYPE_INT, &size.first,
+                        "height", G_TYPE_INT, &size.second, nullptr);
+    }
+    return size;
+  };
+  const std::pair<int, int> size = size_on(sink_pad);
   Owned<GstCaps> made;
   walk(sink_pad, [&](const Neighbour& neighbour) {
-    if (neighbour.pad && neighbour.far_pads.empty()) {
+    // These two choose a size, and one that they chose before is no wish of the source's.
+    const bool chooses = GST_IS_VIDEO_AGGREGATOR(neighbour.element.get()) ||
+                         neighbour.is_from(PACKAGE, "cudavideoconvert");
+    if (!neighbour.pad || chooses || size_on(neighbour.pad.get()) != size) {
+      return false;
+    }
+    if (neighbour.far_pads.empty()) {
       made.reset(gst_pad_get_current_caps(neighbour.pad.get()));
     }
-    return !made && neighbour.far_side_has("video/x-raw");
+    return neighbour.far_side_has("video/x-raw");
   });
   return made;
 }

@@ -28,7 +28,7 @@ bool upstream_has_videorate(GstPad* sink_pad);
 /// caps, with only elements between that can carry it.
 bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps);
 
-/// What the source of the frames now gives, if they are raw video all the way from it. Or null.
-Owned<GstCaps> caps_at_source(GstPad* sink_pad);
+/// What a source of raw video now gives, if its frames reach the pad at that size. Or null.
+Owned<GstCaps> unscaled_source_caps(GstPad* sink_pad);
 
 }  // namespace cudafilters

@@ -3,6 +3,7 @@
 #include <gst/video/videodirection.h>
 
 #include <algorithm>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -134,23 +135,15 @@ std::optional<VideoDirection::Turns> VideoDirection::announced_turns(GstPad* sin
 }
 
 Owned<GstEvent> VideoDirection::pass(Owned<GstEvent> event) {
-  switch (GST_EVENT_TYPE(event.get())) {
-    case GST_EVENT_STREAM_START: {
-      const gchar* id = nullptr;
-      gst_event_parse_stream_start(event.get(), &id);
-      if (id == nullptr || std::exchange(stream_id_, id) != id) {
-        forget_tags();
-      }
-      return event;
-    }
-    case GST_EVENT_CAPS:
-      is_interlaced_ = is_interlaced(event.get());
-      return event;
-    case GST_EVENT_TAG:
-      return pass_tags(std::move(event));
-    default:
-      return event;
+  if (GST_EVENT_TYPE(event.get()) == GST_EVENT_TAG) {
+    return pass_tags(std::move(event));
   }
+  if (GST_EVENT_TYPE(event.get()) == GST_EVENT_CAPS) {
+    is_interlaced_ = is_interlaced(event.get());
+  } else if (stream_.changes_with(event.get())) {
+    forget_tags();
+  }
+  return event;
 }
 
 Owned<GstEvent> VideoDirection::pass_tags(Owned<GstEvent> event) {

@@ -5,11 +5,11 @@
 #include <array>
 #include <atomic>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "core/image/orientation.hpp"
 #include "gst/base/reporter.hpp"
+#include "gst/base/stream_identity.hpp"
 #include "gst/handles.hpp"
 
 namespace cudafilters {
@@ -74,7 +74,7 @@ class VideoDirection {
   // For the streaming thread.
   const Reporter* reporter_ = nullptr;
   std::array<Tag, 2> tags_;  // By scope.
-  std::string stream_id_;
+  StreamIdentity stream_;
 };
 
 /// Gives a type the GstVideoDirection interface. Its class must override the interface's property,

@@ -22,6 +22,7 @@
 #include <vector>
 
 #include "core/files/box_list.hpp"
+#include "gst/base/stream_identity.hpp"
 #include "gst/base/tuned_filter.hpp"
 #include "gst/elements/blur_properties.hpp"
 #include "gst/elements/elements.hpp"
@@ -119,15 +120,14 @@ class BlurFilter final : public TunedFilter<Settings, blur_properties::kProperti
     const GstEventType type = GST_EVENT_TYPE(event.get());
     if (type == GST_EVENT_FLUSH_STOP) {
       forget_boxes();
-    } else if (type == GST_EVENT_STREAM_START) {
+    } else if (identity_.changes_with(event.get())) {
       forget_boxes();
       has_hidden_ = told_.nothing_hidden = false;
     } else if (type == GST_EVENT_EOS && settings().region_in_use() == BlurRegion::inside &&
                !has_hidden_) {
-      warn_once(
-          told_.nothing_hidden,
-          "The stream has ended and nothing was hidden: no frame had a box within the picture. "
-          "Check the detector, the elements after it, roi-type and boxes");
+      warn_once(told_.nothing_hidden,
+                "The stream has ended and nothing was hidden. Check the detector, the elements "
+                "after it, roi-type, boxes and sigma");
     }
     return event;
   }
@@ -325,6 +325,7 @@ class BlurFilter final : public TunedFilter<Settings, blur_properties::kProperti
     }
   }
 
+  StreamIdentity identity_;
   std::optional<VideoStream> stream_;
   std::optional<Arrival> untreated_;  // The last buffer, until it is treated.
   HeldBoxes held_;

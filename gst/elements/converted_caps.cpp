@@ -116,8 +116,7 @@ Owned<GstStructure> description(const CapsRules::Input& input, const GstCaps* si
   prefer_colorimetry(preferred.get(), gst_caps_get_structure(sized, 0),
                      free_colorimetry(input, family, out.picture.height));
   if (family == Family::yuv) {
-    const Audience& audience = input.audience;
-    const GstVideoChromaSite new_site = audience.has_jpeg_encoder && !audience.has_video_encoder
+    const GstVideoChromaSite new_site = input.audience.encoder == Audience::Encoder::jpeg
                                             ? GST_VIDEO_CHROMA_SITE_JPEG
                                             : default_chroma_site(out.picture.height);
     set_chroma_site(preferred.get(), in.picture.format->family() == Family::yuv

@@ -104,13 +104,17 @@ Owned<GstEvent> TensorSink::downstream_event(Owned<GstEvent> event) {
     backend_.guard([this] { backend_.finish(); });
   } else if (GST_EVENT_TYPE(event.get()) == GST_EVENT_FLUSH_STOP) {
     backend_.reporter().recovered();
+    was_flushed_ = true;
   }
   return event;
 }
 
 std::vector<Owned<GstEvent>> TensorSink::follow_direction() {
   std::vector<Owned<GstEvent>> events = direction_.corrected_tags();
-  if (plan_ && plan_->turn != direction_.turns().done) {
+  // After a flush, appsink goes by its pad's caps, which are the input's.
+  const bool forgot_caps = std::exchange(was_flushed_, false);
+  if (plan_ &&
+      (plan_->turn != direction_.turns().done || (forgot_caps && plan_->turn != Orientation{}))) {
     events.push_back(plan_for(std::move(plan_->input_caps)));
   }
   return events;

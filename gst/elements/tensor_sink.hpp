@@ -59,6 +59,7 @@ class TensorSink {
 
   // For the streaming thread.
   std::optional<Plan> plan_;
+  bool was_flushed_ = false;
   std::shared_ptr<TensorStore> store_;
   /// Set while the pipeline works in a context other than the primary one. Kernels write here.
   std::shared_ptr<TensorStore> stopover_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cuda/open.hpp"
+#include "gst/base/graph.hpp"
 
 namespace cudafilters {
 namespace {
@@ -48,20 +49,14 @@ int device_id_of(GstElement* element) {
   return id;
 }
 
-/// Goes the way that a context query does.
 int device_id_beyond(GstPad* pad) {
-  const ObjectPtr<GstPad> peer(gst_pad_get_peer(pad));
-  if (!peer) {
-    return -1;
-  }
-  const ObjectPtr<GstElement> element(gst_pad_get_parent_element(peer.get()));
-  int id = element ? device_id_of(element.get()) : -1;
-  const auto look_further = [](GstPad* next, gpointer found) -> gboolean {
-    return (*static_cast<int*>(found) = device_id_beyond(next)) >= 0;
-  };
-  if (id < 0) {
-    gst_pad_forward(peer.get(), look_further, &id);
-  }
+  int id = -1;
+  walk(pad, [&](const Neighbour& neighbour) {
+    if (id < 0 && neighbour.element) {
+      id = device_id_of(neighbour.element.get());
+    }
+    return id < 0;
+  });
   return id;
 }
 

@@ -113,6 +113,14 @@ TEST_P(Audience, WhatDownstreamNamesIsNotFree) {
   EXPECT_EQ(difference(out, white({"Y444", 33, 17, Levels::full})), "");
 }
 
+TEST_P(Audience, NothingIsGivenUpForAWishThatAStockElementWouldUndo) {
+  const Image in = Image::noise({"Y444", 33, 17, Levels::full}, random_);
+  const std::string rest =
+      "videoconvert ! video/x-raw,format=Y444,colorimetry=(string)1:4:0:0 ! "
+      "videocrop left=1 top=1 ! ";
+  EXPECT_EQ(difference(seen_between("cudavideoconvert", rest + kVp9, in).image, in), "");
+}
+
 TEST_P(Audience, AFreeOddSizeLosesItsLastColumnAndRow) {
   const Image in = Image::noise({"I420", 35, 19}, random_);
   for (const auto& [element, direction] : {std::pair{"cudavideoconvert", "identity"},

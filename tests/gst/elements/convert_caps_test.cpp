@@ -299,6 +299,21 @@ TEST_P(ConvertCaps, ACropIsNotTakenFromAPictureThatWasFirstShrunkToTheOutputsSiz
   EXPECT_EQ(shape_of(input), "400x120 1/1");
 }
 
+TEST_P(ConvertCaps, ACropOrATurnLeavesAStockElementTheSizeThatItChooses) {
+  const std::string source = "videotestsrc ! video/x-raw,format=I420,width=64,height=48 ! ";
+  for (const auto& [before, shape] : std::vector<std::pair<std::string, std::string>>{
+           {source + "m. " + source + "compositor name=m sink_0::xpos=64", "128x48 1/1"},
+           {source + "videocrop right=32 ! videoscale", "32x48 1/1"},
+           {source + "videoflip method=clockwise ! videoconvert ! videoscale", "48x64 1/1"}}) {
+    for (const char* properties : {"left=2", "video-direction=90r"}) {
+      Pipeline pipeline(with_backend(before + " ! " + converting(properties) + " ! fakesink"));
+      ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED)) << pipeline.error_text();
+      const ObjectPtr<GstPad> pad = pad_of(pipeline.element(kElement), "sink");
+      EXPECT_EQ(shape_of(Owned<GstCaps>(gst_pad_get_current_caps(pad.get()))), shape) << before;
+    }
+  }
+}
+
 TEST_P(ConvertCaps, AnOrientationTagLeavesAFreeSourceItsSize) {
   Pipeline pipeline(
       with_backend("videotestsrc num-buffers=10 ! video/x-raw,format=I420 ! taginject "

@@ -127,20 +127,13 @@ TEST_P(Flip, AutoFollowsTheTagAndSendsRotate0On) {
   const Harness harness(turning("auto"));
   const Image in = Image::noise({"NV12", 12, 8}, random_);
   EXPECT_EQ(difference(harness.pass(in), in), "");
-  for (const auto& [tag, direction] : {std::pair{"rotate-90", "90r"},
-                                       {"rotate-180", "180"},
-                                       {"rotate-270", "90l"},
-                                       {"flip-rotate-0", "horiz"},
-                                       {"flip-rotate-90", "ur-ll"},
-                                       {"flip-rotate-180", "vert"},
-                                       {"flip-rotate-270", "ul-lr"},
-                                       {"rotate-0", "identity"},
-                                       {"rotate-90", "90r"}}) {
+  for (const auto& [tag, direction] : kTaggedDirections) {
     send_orientation(harness, tag);
     EXPECT_EQ(difference(harness.pass(in), reference::flip(in, direction)), "") << tag;
     EXPECT_EQ(orientation_downstream(harness), "rotate-0");
   }
 
+  send_orientation(harness, "rotate-90");
   harness.set("cudaflip", "video-direction", "identity");
   EXPECT_EQ(difference(harness.pass(in), in), "");
   EXPECT_EQ(orientation_downstream(harness), "rotate-90");

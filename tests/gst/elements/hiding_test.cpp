@@ -212,6 +212,7 @@ TEST_P(Hiding, AFlushANewStreamOrANewSizeEndsTheHold) {
   EXPECT_EQ(unless_filled(harness, frame({kSecond}, 1), {kSecond}), "");
   gst_harness_push_event(harness.get(), gst_event_new_stream_start("another"));
   EXPECT_EQ(unless_filled(harness, frame({kFirst}, 2), {kFirst}), "");
+  gst_harness_push_event(harness.get(), gst_event_new_stream_start("another"));  // The same one.
   in_ = noise({"RGB", 96, 64});
   harness.set_input(in_.spec);
   EXPECT_EQ(unless_filled(harness, frame({}, 3), {kFirst}), "");

@@ -118,6 +118,18 @@ TEST_P(TensorSink, ATaggedFrameIsStoodUprightUnlessTheDirectionIsIdentity) {
   }
 }
 
+TEST_P(TensorSink, ASamplesCapsHaveTheTurnedSizeAfterASeekToo) {
+  const Spec spec{"RGB", 16, 8};
+  Pipeline pipeline(with_backend(gradients(spec, 5) +
+                                 " ! taginject tags=image-orientation=rotate-90 ! cudatensorsink"));
+  ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED));
+  ASSERT_TRUE(gst_element_seek_simple(pipeline.bin(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0));
+  ASSERT_TRUE(pipeline.play());
+  EXPECT_EQ(difference(read_sample(pipeline.pull("cudatensorsink").get()),
+                       reference::flip(scrolled(spec, 0), "90r")),
+            "");
+}
+
 TEST_P(TensorSink, CapsNeedNoFrameRate) {
   Pipeline pipeline(with_backend(kFed));
   ASSERT_TRUE(pipeline.play());
