@@ -76,8 +76,8 @@ double first_turn(const LensOptions& options, double bearing) {
   return std::numbers::pi / 2;
 }
 
-/// That of the radial terms, unless the others fold one side a tenth of the radius sooner.
-double fold_angle(const LensOptions& options) {
+/// That of the radial terms, unless the others fold one side within this share of its radius.
+double fold_angle(const LensOptions& options, double share) {
   if (options.fisheye) {
     return first_turn(options, 0);
   }
@@ -90,7 +90,7 @@ double fold_angle(const LensOptions& options) {
   for (int side = 0; side < 64; ++side) {
     soonest = std::min(soonest, first_turn(options, side * std::numbers::pi / 32));
   }
-  return std::tan(soonest) < 0.9 * std::tan(round) ? soonest : round;
+  return std::tan(soonest) < share * std::tan(round) ? soonest : round;
 }
 
 /// Where a component's samples are along one axis.
@@ -137,7 +137,9 @@ void at_ends_and_kink(double middle, double reach, Visit visit) {
 Bounds bounds_within(double slack, const Image& in, const LensOptions& options) {
   const ExactImage source = levels_of(in);
   Bounds bounds{source, source};
-  const double fold = fold_angle(options);
+  // The share is nine tenths, and our steps cannot tell on which side of that a close case lies.
+  const double first_fold = fold_angle(options, 0.905);
+  const double last_fold = fold_angle(options, 0.895);
   for (int index = 0; index < in.spec.components(); ++index) {
     const ExactComponent& from = source.components[index];
     const Sites columns(spacing_across(in.spec, index), options.colour.cosited_x);
@@ -149,11 +151,11 @@ Bounds bounds_within(double slack, const Image& in, const LensOptions& options) 
         const Point site{columns.pixel_of(x), rows.pixel_of(y)};
         const Point point = source_of(site, options);
         const Ray ray = ray_of(site, options);
-        const double past_fold = std::atan(std::hypot(ray.at.x, ray.at.y)) - fold;
-        const bool may_be_border = !ray.forward || past_fold > -2 * kAngleStep;
+        const double angle = std::atan(std::hypot(ray.at.x, ray.at.y));
+        const bool may_be_border = !ray.forward || angle > first_fold - (2 * kAngleStep);
         double lowest = may_be_border ? border : HUGE_VAL;
         double highest = may_be_border ? border : -HUGE_VAL;
-        if (ray.forward && past_fold < 2 * kAngleStep) {
+        if (ray.forward && angle < last_fold + (2 * kAngleStep)) {
           at_ends_and_kink(rows.sample_of(point.y), slack / rows.spacing, [&](double row) {
             at_ends_and_kink(columns.sample_of(point.x), slack / columns.spacing,
                              [&](double column) {
