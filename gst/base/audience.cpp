@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <functional>
-#include <string_view>
 #include <utility>
 
 #include "gst/base/graph.hpp"
@@ -18,12 +17,6 @@ using Role = Neighbour::Role;
 constexpr const char* kRawVideo = "video/x-raw";
 constexpr std::array kVideoCodecs{"video/x-h264", "video/x-h265", "video/x-vp8", "video/x-vp9",
                                   "video/x-av1"};
-
-bool has_class(const Neighbour& neighbour, std::string_view word) {
-  const gchar* words =
-      neighbour.element ? gst_element_get_metadata(neighbour.element.get(), "klass") : nullptr;
-  return words != nullptr && std::string_view(words).find(word) != std::string_view::npos;
-}
 
 bool chooses_its_format(const Neighbour& neighbour) {
   gboolean keeps_format = FALSE;
@@ -77,7 +70,7 @@ bool encodes_video(const Neighbour& neighbour) {
 }
 
 bool encodes_pictures(const Neighbour& neighbour) {
-  return has_class(neighbour, "Encoder/Image");
+  return neighbour.has_class("Encoder/Image");
 }
 
 FormatFilter plain_420(int deepest) {
@@ -237,7 +230,7 @@ GstVideoColorimetry Audience::better_colorimetry(GstVideoColorimetry usual, Fami
 bool is_being_muxed(GstPad* source_pad) {
   bool muxed = false;
   walk(source_pad, [&](const Neighbour& neighbour) {
-    muxed = muxed || (has_class(neighbour, "Muxer") &&
+    muxed = muxed || (neighbour.has_class("Muxer") &&
                       gst_pad_has_current_caps(neighbour.pad.get()) != FALSE);
     return !muxed;
   });

@@ -70,6 +70,11 @@ bool Neighbour::is_from(const char* plugin, const char* name) const {
          (name == nullptr || g_strcmp0(GST_OBJECT_NAME(factory), name) == 0);
 }
 
+bool Neighbour::has_class(std::string_view text) const {
+  const gchar* all = element ? gst_element_get_metadata(element.get(), "klass") : nullptr;
+  return all != nullptr && std::string_view(all).find(text) != std::string_view::npos;
+}
+
 bool Neighbour::is_junction() const {
   const auto has_one = [&](const char* name) {
     return ObjectPtr<GstPad>(gst_element_get_static_pad(element.get(), name)) != nullptr;

@@ -4,6 +4,7 @@
 #include <gst/gst.h>
 
 #include <functional>
+#include <string_view>
 #include <vector>
 
 #include "gst/handles.hpp"
@@ -27,6 +28,8 @@ struct Neighbour {
 
   /// With no `name`, any element of the plugin.
   [[nodiscard]] bool is_from(const char* plugin, const char* name = nullptr) const;
+  /// Whether its classification has this text, such as "Muxer".
+  [[nodiscard]] bool has_class(std::string_view text) const;
   /// Whether streams part or meet here, as in a tee or a funnel, or may once a pad is added.
   [[nodiscard]] bool is_junction() const;
   /// What a capsfilter is set to, or null for another element.

@@ -112,8 +112,8 @@ Owned<GstCaps> unscaled_source_caps(GstPad* sink_pad) {
   Owned<GstCaps> made;
   walk(sink_pad, [&](const Neighbour& neighbour) {
     // These two choose a size, and one that they chose before is no wish of the source's.
-    const bool chooses = GST_IS_VIDEO_AGGREGATOR(neighbour.element.get()) ||
-                         neighbour.is_from(PACKAGE, "cudavideoconvert");
+    const bool chooses =
+        GST_IS_VIDEO_AGGREGATOR(neighbour.element.get()) || neighbour.has_class("Scaler");
     if (!neighbour.pad || chooses || size_on(neighbour.pad.get()) != size) {
       return false;
     }
