@@ -27,8 +27,10 @@ bool LastingPages::exist_for(GstMemory* memory, bool is_pooled) {
   if (memory->allocator == nullptr) {
     return false;
   }
-  return is_mapped_by_its_allocator(memory) || is_shared_descriptor(memory) ||
-         (is_pooled && gst_memory_is_type(memory, GST_ALLOCATOR_SYSMEM) != FALSE);
+  if (gst_memory_is_type(memory, GST_ALLOCATOR_SYSMEM) != FALSE) {
+    return is_pooled;
+  }
+  return is_mapped_by_its_allocator(memory) || is_shared_descriptor(memory);
 }
 
 LastingPages::LastingPages(GstMemory* memory, std::uint8_t* mapped) {

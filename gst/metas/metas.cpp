@@ -205,6 +205,16 @@ class MetaCarrier {
   bool moves_pixels_;
 };
 
+bool describes_more_than_layout(GstBuffer* buffer) {
+  gpointer position = nullptr;
+  while (const GstMeta* meta = gst_buffer_iterate_meta(buffer, &position)) {
+    if (meta->info->api != GST_VIDEO_META_API_TYPE) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void carry_metadata(GstBuffer* in, const VideoStream& in_stream, GstBuffer* out,
@@ -212,6 +222,9 @@ void carry_metadata(GstBuffer* in, const VideoStream& in_stream, GstBuffer* out,
   gst_buffer_copy_into(
       out, in, static_cast<GstBufferCopyFlags>(GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS),
       0, static_cast<gsize>(-1));
+  if (!describes_more_than_layout(in)) {
+    return;  // As for a camera's frames, where all code runs with cold caches.
+  }
   const MetaCarrier carrier(in, in_stream, out, out_stream, effect, bending);
   gpointer position = nullptr;
   while (GstMeta* meta = gst_buffer_iterate_meta(in, &position)) {
