@@ -304,7 +304,7 @@ TEST_P(ConvertCaps, ACropOrATurnLeavesAStockElementTheSizeThatItChooses) {
   for (const auto& [before, shape] : std::vector<std::pair<std::string, std::string>>{
            {source + "m. " + source + "compositor name=m sink_0::xpos=64", "128x48 1/1"},
            {source + "videocrop right=32 ! videoscale", "32x48 1/1"},
-           {source + "videoflip method=clockwise ! videoconvert ! videoscale", "48x64 1/1"}}) {
+           {source + "cudaflip video-direction=90r ! videoconvert ! videoscale", "48x64 1/1"}}) {
     for (const char* properties : {"left=2", "video-direction=90r"}) {
       Pipeline pipeline(with_backend(before + " ! " + converting(properties) + " ! fakesink"));
       ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED)) << pipeline.error_text();
