@@ -111,10 +111,15 @@ __device__ __forceinline__ void with_one_of(const ColourFunction& function,
   if constexpr (Functions::kFirst + 1 < Functions::kEnd) {
     with_function<Functions::kFirst, Functions::kEnd>(function, visitor);
   } else {
-    // The launch has checked it. Any test here makes nvcc copy all the arguments to the stack.
+    // The launch has checked it. From sm_100 on, a test here makes nvcc copy all the arguments to
+    // the stack. On sm_90, cudabalance's RGBA kernel is 5% slower without one.
     const bool is_the_one = function.index() == Functions::kFirst;
+#if __CUDA_ARCH__ >= 1000
     __builtin_assume(is_the_one);
-    visitor(*std::get_if<Functions::kFirst>(&function));
+#endif
+    if (is_the_one) {
+      visitor(*std::get_if<Functions::kFirst>(&function));
+    }
   }
 }
 
