@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <string>
 
+#include "core/ops/colour_matrix.hpp"
 #include "core/ops/operations.hpp"
 
 namespace cudafilters {
@@ -87,9 +88,21 @@ Operation at_equal_size(const Picture& in, const Picture& out, const GrayWeights
   return operation;
 }
 
+/// The usual conversion, as if all chroma were neutral.
+Operation luma_to_rgb(const Picture& in, const Picture& out) {
+  ColourMatrix matrix = ColourMatrix::between(in, out);
+  const ColourMatrix::Row red = matrix.rows[0];
+  const auto neutral = static_cast<float>(in.levels().neutral);
+  matrix.rows.fill({{red.gains[0], 0, 0}, red.offset + (red.gains[2] * neutral)});
+  return map_pixels(in, out.bounds(), out, YuvToRgb{matrix});
+}
+
 }  // namespace
 
 Operation gray_operation(const Picture& in, const Picture& out, const GrayWeights& weights) {
+  if (out.format->family() == Family::rgb && in.format->family() != Family::rgb) {
+    return luma_to_rgb(in, out);
+  }
   Picture corner = in;
   corner.width = out.width;
   corner.height = out.height;

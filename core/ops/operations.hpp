@@ -23,8 +23,8 @@ constexpr GrayWeights kBt601Weights{9798, 19235, 3735};
 constexpr GrayWeights kBt709Weights{6966, 23436, 2366};
 constexpr GrayWeights kBt2020Weights{8608, 22217, 1943};
 
-/// `out` has the input's size, or lacks its last columns and rows. It is a gray format, planar YUV
-/// or the input's own format.
+/// `out` has the input's size, or lacks its last columns and rows. It is a gray format, planar YUV,
+/// the input's own format, or from YUV and gray also RGB.
 Operation gray_operation(const Picture& in, const Picture& out, const GrayWeights& weights);
 
 Operation flip_operation(const Picture& in, Orientation orientation);

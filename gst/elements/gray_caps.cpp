@@ -51,6 +51,11 @@ Formats better_than_gray(const Input& input) {
                          std::back_inserter(better),
                          [&](const Format* format) { return suits(*format); });
   }
+  // No one range of gray suits both a stock converter and a branch that takes gray as it is.
+  if (audience.yuv_from_gray && !audience.yuv_from_gray->on_every_branch &&
+      in.family() != Family::rgb) {
+    better.push_back(find_format("RGB"));
+  }
   return better;
 }
 
@@ -62,6 +67,9 @@ GstVideoColorimetry free_colorimetry(const Input& input, const Format& out,
   if (out.family() == Family::gray) {
     colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
     colorimetry.matrix = from == Family::rgb ? weights : colorimetry.matrix;
+  } else if (out.family() == Family::rgb && from != Family::rgb) {
+    colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
+    colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_RGB;
   } else if (out.family() != from) {
     colorimetry.range = GST_VIDEO_COLOR_RANGE_16_235;
     colorimetry.matrix = default_yuv_matrix(in.picture.height);

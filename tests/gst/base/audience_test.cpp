@@ -61,8 +61,10 @@ class Audience : public BackendTest {
     for (int index = 0; index < spec.components(); ++index) {
       const int luma = spec.is_limited() ? 235 * spec.step() : spec.max();
       const bool is_chroma = spec.is_yuv() && (index == 1 || index == 2);
-      std::ranges::fill(image.components[index].words,
-                        index == 3 ? spec.max() : (is_chroma ? 128 * spec.step() : luma));
+      image.set_value(index, 0, 0,
+                      index == 3 ? spec.max() : (is_chroma ? 128 * spec.step() : luma));
+      auto& words = image.components[index].words;
+      std::ranges::fill(words, words.front());
     }
     return image;
   }
@@ -229,6 +231,27 @@ TEST_P(Audience, AFileBesideAStockConverterGetsATrueLabel) {
     const auto [out, colorimetry] = seen_in(named.get(), white({"RGB", 16, 16}));
     EXPECT_EQ(difference(out, white({"I420", 16, 16})), "");
     EXPECT_EQ(colorimetry.matrix, GST_VIDEO_COLOR_MATRIX_BT601);
+  }
+}
+
+TEST_P(Audience, APngBesideAStockConverterGetsGrayAsRgbSoThatBothAreRight) {
+  const std::string tee = "cudagray ! tee name=t ! queue ! ";
+  const std::string converter = "videoconvert ! video/x-raw,format=I420 ! ";
+  for (const Spec& spec : {Spec{"I420", 35, 9}, Spec{"YUY2", 35, 9, Levels::full},
+                           Spec{"P010_10LE", 35, 9}, Spec{"GRAY8", 35, 9}}) {
+    const Image yuv =
+        seen_in(tee + "pngenc" + kSink + " t. ! queue ! " + converter + "fakesink name=seen",
+                white(spec))
+            .image;
+    EXPECT_EQ(difference(yuv, white({"I420", 35, 9}), 1), "") << spec;
+
+    const Image in = Image::noise(spec, random_);
+    const Image rgb =
+        seen_in(tee + "pngenc name=seen" + kSink + " t. ! queue ! " + converter + "fakesink", in)
+            .image;
+    Image expected({"RGB", 35, 9});
+    std::ranges::fill(expected.components, reference::gray(in, {"GRAY8", 35, 9}).components[0]);
+    EXPECT_EQ(difference(rgb, expected, 1), "") << spec;
   }
 }
 
