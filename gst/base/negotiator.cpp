@@ -27,6 +27,12 @@ Owned<GstCaps> ask_peer(GstPad* pad, const Owned<GstCaps>& wanted) {
   return Owned<GstCaps>(gst_pad_peer_query_caps(pad, wanted.get()));
 }
 
+bool names_rgb(const GstStructure* structure) {
+  const gchar* name = gst_structure_get_string(structure, "format");
+  const Format* format = name != nullptr ? find_format(name) : nullptr;
+  return format != nullptr && format->family() == Family::rgb;
+}
+
 /// In any memory.
 Owned<GstCaps> format_and_size_of(const GstCaps* caps) {
   Owned<GstCaps> part(gst_caps_new_empty_simple("video/x-raw"));
@@ -108,10 +114,13 @@ Owned<GstCaps> Negotiator::answer_from(const GstCaps* beyond, GstPadDirection si
   if (effect.orientation == Orientation{} && effect.crop == Margins{} &&
       effect.output == FixedOutput{}) {
     // Equal caps are the least work. But a change of format gives any range and matrix exactly,
-    // which a converter that is asked for them does not.
+    // which a converter that is asked for them does not. Nor does a source draw limited-range RGB.
     const Owned<GstCaps> equal(gst_caps_copy(beyond));
-    for (guint index = 0; !effect.keeps_format && index < gst_caps_get_size(equal.get()); ++index) {
-      gst_structure_remove_field(gst_caps_get_structure(equal.get(), index), "colorimetry");
+    for (guint index = 0; index < gst_caps_get_size(equal.get()); ++index) {
+      GstStructure* structure = gst_caps_get_structure(equal.get(), index);
+      if (!effect.keeps_format || (effect.takes_any_size && names_rgb(structure))) {
+        gst_structure_remove_field(structure, "colorimetry");
+      }
     }
     caps = put_first(equal.get(), std::move(caps));
   } else if (effect.takes_any_size && side == GST_PAD_SINK) {

@@ -289,6 +289,14 @@ TEST_P(ConvertCaps, AFreeSourceIsAskedForWhatDownstreamWants) {
   EXPECT_EQ(field_of(input.get(), "format") + ' ' + shape_of(input), "YUY2 100x60 1/1");
 }
 
+TEST_P(ConvertCaps, LimitedRangeRgbIsMadeByUsAndNotAskedOfASource) {
+  Pipeline pipeline(with_backend("videotestsrc pattern=white ! " + converting() + " ! " +
+                                 Spec{"RGB", 8, 8, Levels::limited}.caps() +
+                                 " ! appsink max-buffers=1"));
+  ASSERT_TRUE(pipeline.play());
+  EXPECT_THAT(read_sample(pipeline.pull().get()).components[0].words, testing::Each(235));
+}
+
 TEST_P(ConvertCaps, ACropIsNotTakenFromAPictureThatWasFirstShrunkToTheOutputsSize) {
   Pipeline pipeline(with_backend("videotestsrc ! video/x-raw,width=400,height=120 ! videoscale ! " +
                                  converting("left=200") +
