@@ -27,20 +27,21 @@ except cudafilters.Error as error:
 
 
 class Libraries(unittest.TestCase):
-    def fail_in_each_order(self, others):
+    def fail_in_each_order(self, others: list[str]) -> None:
         for pair in itertools.product(["GStreamer", "GStreamer for all"], others):
             for order in itertools.permutations(pair):
                 with self.subTest(order=order):
-                    program = "\n".join(["import ctypes", *map(LOADERS.get, order), FAILURE])
+                    loads = [LOADERS[name] for name in order]
+                    program = "\n".join(["import ctypes", *loads, FAILURE])
                     host = run(python(program))
                     self.assertEqual(host.returncode, 0, host.stderr)
                     self.assertIn("absent.yaml: No such file", host.stdout)
 
-    def test_the_cpp_runtime(self):
+    def test_the_cpp_runtime(self) -> None:
         self.fail_in_each_order(["C++", "C++ for all"])
 
     @unittest.skipUnless(importlib.util.find_spec("cv2"), "needs OpenCV")
-    def test_opencv(self):
+    def test_opencv(self) -> None:
         self.fail_in_each_order(["OpenCV"])
 
 
