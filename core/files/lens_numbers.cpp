@@ -68,7 +68,7 @@ void refuse_decimal_comma(std::string_view before, std::string_view word, const 
       before == "-0" && word != "0" && !word.empty() && std::ranges::all_of(word, is_digit);
   if (has_leading_zero || follows_minus_zero) {
     const std::string both = std::string(before) + (before.empty() ? "" : ",") + std::string(word);
-    where.refuse(in_quotes(both) + " seems to have a decimal comma; use a point, as in 0.07");
+    where.refuse(in_quotes(both) + " seems to have a decimal comma; use a point");
   }
 }
 
