@@ -237,4 +237,14 @@ bool is_being_muxed(GstPad* source_pad) {
   return muxed;
 }
 
+bool is_size_bound(GstPad* source_pad, bool has_sent_frames) {
+  // Before the first frame an encoder has passed on no caps, and only qtmux's kin hold to theirs.
+  bool bound = false;
+  walk(source_pad, [&](const Neighbour& neighbour) {
+    bound |= neighbour.has_class("Muxer") && (has_sent_frames || neighbour.is_from("isomp4"));
+    return has_sent_frames || neighbour.far_side_has(kRawVideo);
+  });
+  return bound;
+}
+
 }  // namespace cudafilters

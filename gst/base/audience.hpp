@@ -49,5 +49,7 @@ struct Audience {
 
 /// Whether a muxer downstream has begun on this stream, and so would refuse other caps.
 bool is_being_muxed(GstPad* source_pad);
+/// Whether one would refuse another size, now that this pad has caps and perhaps has sent frames.
+bool is_size_bound(GstPad* source_pad, bool has_sent_frames);
 
 }  // namespace cudafilters

@@ -58,6 +58,7 @@ void Negotiator::reset() {
   has_frames_ = false;
   asked_upstream_for_.reset();
   input_for_audience_.reset();
+  input_for_kept_output_.reset();
   const std::scoped_lock lock(mutex_);
   trim_ = {};
   wish_.reset();
@@ -214,6 +215,12 @@ bool Negotiator::follow_settings(const GstCaps* input, Moment moment) {
   if (next == wish.effect) {
     asked_upstream_for_.reset();
   }
+  // A phone that is turned must not end its recording, so the picture gets borders.
+  const bool is_turned_by_tag = before && before->upright.transpose != next.upright.transpose &&
+                                before->orientation.transpose != next.orientation.transpose;
+  if (is_turned_by_tag && next.takes_any_size && is_size_bound(element_->srcpad, has_frames_)) {
+    input_for_kept_output_.reset(gst_pad_get_current_caps(element_->sinkpad));
+  }
   has_frames_ = has_frames_ || moment == Moment::frame;
   const std::scoped_lock lock(mutex_);
   if (!wish_) {
@@ -285,29 +292,48 @@ Trim Negotiator::trim_to_even(Owned<GstCaps>& fixed) const {
   return {.columns = trim("width", odd.width), .rows = trim("height", odd.height)};
 }
 
-Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) {
-  const VideoStream in = VideoStream::from_caps(input);
+Owned<GstCaps> Negotiator::kept_output(const GstCaps* input) {
+  const Owned<GstCaps> current(gst_pad_get_current_caps(element_->srcpad));
+  if (current && input_for_kept_output_ &&
+      gst_caps_is_equal(input, input_for_kept_output_.get()) != FALSE) {
+    if (Owned<GstCaps> kept = without_features(current.get());
+        !is_empty(allowed_downstream(kept.get()))) {
+      return kept;
+    }
+  }
+  input_for_kept_output_.reset();
+  return nullptr;
+}
+
+Owned<GstCaps> Negotiator::new_output(const GstCaps* input, const VideoStream& in) {
   Effect now = effect();
   now.trim = {};
   if (now.can_trim || !now.keeps_format || now.output != FixedOutput{}) {
     find_audience(input);  // Other filters have no choice to make.
   }
-  const CapsRules::Input facts{gst_caps_get_structure(input, 0), in, now, audience_};
-  Owned<GstCaps> fixed = best_output(facts);
+  Owned<GstCaps> fixed = best_output({gst_caps_get_structure(input, 0), in, now, audience_});
   if (is_empty(fixed)) {
     return fixed;
   }
-  if (now.can_trim && audience_.wants_even_size) {
-    now.trim = trim_to_even(fixed);
+  const Trim trim = now.can_trim && audience_.wants_even_size ? trim_to_even(fixed) : Trim{};
+  const std::scoped_lock lock(mutex_);
+  trim_ = trim;
+  return fixed;
+}
+
+Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) {
+  const VideoStream in = VideoStream::from_caps(input);
+  Owned<GstCaps> fixed = kept_output(input);
+  if (!fixed) {
+    fixed = new_output(input, in);
   }
-  {
-    const std::scoped_lock lock(mutex_);
-    trim_ = now.trim;
+  if (is_empty(fixed)) {
+    return fixed;
   }
   // An upload is not worth giving up passthrough for.
-  const bool stays_on_host = !in.cuda_memory &&
-                             rules_.keeps_pixels(in, VideoStream::from_caps(fixed.get()), now) &&
-                             upstream_supply(element_->sinkpad) != Supply::our_frames;
+  const bool stays_on_host =
+      !in.cuda_memory && rules_.keeps_pixels(in, VideoStream::from_caps(fixed.get()), effect()) &&
+      upstream_supply(element_->sinkpad) != Supply::our_frames;
   const Owned<GstCaps> allowed = allowed_downstream(fixed.get());
   return choose_memory(std::move(fixed), allowed.get(), element_->srcpad, stays_on_host);
 }

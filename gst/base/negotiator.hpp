@@ -57,6 +57,10 @@ class Negotiator {
   [[nodiscard]] Owned<GstCaps> allowed_downstream(const GstCaps* outputs) const;
   /// Fixed and in system memory, or empty.
   [[nodiscard]] Owned<GstCaps> best_output(const CapsRules::Input& input) const;
+  /// The caps that the source pad has, in system memory, if they are to stay. Otherwise null.
+  [[nodiscard]] Owned<GstCaps> kept_output(const GstCaps* input);
+  /// Fixed and in system memory, or empty. Sets the trim.
+  [[nodiscard]] Owned<GstCaps> new_output(const GstCaps* input, const VideoStream& in);
   void find_audience(const GstCaps* input);
   /// Makes each odd side even, if downstream leaves it free.
   [[nodiscard]] Trim trim_to_even(Owned<GstCaps>& fixed) const;
@@ -76,6 +80,7 @@ class Negotiator {
   Audience audience_;
   Owned<GstCaps> input_for_audience_;
   bool has_frames_ = false;
+  Owned<GstCaps> input_for_kept_output_;
   std::optional<Effect> asked_upstream_for_;
   guint64 frames_waited_ = 0;
 };

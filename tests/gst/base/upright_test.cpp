@@ -3,6 +3,7 @@
 
 #include "tests/support/backends.hpp"
 #include "tests/support/pipeline.hpp"
+#include "tests/support/probe.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/tags.hpp"
 
@@ -141,6 +142,62 @@ TEST_P(Upright, AMuxerIsNeverToldTheSizeFromBeforeADecodersTag) {
     EXPECT_EQ(read_sample(samples[0].get()).spec.height, 64) << chain;
     EXPECT_TRUE(pipeline.wait_for_end());
     EXPECT_EQ(pipeline.error_text(), "") << chain;
+  }
+}
+
+TEST_P(Upright, APhoneThatIsTurnedDoesNotEndItsRecording) {
+  const Image in = Image::noise({"GRAY8", 32, 32}, random_);
+  const Image wide = part_of(in, 0, 0, 32, 16);
+  for (const std::string end : {"mux.video_0 matroskamux name=mux", "pngenc ! qtmux", "identity"}) {
+    Pipeline pipeline(with_backend(
+        "appsrc format=time ! identity name=phone ! cudavideoconvert ! tee name=t ! appsink "
+        "async=false sync=false t. ! " +
+        end + " ! fakesink async=false"));
+    GstAppSrc* source = GST_APP_SRC(pipeline.element("appsrc"));
+    gst_app_src_set_caps(source, parse_caps(wide.spec.caps()).get());
+    ASSERT_TRUE(pipeline.play());
+    GstClockTime time = 0;
+    const auto next_frame = [&] {
+      Buffer buffer = make_buffer(wide);
+      GST_BUFFER_PTS(buffer.get()) = time += GST_SECOND;
+      gst_app_src_push_buffer(source, buffer.release());
+      const Sample sample = pipeline.pull();
+      return sample ? read_sample(sample.get()) : in;
+    };
+    const auto turn_to = [&](const char* tag) {
+      gst_pad_push_event(pad_of(pipeline.element("phone"), "src").get(), orientation_event(tag));
+    };
+    ASSERT_EQ(difference(next_frame(), wide), "") << end;
+
+    turn_to("rotate-90");
+    const Image portrait = reference::flip(wide, "90r");
+    const Harness bordering(with_backend("cudavideoconvert"),
+                            "video/x-raw,width=32,height=16,pixel-aspect-ratio=1/1");
+    EXPECT_EQ(difference(next_frame(), end == "identity" ? portrait : bordering.pass(portrait), 1),
+              "")
+        << end;
+
+    turn_to("rotate-180");
+    EXPECT_EQ(difference(next_frame(), reference::flip(wide, "180")), "") << end;
+    gst_app_src_end_of_stream(source);
+    EXPECT_TRUE(pipeline.wait_for_end());
+    EXPECT_EQ(pipeline.error_text(), "") << end;
+  }
+}
+
+TEST_P(Upright, ATagThatIsInjectedAfterTheCapsChangesTheSizeIfTheMuxerAllows) {
+  for (const auto& [end, height] :
+       {std::pair{"matroskamux", 64}, {"jpegenc ! qtmux", 64}, {"qtmux", 32}}) {
+    Pipeline pipeline(with_backend(
+        "videotestsrc num-buffers=2 ! video/x-raw,format=UYVY,width=64,height=32 ! taginject "
+        "tags=image-orientation=rotate-90 ! cudavideoconvert ! tee name=t ! queue ! appsink "
+        "sync=false t. ! queue ! " +
+        std::string(end) + " ! fakesink"));
+    const std::vector<Sample> samples = pipeline.collect();
+    ASSERT_EQ(samples.size(), 2U) << end;
+    EXPECT_EQ(read_sample(samples[0].get()).spec.height, height) << end;
+    EXPECT_TRUE(pipeline.wait_for_end());
+    EXPECT_EQ(pipeline.error_text(), "") << end;
   }
 }
 
