@@ -16,10 +16,6 @@ namespace {
 namespace cf = cudafilters;
 using test::Spec;
 
-Spec uhd(const std::string& format) {
-  return {format, 3840, 2160};
-}
-
 std::string to(const Spec& in, const Spec& out) {
   return "to " + out.format +
          (in.width == out.width

@@ -16,10 +16,6 @@ namespace {
 namespace cf = cudafilters;
 using test::Spec;
 
-Spec uhd(const std::string& format) {
-  return {format, 3840, 2160};
-}
-
 const std::string& film_look_file() {
   static const test::ScratchDirectory files;
   static const std::string path = files.write("film.cube", cube_file(film_look()));

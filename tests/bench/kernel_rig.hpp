@@ -11,6 +11,10 @@
 
 namespace bench {
 
+inline test::Spec uhd(const std::string& format) {
+  return {format, 3840, 2160};
+}
+
 void check(cudaError_t result);
 cudaStream_t native(const cudafilters::Stream& stream);
 cudafilters::Geometry one_row(std::size_t bytes);

@@ -7,21 +7,21 @@
 namespace test::reference {
 namespace {
 
-struct Tap {
+struct BlurTap {
   int index;
   double weight;
 };
 
 /// One component's samples along one axis.
-struct Axis {
+struct BlurAxis {
   int count;
   int spacing;
   int fields;
 };
 
 /// The weights need not sum to 1. Both the Gaussian and a block's mean are separable.
-std::vector<Tap> taps_at(int index, const Axis& axis, const BlurOptions& options) {
-  std::vector<Tap> taps;
+std::vector<BlurTap> taps_at(int index, const BlurAxis& axis, const BlurOptions& options) {
+  std::vector<BlurTap> taps;
   if (options.mode == "pixelate") {
     const int block = options.block_size / axis.spacing;
     const int first = index / block * block;
@@ -43,15 +43,15 @@ std::vector<Tap> taps_at(int index, const Axis& axis, const BlurOptions& options
 }
 
 /// Each row's weighted means become a column, so that twice over is both axes.
-ExactComponent smooth_and_transpose(const ExactComponent& in, const Axis& axis,
+ExactComponent smooth_and_transpose(const ExactComponent& in, const BlurAxis& axis,
                                     const BlurOptions& options) {
   ExactComponent out{in.height, in.width, std::vector<double>(in.levels.size())};
   for (int x = 0; x < in.width; ++x) {
-    const std::vector<Tap> taps = taps_at(x, axis, options);
+    const std::vector<BlurTap> taps = taps_at(x, axis, options);
     for (int y = 0; y < in.height; ++y) {
       double sum = 0;
       double weights = 0;
-      for (const Tap& tap : taps) {
+      for (const BlurTap& tap : taps) {
         sum += tap.weight * in.at(tap.index, y);
         weights += tap.weight;
       }
@@ -68,8 +68,8 @@ ExactComponent treated(const ExactComponent& in, const Spec& spec, int component
         level_of(argb_value(options.color, component, spec, options.colour), spec, component);
     return {in.width, in.height, std::vector(in.levels.size(), level)};
   }
-  const Axis across{in.width, spacing_across(spec, component), 1};
-  const Axis down{in.height, spacing_down(spec, component), options.interlaced ? 2 : 1};
+  const BlurAxis across{in.width, spacing_across(spec, component), 1};
+  const BlurAxis down{in.height, spacing_down(spec, component), options.interlaced ? 2 : 1};
   ExactComponent out =
       smooth_and_transpose(smooth_and_transpose(in, across, options), down, options);
   if (options.mode == "sharpen") {
