@@ -1,8 +1,10 @@
 core_sources = []
+subdir('colour')
 subdir('files')
 subdir('image')
 subdir('ops')
 subdir('plan')
+subdir('steps')
 
 core_lib = static_library(
   'core',

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-#include "core/plan/blur_grid.hpp"
+#include "core/steps/blur_grid.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE

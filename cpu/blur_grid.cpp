@@ -1,5 +1,5 @@
 // The coarse grids of a large blur.
-#include "core/plan/blur_grid.hpp"
+#include "core/steps/blur_grid.hpp"
 
 #include <algorithm>
 #include <cstdint>

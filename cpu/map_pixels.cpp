@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <variant>
 
-#include "core/plan/taps.hpp"
+#include "core/steps/taps.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE

@@ -24,7 +24,7 @@ cpu_lib = static_library(
   'backend.cpp',
   'blur.cpp',
   'blur_grid.cpp',
-  'convert.cpp',
+  'texel_maps.cpp',
   'copy.cpp',
   'draw.cpp',
   'map_pixels.cpp',

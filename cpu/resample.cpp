@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "core/plan/integer_taps.hpp"
+#include "core/steps/integer_taps.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE

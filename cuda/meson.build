@@ -34,7 +34,7 @@ kernels = []
 usage_reports = []
 foreach name : [
   'blur',
-  'convert',
+  'texel_maps',
   'draw',
   'map_pixels',
   'mosaic',

@@ -13,8 +13,8 @@
 #include "core/error.hpp"
 #include "core/image/format.hpp"
 #include "core/image/view.hpp"
-#include "core/ops/user_function.hpp"
 #include "core/plan/operation.hpp"
+#include "core/steps/user_call.hpp"
 #include "transfer/pacer.hpp"
 
 namespace cudafilters {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "core/ops/user_function.hpp"
+#include "core/steps/user_call.hpp"
 #include "transfer/residence.hpp"
 #include "transfer/staging.hpp"
 #include "transfer/surface.hpp"

@@ -8,6 +8,7 @@ core_sources += files(
   'section.cpp',
   'text_file.cpp',
   'tree.cpp',
+  'user_function.cpp',
   'words.cpp',
   'yaml_dialect.cpp',
   'yaml_reader.cpp',

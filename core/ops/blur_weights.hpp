@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "core/plan/blur.hpp"
+#include "core/steps/blur.hpp"
 
 namespace cudafilters {
 

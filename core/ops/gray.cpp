@@ -2,7 +2,7 @@
 #include <cstddef>
 #include <string>
 
-#include "core/ops/colour_matrix.hpp"
+#include "core/colour/matrix.hpp"
 #include "core/ops/operations.hpp"
 
 namespace cudafilters {

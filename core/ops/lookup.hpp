@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "core/colour/matrix.hpp"
 #include "core/image/number.hpp"
-#include "core/ops/colour_matrix.hpp"
 
 namespace cudafilters {
 

@@ -2,7 +2,6 @@ core_sources += files(
   'balance.cpp',
   'blur.cpp',
   'blur_weights.cpp',
-  'colour_matrix.cpp',
   'convert.cpp',
   'demosaic.cpp',
   'flip.cpp',
@@ -13,6 +12,5 @@ core_sources += files(
   'lens_boxes.cpp',
   'lens_fold.cpp',
   'lookup.cpp',
-  'user_function.cpp',
-  'user_operation.cpp',
+  'user_call.cpp',
 )

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/image/format.hpp"
-#include "core/ops/user_function.hpp"
+#include "core/steps/user_call.hpp"
 
 namespace cudafilters::cuda {
 

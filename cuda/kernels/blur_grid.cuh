@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "core/plan/blur_grid.hpp"
+#include "core/steps/blur_grid.hpp"
 #include "cuda/kernels/reader.cuh"
 
 namespace cudafilters::cuda::blur_grid {

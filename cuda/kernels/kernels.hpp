@@ -8,12 +8,12 @@
 #include <functional>
 #include <vector>
 
-#include "core/plan/blur.hpp"
-#include "core/plan/mosaic.hpp"
-#include "core/plan/pixel_map.hpp"
-#include "core/plan/resample.hpp"
-#include "core/plan/steps.hpp"
-#include "core/plan/warp.hpp"
+#include "core/steps/blur.hpp"
+#include "core/steps/mosaic.hpp"
+#include "core/steps/pixel_map.hpp"
+#include "core/steps/resample.hpp"
+#include "core/steps/texel_maps.hpp"
+#include "core/steps/warp.hpp"
 
 namespace cudafilters::cuda {
 

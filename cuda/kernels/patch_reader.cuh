@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/plan/job.hpp"
-#include "core/plan/pixel_map.hpp"
+#include "core/steps/pixel_map.hpp"
 #include "cuda/kernels/reader.cuh"
 #include "cuda/kernels/writer.cuh"
 

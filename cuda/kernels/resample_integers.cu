@@ -2,7 +2,7 @@
 // filters along from there.
 #include <cstdint>
 
-#include "core/plan/integer_taps.hpp"
+#include "core/steps/integer_taps.hpp"
 #include "cuda/kernels/resample_tile.cuh"
 #include "cuda/kernels/shape.cuh"
 

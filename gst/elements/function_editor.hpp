@@ -6,7 +6,7 @@
 #include <stop_token>
 #include <string>
 
-#include "core/ops/user_function.hpp"
+#include "core/steps/user_call.hpp"
 #include "gst/base/loader.hpp"
 #include "transfer/device.hpp"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/ops/user_function.hpp"
+#include "core/steps/user_call.hpp"
 #include "gst/base/loader.hpp"
 #include "gst/handles.hpp"
 

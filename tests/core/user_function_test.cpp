@@ -1,4 +1,4 @@
-#include "core/ops/user_function.hpp"
+#include "core/steps/user_call.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/stat.h>

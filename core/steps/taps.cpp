@@ -1,4 +1,4 @@
-#include "core/plan/taps.hpp"
+#include "core/steps/taps.hpp"
 
 #include <cmath>
 #include <cstdint>

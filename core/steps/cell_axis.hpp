@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/plan/taps.hpp"
+#include "core/steps/taps.hpp"
 
 namespace cudafilters {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/plan/taps.hpp"
+#include "core/steps/taps.hpp"
 
 namespace cudafilters {
 

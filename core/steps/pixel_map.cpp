@@ -1,9 +1,9 @@
-#include "core/plan/pixel_map.hpp"
+#include "core/steps/pixel_map.hpp"
 
 #include <algorithm>
 
 #include "core/plan/operation.hpp"
-#include "core/plan/taps.hpp"
+#include "core/steps/taps.hpp"
 
 namespace cudafilters {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/plan/region_mask.hpp"
+#include "core/steps/region_mask.hpp"
 
 #include <algorithm>
 #include <bit>

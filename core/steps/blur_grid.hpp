@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "core/image/box.hpp"
-#include "core/plan/blur.hpp"
+#include "core/steps/blur.hpp"
 
 namespace cudafilters {
 

@@ -1,4 +1,4 @@
-#include "core/plan/integer_taps.hpp"
+#include "core/steps/integer_taps.hpp"
 
 #include <algorithm>
 #include <bit>

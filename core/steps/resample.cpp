@@ -1,4 +1,4 @@
-#include "core/plan/resample.hpp"
+#include "core/steps/resample.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/plan/integer_taps.hpp"
 #include "core/plan/operation.hpp"
+#include "core/steps/integer_taps.hpp"
 
 namespace cudafilters {
 namespace {

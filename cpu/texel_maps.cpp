@@ -7,7 +7,7 @@
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/convert.cpp"
+#define HWY_TARGET_INCLUDE "cpu/texel_maps.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

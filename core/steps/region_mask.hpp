@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/image/picture.hpp"
-#include "core/plan/taps.hpp"
+#include "core/steps/taps.hpp"
 
 namespace cudafilters {
 

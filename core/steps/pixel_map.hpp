@@ -4,10 +4,10 @@
 
 #include <array>
 
+#include "core/colour/functions.hpp"
 #include "core/image/picture.hpp"
-#include "core/ops/colour_functions.hpp"
-#include "core/plan/alpha.hpp"
 #include "core/plan/job.hpp"
+#include "core/steps/alpha.hpp"
 
 namespace cudafilters {
 

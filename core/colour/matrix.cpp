@@ -1,4 +1,4 @@
-#include "core/ops/colour_matrix.hpp"
+#include "core/colour/matrix.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <variant>
 
+#include "core/colour/matrix.hpp"
 #include "core/ops/balance.hpp"
-#include "core/ops/colour_matrix.hpp"
 #include "core/ops/lookup.hpp"
 
 namespace cudafilters {

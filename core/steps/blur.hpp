@@ -8,9 +8,9 @@
 
 #include "core/image/layout.hpp"
 #include "core/image/number.hpp"
-#include "core/plan/cell_axis.hpp"
 #include "core/plan/job.hpp"
-#include "core/plan/region_mask.hpp"
+#include "core/steps/cell_axis.hpp"
+#include "core/steps/region_mask.hpp"
 
 namespace cudafilters {
 

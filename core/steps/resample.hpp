@@ -6,12 +6,12 @@
 #include <array>
 #include <cstdint>
 
+#include "core/colour/matrix.hpp"
 #include "core/image/picture.hpp"
 #include "core/image/placement.hpp"
 #include "core/image/read_level.hpp"
-#include "core/ops/colour_matrix.hpp"
-#include "core/plan/alpha.hpp"
-#include "core/plan/taps.hpp"
+#include "core/steps/alpha.hpp"
+#include "core/steps/taps.hpp"
 
 namespace cudafilters {
 

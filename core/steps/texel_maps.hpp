@@ -10,7 +10,7 @@
 #include "core/image/texel.hpp"
 #include "core/image/view.hpp"
 #include "core/plan/job.hpp"
-#include "core/plan/level_map.hpp"
+#include "core/steps/level_map.hpp"
 
 namespace cudafilters {
 
