@@ -7,9 +7,9 @@
 
 #include "cuda/driver.hpp"
 #include "cuda/jit/nvrtc.hpp"
-#include "cuda/jit/user_module.hpp"
 #include "cuda/kernels/kernels.hpp"
 #include "cuda/profiler_range.hpp"
+#include "cuda/user_module.hpp"
 
 namespace cudafilters::cuda {
 namespace {

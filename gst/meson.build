@@ -1,8 +1,10 @@
 plugin_sources = files('plugin.cpp')
+subdir('common')
+subdir('caps')
+subdir('device')
+subdir('metas')
 subdir('base')
 subdir('elements')
-subdir('memory')
-subdir('metas')
 
 elements_deps = [cuda_dep, gst_deps, gst_cuda_dep, gst_analytics_dep]
 elements_lib = static_library(

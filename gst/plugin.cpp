@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "gst/debug.hpp"
+#include "gst/common/debug.hpp"
 #include "gst/elements/elements.hpp"
 
 GST_DEBUG_CATEGORY(cudafilters_debug);

@@ -59,9 +59,11 @@ support_dep = declare_dependency(
 test_sources = []
 subdir('core')
 subdir('cpu')
+subdir('gst/caps')
+subdir('gst/device')
+subdir('gst/metas')
 subdir('gst/base')
 subdir('gst/elements')
-subdir('gst/memory')
 subdir('transfer')
 subdir('cuda')
 

@@ -1,8 +1,8 @@
 // The properties that every element has.
 #include <array>
 
-#include "gst/base/backend.hpp"
 #include "gst/base/properties.hpp"
+#include "gst/device/backend.hpp"
 
 namespace cudafilters {
 namespace {

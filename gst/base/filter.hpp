@@ -7,10 +7,10 @@
 #include <memory>
 
 #include "core/plan/operation.hpp"
-#include "gst/base/backend.hpp"
-#include "gst/base/caps_rules.hpp"
-#include "gst/base/video_stream.hpp"
-#include "gst/handles.hpp"
+#include "gst/caps/caps_rules.hpp"
+#include "gst/caps/video_stream.hpp"
+#include "gst/common/handles.hpp"
+#include "gst/device/backend.hpp"
 #include "gst/metas/metas.hpp"
 
 namespace cudafilters {

@@ -5,8 +5,8 @@
 
 #include "gst/base/filter.hpp"
 #include "gst/base/filter_stream.hpp"
+#include "gst/device/allocation.hpp"
 #include "gst/elements/elements.hpp"
-#include "gst/memory/allocation.hpp"
 
 namespace cudafilters {
 namespace {

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "gst/base/navigation.hpp"
-#include "gst/debug.hpp"
-#include "gst/memory/buffer_layout.hpp"
-#include "gst/memory/repack.hpp"
+#include "gst/base/repack.hpp"
+#include "gst/common/debug.hpp"
+#include "gst/device/buffer_layout.hpp"
 #include "gst/metas/metas.hpp"
 
 namespace cudafilters {

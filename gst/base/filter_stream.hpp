@@ -6,9 +6,9 @@
 #include <memory>
 #include <optional>
 
-#include "gst/base/backend.hpp"
 #include "gst/base/filter.hpp"
-#include "gst/base/negotiator.hpp"
+#include "gst/caps/negotiator.hpp"
+#include "gst/device/backend.hpp"
 
 namespace cudafilters {
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "gst/base/reporter.hpp"
+#include "gst/common/reporter.hpp"
 
 namespace cudafilters {
 

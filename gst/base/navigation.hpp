@@ -2,9 +2,9 @@
 
 #include <gst/base/gstbasetransform.h>
 
-#include "gst/base/effect.hpp"
 #include "gst/base/filter.hpp"
-#include "gst/handles.hpp"
+#include "gst/caps/effect.hpp"
+#include "gst/common/handles.hpp"
 
 namespace cudafilters {
 

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "gst/base/graph.hpp"
 #include "gst/base/properties.hpp"
-#include "gst/debug.hpp"
+#include "gst/caps/graph.hpp"
+#include "gst/common/debug.hpp"
 
 namespace cudafilters {
 namespace {

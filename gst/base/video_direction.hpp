@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "core/image/orientation.hpp"
-#include "gst/base/reporter.hpp"
 #include "gst/base/stream_identity.hpp"
-#include "gst/handles.hpp"
+#include "gst/common/handles.hpp"
+#include "gst/common/reporter.hpp"
 
 namespace cudafilters {
 

@@ -19,9 +19,9 @@
 
 #include "core/ops/operations.hpp"
 #include "gst/base/properties.hpp"
-#include "gst/elements/converted_caps.hpp"
+#include "gst/base/turning_filter.hpp"
+#include "gst/caps/converted_caps.hpp"
 #include "gst/elements/elements.hpp"
-#include "gst/elements/turning_filter.hpp"
 
 namespace cudafilters {
 namespace {

@@ -18,10 +18,10 @@
 #include <utility>
 #include <vector>
 
-#include "gst/base/bayer_caps.hpp"
 #include "gst/base/tuned_filter.hpp"
+#include "gst/caps/bayer_caps.hpp"
+#include "gst/device/buffer_layout.hpp"
 #include "gst/elements/elements.hpp"
-#include "gst/memory/buffer_layout.hpp"
 
 namespace cudafilters {
 namespace {

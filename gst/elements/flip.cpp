@@ -15,8 +15,8 @@
 #include <array>
 
 #include "gst/base/properties.hpp"
+#include "gst/base/turning_filter.hpp"
 #include "gst/elements/elements.hpp"
-#include "gst/elements/turning_filter.hpp"
 
 namespace cudafilters {
 namespace {

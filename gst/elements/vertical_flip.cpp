@@ -11,8 +11,8 @@
  *
  * Since: 0.1
  */
+#include "gst/base/turning_filter.hpp"
 #include "gst/elements/elements.hpp"
-#include "gst/elements/turning_filter.hpp"
 
 namespace cudafilters {
 namespace {

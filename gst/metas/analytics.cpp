@@ -11,7 +11,7 @@
 #include <cstring>
 #include <limits>
 
-#include "gst/handles.hpp"
+#include "gst/common/handles.hpp"
 
 namespace cudafilters::analytics {
 namespace {

@@ -3,8 +3,8 @@
 #include <functional>
 #include <optional>
 
-#include "gst/base/effect.hpp"
-#include "gst/base/video_stream.hpp"
+#include "gst/caps/effect.hpp"
+#include "gst/caps/video_stream.hpp"
 #include "gst/metas/detection.hpp"
 
 namespace cudafilters {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "gst/handles.hpp"
-#include "gst/memory/buffer_layout.hpp"
+#include "gst/common/handles.hpp"
+#include "gst/device/buffer_layout.hpp"
 #include "gst/metas/analytics.hpp"
 
 namespace cudafilters {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "core/image/box.hpp"
-#include "gst/memory/buffer_layout.hpp"
+#include "gst/device/buffer_layout.hpp"
 #include "gst/metas/analytics.hpp"
 #include "gst/metas/sightings.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <gst/gst.h>
 
-#include "gst/base/effect.hpp"
-#include "gst/base/video_stream.hpp"
+#include "gst/caps/effect.hpp"
+#include "gst/caps/video_stream.hpp"
 #include "gst/metas/box_mover.hpp"
 
 namespace cudafilters {

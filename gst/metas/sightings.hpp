@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "gst/base/video_stream.hpp"
+#include "gst/caps/video_stream.hpp"
 #include "gst/metas/detection.hpp"
 
 namespace cudafilters {

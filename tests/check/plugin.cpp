@@ -6,7 +6,7 @@
 #include <sstream>
 #include <string>
 
-#include "gst/handles.hpp"
+#include "gst/common/handles.hpp"
 #include "tests/support/pipeline.hpp"
 
 // Last, because its `fail` macro breaks the standard streams.

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "gst/handles.hpp"
+#include "gst/common/handles.hpp"
 #include "tests/support/image.hpp"
 
 namespace test {

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <string>
 
-#include "gst/handles.hpp"
+#include "gst/common/handles.hpp"
 
 namespace test {
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "gst/base/video_stream.hpp"
+#include "gst/caps/video_stream.hpp"
 #include "tests/support/simulated_device.hpp"
 #include "transfer/surface.hpp"
 

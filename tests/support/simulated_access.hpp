@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "gst/memory/gpu_access.hpp"
+#include "gst/device/gpu_access.hpp"
 
 namespace test {
 

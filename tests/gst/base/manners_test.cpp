@@ -178,7 +178,7 @@ TEST_P(Manners, TheDebugTextNamesWhereTheCauseWasFound) {
     harness.push(stub(1));
     return harness.errors().at(0).debug;
   };
-  EXPECT_THAT(debug_text(spec_), ContainsRegex("gst/memory/buffer_layout\\.cpp\\([0-9]+\\)"));
+  EXPECT_THAT(debug_text(spec_), ContainsRegex("gst/device/buffer_layout\\.cpp\\([0-9]+\\)"));
   EXPECT_THAT(debug_text({"GRAY8", 40000, 1}),
               ContainsRegex("gst/base/video_stream\\.cpp\\([0-9]+\\)"));
 

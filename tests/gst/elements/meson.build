@@ -1,5 +1,4 @@
 test_sources += files(
-  'analytics_test.cpp',
   'balance_test.cpp',
   'blur_test.cpp',
   'camera_chain_test.cpp',

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "cuda/open.hpp"
-#include "gst/memory/gpu_access.hpp"
+#include "gst/device/gpu_access.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/gpu_stalls.hpp"

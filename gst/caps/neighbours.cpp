@@ -1,0 +1,128 @@
+#include "gst/caps/neighbours.hpp"
+
+#include <gst/video/gstvideoaggregator.h>
+
+#include <utility>
+
+#include "gst/caps/caps.hpp"
+#include "gst/caps/graph.hpp"
+
+namespace cudafilters {
+namespace {
+
+using Role = Neighbour::Role;
+
+/// With a filter, a pad that takes ANY would answer with the filter itself.
+Owned<GstCaps> all_caps_of(GstPad* pad) {
+  return Owned<GstCaps>(gst_pad_query_caps(pad, nullptr));
+}
+
+bool names_cuda_memory_for(const GstCaps* caps, const GstCaps* wanted) {
+  const Owned<GstCaps> named = only_cuda_memory(caps);
+  return gst_caps_can_intersect(without_features(named.get()).get(),
+                                without_features(wanted).get()) != FALSE;
+}
+
+}  // namespace
+
+Supply upstream_supply(GstPad* sink_pad) {
+  Supply supply = Supply::either;
+  bool has_producer = false;
+  bool past_junction = false;
+  bool past_cpu_filter = false;
+  walk(sink_pad, [&](const Neighbour& neighbour) {
+    if (neighbour.role == Role::unlinked || supply == Supply::cuda_only) {
+      return false;
+    }
+    // Not by a query: a decoder answers that with the caps that it has chosen already.
+    const Owned<GstCaps> caps =
+        neighbour.role == Role::end
+            ? Owned<GstCaps>(gst_pad_get_pad_template_caps(neighbour.pad.get()))
+            : neighbour.filter_caps();
+    const bool names_it = caps && gst_caps_is_empty(only_cuda_memory(caps.get()).get()) == FALSE;
+    if (names_it && has_only_cuda_memory(caps.get())) {
+      supply = Supply::cuda_only;
+    } else if (neighbour.role == Role::ours) {
+      supply = Supply::our_frames;
+    }
+    if (names_it || neighbour.role == Role::ours || neighbour.role == Role::end) {
+      has_producer = true;
+      return false;
+    }
+    past_junction = past_junction || neighbour.is_junction();
+    past_cpu_filter = past_cpu_filter || neighbour.role == Role::cpu_filter;
+    return true;
+  });
+  // With no producer yet there is nobody to mislead, and any should be able to link.
+  if (supply == Supply::cuda_only || !has_producer) {
+    return supply;
+  }
+  if (past_cpu_filter) {
+    return Supply::cpu_filter;
+  }
+  return past_junction ? Supply::junction : supply;
+}
+
+bool upstream_imports_buffers(GstPad* sink_pad) {
+  bool imports = false;
+  walk(sink_pad, [&](const Neighbour& neighbour) {
+    if (neighbour.is_from("video4linux2", "v4l2src")) {
+      GValue mode = G_VALUE_INIT;
+      g_object_get_property(G_OBJECT(neighbour.element.get()), "io-mode", &mode);
+      imports =
+          imports || g_strcmp0(Owned<gchar>(gst_value_serialize(&mode)).get(), "userptr") == 0;
+    }
+    return true;
+  });
+  return imports;
+}
+
+bool upstream_has_videorate(GstPad* sink_pad) {
+  bool found = false;
+  walk(sink_pad, [&](const Neighbour& neighbour) {
+    found = found || neighbour.is_from("videorate");
+    return !found;
+  });
+  return found;
+}
+
+bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps) {
+  const Owned<GstCaps> answer(gst_pad_peer_query_caps(source_pad, nullptr));
+  bool all_ask = names_cuda_memory_for(answer.get(), caps);
+  walk(source_pad, [&](const Neighbour& neighbour) {
+    const Owned<GstCaps> named =
+        neighbour.role == Role::end ? all_caps_of(neighbour.pad.get()) : neighbour.filter_caps();
+    const bool asks = named && names_cuda_memory_for(named.get(), caps);
+    all_ask = all_ask && (asks || neighbour.role == Role::carrier);
+    return all_ask && !asks;
+  });
+  return all_ask;
+}
+
+Owned<GstCaps> unscaled_source_caps(GstPad* sink_pad) {
+  const auto size_on = [](GstPad* pad) {
+    std::pair<int, int> size;
+    if (const Owned<GstCaps> caps{gst_pad_get_current_caps(pad)}) {
+      gst_structure_get(gst_caps_get_structure(caps.get(), 0), "width", G_TYPE_INT, &size.first,
+                        "height", G_TYPE_INT, &size.second, nullptr);
+    }
+    return size;
+  };
+  const std::pair<int, int> size = size_on(sink_pad);
+  Owned<GstCaps> made;
+  walk(sink_pad, [&](const Neighbour& neighbour) {
+    // These two choose a size, and one that they chose before is no wish of the source's.
+    const bool chooses =
+        GST_IS_VIDEO_AGGREGATOR(neighbour.element.get()) || neighbour.has_class("Scaler");
+    if (!neighbour.pad || chooses || size_on(neighbour.pad.get()) != size) {
+      return false;
+    }
+    if (neighbour.far_pads.empty()) {
+      made.reset(gst_pad_get_current_caps(neighbour.pad.get()));
+    }
+    return neighbour.far_side_has("video/x-raw");
+  });
+  return made;
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,159 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include <atomic>
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <source_location>
+#include <span>
+#include <string>
+
+#include "core/plan/operation.hpp"
+#include "cpu/backend.hpp"
+#include "cpu/workers.hpp"
+#include "gst/caps/video_stream.hpp"
+#include "gst/common/reporter.hpp"
+#include "gst/device/allocation.hpp"
+#include "gst/device/gpu_access.hpp"
+#include "gst/device/held_input.hpp"
+#include "gst/device/in_place_pins.hpp"
+#include "transfer/device_queue.hpp"
+
+namespace cudafilters {
+
+enum class WantedBackend { automatic, cuda, cpu };
+enum class ActiveBackend { none, cuda, cpu };
+
+/// What the elements share: the common properties, the choice of backend, and
+/// running an operation on buffers. Properties and queries are for any thread. The rest is for
+/// the streaming thread, or for start and stop, when there is none.
+class Backend {
+ public:
+  /// An element numbers its own properties from here.
+  static constexpr guint kFirstOwnProperty = 7;
+
+  static void install_properties(GObjectClass* object_class);
+
+  explicit Backend(GstElement* element);
+
+  [[nodiscard]] GstElement* element() const { return element_; }
+
+  // Both return false for a property that is not a common one.
+  bool set_property(guint id, const GValue* value);
+  bool get_property(guint id, GValue* value) const;
+
+  [[nodiscard]] Reporter& reporter() { return reporter_; }
+  [[nodiscard]] const Reporter& reporter() const { return reporter_; }
+
+  /// The boundary between C and C++, for each of an element's methods. Returns what `function`
+  /// does. If that throws, posts an ERROR and returns `on_failure`.
+  template <class Result, std::invocable Function>
+  Result guard(Result on_failure, const Function& function,
+               std::source_location here = std::source_location::current()) noexcept {
+    const cuda::RelaxedCapture relaxed;  // For the CUDA calls that GStreamer makes on our behalf.
+    try {
+      return function();
+    } catch (const std::exception& failure) {
+      reporter_.error(failure, here);
+      return on_failure;
+    }
+  }
+
+  /// The same for a function with no result. Says whether it returned.
+  template <std::invocable Function>
+  bool guard(const Function& function,
+             std::source_location here = std::source_location::current()) noexcept {
+    const auto call = [&] {
+      function();
+      return true;
+    };
+    return guard(false, call, here);
+  }
+
+  /// With `needs_gpu`, `backend=auto` does not fall back to the CPU.
+  void start(bool needs_gpu);
+  /// Waits for the GPU, saves the frames that are still out, and posts what went wrong.
+  void stop() noexcept;
+  /// For the change to NULL, when the neighbours have stopped too.
+  void shut_down() noexcept { pins_.unpin_leftovers(); }
+  /// Waits for the GPU, and throws if its work failed.
+  void finish();
+
+  /// Null on the CPU backend.
+  [[nodiscard]] const std::shared_ptr<Device>& device() const { return device_; }
+  /// Another use of that device's GPU, in its primary context.
+  [[nodiscard]] std::shared_ptr<Device> open_primary_context() {
+    return gpu_->open_primary(device_->index());
+  }
+  [[nodiscard]] const std::shared_ptr<Traffic>& traffic() const { return traffic_; }
+  /// Why there is no device.
+  [[nodiscard]] const std::string& no_device_reason() const { return no_device_reason_; }
+
+  [[nodiscard]] bool has_started() const { return active_ != ActiveBackend::none; }
+  /// True before the backend is chosen, as the pad templates promise.
+  [[nodiscard]] bool takes_cuda_memory() const;
+  bool answer_context_query(GstQuery* query);
+  /// Moves to the context of an input on a GPU. True if it moved, and so needs new pools.
+  bool follow_context(GstBuffer* input);
+
+  void decide_allocation(GstQuery* query);
+  void propose_allocation(GstQuery* query, GstPad* sink_pad);
+  /// Frees the idle frames that were kept for the next allocation query.
+  void forget_allocation() { allocation_ = {}; }
+  /// Throws the reason why the pool gave no buffer.
+  [[noreturn]] void explain_missing_output(GstBufferPool* pool, const VideoStream& stream);
+
+  struct Video {
+    GstBuffer* buffer;
+    const VideoStream& stream;
+  };
+  /// The result is best kept until the output has been pushed, when the kernel has likely ended.
+  HeldInput run(const Operation& operation, const std::optional<Video>& in, const Video& out);
+  /// The same for output that is no buffer: on our device, or for the CPU backend in host memory.
+  HeldInput run_into(const Operation& operation, const Video& in, const Endpoint& out);
+  /// Waits until the input has been read, and throws if that work failed. Then pins what is due.
+  void release(HeldInput input);
+  /// Waits for the results of the user's function that `run` has just queued.
+  [[nodiscard]] std::span<const float> user_results() const { return queue_->user_results(); }
+  void count_frame();
+
+ private:
+  void open_gpu(bool needs_gpu);
+  void use_queue();
+  /// `input` and `output` are the buffers of the endpoints, as far as those have any.
+  HeldInput submit(const Operation& operation, GstBuffer* input, const Endpoint& source,
+                   GstBuffer* output, const Endpoint& target);
+  void set_active(ActiveBackend backend);
+  void log(const Route& route);
+  [[nodiscard]] std::shared_ptr<Residence> residence() const;
+
+  GstElement* element_;
+  Reporter reporter_;
+  const std::unique_ptr<GpuAccess> gpu_;
+
+  std::atomic<WantedBackend> wanted_ = WantedBackend::automatic;
+  std::atomic<ActiveBackend> active_ = ActiveBackend::none;
+  std::atomic<int> device_id_ = -1;
+  std::atomic<unsigned> thread_limit_ = 0;
+  std::atomic<bool> pin_input_ = true;
+  std::atomic<std::uint64_t> frames_ = 0;
+  const std::shared_ptr<Traffic> traffic_ = std::make_shared<Traffic>();
+
+  int started_device_id_ = -1;
+  std::string no_device_reason_;
+  Reporter::StandingWarning no_gpu_warning_;
+  std::shared_ptr<cpu::Workers> workers_;
+  cpu::Scratch scratch_;
+  std::shared_ptr<Device> device_;
+  std::unique_ptr<DeviceQueue> queue_;
+  InPlacePins pins_;
+  Allocation allocation_;
+  bool reader_waited_ = false;  // For the last CUDA output, before its push returned.
+  bool output_stays_on_device_ = false;
+  Route route_;
+};
+
+}  // namespace cudafilters

@@ -1,0 +1,255 @@
+/**
+ * SECTION:element-cudakernel
+ * @title: cudakernel
+ *
+ * Runs your own CUDA function on each pixel. The function is compiled when the stream starts, and
+ * can be replaced while it plays. It is trusted code, as a shared library is.
+ *
+ * ## Example launch line
+ * |[
+ * gst-launch-1.0 videotestsrc ! cudakernel location=sobel.cu v0=2 ! videoconvert ! autovideosink
+ * ]|
+ *
+ * Since: 0.1
+ */
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/ops/operations.hpp"
+#include "cuda/open.hpp"
+#include "gst/base/filter.hpp"
+#include "gst/caps/converted_caps.hpp"
+#include "gst/elements/elements.hpp"
+#include "gst/elements/kernel/kernel_caps.hpp"
+#include "gst/elements/kernel/kernel_properties.hpp"
+#include "gst/metas/detection.hpp"
+
+namespace cudafilters {
+namespace {
+
+void post_results(GstElement* element, std::span<const float> results, GstClockTime timestamp) {
+  GValue values = G_VALUE_INIT;
+  gst_value_array_init(&values, results.size());
+  for (const float result : results) {
+    GValue value = G_VALUE_INIT;
+    g_value_set_float(g_value_init(&value, G_TYPE_FLOAT), result);
+    gst_value_array_append_and_take_value(&values, &value);
+  }
+  GstStructure* fields =
+      gst_structure_new("cudakernel-results", "timestamp", G_TYPE_UINT64, timestamp, nullptr);
+  gst_structure_take_value(fields, "values", &values);
+  gst_element_post_message(element, gst_message_new_element(GST_OBJECT(element), fields));
+}
+
+class Kernel final : public Filter {
+ public:
+  Kernel() { cuda::watch_for_exit(); }
+
+  const char* set_property(guint id, const GValue* value) override {
+    return properties_.set(id, value);
+  }
+  void get_property(guint id, GValue* value) const override { properties_.get(id, value); }
+
+  [[nodiscard]] Effect effect() const override { return {.output = properties_.output()}; }
+
+  [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side, const GstStructure* structure,
+                                          const Effect& effect, Labels /*labels*/) const override {
+    return across_fixed_output(side, structure, effect.output);
+  }
+
+  [[nodiscard]] std::vector<Output> outputs(const Input& input) const override {
+    std::vector<Output> one;
+    one.emplace_back(required_output(input));
+    return one;
+  }
+
+  [[nodiscard]] Owned<GstCaps> fixate(const Input& input, Owned<GstCaps> possible) const override {
+    return input.effect.output == FixedOutput{} ? Filter::fixate(input, std::move(possible))
+                                                : closest_conversion(input, std::move(possible));
+  }
+
+  [[nodiscard]] bool keeps_pixels(const VideoStream& in, const VideoStream& out,
+                                  const Effect& effect) const override {
+    const bool has_function =
+        has_caps() ? running_.function.has_value()
+                   : properties_.function.setting().kind != FunctionSetting::Kind::none;
+    return !has_function && (effect.output == FixedOutput{} || changes_nothing(in, out, effect));
+  }
+
+  /// Also reads the function, so that a bad file is named whether or not there is a GPU.
+  [[nodiscard]] bool needs_gpu() const override {
+    return properties_.function.setting().load().has_value();
+  }
+
+  void start(Backend& backend) override {
+    backend_ = &backend;
+    properties_.function.start();
+    check_settings();
+    properties_.data.refresh();
+    if (properties_.function.setting().kind != FunctionSetting::Kind::none) {
+      target().require_device();
+    }
+  }
+
+  void interrupt() noexcept override { properties_.function.interrupt(); }
+
+  void stop() noexcept override {
+    properties_.function.stop();
+    properties_.data.stop();
+    running_ = {};
+    shape_ = {};
+    told_ = {};
+  }
+
+  void configure(const VideoStream& in) override {
+    follows_last_call_ = false;
+    properties_.data.play(backend_->reporter());
+    // Most likely the output is so, and then the first frame finds its kernel built.
+    retarget(in.picture, properties_.output().applied_to(in.picture), properties_.settings());
+  }
+
+  [[nodiscard]] Owned<GstEvent> downstream_event(Owned<GstEvent> event) override {
+    if (GST_EVENT_TYPE(event.get()) == GST_EVENT_FLUSH_STOP) {
+      follows_last_call_ = false;
+    }
+    return event;
+  }
+
+  bool apply_changes(GstPad* /*source_pad*/) override {
+    check_settings();
+    properties_.data.refresh();
+    std::optional<BuiltFunction> edit = properties_.function.take_edit();
+    if (!edit) {
+      return false;
+    }
+    const bool passthrough_changes = edit->function.has_value() != running_.function.has_value();
+    running_ = std::move(*edit);
+    told_.warnings = false;
+    follows_last_call_ = follows_last_call_ && !passthrough_changes;
+    return passthrough_changes;
+  }
+
+  [[nodiscard]] bool needs_new_plan(const FrameInfo& /*frame*/) override {
+    return running_.function || plan_calls_function_;
+  }
+
+  Operation operation(const FrameInfo& frame) override {
+    const Picture& in = frame.in.picture;
+    const Picture& out = frame.out.picture;
+    plan_calls_function_ = running_.function.has_value();
+    if (!plan_calls_function_) {
+      return changes_nothing(frame.in, frame.out, {})
+                 ? copy_operation(in)  // From one kind of memory to the other.
+                 : convert_operation(
+                       in, out, {.placement = frame.placement, .interlaced = frame.interlaced});
+    }
+    const KernelSettings settings = properties_.settings();
+    retarget(in, out, settings);
+    if (!running_.kernel) {
+      throw Stopping();
+    }
+    const bool has_time = GST_CLOCK_TIME_IS_VALID(frame.stream_time);
+    return user_operation(
+        {.kernel = running_.kernel,
+         .in = in,
+         .out = out,
+         .time = has_time ? static_cast<double>(frame.stream_time) / GST_SECOND : 0,
+         .frame = frame.number,
+         .values = settings.values,
+         .previous = settings.previous,
+         .follows_last_call = std::exchange(follows_last_call_, true),
+         .data = properties_.data.current(),
+         .regions = running_.function->names_regions() ? regions_in(frame) : std::vector<Rect>(),
+         .result_count = settings.results});
+  }
+
+  void before_push(const FrameInfo& frame) override {
+    if (running_.function && shape_.has_results) {
+      post_results(backend_->element(), backend_->user_results(), GST_BUFFER_PTS(frame.input));
+    }
+  }
+
+ private:
+  /// What has been warned of already.
+  struct Told {
+    bool warnings = false;
+    bool regions = false;
+    std::string fault;
+  };
+
+  [[nodiscard]] bool has_caps() const { return shape_.in != nullptr; }
+
+  [[nodiscard]] KernelTarget target() const {
+    return {backend_->device(), backend_->no_device_reason(), shape_};
+  }
+
+  /// A fault is fatal until the stream has caps. After that the last good setting goes on.
+  void check_settings() {
+    const std::optional<Error> fault = properties_.fault();
+    if (fault && !has_caps()) {
+      throw Error(*fault);
+    }
+    const std::string text = fault ? fault->what() : "";
+    if (std::exchange(told_.fault, text) != text && fault) {
+      backend_->reporter().warn(*fault);
+    }
+  }
+
+  /// Builds only if the shape or the context is new, or an edit was built for earlier ones.
+  void retarget(const Picture& in, const Picture& out, const KernelSettings& settings) {
+    shape_ = {in.format, out.format, in.bounds() != out.bounds(), settings.results > 0};
+    if (const KernelTarget wanted = target(); running_.target != wanted || !running_.kernel) {
+      properties_.function.build_edits_for(wanted, backend_->reporter());
+      running_.build_for(wanted, properties_.function.stop_token());
+    }
+    if (running_.kernel && !std::exchange(told_.warnings, true) &&
+        !running_.kernel->warnings().empty()) {
+      backend_->reporter().warn(
+          Error(Error::Kind::bad_setting,
+                "The function compiled with warnings:\n" + running_.kernel->warnings()));
+    }
+  }
+
+  std::vector<Rect> regions_in(const FrameInfo& frame) {
+    std::vector<Rect> regions = regions_of(frame.input, frame.in.picture);
+    if (regions.size() > kMaxUserRegions) {
+      regions.resize(kMaxUserRegions);
+      if (!std::exchange(told_.regions, true)) {
+        backend_->reporter().warn(
+            Error(Error::Kind::bad_input, "The function sees only the first " +
+                                              std::to_string(kMaxUserRegions) +
+                                              " of a frame's regions of interest"));
+      }
+    }
+    return regions;
+  }
+
+  KernelProperties properties_;
+
+  // For the streaming thread.
+  Backend* backend_ = nullptr;
+  UserShape shape_;
+  BuiltFunction running_;
+  bool plan_calls_function_ = false;
+  bool follows_last_call_ = false;
+  Told told_;
+};
+
+constexpr FilterClass kKernel{
+    .type_name = "GstCudaKernel",
+    .long_name = "CUDA kernel",
+    .classification = "Filter/Effect/Video/Hardware",
+    .description = "Runs your own CUDA function on each pixel",
+    .create = make_filter<Kernel>,
+    .install_properties = KernelProperties::install,
+};
+
+}  // namespace
+
+GType register_kernel() {
+  return register_filter_type(kKernel);
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,89 @@
+#include "gst/elements/kernel/kernel_data.hpp"
+
+#include <utility>
+
+#include "core/files/text_file.hpp"
+
+namespace cudafilters {
+namespace {
+
+/// The bytes stay where they are, for as long as their owner lives.
+template <class Owner>
+UserData share(std::shared_ptr<Owner> owner, const void* start, std::size_t size) {
+  if (size == 0) {
+    return nullptr;
+  }
+  const auto held = std::make_shared<std::pair<std::shared_ptr<Owner>, UserData::element_type>>(
+      std::move(owner), std::span(static_cast<const std::uint8_t*>(start), size));
+  return {held, &held->second};
+}
+
+UserData data_of(GBytes* bytes) {
+  gsize size = 0;
+  const void* start = g_bytes_get_data(bytes, &size);
+  return share(std::shared_ptr<GBytes>(g_bytes_ref(bytes), g_bytes_unref), start, size);
+}
+
+UserData data_in(const std::string& path) {
+  const auto contents = std::make_shared<const std::string>(
+      read_file(Origin("the data in " + path), path, kMaxUserDataBytes));
+  return share(contents, contents->data(), contents->size());
+}
+
+}  // namespace
+
+bool KernelData::set_bytes(GBytes* bytes) {
+  const std::scoped_lock lock(mutex_);
+  if (bytes == nullptr && location_) {
+    return false;
+  }
+  bytes_.reset(bytes != nullptr ? g_bytes_ref(bytes) : nullptr);
+  if (bytes != nullptr && g_bytes_get_size(bytes) > kMaxUserDataBytes) {
+    loader_.load([]() -> UserData {
+      Origin("the data")
+          .refuse("it is larger than " + std::to_string(kMaxUserDataBytes >> 20) + " MiB");
+    });
+  } else {
+    loader_.cancel();
+    untaken_ = bytes != nullptr ? data_of(bytes) : nullptr;
+  }
+  return std::exchange(location_, std::nullopt).has_value();
+}
+
+bool KernelData::set_location(const char* path) {
+  const std::scoped_lock lock(mutex_);
+  if (path != nullptr) {
+    location_ = path;
+    loader_.load([path = *location_] { return data_in(path); });
+    return std::exchange(bytes_, nullptr) != nullptr;
+  }
+  if (std::exchange(location_, std::nullopt)) {
+    loader_.cancel();
+    untaken_.emplace();
+  }
+  return false;
+}
+
+Owned<GBytes> KernelData::bytes() const {
+  const std::scoped_lock lock(mutex_);
+  return Owned<GBytes>(bytes_ ? g_bytes_ref(bytes_.get()) : nullptr);
+}
+
+std::optional<std::string> KernelData::location() const {
+  const std::scoped_lock lock(mutex_);
+  return location_;
+}
+
+void KernelData::refresh() {
+  std::unique_lock lock(mutex_);
+  std::optional<UserData> bytes = std::exchange(untaken_, std::nullopt);
+  lock.unlock();
+  if (bytes) {
+    current_ = std::move(*bytes);
+  }
+  if (std::optional<UserData> file = loader_.take()) {
+    current_ = std::move(*file);
+  }
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <gst/base/gstbasesink.h>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "gst/base/video_direction.hpp"
+#include "gst/device/backend.hpp"
+#include "transfer/tensor/tensor.hpp"
+
+namespace cudafilters {
+
+/// The C++ side of cudatensorsink: it makes a tensor of each frame, before appsink sees it.
+///
+/// That is a copy on the device, and takes microseconds. In return upstream has its frame back at
+/// once, however many tensors are kept, and a tensor is dense and outlives every element.
+class TensorSink {
+ public:
+  explicit TensorSink(GstBaseSink* element) : element_(element), backend_(GST_ELEMENT(element)) {}
+
+  [[nodiscard]] Backend& backend() { return backend_; }
+  [[nodiscard]] VideoDirection& direction() { return direction_; }
+
+  void start();
+  void stop() noexcept;
+
+  /// `allowed` is appsink's `caps` property. Both may be null.
+  [[nodiscard]] Owned<GstCaps> caps(const GstCaps* allowed, const GstCaps* wanted) const;
+
+  /// The event for appsink in place of upstream's: its caps and tags are those of the tensors.
+  [[nodiscard]] Owned<GstEvent> downstream_event(Owned<GstEvent> event);
+  /// What appsink must be told before the next frame, if the turn has changed.
+  [[nodiscard]] std::vector<Owned<GstEvent>> follow_direction();
+
+  /// The frame as a tensor in a buffer, or null if its flags say that it has no picture.
+  [[nodiscard]] Owned<GstBuffer> convert(GstBuffer* input);
+  /// Comes after appsink has taken that buffer, and lets go of the input.
+  void after_buffer();
+
+ private:
+  struct Plan {
+    Owned<GstCaps> input_caps;
+    Orientation turn;
+    VideoStream in;
+    VideoStream out;
+    Operation copy;
+  };
+
+  /// Returns the caps event for the tensors.
+  Owned<GstEvent> plan_for(Owned<GstCaps> input);
+  void open_stores();
+  void close_stores() noexcept;
+
+  GstBaseSink* element_;
+  Backend backend_;
+  VideoDirection direction_{GST_VIDEO_ORIENTATION_AUTO};
+
+  // For the streaming thread.
+  std::optional<Plan> plan_;
+  bool was_flushed_ = false;
+  std::shared_ptr<TensorStore> store_;
+  /// Set while the pipeline works in a context other than the primary one. Kernels write here.
+  std::shared_ptr<TensorStore> stopover_;
+  std::optional<HeldInput> held_input_;
+};
+
+}  // namespace cudafilters

@@ -1,0 +1,4 @@
+test_sources += files(
+  'analytics_test.cpp',
+  'metadata_test.cpp',
+)
