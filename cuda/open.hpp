@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "cuda/jit/exit_gate.hpp"
 #include "cuda/late_pinnings.hpp"
 #include "transfer/device.hpp"
 
@@ -22,10 +23,6 @@ class RelaxedCapture {
  private:
   std::optional<int> earlier_mode_;
 };
-
-/// Call it wherever the main thread may be the caller. An exit from that thread then waits for a
-/// compile in progress, before anything that the compiler uses is destroyed.
-void watch_for_exit();
 
 /// Starts the driver. Throws `no_gpu` with the reason if there is no GPU, and `bad_setting` if
 /// there is one, but none with this index.

@@ -10,7 +10,11 @@ elements_deps = [cuda_dep, gst_deps, gst_cuda_dep, gst_analytics_dep]
 elements_lib = static_library(
   'elements',
   plugin_sources,
-  cpp_args: ['-DPACKAGE="cudafilters"', '-DVERSION="@0@"'.format(meson.project_version())],
+  cpp_args: [
+    '-DPACKAGE="cudafilters"',
+    '-DVERSION="@0@"'.format(meson.project_version()),
+    '-DBUILT_WITH_CUDA_MEMORY=@0@'.format(have_cuda_memory),
+  ],
   cpp_pch: 'pch/elements.hpp',
   dependencies: elements_deps,
   kwargs: plain_library,

@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
-#include "cuda/open.hpp"
 
 namespace cudafilters::cuda {
 namespace {

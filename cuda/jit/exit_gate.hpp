@@ -17,4 +17,8 @@ bool process_is_exiting();
 /// Exit handlers run newest first. This puts the wait ahead of those that exist so far.
 void wait_before_earlier_exit_handlers();
 
+/// Call it wherever the main thread may be the caller. An exit from that thread then waits for a
+/// compile in progress, before anything that the compiler uses is destroyed.
+void watch_for_exit();
+
 }  // namespace cudafilters::cuda

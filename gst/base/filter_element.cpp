@@ -5,8 +5,8 @@
 
 #include "gst/base/filter.hpp"
 #include "gst/base/filter_stream.hpp"
+#include "gst/base/properties.hpp"
 #include "gst/device/allocation.hpp"
-#include "gst/elements/elements.hpp"
 
 namespace cudafilters {
 namespace {
@@ -96,7 +96,8 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
   GST_PAD_STREAM_LOCK(base->sinkpad);
   const GstStateChangeReturn result = change_parent();
   GST_PAD_STREAM_UNLOCK(base->sinkpad);
-  if (result != GST_STATE_CHANGE_FAILURE && state(element).backend().takes_cuda_memory()) {
+  if (result != GST_STATE_CHANGE_FAILURE &&
+      state(element).backend().readiness().takes_cuda_memory) {
     gst_base_transform_reconfigure_sink(base);  // Upstream may have asked before that was known.
   }
   return result;

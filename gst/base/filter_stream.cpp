@@ -16,7 +16,8 @@ FilterStream::FilterStream(GstBaseTransform* element, std::unique_ptr<Filter> fi
     : element_(element),
       backend_(GST_ELEMENT(element)),
       filter_(std::move(filter)),
-      negotiator_(element, *filter_, backend_) {}
+      negotiator_(element, *filter_, backend_.reporter(), [this] { return backend_.readiness(); }) {
+}
 
 void FilterStream::start() {
   frame_number_ = 0;

@@ -7,6 +7,8 @@
 
 namespace cudafilters {
 
+constexpr const char* kAuthor = "The cudafilters authors";
+
 constexpr GParamFlags param_flags(unsigned flags) {
   return static_cast<GParamFlags>(flags | G_PARAM_STATIC_STRINGS);
 }

@@ -1,16 +1,32 @@
 #include "gst/caps/caps.hpp"
 
+#include <algorithm>
+#include <array>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "gst/caps/neighbours.hpp"
 #include "gst/common/debug.hpp"
-#include "gst/device/gpu_access.hpp"
 
 namespace cudafilters {
 namespace {
 
 constexpr const char* kCudaMemoryFeature = "memory:CUDAMemory";
+
+bool cuda_memory_can_hold(const Format& format) {
+  // GStreamer has no way to ask. It goes by the version of the library.
+  constexpr auto kNames = std::to_array<std::string_view>({
+      "I420",      "YV12",      "NV12",      "NV21",      "Y42B",      "Y444",       "YUY2",
+      "UYVY",      "P010_10LE", "P012_LE",   "P016_LE",   "I420_10LE", "I420_12LE",  "I422_10LE",
+      "I422_12LE", "Y444_10LE", "Y444_12LE", "Y444_16LE", "RGBA",      "BGRA",       "RGBx",
+      "BGRx",      "ARGB",      "ABGR",      "RGB",       "BGR",       "RGB10A2_LE", "BGR10A2_LE",
+      "RGBP",      "BGRP",      "GBR",       "GBRA",      "GBR_10LE",  "GBR_12LE",   "GBR_16LE",
+  });
+  return std::ranges::find(kNames, format.name) != kNames.end() ||
+         (format.name == "VUYA" && GST_CHECK_VERSION(1, 26, 0)) ||
+         (format.name == "ARGB64" && GST_CHECK_VERSION(1, 28, 0));
+}
 
 Owned<GstCaps> in_cuda_memory(const GstCaps* system_caps) {
   Owned<GstCaps> caps(gst_caps_copy(system_caps));
@@ -119,7 +135,7 @@ Owned<GstCaps> template_caps(const FormatFilter& wanted) {
 
 Owned<GstCaps> in_each_memory(const GstCaps* system_caps, bool with_cuda) {
   Owned<GstCaps> caps(gst_caps_copy(system_caps));
-  if (with_cuda) {
+  if (with_cuda && BUILT_WITH_CUDA_MEMORY) {
     const Owned<GstCaps> possible =
         intersect(system_caps, caps_with_formats(cuda_memory_can_hold).get());
     gst_caps_append(caps.get(), in_cuda_memory(possible.get()).release());

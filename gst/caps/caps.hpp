@@ -31,6 +31,12 @@ Owned<GstCaps> intersect(const GstCaps* preferred_order, const GstCaps* other);
 /// that names them.
 Owned<GstCaps> template_caps(const FormatFilter& wanted);
 
+/// What an element's caps go by of its backend.
+struct Readiness {
+  bool has_started = false;
+  bool takes_cuda_memory = true;  ///< Before the start it does, as the pad templates promise.
+};
+
 /// System memory caps and, if `with_cuda`, the same in CUDA memory for the formats it can hold.
 Owned<GstCaps> in_each_memory(const GstCaps* system_caps, bool with_cuda);
 

@@ -80,7 +80,7 @@ Negotiator::Wish Negotiator::current_wish() {
 
 Owned<GstCaps> Negotiator::other_side(GstPadDirection side, const GstCaps* caps,
                                       const Effect& effect, Labels labels) const {
-  const bool with_cuda = backend_.takes_cuda_memory();
+  const bool with_cuda = readiness_().takes_cuda_memory;
   const auto template_of = [&](bool sink) {
     return Owned<GstCaps>(
         gst_pad_get_pad_template_caps(sink ? element_->sinkpad : element_->srcpad));
@@ -158,7 +158,7 @@ Owned<GstCaps> Negotiator::query_caps(GstPadDirection side, const GstCaps* wante
   if (const Owned<GstCaps> preferred = rules_.preferred_inputs()) {
     caps = put_first(in_each_memory(preferred.get(), true).get(), std::move(caps));
   }
-  return offer_upstream(std::move(caps), wanted, element_->sinkpad, backend_.has_started());
+  return offer_upstream(std::move(caps), wanted, element_->sinkpad, readiness_().has_started);
 }
 
 bool Negotiator::downstream_allows(const GstCaps* input, const Effect& effect) const {
@@ -178,9 +178,9 @@ void Negotiator::wait_for_upstream(const Effect& effect) {
     gst_base_transform_reconfigure_sink(element_);
     frames_waited_ = 0;
   } else if (++frames_waited_ == kPatience) {
-    backend_.reporter().warn(Error(Error::Kind::bad_setting,
-                                   "The new setting needs other caps, and upstream does not send "
-                                   "them. Frames go on as before"));
+    reporter_.warn(Error(Error::Kind::bad_setting,
+                         "The new setting needs other caps, and upstream does not send "
+                         "them. Frames go on as before"));
   }
 }
 
@@ -231,7 +231,7 @@ bool Negotiator::follow_settings(const GstCaps* input, Moment moment) {
 }
 
 Owned<GstCaps> Negotiator::allowed_downstream(const GstCaps* outputs) const {
-  return ask_peer(element_->srcpad, in_each_memory(outputs, backend_.takes_cuda_memory()));
+  return ask_peer(element_->srcpad, in_each_memory(outputs, readiness_().takes_cuda_memory));
 }
 
 Owned<GstCaps> Negotiator::best_output(const CapsRules::Input& input) const {

@@ -2,11 +2,13 @@
 
 #include <gst/base/gstbasetransform.h>
 
+#include <functional>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "gst/caps/caps_rules.hpp"
-#include "gst/device/backend.hpp"
+#include "gst/common/reporter.hpp"
 
 namespace cudafilters {
 
@@ -16,8 +18,9 @@ namespace cudafilters {
 /// then go by the new effect, and frames keep the old one until upstream has followed.
 class Negotiator {
  public:
-  Negotiator(GstBaseTransform* element, const CapsRules& rules, const Backend& backend)
-      : element_(element), rules_(rules), backend_(backend) {}
+  Negotiator(GstBaseTransform* element, const CapsRules& rules, const Reporter& reporter,
+             std::function<Readiness()> readiness)
+      : element_(element), rules_(rules), reporter_(reporter), readiness_(std::move(readiness)) {}
 
   // On any thread.
 
@@ -69,7 +72,8 @@ class Negotiator {
 
   GstBaseTransform* element_;
   const CapsRules& rules_;
-  const Backend& backend_;
+  const Reporter& reporter_;
+  const std::function<Readiness()> readiness_;
 
   mutable std::mutex mutex_;  // Guards these three, which are empty until a stream's first caps.
   std::optional<Wish> wish_;

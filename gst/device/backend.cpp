@@ -130,16 +130,20 @@ void Backend::set_active(ActiveBackend backend) {
   }
 }
 
-bool Backend::takes_cuda_memory() const {
+Readiness Backend::readiness() const {
   const ActiveBackend active = active_;
-  return active == ActiveBackend::none || (active == ActiveBackend::cuda && gpu_->shares_memory());
+  if (active == ActiveBackend::none) {
+    return {};
+  }
+  return {.has_started = true,
+          .takes_cuda_memory = active == ActiveBackend::cuda && gpu_->shares_memory()};
 }
 
 bool Backend::answer_context_query(GstQuery* query) {
   if (GST_QUERY_TYPE(query) != GST_QUERY_CONTEXT) {
     return false;
   }
-  const bool will_open = !has_started() && wanted_ != WantedBackend::cpu;
+  const bool will_open = active_ == ActiveBackend::none && wanted_ != WantedBackend::cpu;
   return gpu_->answer_context_query(query,
                                     will_open ? std::optional(device_id_.load()) : std::nullopt);
 }

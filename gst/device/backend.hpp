@@ -14,6 +14,7 @@
 #include "core/plan/operation.hpp"
 #include "cpu/backend.hpp"
 #include "cpu/workers.hpp"
+#include "gst/caps/caps.hpp"
 #include "gst/caps/video_stream.hpp"
 #include "gst/common/reporter.hpp"
 #include "gst/device/allocation.hpp"
@@ -92,9 +93,7 @@ class Backend {
   /// Why there is no device.
   [[nodiscard]] const std::string& no_device_reason() const { return no_device_reason_; }
 
-  [[nodiscard]] bool has_started() const { return active_ != ActiveBackend::none; }
-  /// True before the backend is chosen, as the pad templates promise.
-  [[nodiscard]] bool takes_cuda_memory() const;
+  [[nodiscard]] Readiness readiness() const;
   bool answer_context_query(GstQuery* query);
   /// Moves to the context of an input on a GPU. True if it moved, and so needs new pools.
   bool follow_context(GstBuffer* input);

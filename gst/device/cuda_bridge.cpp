@@ -1,10 +1,7 @@
 // Shares contexts, streams and memory with nvcodec and applications, through gstreamer-cuda-1.0.
 #include <gst/cuda/gstcuda.h>
 
-#include <algorithm>
-#include <array>
 #include <mutex>
-#include <string_view>
 #include <utility>
 
 #include "gst/common/debug.hpp"
@@ -180,20 +177,6 @@ class CudaBridge final : public GpuAccess {
 
 std::unique_ptr<GpuAccess> make_gpu_access(GstElement* element) {
   return std::make_unique<CudaBridge>(element);
-}
-
-bool cuda_memory_can_hold(const Format& format) {
-  // GStreamer has no way to ask. It goes by the version of the library.
-  constexpr auto kNames = std::to_array<std::string_view>({
-      "I420",      "YV12",      "NV12",      "NV21",      "Y42B",      "Y444",       "YUY2",
-      "UYVY",      "P010_10LE", "P012_LE",   "P016_LE",   "I420_10LE", "I420_12LE",  "I422_10LE",
-      "I422_12LE", "Y444_10LE", "Y444_12LE", "Y444_16LE", "RGBA",      "BGRA",       "RGBx",
-      "BGRx",      "ARGB",      "ABGR",      "RGB",       "BGR",       "RGB10A2_LE", "BGR10A2_LE",
-      "RGBP",      "BGRP",      "GBR",       "GBRA",      "GBR_10LE",  "GBR_12LE",   "GBR_16LE",
-  });
-  return std::ranges::find(kNames, format.name) != kNames.end() ||
-         (format.name == "VUYA" && GST_CHECK_VERSION(1, 26, 0)) ||
-         (format.name == "ARGB64" && GST_CHECK_VERSION(1, 28, 0));
 }
 
 }  // namespace cudafilters

@@ -7,8 +7,4 @@ std::unique_ptr<GpuAccess> make_gpu_access(GstElement* /*element*/) {
   return std::make_unique<GpuAccess>();
 }
 
-bool cuda_memory_can_hold(const Format& /*format*/) {
-  return false;
-}
-
 }  // namespace cudafilters

@@ -7,7 +7,6 @@
 #include <memory>
 #include <optional>
 
-#include "core/image/format.hpp"
 #include "cuda/open.hpp"
 #include "gst/common/handles.hpp"
 #include "transfer/device.hpp"
@@ -74,9 +73,8 @@ class GpuAccess {
   }
 };
 
-// These two are defined by the bridge, or by what stands in for it.
+/// Defined by the bridge, or by what stands in for it.
 std::unique_ptr<GpuAccess> make_gpu_access(GstElement* element);
-bool cuda_memory_can_hold(const Format& format);
 
 /// Lets tests, which link this code in, supply a simulated device. The plugin does not export it.
 using GpuAccessFactory = std::unique_ptr<GpuAccess> (*)(GstElement* element);

@@ -4,8 +4,6 @@
 
 namespace cudafilters {
 
-constexpr const char* kAuthor = "The cudafilters authors";
-
 // Each registers its element's type, so the plugin calls it once.
 GType register_gradient_source();
 GType register_gray();

@@ -13,6 +13,7 @@
  * Since: 0.1
  */
 #include "core/ops/operations.hpp"
+#include "gst/base/properties.hpp"
 #include "gst/caps/caps.hpp"
 #include "gst/elements/elements.hpp"
 #include "gst/elements/gradient/gradient_source.hpp"

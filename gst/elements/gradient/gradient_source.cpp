@@ -133,7 +133,7 @@ void GradientSource::start() {
 
 Owned<GstCaps> GradientSource::caps(const GstCaps* wanted) const {
   Owned<GstCaps> caps(gst_pad_get_pad_template_caps(element_->srcpad));
-  if (!backend_.takes_cuda_memory()) {
+  if (!backend_.readiness().takes_cuda_memory) {
     caps = without_features(caps.get());
   }
   return wanted != nullptr ? intersect(wanted, caps.get()) : std::move(caps);

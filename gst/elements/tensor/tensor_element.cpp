@@ -17,6 +17,7 @@
 
 #include <array>
 
+#include "gst/base/properties.hpp"
 #include "gst/caps/caps.hpp"
 #include "gst/elements/elements.hpp"
 #include "gst/elements/tensor/tensor_signals.hpp"

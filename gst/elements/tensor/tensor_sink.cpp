@@ -61,7 +61,7 @@ void TensorSink::close_stores() noexcept {
 
 Owned<GstCaps> TensorSink::caps(const GstCaps* allowed, const GstCaps* wanted) const {
   Owned<GstCaps> caps(gst_pad_get_pad_template_caps(element_->sinkpad));
-  if (!backend_.takes_cuda_memory()) {
+  if (!backend_.readiness().takes_cuda_memory) {
     caps = only_system_memory(caps.get());
   }
   for (const GstCaps* limit : {allowed, wanted}) {
@@ -72,7 +72,7 @@ Owned<GstCaps> TensorSink::caps(const GstCaps* allowed, const GstCaps* wanted) c
   // A `caps` property that names nothing else insists, as a capsfilter does.
   const bool insists = allowed != nullptr && has_only_cuda_memory(allowed);
   return offer_upstream(std::move(caps), insists ? allowed : wanted, element_->sinkpad,
-                        backend_.has_started());
+                        backend_.readiness().has_started);
 }
 
 Owned<GstEvent> TensorSink::plan_for(Owned<GstCaps> input) {
