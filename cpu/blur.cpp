@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/steps/blur_grid.hpp"
+#include "cpu/blur_grid.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -175,7 +176,7 @@ class TileBlurrer {
     } else {
       convolve<false>(index, samples);
     }
-    if (step_.region.rows >= 0) {
+    if (!step_.region.has_all) {
       keep_the_rest(index, samples);
     }
   }
@@ -236,7 +237,7 @@ class TileBlurrer {
       read_centred(component, columns, samples.y - reach + row, source_ + (row * pitch_));
     }
     std::array<float, kTileWidth> scales{};
-    std::copy_n(step.tables + across.scales + samples.x, samples.width, scales.begin());
+    std::copy_n(across.scales.in(step.tables, samples.x), samples.width, scales.begin());
 
     const Floats max = max_of(component);
     const std::ptrdiff_t field_pitch = pitch_ * step.fields;
@@ -247,7 +248,7 @@ class TileBlurrer {
                    source_ + ((row + (2 * reach)) * pitch_));
       prefetch(component, samples, samples.y + row + reach + 1);
       const float* const source = source_ + ((row + reach) * pitch_);
-      const Floats scale = Floats::all(step.tables[down.scales + samples.y + row]);
+      const Floats scale = Floats::all(*down.scales.in(step.tables, samples.y + row));
       for (int x = 0; x < columns.size(); x += Batch::kSamples) {
         const auto [sums] = step.sums<1, Batch, Bytes>(
             down, [&](int tap) HWY_ATTR { return Batch::load(source + x + (tap * field_pitch)); });
@@ -364,8 +365,8 @@ class TileBlurrer {
 };
 
 /// Any grids come first in the scratch memory. Their lines and the tiles take turns with the rest.
-void run_blur(const Job<Blur>& job, Workspace workspace) {
-  float* const rest = workspace.scratch + job.step.floats_of_grids();
+void run_blur(const Job<Blur>& job) {
+  float* const rest = job.step.scratch + job.step.floats_of_grids();
   for_each_patch(job.step, job.area, [&](const Rect& patch) HWY_ATTR {
     if (job.step.is_coarse()) {
       make_grids(job, patch, rest);
@@ -391,8 +392,8 @@ namespace cudafilters::cpu {
 HWY_EXPORT(run_blur);
 HWY_EXPORT(blur_scratch);
 
-void run(const Job<Blur>& job, Workspace workspace) {
-  HWY_DYNAMIC_DISPATCH(run_blur)(job, workspace);
+void run(const Blur& step, const Task& task) {
+  HWY_DYNAMIC_DISPATCH(run_blur)(task.job(step));
 }
 
 std::size_t scratch_floats(const Blur& step) {

@@ -1,10 +1,8 @@
 // The coarse grids of a large blur.
-#include "core/steps/blur_grid.hpp"
+#include "cpu/blur_grid.hpp"
 
 #include <algorithm>
 #include <cstdint>
-
-#include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/blur_grid.cpp"
@@ -65,7 +63,7 @@ HWY_FLATTEN void filter_nodes(const Blur& step, int index, const BlurGrid& grid)
       const auto [sum] = step.sums<1, Floats>(kernels.down, [&](int tap) HWY_ATTR {
         return Floats::load(centre + (tap * field_pitch));
       });
-      (sum * step.tables[kernels.down.scales + row]).store(grid.spare(column, row));
+      (sum * *kernels.down.scales.in(step.tables, row)).store(grid.spare(column, row));
     }
     std::fill_n(grid.spare(grid.summed_columns.end, row), kLanes, 0.0F);
   }
@@ -74,7 +72,7 @@ HWY_FLATTEN void filter_nodes(const Blur& step, int index, const BlurGrid& grid)
       const float* centre = grid.spare(column, row);
       const auto [sum] = step.sums<1, Floats>(
           kernels.across, [&](int tap) HWY_ATTR { return Floats::load(centre + tap); });
-      (sum * Floats::load(step.tables + kernels.across.scales + column))
+      (sum * Floats::load(kernels.across.scales.in(step.tables, column)))
           .store(grid.node(column, row));
     }
   }

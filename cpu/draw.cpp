@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/steps/draw.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -69,11 +70,12 @@ namespace cudafilters::cpu {
 
 HWY_EXPORT(run_gradient);
 
-void run(const Job<Gradient>& job) {
-  HWY_DYNAMIC_DISPATCH(run_gradient)(job);
+void run(const Gradient& step, const Task& task) {
+  HWY_DYNAMIC_DISPATCH(run_gradient)(task.job(step));
 }
 
-void run(const Job<Fill>& job) {
+void run(const Fill& step, const Task& task) {
+  const Job job = task.job(step);
   const Rect& area = job.area;
   std::uint8_t* first_row = job.out[0].at(area.x, area.y);
   for (int x = 0; x < area.width; ++x) {

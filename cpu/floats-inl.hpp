@@ -85,11 +85,12 @@ inline Floats two_to(const Floats& exponent) {
   return {hn::BitCast(FloatLanes(), hn::ShiftLeft<kMantissaBits>(biased))};
 }
 
-inline Colour<Floats> colour_in(const float* table, const Floats& index) {
-  const auto first = hn::ConvertTo(IntLanes(), (index * float{kFloatsInTableColour}).lanes);
-  return {{hn::GatherIndex(FloatLanes(), table, first)},
-          {hn::GatherIndex(FloatLanes(), table + 1, first)},
-          {hn::GatherIndex(FloatLanes(), table + 2, first)}};
+inline Colour<Floats> colour_in(const TableColour* table, const Floats& index) {
+  constexpr int kFloats = sizeof(TableColour) / sizeof(float);
+  const auto first = hn::ConvertTo(IntLanes(), (index * float{kFloats}).lanes);
+  return {{hn::GatherIndex(FloatLanes(), &table->first, first)},
+          {hn::GatherIndex(FloatLanes(), &table->second, first)},
+          {hn::GatherIndex(FloatLanes(), &table->third, first)}};
 }
 
 /// Rounded to nearest, with halves to even, and clamped.

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <variant>
 
-#include "core/steps/taps.hpp"
+#include "core/steps/pixel_map.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -373,8 +373,8 @@ namespace cudafilters::cpu {
 
 HWY_EXPORT(run_pixel_map);
 
-void run(const Job<PixelMap>& job) {
-  HWY_DYNAMIC_DISPATCH(run_pixel_map)(job);
+void run(const PixelMap& step, const Task& task) {
+  HWY_DYNAMIC_DISPATCH(run_pixel_map)(task.job(step));
 }
 
 }  // namespace cudafilters::cpu

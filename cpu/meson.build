@@ -21,15 +21,15 @@ if host_machine.cpu_family() == 'aarch64'
 endif
 cpu_lib = static_library(
   'cpu',
-  'backend.cpp',
   'blur.cpp',
   'blur_grid.cpp',
-  'texel_maps.cpp',
   'copy.cpp',
   'draw.cpp',
   'map_pixels.cpp',
   'mosaic.cpp',
+  'plan.cpp',
   'resample.cpp',
+  'texel_maps.cpp',
   'turn.cpp',
   'warp.cpp',
   'workers.cpp',

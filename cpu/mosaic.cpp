@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "core/steps/mosaic.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -165,8 +166,8 @@ namespace cudafilters::cpu {
 HWY_EXPORT(run_mosaic);
 HWY_EXPORT(mosaic_scratch);
 
-void run(const Job<Mosaic>& job, Workspace workspace) {
-  HWY_DYNAMIC_DISPATCH(run_mosaic)(job, workspace);
+void run(const Mosaic& step, const Task& task) {
+  HWY_DYNAMIC_DISPATCH(run_mosaic)(task.job(step), task.workspace);
 }
 
 std::size_t scratch_floats(const Mosaic& step) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/steps/integer_taps.hpp"
+#include "core/steps/resample.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -36,11 +37,11 @@ HWY_INLINE auto every(int stride) {
 
 /// `load(tap)` gives a vector of integers.
 template <class Load>
-HWY_INLINE auto integer_sum(const Taps::Column& taps, int start, const Load& load) {
+HWY_INLINE auto integer_sum(const Taps::Column<WeightPair>& taps, int start, const Load& load) {
   auto sum = hn::Set(IntLanes(), start);
-  const float* weights = taps.weights;
+  const WeightPair* weights = taps.weights;
   for (int tap = 0; tap < taps.count; tap += 2, weights += taps.pitch) {
-    const auto pair = hn::BitCast(IntLanes(), Floats::all(*weights).lanes);
+    const auto pair = hn::Set(IntLanes(), weights->bits);
     sum = hn::Add(sum, hn::Mul(load(tap), hn::ShiftRight<16>(hn::ShiftLeft<16>(pair))));
     if (tap + 1 < taps.count) {
       sum = hn::Add(sum, hn::Mul(load(tap + 1), hn::ShiftRight<16>(pair)));
@@ -129,12 +130,13 @@ class TileResampler {
   HWY_NOINLINE void filter_down(const Component& component, const Taps& down, int line,
                                 const Filtered to, int lane) const {
     const Taps::Column taps = down.of(tables_, line);
+    const Taps::Column pairs = down.pairs_of(tables_, line);
     const ConstPlane plane = job_.in[component.plane];
     const Span columns = to.columns;
     const auto filter = [&](const auto& levels) HWY_ATTR {
       if (step_.is_in_integers()) {
         return hn::BitCast(FloatLanes(), hn::ShiftRight<kDroppedBits>(integer_sum(
-                                             taps, first_sum_down(down), [&](int tap) HWY_ATTR {
+                                             pairs, first_sum_down(down), [&](int tap) HWY_ATTR {
                                                return hn::BitCast(IntLanes(), levels(tap));
                                              })));
       }
@@ -185,8 +187,9 @@ class TileResampler {
         if (!step_.is_in_integers()) {
           return weighted_sum<Floats>(taps, load);
         }
-        const auto sum = integer_sum(
-            taps, 0, [&](int tap) HWY_ATTR { return hn::BitCast(IntLanes(), load(tap).lanes); });
+        const auto sum = integer_sum(along.pairs_of(tables_, place), 0, [&](int tap) HWY_ATTR {
+          return hn::BitCast(IntLanes(), load(tap).lanes);
+        });
         return level_of_sum(Floats{hn::ConvertTo(FloatLanes(), sum)}, sites.sources[index].unit);
       };
       const auto put = [&](int index, Floats level, float border) HWY_ATTR {
@@ -216,7 +219,7 @@ class TileResampler {
 
   const Job<Resample>& job_;
   const Resample& step_;
-  const float* tables_;
+  const void* tables_;
   TileSize size_;
   std::uint32_t* levels_;
   float* lines_;
@@ -240,8 +243,8 @@ namespace cudafilters::cpu {
 HWY_EXPORT(run_resample);
 HWY_EXPORT(resample_scratch);
 
-void run(const Job<Resample>& job, Workspace workspace) {
-  HWY_DYNAMIC_DISPATCH(run_resample)(job, workspace);
+void run(const Resample& step, const Task& task) {
+  HWY_DYNAMIC_DISPATCH(run_resample)(task.job(step), task.workspace);
 }
 
 std::size_t scratch_floats(const Resample& step) {

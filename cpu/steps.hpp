@@ -3,35 +3,32 @@
 
 #include <cstddef>
 
-#include "core/steps/blur.hpp"
-#include "core/steps/mosaic.hpp"
-#include "core/steps/pixel_map.hpp"
-#include "core/steps/resample.hpp"
-#include "core/steps/texel_maps.hpp"
-#include "core/steps/warp.hpp"
+#include "core/steps/kinds.hpp"
 
 namespace cudafilters::cpu {
 
-void run(const Job<Remap>& job);
-void run(const Job<ByteRemap>& job);
-void run(const Job<Mix>& job);
-void run(const Job<Fill>& job);
-void run(const Job<Gradient>& job);
-void run(const Job<Turn>& job);
-void run(const Job<Turn422>& job);
-void run(const Job<PixelMap>& job);
-void run(const Job<Warp>& job);
+void run(const Remap& step, const Task& task);
+void run(const ByteRemap& step, const Task& task);
+void run(const Mix& step, const Task& task);
+void run(const Fill& step, const Task& task);
+void run(const Gradient& step, const Task& task);
+void run(const Turn& step, const Task& task);
+void run(const Turn422& step, const Task& task);
+void run(const PixelMap& step, const Task& task);
+void run(const Resample& step, const Task& task);
+void run(const Mosaic& step, const Task& task);
+void run(const Warp& step, const Task& task);
+void run(const Blur& step, const Task& task);
+/// Only a device can make a UserKernel, so there is none here.
+inline void run(const UserCall& /*step*/, const Task& /*task*/) {}
 
-// These work in scratch memory.
-void run(const Job<Resample>& job, Workspace workspace);
-void run(const Job<Mosaic>& job, Workspace workspace);
-void run(const Job<Blur>& job, Workspace workspace);
+// How much scratch memory a task needs.
 std::size_t scratch_floats(const Resample& step);
 std::size_t scratch_floats(const Mosaic& step);
 std::size_t scratch_floats(const Blur& step);
-
-/// Makes a large blur's grids for one patch. It works in `lines`, of `grid_lines_floats`.
-void make_grids(const Job<Blur>& job, const Rect& patch, float* lines);
-std::size_t grid_lines_floats(const Blur& step);
+template <class Step>
+std::size_t scratch_floats(const Step& /*step*/) {
+  return 0;
+}
 
 }  // namespace cudafilters::cpu

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "core/steps/texel_maps.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -138,16 +139,16 @@ HWY_EXPORT(run_remap);
 HWY_EXPORT(run_byte_remap);
 HWY_EXPORT(run_mix);
 
-void run(const Job<Remap>& job) {
-  HWY_DYNAMIC_DISPATCH(run_remap)(job);
+void run(const Remap& step, const Task& task) {
+  HWY_DYNAMIC_DISPATCH(run_remap)(task.job(step));
 }
 
-void run(const Job<ByteRemap>& job) {
-  HWY_DYNAMIC_DISPATCH(run_byte_remap)(job);
+void run(const ByteRemap& step, const Task& task) {
+  HWY_DYNAMIC_DISPATCH(run_byte_remap)(task.job(step));
 }
 
-void run(const Job<Mix>& job) {
-  HWY_DYNAMIC_DISPATCH(run_mix)(job);
+void run(const Mix& step, const Task& task) {
+  HWY_DYNAMIC_DISPATCH(run_mix)(task.job(step));
 }
 
 }  // namespace cudafilters::cpu

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/steps/turn.hpp"
 #include "cpu/copy.hpp"
 #include "cpu/steps.hpp"
 
@@ -322,7 +323,8 @@ namespace cudafilters::cpu {
 HWY_EXPORT(run_turn);
 HWY_EXPORT(run_turn_422);
 
-void run(const Job<Turn>& job) {
+void run(const Turn& step, const Task& task) {
+  const Job job = task.job(step);
   const Turn& turn = job.step;
   if (turn.orientation.transpose || turn.orientation.reverse_columns) {
     HWY_DYNAMIC_DISPATCH(run_turn)(job);
@@ -335,8 +337,8 @@ void run(const Job<Turn>& job) {
   copy_rows(in, job.out[0].from(first_byte, area.y), {area.width * turn.texel_bytes, area.height});
 }
 
-void run(const Job<Turn422>& job) {
-  HWY_DYNAMIC_DISPATCH(run_turn_422)(job);
+void run(const Turn422& step, const Task& task) {
+  HWY_DYNAMIC_DISPATCH(run_turn_422)(task.job(step));
 }
 
 }  // namespace cudafilters::cpu

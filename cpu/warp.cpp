@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/steps/warp.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -193,8 +194,8 @@ namespace cudafilters::cpu {
 
 HWY_EXPORT(run_warp);
 
-void run(const Job<Warp>& job) {
-  HWY_DYNAMIC_DISPATCH(run_warp)(job);
+void run(const Warp& step, const Task& task) {
+  HWY_DYNAMIC_DISPATCH(run_warp)(task.job(step));
 }
 
 }  // namespace cudafilters::cpu

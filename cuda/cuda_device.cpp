@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <utility>
-#include <variant>
 
 #include "cuda/driver.hpp"
 #include "cuda/jit/nvrtc.hpp"
@@ -48,37 +47,20 @@ Launcher launcher_for(cudaStream_t stream) {
   };
 }
 
-// Each launches the first task, whose step is given, with any after it that can join it. It returns
-// how many that was.
-
+/// Launches the first task, whose step is given, with any after it that can join it. Returns how
+/// many that was.
 template <class Step>
-std::size_t launch_leading(const Step& /*step*/, std::span<const Task> tasks, cudaStream_t stream) {
-  Batch<Step> batch;
-  for (const Task& task : tasks) {
-    if (batch.count == kMaxPlanes || !std::holds_alternative<Step>(task.pass->step)) {
-      break;
-    }
-    batch.jobs[batch.count++] = task.job<Step>();
+std::size_t launch_first(const Step& step, std::span<const Task> tasks, cudaStream_t stream) {
+  if constexpr (requires { launch(step, tasks[0], Launcher{}); }) {
+    launch(step, tasks[0], launcher_for(stream));
+    return 1;
+  } else {
+    return launch_leading(step, tasks, launcher_for(stream));
   }
-  launcher_for(stream)(plan_launch(batch), &batch);
-  return batch.count;
 }
 
-template <class Step>
-  requires requires(const Job<Step>& job) { launch(job, Launcher{}); }
-std::size_t launch_leading(const Step& /*step*/, std::span<const Task> tasks, cudaStream_t stream) {
-  launch(tasks.front().job<Step>(), launcher_for(stream));
-  return 1;
-}
-
-std::size_t launch_leading(const Resample& /*step*/, std::span<const Task> tasks,
-                           cudaStream_t stream) {
-  launch(tasks.front().job<Resample>(), tasks.front().workspace, launcher_for(stream));
-  return 1;
-}
-
-std::size_t launch_leading(const UserCall& call, std::span<const Task> tasks, cudaStream_t stream) {
-  static_cast<const UserModule&>(*call.kernel).launch(tasks.front(), stream);
+std::size_t launch_first(const UserCall& call, std::span<const Task> tasks, cudaStream_t stream) {
+  static_cast<const UserModule&>(*call.kernel).launch(call, tasks[0], stream);
   return 1;
 }
 
@@ -111,7 +93,7 @@ CudaDevice::CudaDevice(int index, CUcontext context, std::shared_ptr<void> owner
   architecture_ = (10 * major) + minor;
   // CUDA loads a kernel when it is first used, which would be during the first frame.
   for (const auto& kernels :
-       {convert_kernels(), draw_kernels(), map_pixels_kernels(), resample_floats_kernels(),
+       {texel_maps_kernels(), draw_kernels(), map_pixels_kernels(), resample_floats_kernels(),
         resample_integers_kernels(), mosaic_kernels(), warp_kernels(), blur_kernels(),
         turn_kernels(), turn_422_kernels()}) {
     for (const void* kernel : kernels) {
@@ -219,12 +201,6 @@ void CudaDevice::download(ConstPlane from, Plane to, Extent extent, StreamHandle
              extent.rows, cudaMemcpyDeviceToHost, native(stream));
 }
 
-void CudaDevice::copy_plane(ConstPlane from, Plane to, Extent extent, StreamHandle stream) {
-  const Scope scope(*this);
-  CUDA_CHECK(cudaMemcpy2DAsync, to.data, to.pitch, from.data, from.pitch, extent.row_bytes,
-             extent.rows, cudaMemcpyDeviceToDevice, native(stream));
-}
-
 void CudaDevice::copy(std::span<const std::uint8_t> from, std::uint8_t* to, StreamHandle stream) {
   const Scope scope(*this);
   CUDA_CHECK(cudaMemcpyAsync, to, from.data(), from.size(), cudaMemcpyDefault, native(stream));
@@ -239,11 +215,16 @@ void CudaDevice::launch(std::span<const Task> tasks, StreamHandle stream) {
   const Scope scope(*this);
   const ProfilerRange range("cudafilters kernel");
   while (!tasks.empty()) {
-    const auto launch_first = [&](const auto& step) {
-      return launch_leading(step, tasks, native(stream));
-    };
-    tasks = tasks.subspan(std::visit(launch_first, tasks.front().pass->step));
+    visit_step(*tasks[0].step, [&](const auto& step) {
+      tasks = tasks.subspan(launch_first(step, tasks, native(stream)));
+    });
   }
+}
+
+std::size_t CudaDevice::scratch_floats(const AnyStep& step) const {
+  std::size_t floats = 0;
+  visit_step(step, [&](const auto& own) { floats = cuda::scratch_floats(own); });
+  return floats;
 }
 
 std::shared_ptr<const UserKernel> CudaDevice::build(const UserFunction& function,

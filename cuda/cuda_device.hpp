@@ -55,10 +55,10 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   void await(EventHandle event, StreamHandle stream) override;
   void upload(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override;
   void download(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override;
-  void copy_plane(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override;
   void copy(std::span<const std::uint8_t> from, std::uint8_t* to, StreamHandle stream) override;
   void clear(std::span<std::uint8_t> memory, StreamHandle stream) override;
   void launch(std::span<const Task> tasks, StreamHandle stream) override;
+  [[nodiscard]] std::size_t scratch_floats(const AnyStep& step) const override;
 
   std::shared_ptr<const UserKernel> build(const UserFunction& function, const UserShape& shape,
                                           std::stop_token stop) override;

@@ -34,12 +34,12 @@ kernels = []
 usage_reports = []
 foreach name : [
   'blur',
-  'texel_maps',
   'draw',
   'map_pixels',
   'mosaic',
   'resample_floats',
   'resample_integers',
+  'texel_maps',
   'turn',
   'turn_422',
   'warp',

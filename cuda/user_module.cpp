@@ -6,6 +6,7 @@
 
 #include "cuda/driver.hpp"
 #include "cuda/jit/user/arguments.hpp"
+#include "cuda/kernels/kernels.hpp"
 
 namespace cudafilters::cuda {
 namespace {
@@ -74,28 +75,34 @@ void UserModule::Unloader::operator()(CUmodule module) const {
   device->release(CUDA_SITE("cuModuleUnload"), [&] { return driver().cuModuleUnload(module); });
 }
 
-void UserModule::launch(const Task& task, CUstream stream) const {
-  const auto& call = std::get<UserCall>(task.pass->step);
-  const UserBindings& memory = *task.user;
+/// A function that adds to its results while none are wanted must do no harm.
+std::size_t scratch_floats(const UserCall& /*step*/) {
+  return kMaxUserResults;
+}
+
+void UserModule::launch(const UserCall& call, const Task& task, CUstream stream) const {
   const int word_bytes = user::word_bytes(call.in.format->layout());
-  for (const ConstPlane plane : task.in) {
+  for (const ConstPlane plane : task.in[0]) {
     require_alignment(plane, word_bytes);
   }
-  user::Arguments args{.in = image_of(call.in, task.in),
-                       .out = image_of(call.out, task.out),
-                       .first_row = task.area.y,
-                       .end_row = task.area.bottom(),
-                       .time = call.time,
-                       .frame = call.frame,
-                       .data = memory.data,
-                       .data_size = call.data ? call.data->size() : 0,
-                       .regions = reinterpret_cast<const user::Region*>(memory.regions),
-                       .region_count = static_cast<int>(call.regions.size()),
-                       .results = memory.results};
+  user::Arguments args{
+      .in = image_of(call.in, task.in[0]),
+      .out = image_of(call.out, task.out),
+      .first_row = task.area.y,
+      .end_row = task.area.bottom(),
+      .time = call.time,
+      .frame = call.frame,
+      .data = task.in[UserCall::kDataInput][0].data,
+      .data_size = call.data_size,
+      .regions = reinterpret_cast<const user::Region*>(call.regions.in(task.workspace.tables)),
+      .region_count = call.region_count,
+      .results =
+          task.results != nullptr ? static_cast<float*>(task.results) : task.workspace.scratch};
   args.previous = args.in;
-  if (memory.previous[0].data != nullptr) {
+  if (const ConstPlanes& previous = task.in[UserCall::kPreviousInput];
+      previous[0].data != nullptr) {
     args.previous_is_output = call.previous == Previous::output;
-    args.previous = image_of(args.previous_is_output ? call.out : call.in, memory.previous);
+    args.previous = image_of(args.previous_is_output ? call.out : call.in, previous);
   }
   std::ranges::copy(call.values, std::begin(args.values));
 

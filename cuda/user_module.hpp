@@ -4,7 +4,8 @@
 
 #include <memory>
 
-#include "core/plan/operation.hpp"
+#include "core/plan/task.hpp"
+#include "core/steps/user_call.hpp"
 #include "cuda/cuda_device.hpp"
 #include "cuda/jit/nvrtc_program.hpp"
 
@@ -16,7 +17,7 @@ class UserModule final : public UserKernel {
   UserModule(const std::shared_ptr<CudaDevice>& device, const CompiledFunction& compiled);
 
   /// The context must be current.
-  void launch(const Task& task, CUstream stream) const;
+  void launch(const UserCall& call, const Task& task, CUstream stream) const;
 
  private:
   struct Unloader {

@@ -13,8 +13,8 @@
 #include "core/error.hpp"
 #include "core/image/format.hpp"
 #include "core/image/view.hpp"
-#include "core/plan/operation.hpp"
-#include "core/steps/user_call.hpp"
+#include "core/plan/task.hpp"
+#include "core/steps/user_kernel.hpp"
 #include "transfer/pacer.hpp"
 
 namespace cudafilters {
@@ -78,12 +78,13 @@ class Device {
   virtual void await(EventHandle event, StreamHandle stream) = 0;
   virtual void upload(ConstPlane from, Plane to, Extent extent, StreamHandle stream) = 0;
   virtual void download(ConstPlane from, Plane to, Extent extent, StreamHandle stream) = 0;
-  /// From device memory to device memory.
-  virtual void copy_plane(ConstPlane from, Plane to, Extent extent, StreamHandle stream) = 0;
   /// Either side may be pageable host memory, or in another context.
   virtual void copy(std::span<const std::uint8_t> from, std::uint8_t* to, StreamHandle stream) = 0;
   virtual void clear(std::span<std::uint8_t> memory, StreamHandle stream) = 0;
   virtual void launch(std::span<const Task> tasks, StreamHandle stream) = 0;
+
+  /// How much scratch memory a task of this step needs.
+  [[nodiscard]] virtual std::size_t scratch_floats(const AnyStep& step) const = 0;
 
   /// Compiles and loads, or returns null as soon as `stop` is requested. The kernel must outlive
   /// the work that uses it.

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "transfer/submission.hpp"
-#include "transfer/user_memory.hpp"
 
 namespace cudafilters {
 namespace {
@@ -26,12 +25,11 @@ DeviceQueue::~DeviceQueue() {
   upload_pages_read_.reset();
   spill_surface_ = {};
   download_pages_.release();
-  plan_memory_.release();
-  user_memory_.reset();
+  plan_.reset();
   residence_->close();
 }
 
-Receipt DeviceQueue::run(const Operation& operation, const Endpoint& in, const Endpoint& out,
+Receipt DeviceQueue::run(const SharedOperation& operation, const Endpoint& in, const Endpoint& out,
                          cpu::Workers& workers, int threads) {
   residence_->device().throw_if_failed();
   Receipt receipt = Submission(*this, operation, in, out, workers, threads).run(next_pace());
@@ -56,10 +54,6 @@ Pace DeviceQueue::next_pace() {
 void DeviceQueue::finish() {
   end_all_work();
   residence_->device().throw_if_failed();
-}
-
-std::span<const float> DeviceQueue::user_results() const {
-  return user_memory_->results();
 }
 
 void DeviceQueue::end_all_work() noexcept {

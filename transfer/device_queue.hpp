@@ -11,14 +11,12 @@
 #include "cpu/workers.hpp"
 #include "transfer/endpoint.hpp"
 #include "transfer/input_read.hpp"
-#include "transfer/plan_memory.hpp"
+#include "transfer/plan.hpp"
 #include "transfer/residence.hpp"
 #include "transfer/staging.hpp"
 #include "transfer/surface.hpp"
 
 namespace cudafilters {
-
-class UserMemory;
 
 /// What became of one frame.
 struct Receipt {
@@ -45,14 +43,16 @@ class DeviceQueue {
   /// May return with work in flight, but only on memory that keeps its own users waiting: a Frame,
   /// or device output with a stream. The input may be let go at once, unless the receipt
   /// has an `input_read`, which must be over before the next call.
-  Receipt run(const Operation& operation, const Endpoint& in, const Endpoint& out,
+  Receipt run(const SharedOperation& operation, const Endpoint& in, const Endpoint& out,
               cpu::Workers& workers, int threads);
 
   /// Waits for all work, and throws if any failed.
   void finish();
 
-  /// Waits for the results that the last operation, a UserCall, wanted. They last until the next.
-  [[nodiscard]] std::span<const float> user_results() const;
+  /// As in Plan. They last until the next call to `run`.
+  [[nodiscard]] std::span<const std::uint8_t> results(int age = 0) const {
+    return plan_->results(age);
+  }
 
  private:
   class Submission;
@@ -63,8 +63,8 @@ class DeviceQueue {
   };
   struct InFlight {
     FencePtr done;
-    StreamHandle stream;  ///< Of its kernels. It may be gone, so this is only for comparing.
-    std::shared_ptr<const void> code;
+    StreamHandle stream;        ///< Of its kernels. It may be gone, so this is only for comparing.
+    SharedOperation operation;  ///< Its steps may own the code that runs.
   };
 
   Pace next_pace();
@@ -79,8 +79,7 @@ class DeviceQueue {
   // For output that is not one of our resident frames.
   Surface spill_surface_;
   StagingPages download_pages_;
-  PlanMemory plan_memory_;
-  std::unique_ptr<UserMemory> user_memory_;  // Null until the first UserCall.
+  std::unique_ptr<Plan> plan_ = std::make_unique<Plan>(*residence_);
   std::deque<InFlight> in_flight_;
   Timer::TimePoint last_return_;
   unsigned frames_ = 0;

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/plan/operation.hpp"
 #include "transfer/fence.hpp"
 
 namespace cudafilters {
@@ -12,8 +13,8 @@ namespace cudafilters {
 struct InputRead {
   std::shared_ptr<Device> device;
   StreamHandle stream = nullptr;
-  FencePtr done;  ///< If null, the whole stream has to be waited for.
-  std::shared_ptr<const void> code;
+  FencePtr done;              ///< If null, the whole stream has to be waited for.
+  SharedOperation operation;  ///< Its steps may own the code that runs.
 
   /// Only reports a failure, to the device. Work that failed no longer runs.
   void wait_quietly() const noexcept {

@@ -14,6 +14,7 @@ namespace cudafilters {
 
 class StagingPages {
  public:
+  [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   [[nodiscard]] const Planes& planes() const { return planes_; }
 
   /// Allocates, and pins if it can, unless it has this geometry already. No queued work may be

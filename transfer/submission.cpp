@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "cpu/copy.hpp"
-#include "transfer/user_memory.hpp"
 
 namespace cudafilters {
 namespace {
@@ -20,37 +19,37 @@ bool has_frame_pages(Path path) {
 
 }  // namespace
 
-DeviceQueue::Submission::Submission(DeviceQueue& queue, const Operation& operation,
+DeviceQueue::Submission::Submission(DeviceQueue& queue, const SharedOperation& operation,
                                     const Endpoint& in, const Endpoint& out, cpu::Workers& workers,
                                     int threads)
     : queue_(queue),
       residence_(*queue.residence_),
       device_(residence_.device()),
+      plan_(*queue.plan_),
       operation_(operation),
       in_(in),
       out_(out),
       workers_(workers),
       threads_(threads),
       // The output's own stream puts us after its last reader and before its next.
-      kernel_stream_(out.on_device ? out.stream : residence_.kernel_stream()),
-      user_call_(std::get_if<UserCall>(&operation.passes.front().step)) {}
+      kernel_stream_(out.on_device ? out.stream : residence_.kernel_stream()) {}
 
 Receipt DeviceQueue::Submission::run(Pace pace) {
   // Out here, so that a failure still holds the frames while it waits for the work on them.
   std::optional<Source> source;
   std::optional<Target> target;
   try {
-    bind_workspace();
+    begin_frame();
     source.emplace(bind_input());
     target.emplace(bind_output());
     if (cpu_copies(source->path) || cpu_copies(target->path)) {
       pace = Pace::busy;  // The CPU's copies dwarf the calls, and bands hide the bus behind them.
     }
-    const std::vector<Band> bands = plan_bands(*source, *target, pace);
-    const bool whole = uses_bus(*source, *target) && goes_whole(operation_, pace);
+    const std::vector<const Band*> bands = plan_bands(*source, *target, pace);
+    const bool whole = uses_bus(*source, *target) && plan_.schedule().goes_whole(pace);
     Queued queued =
         whole ? queue_whole(*source, *target, bands) : queue_bands(*source, *target, bands);
-    unstage(*target, bands, queued);
+    unstage(*target, queued);
     return hand_over(*source, *target, std::move(queued));
   } catch (const Error& error) {
     device_.report(error);  // Ahead of what the waits may add.
@@ -62,42 +61,22 @@ Receipt DeviceQueue::Submission::run(Pace pace) {
   }
 }
 
-void DeviceQueue::Submission::bind_workspace() {
-  if (!operation_.tables && user_call_ == nullptr) {
-    return;
+void DeviceQueue::Submission::begin_frame() {
+  if (!plan_.has_room_for(operation_)) {
+    queue_.finish();
   }
-  // Only on one stream do frames take turns with this memory by themselves.
+  // Only on one stream do frames take turns with the plan's memory by themselves.
   for (const InFlight& earlier : queue_.in_flight_) {
-    if (earlier.stream != kernel_stream_) {
+    if (earlier.stream != kernel_stream_ && plan_.is_needed_by(*operation_)) {
       earlier.done->hold_back(device_, kernel_stream_);
     }
   }
-  if (user_call_ != nullptr) {
-    bind_user_memory();
-    return;
-  }
-  if (!queue_.plan_memory_.has_room_for(operation_)) {
-    queue_.finish();
-  }
-  queue_.plan_memory_.load(residence_, operation_, kernel_stream_);
-}
-
-void DeviceQueue::Submission::bind_user_memory() {
-  if (!queue_.user_memory_) {
-    queue_.user_memory_ = std::make_unique<UserMemory>(residence_);
-  }
-  UserMemory& memory = *queue_.user_memory_;
-  if (!memory.suits(*user_call_)) {
-    queue_.finish();
-    memory.refit(*user_call_);
-  }
-  memory.begin_frame(*user_call_, kernel_stream_);
+  plan_.begin_frame(operation_, kernel_stream_);
 }
 
 DeviceQueue::Submission::Source DeviceQueue::Submission::bind_input() {
   Source source;
-  if (std::ranges::all_of(operation_.passes,
-                          [](const Pass& pass) { return pass.inputs.empty(); })) {
+  if (!operation_->reads_input()) {
     return source;
   }
   if (in_.on_device) {
@@ -114,7 +93,7 @@ DeviceQueue::Submission::Source DeviceQueue::Submission::bind_input() {
     Frame::Lease& lease = source.lease.emplace(*in_.frame);
     lease.note_upload_by(queue_.residence_);
     const bool reachable = lease.shares_context_with(device_);
-    if (reachable && lease.surface_holds(read_only(in_.planes), operation_.input)) {
+    if (reachable && lease.surface_holds(read_only(in_.planes), operation_->input)) {
       source.path = Path::surface;
       source.on_device = lease.surface();
       if (!lease.progress().back().written->reached()) {
@@ -137,7 +116,7 @@ void DeviceQueue::Submission::bind_upload(Source& source) {
   if (source.slot->read) {
     source.slot->read->wait();
   }
-  source.slot->surface.reshape(device_, operation_.input);
+  source.slot->surface.reshape(device_, operation_->input);
   source.on_device = source.slot->surface.planes();
 
   source.upload_from = read_only(in_.planes);
@@ -145,18 +124,21 @@ void DeviceQueue::Submission::bind_upload(Source& source) {
     if (queue_.upload_pages_read_) {
       queue_.upload_pages_read_->wait();
     }
-    queue_.upload_pages_.reshape(device_, operation_.input);
+    queue_.upload_pages_.reshape(device_, operation_->input);
     source.upload_from = read_only(queue_.upload_pages_.planes());
   }
 }
 
 DeviceQueue::Submission::Target DeviceQueue::Submission::bind_output() {
   Target target;
+  if (operation_->output.plane_count == 0) {
+    return target;
+  }
   if (out_.on_device) {
     target.path = Path::device;
     target.on_device = out_.planes;
   } else if (out_.frame != nullptr && target.lease.emplace(*out_.frame).resident_in(residence_)) {
-    target.lease->begin_write(out_.planes, operation_.output);
+    target.lease->begin_write(out_.planes, operation_->output);
     target.path = out_.stays_on_device  ? Path::surface
                   : target.lease->pin() ? Path::pinned
                                         : Path::unpinned;
@@ -164,11 +146,11 @@ DeviceQueue::Submission::Target DeviceQueue::Submission::bind_output() {
     target.download_to = out_.planes;
   } else {
     target.path = out_.pinned_in_place ? Path::in_place : Path::staged;
-    queue_.spill_surface_.reshape(device_, operation_.output);
+    queue_.spill_surface_.reshape(device_, operation_->output);
     target.on_device = queue_.spill_surface_.planes();
     target.download_to = out_.planes;
     if (target.path == Path::staged) {
-      queue_.download_pages_.reshape(device_, operation_.output);
+      queue_.download_pages_.reshape(device_, operation_->output);
       target.download_to = queue_.download_pages_.planes();
     }
   }
@@ -186,72 +168,80 @@ int DeviceQueue::Submission::Source::last_needed_by(const Band& band) const {
   return index;
 }
 
-std::vector<Band> DeviceQueue::Submission::plan_bands(const Source& source, const Target& target,
-                                                      Pace pace) const {
-  std::vector<Band> bands;
-  for (const Pass& pass : operation_.passes) {
+std::vector<const Band*> DeviceQueue::Submission::plan_bands(const Source& source,
+                                                             const Target& target,
+                                                             Pace pace) const {
+  Schedule& schedule = plan_.schedule();
+  const auto count_of_pass = [&](int index) {
     // An input that is still arriving is followed band for band, so a chain overlaps as one.
+    const Pass& pass = operation_->passes[index];
     const auto arriving = std::ranges::count_if(source.arriving, [&](const Progress& progress) {
-      return !pass.inputs.empty() && progress.region.plane == pass.inputs.front();
+      return !pass.inputs.empty() && pass.output.image.use != Use::history &&
+             progress.region.plane == pass.inputs[0].planes[0];
     });
-    int count = static_cast<int>(arriving);
-    if (count <= 1) {
-      count = uses_bus(source, target) ? transfer_band_count(operation_, pass, pace) : 1;
+    if (arriving > 1) {
+      return static_cast<int>(arriving);
     }
-    cut_pass(operation_, pass, count, bands);
+    return uses_bus(source, target) ? schedule.transfer_band_count(index, pace) : 1;
+  };
+  std::vector<const Band*> bands;
+  for (const Band& band : schedule.bands(count_of_pass)) {
+    bands.push_back(&band);
   }
-  if (!source.arriving.empty()) {
+  if (!source.arriving.empty() && std::ranges::max(bands, {}, &Band::stage)->stage == 0) {
     std::ranges::stable_sort(bands, {},
-                             [&](const Band& band) { return source.last_needed_by(band); });
+                             [&](const Band* band) { return source.last_needed_by(*band); });
   }
   return bands;
 }
 
 DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_bands(const Source& source,
                                                                      const Target& target,
-                                                                     std::span<const Band> bands) {
+                                                                     Bands bands) {
   std::optional<ParallelCopy> staging;
   if (source.path == Path::staged) {
     std::vector<Region> fetches;
-    for (const Band& band : bands) {
-      fetches.insert(fetches.end(), band.fetches.begin(), band.fetches.end());
+    for (const Band* band : bands) {
+      fetches.insert(fetches.end(), band->fetches.begin(), band->fetches.end());
     }
     staging.emplace(workers_, threads_, cpu::stream_rows, fetches, read_only(in_.planes),
                     queue_.upload_pages_.planes());
   }
 
   Queued queued{.upload_stream = residence_.upload_stream()};
-  int awaited = -1;
-  // With nothing to overlap, all planes go in one launch.
-  const bool overlapping = uses_bus(source, target) || !source.arriving.empty();
-  const std::size_t bands_a_launch = overlapping ? 1 : bands.size();
-  for (std::size_t first = 0; first < bands.size(); first += bands_a_launch) {
-    const Band& band = bands[first];
-    if (source.slot != nullptr && !band.fetches.empty()) {
-      for (const Region& region : band.fetches) {
-        if (staging) {
-          staging->wait_for_next_region();
-        }
-        residence_.upload(region, source.upload_from, source.on_device, cpu_copies(source.path),
-                          queued.upload_stream);
+  // With nothing to overlap, all planes go in one launch. The last of the output waits for the last
+  // band, so that its fence ends the frame.
+  std::size_t sent = 0;
+  if (uses_bus(source, target) || !source.arriving.empty()) {
+    const auto finishes = [](const Band* band) { return !band->finishes.empty(); };
+    int awaited = -1;
+    for (std::size_t index = 0; index < bands.size(); ++index) {
+      const Band& band = *bands[index];
+      if (source.slot != nullptr && !band.fetches.empty()) {
+        fetch(source, band, staging ? &*staging : nullptr, queued);
+      } else if (const int needed = source.last_needed_by(band); needed > awaited) {
+        source.arriving[needed].written->hold_back(device_, kernel_stream_);
+        awaited = needed;
       }
-      queued.uploaded = residence_.fence(queued.upload_stream);
-      queued.uploaded->hold_back(device_, kernel_stream_);
-    } else if (const int needed = source.last_needed_by(band); needed > awaited) {
-      source.arriving[needed].written->hold_back(device_, kernel_stream_);
-      awaited = needed;
+      launch(source, target, bands.subspan(index, 1));
+      if (finishes(&band) && std::ranges::any_of(bands.subspan(index + 1), finishes)) {
+        send_output(target, bands.subspan(index, 1), queued);
+        sent = index + 1;
+      }
     }
-    launch(source, target, bands.subspan(first, bands_a_launch));
-    follow_launch(target, bands.subspan(first, bands_a_launch), queued);
+  } else {
+    launch(source, target, bands);
   }
+  plan_.send_results(kernel_stream_);
+  send_output(target, bands.subspan(sent), queued);
 
   if (target.downloads() && target.path != Path::staged) {
-    queued.downloaded.push_back(residence_.fence(residence_.download_stream()));
+    queued.downloaded = residence_.fence(residence_.download_stream());
   } else if (target.path == Path::device) {
     // From device memory to device memory, reading the input is all of the work, and the caller
     // waits for that. A reader that waits at once makes a fence needless.
-    const bool needless =
-        source.path == Path::device && out_.reader_waits && out_.stream != nullptr;
+    const bool needless = source.path == Path::device && out_.reader_waits &&
+                          out_.stream != nullptr && operation_->result_bytes == 0;
     queued.computed = needless ? nullptr : residence_.fence(kernel_stream_);
   }
   return queued;
@@ -259,10 +249,10 @@ DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_bands(const Sourc
 
 DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_whole(const Source& source,
                                                                      const Target& target,
-                                                                     std::span<const Band> bands) {
+                                                                     Bands bands) {
   if (source.slot != nullptr) {
-    for (const Band& band : bands) {
-      for (const Region& region : band.fetches) {
+    for (const Band* band : bands) {
+      for (const Region& region : band->fetches) {
         residence_.upload(region, source.upload_from, source.on_device, false, kernel_stream_);
       }
     }
@@ -270,9 +260,10 @@ DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_whole(const Sourc
     source.arriving.back().written->hold_back(device_, kernel_stream_);
   }
   launch(source, target, bands);
+  plan_.send_results(kernel_stream_);
   std::vector<Region> writes;
-  for (const Band& band : bands) {
-    writes.insert(writes.end(), band.writes.begin(), band.writes.end());
+  for (const Band* band : bands) {
+    writes.insert(writes.end(), band->finishes.begin(), band->finishes.end());
   }
   if (target.downloads()) {
     for (const Region& region : writes) {
@@ -286,31 +277,28 @@ DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_whole(const Sourc
   for (const Region& region : writes) {
     queued.written.push_back({region, done});
   }
-  if (target.downloads()) {
-    queued.downloaded.push_back(done);
-  }
+  queued.downloaded = target.downloads() ? done : nullptr;
   return queued;
 }
 
-void DeviceQueue::Submission::launch(const Source& source, const Target& target,
-                                     std::span<const Band> bands) {
-  std::vector<Task> tasks;
-  tasks.reserve(bands.size());
-  for (const Band& band : bands) {
-    tasks.emplace_back(*band.pass, band.area, read_only(source.on_device), target.on_device,
-                       queue_.plan_memory_.workspace());
-    tasks.back().user = user_call_ != nullptr ? &queue_.user_memory_->bindings() : nullptr;
+void DeviceQueue::Submission::fetch(const Source& source, const Band& band, ParallelCopy* staging,
+                                    Queued& queued) {
+  for (const Region& region : band.fetches) {
+    if (staging != nullptr) {
+      staging->wait_for_next_region();
+    }
+    residence_.upload(region, source.upload_from, source.on_device, cpu_copies(source.path),
+                      queued.upload_stream);
   }
-  device_.launch(tasks, kernel_stream_);
-  if (user_call_ != nullptr && bands.back().area.bottom() == user_call_->out.height) {
-    // After the last band, and ahead of the fence that lets go of the input and the output.
-    queue_.user_memory_->end_frame(*user_call_, read_only(source.on_device),
-                                   read_only(target.on_device), kernel_stream_);
-  }
+  queued.uploaded = residence_.fence(queued.upload_stream);
+  queued.uploaded->hold_back(device_, kernel_stream_);
 }
 
-void DeviceQueue::Submission::follow_launch(const Target& target, std::span<const Band> bands,
-                                            Queued& queued) {
+void DeviceQueue::Submission::launch(const Source& source, const Target& target, Bands bands) {
+  plan_.launch(bands, source.on_device, target.on_device, kernel_stream_);
+}
+
+void DeviceQueue::Submission::send_output(const Target& target, Bands bands, Queued& queued) {
   if (target.path == Path::device) {
     return;
   }
@@ -319,8 +307,9 @@ void DeviceQueue::Submission::follow_launch(const Target& target, std::span<cons
   if (target.downloads()) {
     queued.computed->hold_back(device_, residence_.download_stream());
   }
-  for (const Band& band : bands) {
-    for (const Region& region : band.writes) {
+  const std::size_t first = queued.written.size();
+  for (const Band* band : bands) {
+    for (const Region& region : band->finishes) {
       queued.written.push_back({region, queued.computed});
       if (target.downloads()) {
         residence_.download(region, read_only(target.on_device), target.download_to,
@@ -329,18 +318,17 @@ void DeviceQueue::Submission::follow_launch(const Target& target, std::span<cons
     }
   }
   if (target.path == Path::staged) {
-    queued.downloaded.push_back(residence_.fence(residence_.download_stream()));
+    queued.downloaded = residence_.fence(residence_.download_stream());
+    for (const Progress& progress : std::span(queued.written).subspan(first)) {
+      queued.staged.push_back({progress.region, queued.downloaded});
+    }
   }
 }
 
-void DeviceQueue::Submission::unstage(const Target& target, std::span<const Band> bands,
-                                      const Queued& queued) {
-  if (target.path != Path::staged) {
-    return;
-  }
-  for (std::size_t band = 0; band < bands.size(); ++band) {
-    queued.downloaded[band]->wait();
-    const ParallelCopy copy(workers_, threads_, cpu::copy_rows, bands[band].writes,
+void DeviceQueue::Submission::unstage(const Target& target, const Queued& queued) {
+  for (const auto& [region, downloaded] : queued.staged) {
+    downloaded->wait();
+    const ParallelCopy copy(workers_, threads_, cpu::copy_rows, {&region, 1},
                             read_only(target.download_to), out_.planes);
   }
 }
@@ -349,7 +337,7 @@ Receipt DeviceQueue::Submission::hand_over(Source& source, Target& target, Queue
   if (out_.on_device && out_.stream == nullptr) {
     queued.computed->wait();  // A consumer takes memory with no stream as finished.
   } else if (target.path == Path::in_place) {
-    queued.downloaded.back()->wait();  // Nothing keeps a reader of such memory waiting.
+    queued.downloaded->wait();  // Nothing keeps a reader of such memory waiting.
   }
 
   if (source.path == Path::staged) {
@@ -366,18 +354,17 @@ Receipt DeviceQueue::Submission::hand_over(Source& source, Target& target, Queue
     source.slot->read = queued.computed;
   }
 
-  const FencePtr downloaded = queued.downloaded.empty() ? nullptr : queued.downloaded.back();
+  plan_.results_arrive_with(queued.computed);
   if (queued.computed) {
     queue_.in_flight_.push_back(
-        {downloaded ? downloaded : queued.computed, kernel_stream_, operation_.code});
+        {queued.downloaded ? queued.downloaded : queued.computed, kernel_stream_, operation_});
   }
   if (target.path == Path::surface || has_frame_pages(target.path)) {
-    target.lease->end_write(std::move(queued.written), downloaded);
+    target.lease->end_write(std::move(queued.written), queued.downloaded);
   }
   Receipt receipt{{source.path, target.path}, std::nullopt};
   if (source.path == Path::device) {
-    receipt.input_read = {residence_.shared_device(), kernel_stream_, queued.computed,
-                          operation_.code};
+    receipt.input_read = {residence_.shared_device(), kernel_stream_, queued.computed, operation_};
   } else if (source.path == Path::in_place) {
     receipt.input_read = {residence_.shared_device(), nullptr, queued.uploaded, nullptr};
   }

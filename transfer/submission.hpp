@@ -15,7 +15,7 @@ namespace cudafilters {
 /// A small frame that comes after a rest goes whole, on one stream.
 class DeviceQueue::Submission {
  public:
-  Submission(DeviceQueue& queue, const Operation& operation, const Endpoint& in,
+  Submission(DeviceQueue& queue, const SharedOperation& operation, const Endpoint& in,
              const Endpoint& out, cpu::Workers& workers, int threads);
 
   Receipt run(Pace pace);
@@ -41,7 +41,9 @@ class DeviceQueue::Submission {
     Planes on_device{};
     Planes download_to{};
 
-    [[nodiscard]] bool downloads() const { return path != Path::device && path != Path::surface; }
+    [[nodiscard]] bool downloads() const {
+      return path != Path::none && path != Path::device && path != Path::surface;
+    }
   };
 
   static bool uses_bus(const Source& source, const Target& target) {
@@ -54,36 +56,39 @@ class DeviceQueue::Submission {
     FencePtr uploaded;
     FencePtr computed;
     std::vector<Progress> written;
-    std::vector<FencePtr> downloaded;  ///< One a band if staged, or else the last alone.
+    FencePtr downloaded;
+    std::vector<Progress> staged;  ///< Regions that the CPU has yet to copy, as they arrive.
   };
 
+  using Bands = std::span<const Band* const>;
+
   // The stages, in order.
-  void bind_workspace();
+  void begin_frame();
   Source bind_input();
   Target bind_output();
-  [[nodiscard]] std::vector<Band> plan_bands(const Source& source, const Target& target,
-                                             Pace pace) const;
-  Queued queue_bands(const Source& source, const Target& target, std::span<const Band> bands);
-  Queued queue_whole(const Source& source, const Target& target, std::span<const Band> bands);
-  void unstage(const Target& target, std::span<const Band> bands, const Queued& queued);
+  [[nodiscard]] std::vector<const Band*> plan_bands(const Source& source, const Target& target,
+                                                    Pace pace) const;
+  Queued queue_bands(const Source& source, const Target& target, Bands bands);
+  Queued queue_whole(const Source& source, const Target& target, Bands bands);
+  void unstage(const Target& target, const Queued& queued);
   Receipt hand_over(Source& source, Target& target, Queued queued);
 
-  void bind_user_memory();
   void bind_upload(Source& source);
-  void launch(const Source& source, const Target& target, std::span<const Band> bands);
-  void follow_launch(const Target& target, std::span<const Band> bands, Queued& queued);
+  void fetch(const Source& source, const Band& band, ParallelCopy* staging, Queued& queued);
+  void launch(const Source& source, const Target& target, Bands bands);
+  void send_output(const Target& target, Bands bands, Queued& queued);
   void abandon() noexcept;
 
   DeviceQueue& queue_;
   Residence& residence_;
   Device& device_;
-  const Operation& operation_;
+  Plan& plan_;
+  const SharedOperation& operation_;
   const Endpoint& in_;
   const Endpoint& out_;
   cpu::Workers& workers_;
   int threads_;
   StreamHandle kernel_stream_;
-  const UserCall* user_call_;  // Null for any other operation.
 };
 
 }  // namespace cudafilters

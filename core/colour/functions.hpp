@@ -3,15 +3,15 @@
 #include <cstddef>
 #include <variant>
 
+#include "core/colour/balance.hpp"
+#include "core/colour/lookup.hpp"
 #include "core/colour/matrix.hpp"
-#include "core/ops/balance.hpp"
-#include "core/ops/lookup.hpp"
 
 namespace cudafilters {
 
 /// The functions from a colour to a colour. Both backends compile their loops for each one here.
 /// Each has `operator()` and `depends`, as ColourMatrix does. One with a member `tables` finds its
-/// operation's there.
+/// pass's there.
 using ColourFunction =
     std::variant<ColourMatrix, Rescale, YuvToRgb, BalanceYuv, BalanceRgb, Lookup>;
 

@@ -1,4 +1,4 @@
-#include "core/steps/user_call.hpp"
+#include "core/files/user_function.hpp"
 
 #include <string_view>
 #include <utility>

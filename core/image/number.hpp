@@ -72,8 +72,13 @@ CUDAFILTERS_ARITHMETIC Number mixed(const Number& from, const Number& to, const 
 
 constexpr int kMantissaBits = 23;
 constexpr int kExponentBias = 127;
-/// Tables of colours have a fourth float after each, so that a GPU loads one at once.
-constexpr int kFloatsInTableColour = 4;
+
+/// With room for a fourth float, so that a GPU loads it at once.
+struct alignas(16) TableColour {
+  float first;
+  float second;
+  float third;
+};
 
 #ifdef __CUDACC__
 /// The largest `n` for which `two_to(n)` is not above this positive number.
@@ -87,7 +92,7 @@ CUDAFILTERS_ARITHMETIC float two_to(float exponent) {
 }
 
 /// `index` is a whole number.
-CUDAFILTERS_ARITHMETIC Colour<float> colour_in(const float* table, float index) {
+CUDAFILTERS_ARITHMETIC Colour<float> colour_in(const TableColour* table, float index) {
   const float4 entry = __ldg(reinterpret_cast<const float4*>(table) + static_cast<int>(index));
   return {entry.x, entry.y, entry.z};
 }

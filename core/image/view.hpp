@@ -1,6 +1,7 @@
 // Pitched views of pixels, in host or device memory.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -70,6 +71,51 @@ struct Geometry {
     return sum;
   }
   constexpr bool operator==(const Geometry&) const = default;
+};
+
+constexpr Geometry one_row(std::size_t bytes) {
+  return {1, {{{static_cast<int>(bytes), 1}}}};
+}
+
+/// A frame's planes, one below the other at the width of the widest.
+constexpr Extent stacked(const Geometry& geometry) {
+  Extent whole;
+  for (const Extent& plane : geometry.planes) {
+    whole = {std::max(whole.row_bytes, plane.row_bytes), whole.rows + plane.rows};
+  }
+  return whole;
+}
+
+constexpr Planes stack_planes(Plane whole, const Geometry& geometry) {
+  Planes planes{};
+  int row = 0;
+  for (int plane = 0; plane < geometry.plane_count; ++plane) {
+    planes[plane] = whole.from(0, row);
+    row += geometry.planes[plane].rows;
+  }
+  return planes;
+}
+
+/// Indices from `begin` up to, and not including, `end`.
+struct Span {
+  int begin = 0;
+  int end = 0;
+
+  [[nodiscard]] constexpr int size() const { return end - begin; }
+  [[nodiscard]] constexpr bool contains(int index) const {
+    return static_cast<unsigned>(index - begin) < static_cast<unsigned>(size());
+  }
+  [[nodiscard]] constexpr Span within(Span limits) const {
+    const int first = std::max(begin, limits.begin);
+    return {first, std::max(first, std::min(end, limits.end))};
+  }
+  /// The smallest span that has both. An empty one adds nothing.
+  [[nodiscard]] constexpr Span joined(Span other) const {
+    if (size() == 0 || other.size() == 0) {
+      return size() == 0 ? other : *this;
+    }
+    return {std::min(begin, other.begin), std::max(end, other.end)};
+  }
 };
 
 struct Rect {

@@ -5,7 +5,7 @@
 #include <complex>
 #include <numbers>
 
-#include "core/plan/operation.hpp"
+#include "core/steps/pixel_map.hpp"
 
 namespace cudafilters {
 namespace {

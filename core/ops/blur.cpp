@@ -1,12 +1,14 @@
+#include "core/ops/blur.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numeric>
 #include <utility>
 
+#include "core/colour/matrix.hpp"
 #include "core/image/box.hpp"
 #include "core/ops/blur_weights.hpp"
-#include "core/ops/operations.hpp"
 
 namespace cudafilters {
 namespace {
@@ -24,7 +26,7 @@ double cells_in_sigma(const Blur& step) {
 }
 
 Blur::Kernels append_kernels(const Blur& step, const Component& component, double sigma,
-                             std::vector<float>& tables) {
+                             Tables& tables) {
   const auto append = [&](int shift, int size, int fields) {
     const double own = sigma / (1 << shift) / fields;
     if (3 * sigma > Blur::kMostRadius || sigma > kLeastCell * cells_in_sigma(step)) {
@@ -85,7 +87,7 @@ Span rows_read(const Blur& step, const Component& component, Span rows) {
 }
 
 Footprint footprint_of(const Blur& step, const Picture& picture) {
-  const auto reads = [step, picture](int plane, const Rect& area) {
+  return [step, picture](int plane, const Rect& area) {
     const Rect own = picture.bytes_of(plane, area);
     Span rows{own.y, own.bottom()};
     for (int index = 0; index < step.colours(); ++index) {
@@ -95,11 +97,6 @@ Footprint footprint_of(const Blur& step, const Picture& picture) {
     }
     return Rect{own.x, rows.begin, own.width, rows.size()};
   };
-  // Each band sums all the rows that it draws on for itself.
-  const CellAxis down = step.cells_down(step.stored[0]);
-  return {.output = picture,
-          .reads = reads,
-          .fewest_rows = step.is_coarse() ? (down.radius + 1) * down.knot_spacing() : 1};
 }
 
 }  // namespace
@@ -132,7 +129,7 @@ Operation blur_operation(const Picture& picture, const BlurSettings& settings,
     step.fill[index] = std::clamp<long>(std::lround(fill[index]), 0, step.max);  // NOLINT(*-int)
   }
 
-  std::vector<float> tables;
+  Tables tables;
   const bool convolves = step.mode == BlurMode::gaussian || step.mode == BlurMode::sharpen;
   if (convolves) {
     const double sigma = std::min(settings.sigma, kLargestSigma);
@@ -141,7 +138,6 @@ Operation blur_operation(const Picture& picture, const BlurSettings& settings,
   } else if (step.mode == BlurMode::pixelate && step.block_size > Blur::kLargestBlock) {
     step.of_pixels = coarse_blocks(step.block_size, step.stored[0]);
     step.of_blocks = coarse_blocks(step.block_size, step.stored[1]);
-    tables.push_back(0);  // A device gives scratch memory only to an operation with tables.
   }
   if (step.is_coarse()) {
     lay_out_grids(step);
@@ -150,10 +146,13 @@ Operation blur_operation(const Picture& picture, const BlurSettings& settings,
     step.region = RegionMask::append(picture, boxes, settings.region == BlurRegion::inside, tables);
   }
   Operation operation =
-      whole_picture(step, picture, format.plane_count(), footprint_of(step, picture));
-  operation.device_scratch_floats = step.floats_of_grids();
-  if (!tables.empty()) {
-    operation.tables = std::make_shared<const std::vector<float>>(std::move(tables));
+      whole_picture(step, picture, format.plane_count(), footprint_of(step, picture), picture);
+  Pass& pass = operation.passes[0];
+  pass.tables = std::move(tables).share();
+  if (step.is_coarse()) {
+    // Each band sums all the rows that it draws on for itself.
+    const CellAxis down = step.cells_down(step.stored[0]);
+    pass.cuts.least = (down.radius + 1) * down.knot_spacing();
   }
   return operation;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <vector>
 
 namespace cudafilters {
 namespace {
@@ -15,31 +16,28 @@ double with_significant_bits(double value, int bits) {
 
 }  // namespace
 
-Blur::Kernel append_kernel(double sigma, int size, int fields, int bits,
-                           std::vector<float>& tables) {
+Blur::Kernel append_kernel(double sigma, int size, int fields, int bits, Tables& tables) {
   const int radius = static_cast<int>(std::ceil(3 * sigma));
-  const int start = static_cast<int>(tables.size());
-  tables.push_back(1);
+  std::vector<float> weights{1};
   std::vector<double> side{0};  // The sum of so many weights on one side.
   for (int distance = 1; distance <= radius; ++distance) {
     const double weight = std::exp(-0.5 * std::pow(distance / sigma, 2));
     // Not so small that a product is subnormal, which a CPU takes a hundred times as long over.
-    tables.push_back(weight > 1e-12 ? static_cast<float>(with_significant_bits(weight, bits)) : 0);
-    side.push_back(side.back() + tables.back());
+    weights.push_back(weight > 1e-12 ? static_cast<float>(with_significant_bits(weight, bits)) : 0);
+    side.push_back(side.back() + weights.back());
   }
-  const int scales = start + std::max(radius, Blur::kNearRadius) + 1;
-  tables.resize(scales);
+  weights.resize(std::max(radius, Blur::kNearRadius) + 1);
+  std::vector<float> scales;
   for (int sample = 0; sample < size; ++sample) {
     const double sum = 1 + side[std::min(sample / fields, radius)] +
                        side[std::min((size - 1 - sample) / fields, radius)];
-    tables.push_back(static_cast<float>(1 / sum));
+    scales.push_back(static_cast<float>(1 / sum));
   }
-  tables.resize(tables.size() + Blur::kSpareScales);
-  return {radius, start, scales};
+  scales.resize(scales.size() + Blur::kSpareScales);
+  return {radius, tables.append(weights), tables.append(scales)};
 }
 
-Blur::Kernel append_coarse_kernel(double sigma, int size, int fields, int cell,
-                                  std::vector<float>& tables) {
+Blur::Kernel append_coarse_kernel(double sigma, int size, int fields, int cell, Tables& tables) {
   const CellAxis axis{.size = size, .fields = fields, .cell = cell, .smooth = true};
   const int nodes = axis.nodes_around({0, size}).end;
   // Summing onto the nodes blurs a little too, and so does enlarging.
@@ -47,10 +45,10 @@ Blur::Kernel append_coarse_kernel(double sigma, int size, int fields, int cell,
   // The exact kernel ends within some node's cell, and that node counts in part.
   const double end = ((std::ceil(3 * sigma) + 0.5) / cell) + 0.5;
   const int radius = std::min(static_cast<int>(std::ceil(end)), nodes / fields) - 1;
-  const int start = static_cast<int>(tables.size());
+  std::vector<float> weights;
   for (int knot = 0; knot <= radius; ++knot) {
     const double weight = std::exp(-0.5 * std::pow(knot * cell, 2) / variance);
-    tables.push_back(static_cast<float>(weight * std::min(end - knot, 1.0)));
+    weights.push_back(static_cast<float>(weight * std::min(end - knot, 1.0)));
   }
 
   std::vector<int> totals(nodes);  // What each node sums to where all samples are 1.
@@ -60,18 +58,18 @@ Blur::Kernel append_coarse_kernel(double sigma, int size, int fields, int cell,
       totals[node] += axis.weight(node, sample);
     }
   }
-  const int scales = static_cast<int>(tables.size());
+  std::vector<float> scales;
   for (int node = 0; node < nodes; ++node) {
     double sum = 0;
     for (int tap = -radius; tap <= radius; ++tap) {
       if (const int other = node + (tap * fields); other >= 0 && other < nodes) {
-        sum += static_cast<double>(tables[start + std::abs(tap)]) * totals[other];
+        sum += static_cast<double>(weights[std::abs(tap)]) * totals[other];
       }
     }
-    tables.push_back(sum > 0 ? static_cast<float>(1 / sum) : 0);  // A field may have no rows.
+    scales.push_back(sum > 0 ? static_cast<float>(1 / sum) : 0);  // A field may have no rows.
   }
-  tables.resize(tables.size() + Blur::kSpareScales);
-  return {radius, start, scales, cell};
+  scales.resize(scales.size() + Blur::kSpareScales);
+  return {radius, tables.append(weights), tables.append(scales), cell};
 }
 
 }  // namespace cudafilters

@@ -1,5 +1,8 @@
+#include "core/ops/convert.hpp"
+
 #include "core/colour/matrix.hpp"
-#include "core/ops/operations.hpp"
+#include "core/steps/pixel_map.hpp"
+#include "core/steps/resample.hpp"
 
 namespace cudafilters {
 namespace {

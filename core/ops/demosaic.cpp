@@ -1,8 +1,9 @@
+#include "core/ops/demosaic.hpp"
+
 #include <string>
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/ops/operations.hpp"
 
 namespace cudafilters {
 
@@ -41,7 +42,7 @@ Operation demosaic_operation(const Picture& in, const Bayer& bayer, const Pictur
         Span{area.y - Mosaic::kReach, area.bottom() + Mosaic::kReach}.within({0, in.height});
     return in.bytes_of(plane, {0, rows.begin, in.width, rows.size()});
   };
-  return whole_picture(step, in, 1, {.output = out, .reads = reads});
+  return whole_picture(step, in, 1, reads, out);
 }
 
 }  // namespace cudafilters

@@ -1,7 +1,11 @@
+#include "core/ops/gradient.hpp"
+
 #include <algorithm>
 #include <cmath>
 
-#include "core/ops/operations.hpp"
+#include "core/ops/gray.hpp"
+#include "core/steps/draw.hpp"
+#include "core/steps/texel_maps.hpp"
 
 namespace cudafilters {
 namespace {
@@ -85,7 +89,10 @@ Operation gradient_operation(const Picture& out, const GradientSettings& setting
                             .green = fixed_point(linear.green / 2),
                             .bias = fixed_point(linear.offset + (linear.blue * blue) + 0.5)};
     });
-    operation.passes.push_back({gradient, {}, {plane}, out.texels_per_row(plane), out.rows(plane)});
+    operation.passes.push_back({gradient,
+                                {},
+                                {{Use::output}, {plane}, same_texels(format.texel_bytes(plane))},
+                                {0, 0, out.texels_per_row(plane), out.rows(plane)}});
   }
   return operation;
 }

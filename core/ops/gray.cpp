@@ -1,9 +1,13 @@
+#include "core/ops/gray.hpp"
+
 #include <algorithm>
 #include <cstddef>
 #include <string>
 
 #include "core/colour/matrix.hpp"
-#include "core/ops/operations.hpp"
+#include "core/ops/channels.hpp"
+#include "core/steps/pixel_map.hpp"
+#include "core/steps/texel_maps.hpp"
 
 namespace cudafilters {
 namespace {
@@ -70,7 +74,10 @@ Pass mix_pass(const Picture& in, const Picture& out, const GrayWeights& weights)
         mix.kept_slot = static_cast<int>(slot);
     }
   }
-  return {mix, inputs, outputs, in.width, in.height};
+  return {mix,
+          {{{Use::input}, inputs, same_pixels_of(in)}},
+          {{Use::output}, outputs, same_texels(shape_of(mix.out).bytes)},
+          in.bounds()};
 }
 
 Operation at_equal_size(const Picture& in, const Picture& out, const GrayWeights& weights) {
@@ -81,7 +88,7 @@ Operation at_equal_size(const Picture& in, const Picture& out, const GrayWeights
     return map_channels(out, without_colour);
   }
   Operation operation{in.geometry(), out.geometry(), {mix_pass(in, out, weights)}};
-  const auto mixed_planes = static_cast<int>(operation.passes[0].outputs.size());
+  const auto mixed_planes = static_cast<int>(operation.passes[0].output.planes.size());
   for (int plane = mixed_planes; plane < operation.output.plane_count; ++plane) {
     operation.passes.push_back(map_plane(out, plane, without_colour));
   }

@@ -1,4 +1,6 @@
-#include "core/ops/operations.hpp"
+#include "core/ops/invert.hpp"
+
+#include "core/ops/channels.hpp"
 
 namespace cudafilters {
 

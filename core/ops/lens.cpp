@@ -4,9 +4,10 @@
 #include <cmath>
 #include <string>
 
+#include "core/colour/matrix.hpp"
 #include "core/error.hpp"
 #include "core/ops/lens_fold.hpp"
-#include "core/plan/operation.hpp"
+#include "core/steps/warp.hpp"
 
 namespace cudafilters {
 namespace {
@@ -100,7 +101,8 @@ Operation Lens::operation(std::uint32_t border_argb) const {
                   .chroma_origin = chroma_origin(),
                   .border = levels_of(border_argb, picture_),
                   .map = map_};
-  return whole_picture(step, picture_, picture_.format->plane_count(), any_pixel_of(picture_));
+  return whole_picture(step, picture_, picture_.format->plane_count(),
+                       whole_planes_of(picture_.geometry()), picture_);
 }
 
 Point<double> Lens::source_of(Point<double> position) const {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/files/cube.hpp"
-#include "core/plan/operation.hpp"
+#include "core/steps/pixel_map.hpp"
 
 namespace cudafilters {
 namespace {
@@ -20,12 +20,12 @@ double from_video_range(double value) {
 }
 
 /// Video range is folded into the table's domain and its entries, and so costs a frame nothing.
-Lookup::Table append(const Cube::Table& source, bool takes_video_range, bool gives_video_range,
-                     std::vector<float>& floats) {
+Lookup::Grid append(const Cube::Table& source, bool takes_video_range, bool gives_video_range,
+                    Tables& tables) {
   const auto input = [&](double value) {
     return takes_video_range ? from_video_range(value) : value;
   };
-  Lookup::Table table{static_cast<float>(source.size), static_cast<int>(floats.size())};
+  Lookup::Grid table{static_cast<float>(source.size)};
   for (int channel = 0; channel < 3; ++channel) {
     const double low = input(source.low[channel]);
     const double domain = input(source.high[channel]) - low;
@@ -33,27 +33,28 @@ Lookup::Table append(const Cube::Table& source, bool takes_video_range, bool giv
     table.cells_per_unit[channel] =
         static_cast<float>(std::min((source.size - 1) / domain, kMostCellsPerUnit));
   }
-  for (const auto& entry : source.entries) {
-    for (const double value : entry) {
-      const double output = gives_video_range ? from_video_range(value) : value;
-      floats.push_back(static_cast<float>(std::clamp(output, -kLargestEntry, kLargestEntry)));
-    }
-    floats.push_back(0);
+  const auto output = [&](double value) {
+    return static_cast<float>(std::clamp(gives_video_range ? from_video_range(value) : value,
+                                         -kLargestEntry, kLargestEntry));
+  };
+  std::vector<TableColour> entries;
+  entries.reserve(source.entries.size());
+  for (const auto& [red, green, blue] : source.entries) {
+    entries.push_back({output(red), output(green), output(blue)});
   }
+  table.entries = tables.append(entries);
   return table;
 }
 
 }  // namespace
 
 LookupTables LookupTables::of(const Cube& cube) {
-  std::vector<float> floats;
-  floats.reserve(kFloatsInTableColour * (cube.curves.entries.size() + cube.lattice.entries.size()));
-  const Lookup::Table curves = append(cube.curves, cube.takes_video_range,
-                                      cube.gives_video_range && cube.lattice.size == 0, floats);
-  const Lookup::Table lattice =
-      append(cube.lattice, cube.takes_video_range && cube.curves.size == 0, cube.gives_video_range,
-             floats);
-  return {curves, lattice, std::make_shared<const std::vector<float>>(std::move(floats))};
+  Tables tables;
+  const Lookup::Grid curves = append(cube.curves, cube.takes_video_range,
+                                     cube.gives_video_range && cube.lattice.size == 0, tables);
+  const Lookup::Grid lattice = append(cube.lattice, cube.takes_video_range && cube.curves.size == 0,
+                                      cube.gives_video_range, tables);
+  return {curves, lattice, std::move(tables).share()};
 }
 
 Operation lookup_operation(const Picture& picture, const LookupTables& tables,
@@ -66,7 +67,7 @@ Operation lookup_operation(const Picture& picture, const LookupTables& tables,
                                           .lattice = tables.lattice,
                                           .interpolation = interpolation,
                                           .strength = static_cast<float>(strength)});
-  operation.tables = tables.entries;
+  operation.passes[0].tables = tables.entries;
   return operation;
 }
 

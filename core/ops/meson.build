@@ -2,6 +2,7 @@ core_sources += files(
   'balance.cpp',
   'blur.cpp',
   'blur_weights.cpp',
+  'channels.cpp',
   'convert.cpp',
   'demosaic.cpp',
   'flip.cpp',

@@ -1,36 +1,14 @@
 #include "core/plan/bands.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
+#include <iterator>
+#include <utility>
+
+#include "core/image/box.hpp"
 
 namespace cudafilters {
 namespace {
-
-/// Column strips start at multiples of this many texels: whole tiles, and aligned accesses.
-constexpr int kStripTexels = 128;
-/// Where all planes are made at once, cuts also keep every format's texels and chroma blocks whole.
-constexpr int kStripPixels = 192;
-constexpr int kBandPixels = 2;
-/// The bus slows down on copies whose rows are narrower.
-constexpr int kMinStripBytes = 512;
-/// More bands overlap better, but each costs about as long as moving this many bytes. The sum of
-/// the two losses is least at the square root of the frame's size in these units.
-constexpr double kBandOverheadBytes = 400e3;
-constexpr double kRestedBandOverheadBytes = 2e6;
-constexpr double kMaxBands = 16;
-
-Orientation orientation_of(const Pass& pass) {
-  if (const auto* turn = std::get_if<Turn>(&pass.step)) {
-    return turn->orientation;
-  }
-  const auto* turn = std::get_if<Turn422>(&pass.step);
-  return turn != nullptr ? turn->orientation : Orientation{};
-}
-
-bool goes_by_columns(const Pass& pass) {
-  return pass.footprint ? pass.footprint->by_columns : orientation_of(pass).transpose;
-}
 
 /// Where part `index` of `count` starts. The cuts are the same seen from either end, so the bands
 /// of a flipped frame line up with those of the element before.
@@ -41,133 +19,142 @@ int cut(int size, int index, int count) {
   return 2 * index <= count ? share(index) : size - share(count - index);
 }
 
-Region rows_of(const Geometry& geometry, int plane, int first, int end) {
-  return {plane, {0, first, geometry.planes[plane].row_bytes, end - first}};
+std::vector<Rect> areas_of(const Pass& pass, int count) {
+  const auto& [by_columns, unit, least] = pass.cuts;
+  const Rect& target = pass.target;
+  const int size = by_columns ? target.width : target.height;
+  const int units = divide_up(size, unit);
+  const int parts = std::min(std::clamp(size / least, 1, count), units);
+  std::vector<Rect> areas;
+  for (int part = 0; part < parts; ++part) {
+    const int first = cut(units, part, parts) * unit;
+    const int length = std::min(cut(units, part + 1, parts) * unit, size) - first;
+    areas.push_back(by_columns ? Rect{target.x + first, target.y, length, target.height}
+                               : Rect{target.x, target.y + first, target.width, length});
+  }
+  return areas;
 }
 
-Band band_by_footprint(const Pass& pass, Rect area) {
-  Band band{&pass, area};
-  for (const int plane : pass.inputs) {
-    if (const Rect bytes = pass.footprint->reads(plane, area); bytes.height > 0) {
-      band.reads.push_back({plane, bytes});
-    }
-  }
-  for (const int plane : pass.outputs) {
-    band.writes.push_back({plane, pass.footprint->output.bytes_of(plane, area)});
-  }
-  return band;
-}
+struct Access {
+  ImageId image;
+  Region region;
+  bool writes;
 
-/// Has the band fetch the rows that it reads beyond those `fetched` so far, in each plane.
-void add_fetches(Band& band, const Geometry& input, int count,
-                 std::array<Span, kMaxPlanes>& fetched) {
-  for (const Region& read : band.reads) {
-    const Span before =
-        fetched[read.plane].size() > 0 ? fetched[read.plane] : Span{read.bytes.y, read.bytes.y};
-    const Span after = fetched[read.plane] = before.joined({read.bytes.y, read.bytes.bottom()});
-    for (const Span rows : {Span{after.begin, before.begin}, Span{before.end, after.end}}) {
-      // A band that needs many bands' worth takes them one by one, so staging overlaps the bus.
-      const int parts = std::max(rows.size() * count / input.planes[read.plane].rows, 1);
-      for (int part = 0; part < parts; ++part) {
-        const int first = cut(rows.size(), part, parts);
-        if (const int height = cut(rows.size(), part + 1, parts) - first; height > 0) {
-          band.fetches.push_back(
-              {read.plane, {read.bytes.x, rows.begin + first, read.bytes.width, height}});
+  [[nodiscard]] bool overlaps(const Access& other) const {
+    return image == other.image && region.plane == other.region.plane &&
+           !is_empty(shared_part(region.bytes, other.region.bytes));
+  }
+};
+
+/// A band, with all that it touches.
+struct Work {
+  Band band;
+  std::vector<Access> accesses;
+
+  Work(const Pass& pass, int index, const Rect& area) : band{index, area} {
+    const auto add = [&](const Operand& operand, bool writes) {
+      for (const int plane : operand.planes) {
+        if (const Rect bytes = operand.footprint(plane, area); bytes.height > 0) {
+          accesses.push_back({operand.image, {plane, bytes}, writes});
         }
+      }
+    };
+    std::ranges::for_each(pass.inputs, [&](const Operand& input) { add(input, false); });
+    add(pass.output, true);
+  }
+
+  [[nodiscard]] bool must_follow(const Work& earlier) const {
+    return std::ranges::any_of(accesses, [&](const Access& own) {
+      return std::ranges::any_of(earlier.accesses, [&](const Access& other) {
+        return (own.writes || other.writes) && own.overlaps(other);
+      });
+    });
+  }
+
+  [[nodiscard]] bool writes_over(const Access& access) const {
+    return std::ranges::any_of(
+        accesses, [&](const Access& own) { return own.writes && own.overlaps(access); });
+  }
+};
+
+/// Puts each band straight after the last one that it needs, so that the bus need not wait for a
+/// whole pass. One that needs none goes last.
+void add_pass(const Pass& pass, int index, int count, std::vector<Work>& order) {
+  const auto needs_nothing = static_cast<std::ptrdiff_t>(order.size());
+  std::vector<std::pair<std::ptrdiff_t, Work>> placed;
+  int stage = 0;
+  for (const Rect& area : areas_of(pass, count)) {
+    Work work(pass, index, area);
+    std::ptrdiff_t place = needs_nothing;
+    for (std::ptrdiff_t earlier = 0; earlier < needs_nothing; ++earlier) {
+      if (work.must_follow(order[earlier])) {
+        place = earlier + 1;
+        stage = std::max(stage, order[earlier].band.stage + 1);
+      }
+    }
+    placed.emplace_back(place, std::move(work));
+  }
+  std::ranges::stable_sort(placed, {}, [](const auto& each) { return each.first; });
+  for (std::ptrdiff_t added = 0; auto& [place, work] : placed) {
+    work.band.stage = stage;
+    order.insert(order.begin() + place + added++, std::move(work));
+  }
+}
+
+/// Has the band fetch the rows that it reads beyond those `fetched` so far. All passes that read a
+/// plane read the same columns.
+void add_fetches(Band& band, const Region& read, int plane_rows, int count, Span& fetched) {
+  const Span before = fetched.size() > 0 ? fetched : Span{read.bytes.y, read.bytes.y};
+  fetched = before.joined({read.bytes.y, read.bytes.bottom()});
+  for (const Span rows : {Span{fetched.begin, before.begin}, Span{before.end, fetched.end}}) {
+    // A band that needs many bands' worth takes them one by one, so staging overlaps the bus.
+    const int parts = std::max(rows.size() * count / plane_rows, 1);
+    for (int part = 0; part < parts; ++part) {
+      const int first = cut(rows.size(), part, parts);
+      if (const int height = cut(rows.size(), part + 1, parts) - first; height > 0) {
+        band.fetches.push_back(
+            {read.plane, {read.bytes.x, rows.begin + first, read.bytes.width, height}});
       }
     }
   }
 }
 
-Band band_by_orientation(const Operation& operation, const Pass& pass, Rect area) {
-  const Orientation orientation = orientation_of(pass);
-  const int rows_per_column = std::holds_alternative<Turn422>(pass.step) ? 2 : 1;
-  Band band{&pass, area};
-  for (const int plane : pass.inputs) {
-    const int rows = operation.input.planes[plane].rows;
-    const int first = orientation.transpose ? area.x * rows_per_column : area.y;
-    const int end =
-        orientation.transpose ? std::min(area.right() * rows_per_column, rows) : area.bottom();
-    band.reads.push_back(orientation.reverse_rows
-                             ? rows_of(operation.input, plane, rows - end, rows - first)
-                             : rows_of(operation.input, plane, first, end));
+/// Gives what a band writes of the output to the last band that writes any of it. A later pass only
+/// writes over what an earlier one has, and so has nothing to add.
+void add_finish(std::span<Work> order, std::size_t writer, const Access& write) {
+  const auto writes_over = [&](const Work& work) { return work.writes_over(write); };
+  if (std::ranges::none_of(order.first(writer), writes_over)) {
+    std::find_if(order.rbegin(), order.rend(), writes_over)->band.finishes.push_back(write.region);
   }
-  for (const int plane : pass.outputs) {
-    const int texel_bytes = operation.output.planes[plane].row_bytes / pass.width;
-    band.writes.push_back(
-        {plane, {area.x * texel_bytes, area.y, area.width * texel_bytes, area.height}});
-  }
-  return band;
-}
-
-std::size_t bytes_of(const Geometry& geometry, const std::vector<int>& planes) {
-  std::size_t bytes = 0;
-  for (const int plane : planes) {
-    bytes += geometry.planes[plane].bytes();
-  }
-  return bytes;
-}
-
-double frame_bytes(const Operation& operation) {
-  double bytes = 0;
-  for (const Pass& pass : operation.passes) {
-    bytes += static_cast<double>(pass_bytes(operation, pass));
-  }
-  return bytes;
-}
-
-double frame_bands(const Operation& operation, Pace pace) {
-  const double overhead = pace == Pace::busy ? kBandOverheadBytes : kRestedBandOverheadBytes;
-  return std::min(std::sqrt(frame_bytes(operation) / overhead), kMaxBands);
 }
 
 }  // namespace
 
-std::size_t pass_bytes(const Operation& operation, const Pass& pass) {
-  std::size_t read = 0;
-  for (const int plane : pass.inputs) {
-    read += pass.footprint
-                ? Region{plane, pass.footprint->reads(plane, {0, 0, pass.width, pass.height})}
-                      .extent()
-                      .bytes()
-                : operation.input.planes[plane].bytes();
+std::vector<Band> cut_into_bands(const Operation& operation, std::span<const int> counts) {
+  std::vector<Work> order;
+  for (int index = 0; const Pass& pass : operation.passes) {
+    add_pass(pass, index, counts[index], order);
+    ++index;
   }
-  return std::max(read, bytes_of(operation.output, pass.outputs));
-}
-
-void cut_pass(const Operation& operation, const Pass& pass, int count, std::vector<Band>& bands) {
-  const bool strips = goes_by_columns(pass);
-  const int size = strips ? pass.width : pass.height;
-  int unit = strips ? kStripTexels : 1;
-  if (pass.footprint) {
-    unit = strips ? kStripPixels : kBandPixels;
-    count = std::clamp(size / pass.footprint->fewest_rows, 1, count);
-  }
-  const int units = divide_up(size, unit);
-  const int parts = std::min(count, units);
   std::array<Span, kMaxPlanes> fetched{};
-  for (int part = 0; part < parts; ++part) {
-    const int first = cut(units, part, parts) * unit;
-    const int length = std::min(cut(units, part + 1, parts) * unit, size) - first;
-    const Rect area =
-        strips ? Rect{first, 0, length, pass.height} : Rect{0, first, pass.width, length};
-    bands.push_back(pass.footprint ? band_by_footprint(pass, area)
-                                   : band_by_orientation(operation, pass, area));
-    add_fetches(bands.back(), operation.input, parts, fetched);
+  for (std::size_t index = 0; index < order.size(); ++index) {
+    Band& band = order[index].band;
+    for (const Access& access : order[index].accesses) {
+      const int plane = access.region.plane;
+      if (access.image.use == Use::input) {
+        band.reads.push_back(access.region);
+        add_fetches(band, access.region, operation.input.planes[plane].rows, counts[band.pass],
+                    fetched[plane]);
+      } else if (access.image.use == Use::output && access.writes) {
+        add_finish(order, index, access);
+      }
+    }
   }
-}
-
-bool goes_whole(const Operation& operation, Pace pace) {
-  return pace == Pace::rested && frame_bands(operation, pace) < 1.5;
-}
-
-int transfer_band_count(const Operation& operation, const Pass& pass, Pace pace) {
-  const double share = static_cast<double>(pass_bytes(operation, pass)) / frame_bytes(operation);
-  int count = static_cast<int>(std::lround(frame_bands(operation, pace) * share));
-  if (goes_by_columns(pass)) {
-    count = std::min(count, operation.output.planes[pass.outputs[0]].row_bytes / kMinStripBytes);
-  }
-  return std::max(count, 1);
+  std::vector<Band> bands;
+  bands.reserve(order.size());
+  std::ranges::transform(order, std::back_inserter(bands),
+                         [](Work& work) { return std::move(work.band); });
+  return bands;
 }
 
 }  // namespace cudafilters

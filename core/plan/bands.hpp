@@ -1,7 +1,7 @@
 // Cuts an operation into bands, so that threads can share it and transfers can overlap it.
 #pragma once
 
-#include <cstddef>
+#include <span>
 #include <vector>
 
 #include "core/plan/operation.hpp"
@@ -23,30 +23,19 @@ struct Region {
   }
 };
 
-/// A band reads input rows, and writes whole output rows or, when transposing, columns. The bands
-/// of an operation fetch each input byte that is needed once, and write each output byte once.
+/// Whole rows of a pass's target or, when it transposes, columns. The bands of an operation fetch
+/// each input byte that is needed once, and finish each output byte once.
 struct Band {
-  const Pass* pass = nullptr;
-  Rect area;  ///< In the units of the pass's width and height.
-  std::vector<Region> reads;
-  std::vector<Region> fetches;  ///< What it reads and the bands before it do not.
-  std::vector<Region> writes;
+  int pass = 0;
+  Rect area;
+  /// Its pass needs only those of lower stages, so the bands of one stage can run at once.
+  int stage = 0;
+  std::vector<Region> reads;     ///< Of the input.
+  std::vector<Region> fetches;   ///< What it reads and the bands before it do not.
+  std::vector<Region> finishes;  ///< Of the output: what no later band writes.
 };
 
-/// The larger of what the pass reads and what it writes.
-std::size_t pass_bytes(const Operation& operation, const Pass& pass);
-
-/// Appends up to `count` bands of the pass.
-void cut_pass(const Operation& operation, const Pass& pass, int count, std::vector<Band>& bands);
-
-/// Whether a frame comes on the heels of the last, or after a rest, as a camera's do. A rest leaves
-/// the CPU's caches cold, and then each call to the driver takes several times as long.
-enum class Pace { busy, rested };
-
-/// Whether overlapping the bus would save less than its calls cost.
-bool goes_whole(const Operation& operation, Pace pace);
-
-/// How many bands get a frame there and back soonest.
-int transfer_band_count(const Operation& operation, const Pass& pass, Pace pace);
+/// Up to so many bands of each pass, each as early as what it needs allows.
+std::vector<Band> cut_into_bands(const Operation& operation, std::span<const int> counts);
 
 }  // namespace cudafilters

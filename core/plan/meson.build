@@ -1,4 +1,6 @@
 core_sources += files(
   'bands.cpp',
+  'bindings.cpp',
   'operation.cpp',
+  'schedule.cpp',
 )

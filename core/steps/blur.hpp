@@ -8,7 +8,7 @@
 
 #include "core/image/layout.hpp"
 #include "core/image/number.hpp"
-#include "core/plan/job.hpp"
+#include "core/plan/task.hpp"
 #include "core/steps/cell_axis.hpp"
 #include "core/steps/region_mask.hpp"
 
@@ -17,6 +17,7 @@ namespace cudafilters {
 enum class BlurMode { gaussian, sharpen, pixelate, fill };
 
 struct Blur {
+  static constexpr const char* kName = "blur";
   static constexpr int kPlanes = kMaxPlanes;
   /// Larger kernels and blocks work on a coarse grid: see blur_grid.hpp.
   static constexpr int kMostRadius = 192;
@@ -32,9 +33,9 @@ struct Blur {
   /// A Gaussian along one axis, of samples or of a coarse grid's nodes.
   struct Kernel {
     int radius = 0;
-    int weights = 0;  ///< Where in the tables they are, from the centre's outward.
-    int scales = 0;   ///< And for each sample, 1 over the sum of those that are in the picture.
-    int cell = 0;     ///< As in CellAxis.
+    Table<float> weights;  ///< From the centre's outward.
+    Table<float> scales;   ///< For each sample, 1 over the sum of those that are in the picture.
+    int cell = 0;          ///< As in CellAxis.
   };
   struct Kernels {
     Kernel across;
@@ -56,7 +57,7 @@ struct Blur {
   int block_size = 0;
   std::array<unsigned, 3> fill{};
   RegionMask region;
-  const float* tables = nullptr;
+  const void* tables = nullptr;
 
   // For a coarse grid.
   float* scratch = nullptr;
@@ -65,9 +66,9 @@ struct Blur {
   int patch_side = 0;  ///< In pixels: how much of the picture such a grid serves.
   Rect treated;        ///< The bounds of the region, in whole chroma blocks.
 
-  void bind(Workspace workspace) {
-    tables = workspace.tables;
-    scratch = workspace.scratch;
+  void bind(const Task& task) {
+    tables = task.workspace.tables;
+    scratch = task.workspace.scratch;
   }
 
   [[nodiscard]] constexpr int colours() const { return stored[1].exists() ? 3 : 1; }
@@ -115,7 +116,7 @@ struct Blur {
   template <int Count, class Number, bool Bytes = false, class Load>
   [[nodiscard]] CUDAFILTERS_ARITHMETIC std::array<Number, Count> sums(const Kernel& kernel,
                                                                       const Load& load) const {
-    const float* weights = tables + kernel.weights;
+    const float* weights = kernel.weights.in(tables);
     std::array<Number, Count> sum{};
     sum.fill(Number{} * -1.0F);  // Only a negative zero lets a compiler drop the first addition.
     std::array<Number, Count> before{};

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/steps/taps.hpp"
+#include "core/image/view.hpp"
 
 namespace cudafilters {
 

@@ -1,11 +1,8 @@
 #include "core/steps/integer_taps.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numeric>
-
-#include "core/image/view.hpp"
 
 namespace cudafilters {
 namespace {
@@ -38,8 +35,7 @@ struct RoundedAxis {
   double change = 0;  ///< The same, of what rounding did to them.
 };
 
-std::optional<RoundedAxis> append_rounded(const Axis& axis, int first_multiple,
-                                          std::vector<float>& tables) {
+std::optional<RoundedAxis> append_rounded(const Axis& axis, int first_multiple, Tables& tables) {
   std::vector<Axis::Weights> columns = axis.all_weights();
   double largest = 0;
   std::size_t longest = 0;
@@ -54,13 +50,14 @@ std::optional<RoundedAxis> append_rounded(const Axis& axis, int first_multiple,
   }
   const int fraction_bits = largest < 0.99 ? 15 : 14;
   const int one = 1 << fraction_bits;
-  RoundedAxis result{Taps::make_room(
-      axis, round_up(divide_up(static_cast<int>(longest), 2), kMostPairsAtOnce), tables)};
-  result.taps.longest = static_cast<int>(longest);
-  result.taps.fraction_bits = fraction_bits;
+  RoundedAxis result{Taps::append_inputs(axis, columns, tables)};
+  Taps& taps = result.taps;
+  taps.fraction_bits = fraction_bits;
 
-  int sample = axis.out.covering(axis.to).begin;
-  for (const auto& [first, values] : columns) {
+  std::vector<WeightPair> pairs(round_up(divide_up(taps.longest, 2), kMostPairsAtOnce) *
+                                taps.pitch);
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    const std::vector<double>& values = columns[column].values;
     std::vector<int> integers = rounded(values, one);
     double gain = 0;
     double change = 0;
@@ -72,13 +69,13 @@ std::optional<RoundedAxis> append_rounded(const Axis& axis, int first_multiple,
     result.gain = std::max(result.gain, gain);
     result.change = std::max(result.change, change);
 
-    float* pairs =
-        result.taps.start_column(tables, sample++, first, static_cast<int>(values.size()));
     integers.push_back(0);
-    for (std::size_t tap = 0; tap < values.size(); tap += 2, pairs += result.taps.pitch) {
-      *pairs = std::bit_cast<float>((integers[tap] & 0xffff) | (integers[tap + 1] << 16));
+    for (std::size_t tap = 0; tap < values.size(); tap += 2) {
+      pairs[(tap / 2 * taps.pitch) + column] = {(integers[tap] & 0xffff) |
+                                                (integers[tap + 1] << 16)};
     }
   }
+  taps.pairs = tables.append(pairs, axis.samples().begin);
   // Below 2, no weight and no sum overflows.
   return result.gain < 1.99 ? std::optional(result) : std::nullopt;
 }
@@ -86,7 +83,7 @@ std::optional<RoundedAxis> append_rounded(const Axis& axis, int first_multiple,
 }  // namespace
 
 std::optional<IntegerTaps> IntegerTaps::append(const Axis& down, const Axis& along,
-                                               std::vector<float>& tables) {
+                                               Tables& tables) {
   const auto first = append_rounded(down, 1, tables);
   const auto second = first ? append_rounded(along, 2, tables) : std::nullopt;
   if (!first || !second) {

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "core/steps/taps.hpp"
 
@@ -28,8 +27,7 @@ CUDAFILTERS_ARITHMETIC Number level_of_sum(const Number& sum, float unit) {
 /// There are rows of zeros up to a multiple of this.
 constexpr int kMostPairsAtOnce = 2;
 
-/// In these, each row of weights has two of 16 bits, the first in the low ones. Along a line, the
-/// first tap is an even one.
+/// These have pairs of weights. Along a line, the first tap is an even one.
 struct IntegerTaps {
   Taps down;
   Taps along;
@@ -37,8 +35,7 @@ struct IntegerTaps {
   double error = 0;  ///< The most levels by which a result can be off.
 
   /// Gives nothing if the weights do not fit.
-  static std::optional<IntegerTaps> append(const Axis& down, const Axis& along,
-                                           std::vector<float>& tables);
+  static std::optional<IntegerTaps> append(const Axis& down, const Axis& along, Tables& tables);
 };
 
 }  // namespace cudafilters

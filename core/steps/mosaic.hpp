@@ -14,6 +14,7 @@ enum class Demosaicing { malvar, bilinear };
 enum class Transfer { none, srgb };
 
 struct Mosaic {
+  static constexpr const char* kName = "demosaic";
   static constexpr int kPlanes = kMaxPlanes;
   static constexpr int kReach = 2;
 

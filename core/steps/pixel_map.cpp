@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/plan/operation.hpp"
 #include "core/steps/taps.hpp"
 
 namespace cudafilters {
@@ -68,11 +67,11 @@ Gather gather_for(Grid in, Grid out, int width, int block) {
 
 }  // namespace
 
-void PixelMap::bind(Workspace workspace) {
+void PixelMap::bind(const Task& task) {
   std::visit(
       [&](auto& own) {
         if constexpr (requires { own.tables; }) {
-          own.tables = workspace.tables;
+          own.tables = task.workspace.tables;
         }
       },
       function);
@@ -138,7 +137,7 @@ Operation map_pixels(const Picture& in, const Rect& window, const Picture& out,
     const Span rows = Span{area.y - more, area.bottom() + more}.within({0, window.height});
     return in.bytes_of(plane, {window.x, window.y + rows.begin, window.width, rows.size()});
   };
-  return whole_picture(step, in, planes, {.output = out, .reads = reads});
+  return whole_picture(step, in, planes, reads, out);
 }
 
 }  // namespace cudafilters

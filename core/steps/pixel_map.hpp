@@ -6,12 +6,10 @@
 
 #include "core/colour/functions.hpp"
 #include "core/image/picture.hpp"
-#include "core/plan/job.hpp"
+#include "core/plan/operation.hpp"
 #include "core/steps/alpha.hpp"
 
 namespace cudafilters {
-
-struct Operation;
 
 /// The shares that a chroma sample's two neighbours have in one of its pixels. They are eighths,
 /// so the result is exact however it is computed.
@@ -46,6 +44,7 @@ CUDAFILTERS_ARITHMETIC Number mean_of_rows(const Number& upper, const Number& lo
 }
 
 struct PixelMap {
+  static constexpr const char* kName = "map colours";
   static constexpr int kPlanes = kMaxPlanes;
   /// Whole chroma blocks of every format.
   static constexpr int kPatchWidth = 4;
@@ -68,7 +67,7 @@ struct PixelMap {
   std::array<Gather, 3> gathers{};
   ColourFunction function;
 
-  void bind(Workspace workspace);
+  void bind(const Task& task);
 
   [[nodiscard]] constexpr Gather gather_of(int block) const {
     const bool is_last = block + 1 >= out[1].columns(window.width);

@@ -1,7 +1,7 @@
 #include "core/steps/region_mask.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <vector>
 
 namespace cudafilters {
 namespace {
@@ -14,7 +14,7 @@ struct Edge {
 };
 
 /// `changes` has, for each column, how many more boxes cover it than the one before.
-void append_row(std::span<const int> changes, bool inside, std::vector<float>& tables) {
+void append_row(std::span<const int> changes, bool inside, std::vector<unsigned>& words) {
   const int width = static_cast<int>(changes.size()) - 1;
   int boxes = 0;
   for (int first = 0; first < width; first += RegionMask::kPixelsInWord) {
@@ -23,14 +23,14 @@ void append_row(std::span<const int> changes, bool inside, std::vector<float>& t
       boxes += changes[first + bit];
       word |= ((boxes > 0) == inside ? 1U : 0U) << bit;
     }
-    tables.push_back(std::bit_cast<float>(word));
+    words.push_back(word);
   }
 }
 
 }  // namespace
 
 RegionMask RegionMask::append(const Picture& picture, std::span<const Rect> boxes, bool inside,
-                              std::vector<float>& tables) {
+                              Tables& tables) {
   std::vector<Edge> edges;
   for (const Rect& box : boxes) {
     edges.push_back({box.y, 1, {box.x, box.right()}});
@@ -38,11 +38,11 @@ RegionMask RegionMask::append(const Picture& picture, std::span<const Rect> boxe
   }
   std::ranges::sort(edges, {}, &Edge::row);
 
-  const RegionMask mask{static_cast<int>(tables.size())};
-  tables.resize(tables.size() + picture.height);
+  std::vector<unsigned> words;
+  std::vector<int> rows;
   std::vector<int> changes(picture.width + 1);
   auto edge = edges.begin();
-  int words = 0;
+  int start = 0;
   for (int row = 0; row < picture.height; ++row) {
     const auto before = edge;
     for (; edge != edges.end() && edge->row == row; ++edge) {
@@ -50,12 +50,12 @@ RegionMask RegionMask::append(const Picture& picture, std::span<const Rect> boxe
       changes[edge->columns.end] -= edge->change;
     }
     if (row == 0 || edge != before) {
-      words = static_cast<int>(tables.size());
-      append_row(changes, inside, tables);
+      start = static_cast<int>(words.size());
+      append_row(changes, inside, words);
     }
-    tables[mask.rows + row] = std::bit_cast<float>(words);
+    rows.push_back(start);
   }
-  return mask;
+  return {false, tables.append(words), tables.append(rows)};
 }
 
 }  // namespace cudafilters

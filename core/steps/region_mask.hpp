@@ -3,29 +3,30 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
+#include "core/image/colour.hpp"
 #include "core/image/picture.hpp"
-#include "core/steps/taps.hpp"
+#include "core/plan/tables.hpp"
 
 namespace cudafilters {
 
 struct RegionMask {
   static constexpr int kPixelsInWord = 32;
 
-  int rows = -1;  ///< Where the tables say where each row's words are. Negative for all pixels.
+  bool has_all = true;
+  Table<unsigned> words;
+  Table<int> rows;  ///< Where each row's words start.
 
   /// The pixels inside the boxes, or those outside. The boxes are within the picture.
   static RegionMask append(const Picture& picture, std::span<const Rect> boxes, bool inside,
-                           std::vector<float>& tables);
+                           Tables& tables);
 
   /// Bit 0 is for pixel `x`, and those above it for the rest of its word.
-  [[nodiscard]] CUDAFILTERS_ARITHMETIC unsigned bits(const float* tables, int x, int y) const {
-    if (rows < 0) {
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC unsigned bits(const void* tables, int x, int y) const {
+    if (has_all) {
       return ~0U;
     }
-    const float* words = tables + int_in_table(tables + (rows + y));
-    return static_cast<unsigned>(int_in_table(words + (x / kPixelsInWord))) >> (x % kPixelsInWord);
+    return *words.in(tables, *rows.in(tables, y) + (x / kPixelsInWord)) >> (x % kPixelsInWord);
   }
 };
 

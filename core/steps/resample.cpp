@@ -1,21 +1,15 @@
 #include "core/steps/resample.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "core/plan/operation.hpp"
 #include "core/steps/integer_taps.hpp"
 
 namespace cudafilters {
 namespace {
-
-/// A GPU makes as many lines at a time as fit in this.
-constexpr int kScratchFloats = 8 << 20;
 
 /// The two axes of one input component, on its way to one kind of site.
 struct Axes {
@@ -119,50 +113,47 @@ std::size_t first_alike(const std::vector<Route>& routes, const Route& route) {
          routes.begin();
 }
 
-struct Plan {
+struct Filters {
   Resample step;
-  std::vector<float> tables;
+  Tables tables;
 
   Resample::Source& source(const Route& route) {
     return step.sites[route.kind].sources[route.input];
   }
 };
 
-Plan plan_in_floats(const Resample& step, const std::vector<Route>& routes) {
-  Plan plan{step};
+Filters filters_in_floats(const Resample& step, const std::vector<Route>& routes) {
+  Filters filters{step};
   for (const Route& route : routes) {
     const Route& first = routes[first_alike(routes, route)];
-    Resample::Source& source = plan.source(route);
+    Resample::Source& source = filters.source(route);
     source.down =
-        &first == &route ? Taps::append(route.down, plan.tables) : plan.source(first).down;
+        &first == &route ? Taps::append(route.down, filters.tables) : filters.source(first).down;
     source.along =
-        &first == &route ? Taps::append(route.along, plan.tables) : plan.source(first).along;
+        &first == &route ? Taps::append(route.along, filters.tables) : filters.source(first).along;
   }
-  const int tiles = divide_up(step.lines(), Resample::kTileLines);
-  const int most = std::max(kScratchFloats / (step.scratch_pitch * Resample::kTileLines), 1);
-  plan.step.scratch_lines = divide_up(tiles, divide_up(tiles, most)) * Resample::kTileLines;
-  return plan;
+  return filters;
 }
 
-void add_window(Plan& plan, const Route& route) {
-  const Resample::Sites& sites = plan.step.sites[route.kind];
-  Resample::Source& source = plan.source(route);
+void add_window(Filters& filters, const Route& route) {
+  const Resample::Sites& sites = filters.step.sites[route.kind];
+  Resample::Source& source = filters.source(route);
   Resample::Window& window = source.window;
-  window = {.offset = plan.step.window_words,
-            .run = std::max(16 / plan.step.in[route.input].step / 4 * 4, 4),
-            .spans = static_cast<int>(plan.tables.size())};
+  window = {.offset = filters.step.window_words,
+            .run = std::max(16 / filters.step.in[route.input].step / 4 * 4, 4)};
+  std::vector<Span> spans;
   const int places = Resample::kTilePlaces >> sites.place_shift;
-  for (int tile = 0; tile * Resample::kTilePlaces < plan.step.places(); ++tile) {
+  for (int tile = 0; tile * Resample::kTilePlaces < filters.step.places(); ++tile) {
     const Span shown = Span{tile * places, (tile + 1) * places}.within(sites.places);
     const Span columns =
-        in_whole_runs(source.along.inputs_of(plan.tables.data(), shown), window.run);
+        in_whole_runs(source.along.inputs_of(filters.tables.data(), shown), window.run);
     window.runs = std::max(window.runs, columns.size() / window.run);
-    plan.tables.push_back(std::bit_cast<float>(columns.begin));
-    plan.tables.push_back(std::bit_cast<float>(columns.end));
+    spans.push_back(columns);
   }
+  window.columns = filters.tables.append(spans);
   window.per_run = divide_up(1 << Resample::Window::kPerRunBits, window.runs);
   window.pitch = window.runs * window.run / 2;
-  plan.step.window_words += window.pitch * (Resample::kTileLines >> sites.line_shift);
+  filters.step.window_words += window.pitch * (Resample::kTileLines >> sites.line_shift);
 }
 
 /// The most that one level of an input component moves any output component.
@@ -175,39 +166,39 @@ double largest_gain(const Resample& step) {
 }
 
 /// Gives nothing unless the input is bytes, the result is sure to be accurate, and the windows fit.
-std::optional<Plan> plan_in_integers(const Resample& step, const std::vector<Route>& routes) {
+std::optional<Filters> filters_in_integers(const Resample& step, const std::vector<Route>& routes) {
   // Rounding the result takes another half, and it must be less than a level off.
   constexpr double kSpareLevels = 0.4;
   if (step.in[0].bits != 8 || step.sideways) {
     return std::nullopt;
   }
-  Plan plan{step};
+  Filters filters{step};
   std::vector<IntegerTaps> made;
   for (const Route& route : routes) {
     const std::size_t first = first_alike(routes, route);
     const auto taps = first < made.size()
                           ? made[first]
-                          : IntegerTaps::append(route.down, route.along, plan.tables);
+                          : IntegerTaps::append(route.down, route.along, filters.tables);
     if (!taps || taps->error * largest_gain(step) > kSpareLevels) {
       return std::nullopt;
     }
     made.push_back(*taps);
-    Resample::Source& source = plan.source(route);
+    Resample::Source& source = filters.source(route);
     source.down = taps->down;
     source.along = taps->along;
     source.unit = taps->unit;
-    add_window(plan, route);
+    add_window(filters, route);
   }
   // A GPU reads as many taps for each sample as the longest has.
-  plan.step.window_words += kTapsInOneSum / 2;
-  return plan.step.window_words <= Resample::kMostWindowWords ? std::optional(std::move(plan))
-                                                              : std::nullopt;
+  filters.step.window_words += kTapsInOneSum / 2;
+  return filters.step.window_words <= Resample::kMostWindowWords ? std::optional(std::move(filters))
+                                                                 : std::nullopt;
 }
 
-Footprint footprint_of(const Resample& step, const Picture& in, const Picture& out,
-                       const Rect& crop, const std::vector<Route>& routes) {
-  const auto reads = [in, crop, routes, layout = step.in, sideways = step.sideways,
-                      transposed = step.transposed](int plane, const Rect& area) {
+Footprint footprint_of(const Resample& step, const Picture& in, const Rect& crop,
+                       const std::vector<Route>& routes) {
+  return [in, crop, routes, layout = step.in, sideways = step.sideways,
+          transposed = step.transposed](int plane, const Rect& area) {
     const Span lines = transposed ? Span{area.x, area.right()} : Span{area.y, area.bottom()};
     const Rect whole = in.bytes_of(plane, crop);
     Span rows;
@@ -218,7 +209,6 @@ Footprint footprint_of(const Resample& step, const Picture& in, const Picture& o
     }
     return sideways ? whole : Rect{whole.x, rows.begin, whole.width, rows.size()};
   };
-  return {.output = out, .by_columns = step.transposed, .reads = reads};
 }
 
 }  // namespace
@@ -238,20 +228,19 @@ Operation resample(const Picture& in, const Picture& out, const ResampleSettings
                 .border = settings.border,
                 .border_alpha = settings.border_alpha};
   const std::vector<Route> routes = find_routes(step, in, out, settings);
-  std::optional<Plan> plan = plan_in_integers(step, routes);
-  if (!plan) {
-    plan = plan_in_floats(step, routes);
+  std::optional<Filters> filters = filters_in_integers(step, routes);
+  if (!filters) {
+    filters = filters_in_floats(step, routes);
   }
 
   int planes = 0;
   for (const Route& route : routes) {
     planes = std::max(planes, step.in[route.input].plane + 1);
   }
-  Operation operation = whole_picture(plan->step, in, planes,
-                                      footprint_of(step, in, out, settings.placement.crop, routes));
-  operation.tables = std::make_shared<const std::vector<float>>(std::move(plan->tables));
-  operation.device_scratch_floats =
-      static_cast<std::size_t>(step.scratch_pitch) * plan->step.scratch_lines;
+  Operation operation =
+      whole_picture(filters->step, in, planes,
+                    footprint_of(step, in, settings.placement.crop, routes), out, step.transposed);
+  operation.passes[0].tables = std::move(filters->tables).share();
   return operation;
 }
 

@@ -10,14 +10,14 @@
 #include "core/image/picture.hpp"
 #include "core/image/placement.hpp"
 #include "core/image/read_level.hpp"
+#include "core/plan/operation.hpp"
 #include "core/steps/alpha.hpp"
 #include "core/steps/taps.hpp"
 
 namespace cudafilters {
 
-struct Operation;
-
 struct Resample {
+  static constexpr const char* kName = "resample";
   static constexpr int kPlanes = kMaxPlanes;
   /// A GPU works on tiles of this many pixels.
   static constexpr int kTilePlaces = 64;
@@ -36,13 +36,8 @@ struct Resample {
     int pitch = 0;
     int run = 0;  ///< How many columns one load brings.
     int runs = 0;
-    int per_run = 0;  ///< 1 over `runs`, rounded up.
-    int spans = 0;    ///< Where in the tables each tile's columns are.
-
-    [[nodiscard]] CUDAFILTERS_ARITHMETIC Span columns(const float* tables, int tile) const {
-      const float* span = tables + (spans + (2 * tile));
-      return {int_in_table(span), int_in_table(span + 1)};
-    }
+    int per_run = 0;      ///< 1 over `runs`, rounded up.
+    Table<Span> columns;  ///< Of each tile.
   };
 
   /// How one input component reaches one kind of site.
@@ -78,7 +73,6 @@ struct Resample {
   bool transposed = false;
   int window_words = 0;  ///< Of all sources, or 0 if the work is in floats.
   int scratch_pitch = 0;
-  int scratch_lines = 0;
   ColourMatrix matrix;
   Alpha alpha;
   Colour<float> border{};

@@ -5,8 +5,6 @@
 #include <numbers>
 #include <numeric>
 
-#include "core/image/view.hpp"
-
 namespace cudafilters {
 namespace {
 
@@ -152,58 +150,50 @@ Span Axis::reach(Span samples) const {
 
 std::vector<Axis::Weights> Axis::all_weights() const {
   std::vector<Weights> all;
-  const Span samples = out.covering(to);
-  for (int sample = samples.begin; sample < samples.end; ++sample) {
+  for (int sample = samples().begin; sample < samples().end; ++sample) {
     all.push_back(weights(sample));
   }
   return all;
 }
 
-Taps Taps::make_room(const Axis& axis, int rows, std::vector<float>& tables) {
-  constexpr int kCacheLineFloats = 16;
-  const Span samples = axis.out.covering(axis.to);
-  const int start = round_up(static_cast<int>(tables.size()), kCacheLineFloats);
+Taps Taps::append_inputs(const Axis& axis, const std::vector<Axis::Weights>& columns,
+                         Tables& tables) {
+  constexpr int kInCacheLine = Tables::kCacheLineBytes / sizeof(float);
+  const int size = axis.samples().size();
   // An odd number of cache lines, so that a column's weights do not evict each other.
-  const int pitch = samples.size() < kCacheLineFloats
-                        ? samples.size()
-                        : (divide_up(samples.size(), kCacheLineFloats) | 1) * kCacheLineFloats;
-  tables.resize(start + ((2 + rows) * pitch));
-  return {.offset = start - samples.begin, .pitch = pitch, .step = axis.step()};
-}
-
-float* Taps::start_column(std::vector<float>& tables, int sample, int first, int count) const {
-  float* column = &tables[offset + sample];
-  column[0] = std::bit_cast<float>(first);
-  column[pitch] = std::bit_cast<float>(count);
-  return column + (2 * pitch);
-}
-
-Taps Taps::append(const Axis& axis, std::vector<float>& tables) {
-  const std::vector<Axis::Weights> columns = axis.all_weights();
-  int longest = 0;
-  for (const Axis::Weights& column : columns) {
-    longest = std::max(longest, static_cast<int>(column.values.size()));
-  }
-  Taps taps = make_room(axis, longest, tables);
-  taps.longest = longest;
-  int sample = axis.out.covering(axis.to).begin;
+  Taps taps{
+      .pitch = size < kInCacheLine ? size : (divide_up(size, kInCacheLine) | 1) * kInCacheLine,
+      .step = axis.step()};
+  std::vector<Inputs> inputs;
+  inputs.reserve(columns.size());
   for (const auto& [first, values] : columns) {
-    const auto count = static_cast<int>(values.size());
-    float* weights = taps.start_column(tables, sample++, first, count);
-    for (int tap = 0; tap < count; ++tap) {
-      weights[tap * taps.pitch] = static_cast<float>(values[tap]);
-    }
+    inputs.push_back({first, static_cast<int>(values.size())});
+    taps.longest = std::max(taps.longest, inputs.back().count);
   }
+  taps.inputs = tables.append(inputs, axis.samples().begin);
   return taps;
 }
 
-Span Taps::inputs_of(const float* tables, Span samples) const {
-  Span inputs;
-  for (int sample = samples.begin; sample < samples.end; ++sample) {
-    const Column column = of(tables, sample);
-    inputs = inputs.joined({column.first, column.first + ((column.count - 1) * step) + 1});
+Taps Taps::append(const Axis& axis, Tables& tables) {
+  const std::vector<Axis::Weights> columns = axis.all_weights();
+  Taps taps = append_inputs(axis, columns, tables);
+  std::vector<float> weights(static_cast<std::size_t>(taps.longest) * taps.pitch);
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    for (std::size_t tap = 0; const double weight : columns[column].values) {
+      weights[(tap++ * taps.pitch) + column] = static_cast<float>(weight);
+    }
   }
-  return inputs;
+  taps.weights = tables.append(weights, axis.samples().begin);
+  return taps;
+}
+
+Span Taps::inputs_of(const void* tables, Span samples) const {
+  Span all;
+  for (int sample = samples.begin; sample < samples.end; ++sample) {
+    const auto [first, count] = *inputs.in(tables, sample);
+    all = all.joined({first, first + ((count - 1) * step) + 1});
+  }
+  return all;
 }
 
 }  // namespace cudafilters

@@ -2,36 +2,16 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
+#include <cstdint>
 #include <vector>
 
 #include "core/image/colour.hpp"
+#include "core/image/view.hpp"
+#include "core/plan/tables.hpp"
 
 namespace cudafilters {
 
 enum class Method { nearest, area, bilinear, bicubic, lanczos };
-
-/// Indices from `begin` up to, and not including, `end`.
-struct Span {
-  int begin = 0;
-  int end = 0;
-
-  [[nodiscard]] constexpr int size() const { return end - begin; }
-  [[nodiscard]] constexpr bool contains(int index) const {
-    return static_cast<unsigned>(index - begin) < static_cast<unsigned>(size());
-  }
-  [[nodiscard]] constexpr Span within(Span limits) const {
-    const int first = std::max(begin, limits.begin);
-    return {first, std::max(first, std::min(end, limits.end))};
-  }
-  /// The smallest span that has both. An empty one adds nothing.
-  [[nodiscard]] constexpr Span joined(Span other) const {
-    if (size() == 0 || other.size() == 0) {
-      return size() == 0 ? other : *this;
-    }
-    return {std::min(begin, other.begin), std::max(end, other.end)};
-  }
-};
 
 /// Where a component's samples sit among the pixels.
 struct Grid {
@@ -63,53 +43,59 @@ struct Axis {
   };
 
   [[nodiscard]] int step() const { return interlaced ? 2 : 1; }
+  /// The output samples that are not border.
+  [[nodiscard]] Span samples() const { return out.covering(to); }
   [[nodiscard]] Weights weights(int sample) const;
-  /// Of each output sample that is not border.
   [[nodiscard]] std::vector<Weights> all_weights() const;
   /// At least the input samples that these output samples draw on, and none outside `from`.
   [[nodiscard]] Span reach(Span samples) const;
 };
 
-/// Tables are floats, of which some hold the bits of an int.
-CUDAFILTERS_ARITHMETIC int int_in_table(const float* entry) {
-#ifdef __CUDA_ARCH__
-  return __float_as_int(*entry);
-#else
-  return std::bit_cast<int>(*entry);
-#endif
-}
+/// Two weights of 16 bits, the first in the low ones.
+struct WeightPair {
+  std::int32_t bits;
+};
 
-/// An axis's weights, kept in an operation's tables as rows with a column for each output sample:
-/// the first input sample, the number of them, and then a row for each weight.
+/// An axis's weights, in rows with a column for each output sample that is not border.
 struct Taps {
-  int offset = 0;
+  /// The input samples of one output sample.
+  struct alignas(8) Inputs {
+    int first;
+    int count;
+  };
+  /// Those, and their weights.
+  template <class Weight>
+  struct Column {
+    int first;
+    int count;
+    const Weight* weights;
+    int pitch;
+  };
+
+  Table<Inputs> inputs;
+  Table<float> weights;     ///< It has these,
+  Table<WeightPair> pairs;  ///< or these.
   int pitch = 0;
   int step = 1;
   int longest = 0;
   int fraction_bits = 0;  ///< Of weights that are integers.
 
-  /// Those of one output sample.
-  struct Column {
-    int first;
-    int count;
-    const float* weights;
-    int pitch;
-  };
+  static Taps append(const Axis& axis, Tables& tables);
+  /// With no weights yet.
+  static Taps append_inputs(const Axis& axis, const std::vector<Axis::Weights>& columns,
+                            Tables& tables);
 
-  /// Makes a column for each output sample that is not border.
-  static Taps append(const Axis& axis, std::vector<float>& tables);
-
-  /// The same columns, with `rows` weights that are all 0.
-  static Taps make_room(const Axis& axis, int rows, std::vector<float>& tables);
-  /// Returns where its first weight goes.
-  float* start_column(std::vector<float>& tables, int sample, int first, int count) const;
-
-  [[nodiscard]] CUDAFILTERS_ARITHMETIC Column of(const float* tables, int sample) const {
-    const float* column = tables + (offset + sample);
-    return {int_in_table(column), int_in_table(column + pitch), column + (2 * pitch), pitch};
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Column<float> of(const void* tables, int sample) const {
+    const Inputs own = *inputs.in(tables, sample);
+    return {own.first, own.count, weights.in(tables, sample), pitch};
+  }
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Column<WeightPair> pairs_of(const void* tables,
+                                                                   int sample) const {
+    const Inputs own = *inputs.in(tables, sample);
+    return {own.first, own.count, pairs.in(tables, sample), pitch};
   }
   /// The input samples that these output samples draw on.
-  [[nodiscard]] Span inputs_of(const float* tables, Span samples) const;
+  [[nodiscard]] Span inputs_of(const void* tables, Span samples) const;
 };
 
 /// After this many taps, a sum's rounding error is set aside, or it would grow to whole levels.
@@ -118,7 +104,7 @@ constexpr int kTapsInOneSum = 64;
 /// The weighted sum of `load(0)` to `load(taps.count - 1)`, which is called in that order. It sums
 /// differences from the first, so a flat picture stays exactly flat.
 template <class Number, int MostTaps = 0, class Load>
-CUDAFILTERS_ARITHMETIC Number weighted_sum(const Taps::Column& taps, const Load& load) {
+CUDAFILTERS_ARITHMETIC Number weighted_sum(const Taps::Column<float>& taps, const Load& load) {
   constexpr bool kIsShort = MostTaps > 0 && MostTaps <= kTapsInOneSum;
   const auto base = load(0);
   auto whole = static_cast<Number>(base);

@@ -4,11 +4,12 @@
 #include <array>
 
 #include "core/image/layout.hpp"
-#include "core/ops/lens.hpp"
+#include "core/steps/lens_map.hpp"
 
 namespace cudafilters {
 
 struct Warp {
+  static constexpr const char* kName = "warp";
   static constexpr int kPlanes = kMaxPlanes;
 
   Layout layout;

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "core/image/format.hpp"
-#include "core/steps/user_call.hpp"
+#include "core/steps/user_kernel.hpp"
 
 namespace cudafilters::cuda {
 

@@ -66,7 +66,8 @@ class TileFilter {
 #pragma unroll
       for (int at = 0; at < kRun; ++at) {
         if (const int row = first + (at * step_.fields); row < samples_.height) {
-          lines_[(row * pitch_) + column] = sums[at] * step_.tables[down.scales + samples_.y + row];
+          lines_[(row * pitch_) + column] =
+              sums[at] * *down.scales.in(step_.tables, samples_.y + row);
         }
       }
     }
@@ -85,7 +86,7 @@ class TileFilter {
 #pragma unroll
     for (int at = 0; at < kRun; ++at) {
       const int x = min(samples_.x + first + at, columns_ - 1);
-      const float blurred = sums[at] * step_.tables[across.scales + x];
+      const float blurred = sums[at] * *across.scales.in(step_.tables, x);
       levels_[row][first + at] = level_for(blurred, x, samples_.y + row);
     }
   }
@@ -278,7 +279,8 @@ __global__ __launch_bounds__(kThreads, 8) void blur(const __grid_constant__ Job<
 
 }  // namespace
 
-void launch(const Job<Blur>& job, const Launcher& launcher) {
+void launch(const Blur& step, const Task& task, const Launcher& launcher) {
+  const Job job = task.job(step);
   if (blur_bytes::fits(job)) {
     blur_bytes::launch_planes(job, launcher);
     return;
@@ -295,6 +297,10 @@ void launch(const Job<Blur>& job, const Launcher& launcher) {
               dim3(kThreads), is_coarse ? 0 : sizeof(float) * kTileHeight * line_pitch(job.step)},
              &argument);
   });
+}
+
+std::size_t scratch_floats(const Blur& step) {
+  return step.floats_of_grids();
 }
 
 std::vector<const void*> blur_kernels() {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 
+#include "core/steps/blur.hpp"
 #include "cuda/kernels/reader.cuh"
 #include "cuda/kernels/writer.cuh"
 
@@ -78,7 +79,7 @@ class Tile {
     const int bytes = (kWidth + (2 * tiling_.margin())) * Step;
 #pragma unroll 1
     for (int byte = 4 * static_cast<int>(threadIdx.x); byte < bytes; byte += 4 * kThreads) {
-      const float* scales = step_.tables + (down_.scales + top_);
+      const float* scales = down_.scales.in(step_.tables, top_);
       const auto sums = column_sums(((left_ - tiling_.margin()) * Step) + byte);
 #pragma unroll
       for (int row = 0; row < kRun; ++row) {
@@ -213,7 +214,7 @@ class Tile {
     }
 #pragma unroll
     for (int at = 0; at < kRun; ++at) {
-      run.scales[at] = __ldg(step_.tables + (across_.scales + x) + at);
+      run.scales[at] = __ldg(across_.scales.in(step_.tables, x) + at);
       const int first = at * Step;
       const int last = first + Step - 1;
       run.texels[at] =
@@ -265,7 +266,7 @@ __global__ __launch_bounds__(kThreads, Near ? 6 : 4) void blur_plane(
   extern __shared__ float column_sums[];  // NOLINT(*-avoid-c-arrays, *-redundant-declaration)
   const Tile<Step, Near> tile(arguments, column_sums);
   unsigned any = 0;
-  const bool everywhere = arguments.job.step.region.rows < 0;
+  const bool everywhere = arguments.job.step.region.has_all;
   if (!everywhere) {
     tile.for_each_run([&](int /*row*/, int /*first*/, unsigned bits) { any |= bits; });
   }

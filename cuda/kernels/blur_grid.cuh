@@ -79,7 +79,7 @@ __global__ __launch_bounds__(kFilteringThreads) void filter_nodes(
   float* to = Down ? grid.spare(column, row) : grid.node(column, row);
   const int stride = Down ? step.grid_pitch * step.fields : 1;
   const float sum = step.sums<1, float>(kernel, [&](int tap) { return from[tap * stride]; })[0];
-  *to = sum * step.tables[kernel.scales + (Down ? row : column)];
+  *to = sum * *kernel.scales.in(step.tables, Down ? row : column);
 }
 
 /// For a job whose area is one patch.

@@ -1,4 +1,5 @@
 // Fill and Gradient: the steps with no input.
+#include "core/steps/draw.hpp"
 #include "cuda/kernels/traversal.cuh"
 
 namespace cudafilters::cuda {
@@ -64,15 +65,19 @@ __global__ __launch_bounds__(kBlockThreads) void gradient(
 
 }  // namespace
 
-Launch plan_launch(Batch<Fill>& batch) {
-  return stack_jobs(fill, dim3(kBlockWidth, kBlockHeight), batch,
-                    [](const Job<Fill>& job) { return row_wise_blocks(job.area, drawn_patch(1)); });
+std::size_t launch_leading(const Fill& /*step*/, std::span<const Task> tasks,
+                           const Launcher& launcher) {
+  return launch_batch(
+      fill, dim3(kBlockWidth, kBlockHeight), tasks, launcher,
+      [](const Job<Fill>& job) { return row_wise_blocks(job.area, drawn_patch(1)); });
 }
 
-Launch plan_launch(Batch<Gradient>& batch) {
-  return stack_jobs(gradient, dim3(kBlockWidth, kBlockHeight), batch, [](const Job<Gradient>& job) {
-    return row_wise_blocks(job.area, drawn_patch(shape_of(job.step.packing).bytes));
-  });
+std::size_t launch_leading(const Gradient& /*step*/, std::span<const Task> tasks,
+                           const Launcher& launcher) {
+  return launch_batch(
+      gradient, dim3(kBlockWidth, kBlockHeight), tasks, launcher, [](const Job<Gradient>& job) {
+        return row_wise_blocks(job.area, drawn_patch(shape_of(job.step.packing).bytes));
+      });
 }
 
 std::vector<const void*> draw_kernels() {

@@ -150,8 +150,8 @@ bool has_whole_patches(const Job<PixelMap>& job) {
 
 }  // namespace
 
-void launch(const Job<PixelMap>& job, const Launcher& launcher) {
-  const PixelMap& step = job.step;
+void launch(const PixelMap& step, const Task& task, const Launcher& launcher) {
+  const Job job = task.job(step);
   Arguments arguments{.wide = wide_layout_of(job),
                       .margin = step.spreads_across || step.gathers_from_before ? 1 : 0,
                       .cosited = step.reads_colour && step.in[1].shift_x == 1 &&

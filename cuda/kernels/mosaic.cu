@@ -1,4 +1,5 @@
 // Mosaic. A thread makes 4x2 pixels from the 8x6 samples around them, all in registers.
+#include "core/steps/mosaic.hpp"
 #include "cuda/kernels/reader.cuh"
 #include "cuda/kernels/writer.cuh"
 
@@ -120,7 +121,8 @@ __global__ __launch_bounds__(kWarps* kWarpSize,
 
 }  // namespace
 
-void launch(const Job<Mosaic>& job, const Launcher& launcher) {
+void launch(const Mosaic& step, const Task& task, const Launcher& launcher) {
+  const Job job = task.job(step);
   Arguments arguments{is_aligned(job.in[0], 4), job};
   launcher({reinterpret_cast<const void*>(demosaic),
             dim3(divide_up(job.area.width, kWarpSize * kColumns),

@@ -2,7 +2,6 @@
 // still in its own columns.
 #pragma once
 
-#include "core/plan/job.hpp"
 #include "core/steps/pixel_map.hpp"
 #include "cuda/kernels/reader.cuh"
 #include "cuda/kernels/writer.cuh"

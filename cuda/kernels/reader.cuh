@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "core/image/number.hpp"
 #include "core/image/read_level.hpp"
 #include "cuda/kernels/traversal.cuh"
 

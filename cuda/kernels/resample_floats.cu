@@ -31,7 +31,7 @@ __device__ __forceinline__ void store_floats(float* to, float a, float b, float 
 }
 
 __device__ __forceinline__ void filter_any(const Arguments& arguments, int kind, int index,
-                                           const Taps::Column& taps, int line, int x) {
+                                           const Taps::Column<float>& taps, int line, int x) {
   const Resample& step = arguments.job.step;
   const Component& component = step.in[index];
   const ConstPlane plane = arguments.job.in[component.plane];
@@ -50,7 +50,8 @@ __device__ __forceinline__ void filter_any(const Arguments& arguments, int kind,
 /// Filters the runs that lie wholly within `end`, from column `x` on.
 template <int Bytes, int Step>
 __device__ __forceinline__ void filter_wide(const Arguments& arguments, const Group& group,
-                                            const Taps::Column& taps, int line, int x, int end) {
+                                            const Taps::Column<float>& taps, int line, int x,
+                                            int end) {
   constexpr int kRuns = runs_a_thread(Step);
   constexpr int kPlaces = Step / Bytes;
   constexpr int kEach = kRun * kPlaces;
@@ -153,7 +154,13 @@ __global__ __launch_bounds__(TileMaker::kThreads,
       });
 }
 
-}  // namespace
+/// How many lines are made at a time.
+int scratch_lines(const Resample& step) {
+  constexpr int kMostFloats = 8 << 20;
+  const int tiles = divide_up(step.lines(), Resample::kTileLines);
+  const int most = std::max(kMostFloats / (step.scratch_pitch * Resample::kTileLines), 1);
+  return divide_up(tiles, divide_up(tiles, most)) * Resample::kTileLines;
+}
 
 void launch_in_floats(const Job<Resample>& job, Workspace workspace, const Launcher& launcher) {
   const Resample& step = job.step;
@@ -169,8 +176,9 @@ void launch_in_floats(const Job<Resample>& job, Workspace workspace, const Launc
     warps = std::max(warps, divide_up(columns, runs_a_thread(group.step) * kWarpSize * kRun));
   }
   const Span lines = arguments.lines;
-  for (int first = lines.begin; first < lines.end; first += step.scratch_lines) {
-    arguments.lines = Span{first, first + step.scratch_lines}.within(lines);
+  const int at_once = scratch_lines(step);
+  for (int first = lines.begin; first < lines.end; first += at_once) {
+    arguments.lines = Span{first, first + at_once}.within(lines);
     launcher({reinterpret_cast<const void*>(filter_down),
               dim3(warps, divide_up(arguments.lines.size(), kWarps), arguments.group_count),
               dim3(kWarpSize, kWarps)},
@@ -179,6 +187,18 @@ void launch_in_floats(const Job<Resample>& job, Workspace workspace, const Launc
         {reinterpret_cast<const void*>(filter_along), arguments.tiles(), dim3(TileMaker::kThreads)},
         &arguments);
   }
+}
+
+}  // namespace
+
+void launch(const Resample& step, const Task& task, const Launcher& launcher) {
+  (step.is_in_integers() ? launch_in_integers : launch_in_floats)(task.job(step), task.workspace,
+                                                                  launcher);
+}
+
+std::size_t scratch_floats(const Resample& step) {
+  return step.is_in_integers() ? 0
+                               : static_cast<std::size_t>(step.scratch_pitch) * scratch_lines(step);
 }
 
 std::vector<const void*> resample_floats_kernels() {

@@ -96,11 +96,11 @@ struct Rows {
 
 /// Filters one run down, `Pairs` times two rows at a time. Rows past the last have no weight.
 template <int Pairs, class Load>
-__device__ __forceinline__ void filter_down(const Taps::Column& taps, Rows rows, Sums& sums,
-                                            const Load& load) {
+__device__ __forceinline__ void filter_down(const Taps::Column<WeightPair>& taps, Rows rows,
+                                            Sums& sums, const Load& load) {
   static_assert(kMostPairsAtOnce % Pairs == 0);
   const int last = taps.count - 1;
-  const float* weight = taps.weights;
+  const WeightPair* weight = taps.weights;
   int first = 0;
 #pragma unroll 1
   do {                              // NOLINT(*-avoid-do-while): there is always a first tap.
@@ -111,7 +111,7 @@ __device__ __forceinline__ void filter_down(const Taps::Column& taps, Rows rows,
     }
 #pragma unroll
     for (int pair = 0; pair < Pairs; ++pair, weight += taps.pitch) {
-      const int weights = int_in_table(weight);
+      const int weights = weight->bits;
 #pragma unroll
       for (int half = 0; half < 8; ++half) {
         const std::uint32_t bytes =
@@ -152,8 +152,8 @@ __device__ __forceinline__ void store_run(const Feed& feed, const Sums& sums, st
   }
 }
 
-__device__ __forceinline__ void fill_run(const Feed& feed, const Taps::Column& taps, int x,
-                                         std::uint32_t* run) {
+__device__ __forceinline__ void fill_run(const Feed& feed, const Taps::Column<WeightPair>& taps,
+                                         int x, std::uint32_t* run) {
   const Rows rows{feed.plane.at(x * feed.step, taps.first),
                   static_cast<int>(feed.plane.pitch) * feed.down.step};
   Sums sums;  // NOLINT(*-member-init)
@@ -179,7 +179,7 @@ __device__ __forceinline__ void fill_run(const Feed& feed, const Taps::Column& t
 
 /// The groups' runs follow each other round the block's warps.
 __device__ __forceinline__ void fill_windows(const Arguments& arguments) {
-  const float* tables = arguments.shared.workspace.tables;
+  const void* tables = arguments.shared.workspace.tables;
   int index = 0;
 #pragma unroll 1
   for (int item = static_cast<int>(threadIdx.x);; item += kThreads) {
@@ -195,8 +195,8 @@ __device__ __forceinline__ void fill_windows(const Arguments& arguments) {
     const int column = (item - (row * window.runs)) * window.run;
     const int line = (TileMaker::first_line(arguments.shared) >> feed.line_shift) + row;
     if (item < feed.items && feed.lines.contains(line)) {
-      const Span columns = window.columns(tables, static_cast<int>(blockIdx.x));
-      const Taps::Column taps = feed.down.of(tables, line);
+      const Span columns = *window.columns.in(tables, static_cast<int>(blockIdx.x));
+      const Taps::Column taps = feed.down.pairs_of(tables, line);
       if (column < columns.size()) {
         fill_run(feed, taps, columns.begin + column,
                  windows + ((row * window.pitch) + (column >> 1)));
@@ -207,17 +207,17 @@ __device__ __forceinline__ void fill_windows(const Arguments& arguments) {
 
 /// Every thread goes round as often as the longest needs. What it reads too many has no weight.
 template <int Lines>
-__device__ __forceinline__ void filter_along(const float* tables, const Resample::Source& source,
+__device__ __forceinline__ void filter_along(const void* tables, const Resample::Source& source,
                                              int place, int row, Floats<Lines>& levels) {
   const Resample::Window& window = source.window;
-  const Taps::Column taps = source.along.of(tables, place);
-  const int column = taps.first - window.columns(tables, static_cast<int>(blockIdx.x)).begin;
+  const Taps::Column taps = source.along.pairs_of(tables, place);
+  const int column = taps.first - window.columns.in(tables, static_cast<int>(blockIdx.x))->begin;
   const std::uint32_t* from = windows + (window.offset + (row * window.pitch) + (column >> 1));
   constexpr int kAhead = 5;
   // The instruction has only 8 bits for its other factor, so the weights go in a byte at a time.
   Array<int, Lines> low{};
   Array<int, Lines> high{};
-  const float* weight = taps.weights;
+  const WeightPair* weight = taps.weights;
   int left = source.along.longest;
 #pragma unroll 1
   do {  // NOLINT(*-avoid-do-while): there is always a first tap.

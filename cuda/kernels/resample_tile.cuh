@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "core/steps/resample.hpp"
 #include "cuda/kernels/reader.cuh"
 #include "cuda/kernels/writer.cuh"
 
@@ -66,6 +67,8 @@ struct ResampleArguments {
     group->members[wide ? in[index].bit / (8 * sample_bytes(in)) : 0] = index;
   }
 };
+
+void launch_in_integers(const Job<Resample>& job, Workspace workspace, const Launcher& launcher);
 
 /// Neighbouring threads first take neighbouring places, which suits the loads, and then patches,
 /// which suits the stores.

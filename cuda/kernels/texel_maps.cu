@@ -1,4 +1,5 @@
 // The steps that make each texel from the input texel in the same place.
+#include "core/steps/texel_maps.hpp"
 #include "cuda/kernels/traversal.cuh"
 
 namespace cudafilters::cuda {
@@ -70,11 +71,12 @@ __global__ __launch_bounds__(kBlockThreads, kResidentBlocks) void convert(
 }
 
 template <class Step>
-Launch plan_convert(Batch<Step>& batch, Packing Step::* input) {
-  return stack_jobs(convert<Step>, dim3(kBlockWidth, kBlockHeight), batch,
-                    [&](const Job<Step>& job) {
-                      return row_wise_blocks(job.area, patch_size_for(job.step.*input));
-                    });
+std::size_t launch_convert(std::span<const Task> tasks, const Launcher& launcher,
+                           Packing Step::* input) {
+  return launch_batch(convert<Step>, dim3(kBlockWidth, kBlockHeight), tasks, launcher,
+                      [&](const Job<Step>& job) {
+                        return row_wise_blocks(job.area, patch_size_for(job.step.*input));
+                      });
 }
 
 /// `ByteRemap::apply` on four bytes: the even and the odd ones, each as two 16-bit lanes.
@@ -119,21 +121,24 @@ __global__ __launch_bounds__(kBlockThreads) void remap_bytes(
 
 }  // namespace
 
-Launch plan_launch(Batch<Remap>& batch) {
-  return plan_convert(batch, &Remap::packing);
+std::size_t launch_leading(const Remap& /*step*/, std::span<const Task> tasks,
+                           const Launcher& launcher) {
+  return launch_convert(tasks, launcher, &Remap::packing);
 }
 
-Launch plan_launch(Batch<ByteRemap>& batch) {
-  return stack_jobs(
-      remap_bytes, dim3(kBlockWidth, kBlockHeight), batch,
+std::size_t launch_leading(const ByteRemap& /*step*/, std::span<const Task> tasks,
+                           const Launcher& launcher) {
+  return launch_batch(
+      remap_bytes, dim3(kBlockWidth, kBlockHeight), tasks, launcher,
       [](const Job<ByteRemap>& job) { return row_wise_blocks(job.area, patch_size(1)); });
 }
 
-Launch plan_launch(Batch<Mix>& batch) {
-  return plan_convert(batch, &Mix::in);
+std::size_t launch_leading(const Mix& /*step*/, std::span<const Task> tasks,
+                           const Launcher& launcher) {
+  return launch_convert(tasks, launcher, &Mix::in);
 }
 
-std::vector<const void*> convert_kernels() {
+std::vector<const void*> texel_maps_kernels() {
   return {reinterpret_cast<const void*>(convert<Remap>), reinterpret_cast<const void*>(remap_bytes),
           reinterpret_cast<const void*>(convert<Mix>)};
 }

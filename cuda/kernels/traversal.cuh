@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "core/image/texel.hpp"
 #include "cuda/kernels/kernels.hpp"
 
 namespace cudafilters::cuda {
@@ -54,18 +55,35 @@ inline Blocks row_wise_blocks(const Rect& area, PatchSize patch) {
           divide_up(area.height, kBlockHeight * patch.rows)};
 }
 
-/// Stacks the jobs' blocks into one grid, as wide as the widest.
+/// A kernel's one argument: the jobs of one launch, each with its share of the grid's rows.
+template <class Step>
+struct Batch {
+  /// Past the grid's end for an unused job. It comes first, since a block reads it first.
+  std::array<int, kMaxPlanes> first_block_row{};
+  std::array<Job<Step>, kMaxPlanes> jobs{};
+};
+
+/// Launches the leading tasks of one stage and one kind of step, in one grid that is as wide as the
+/// widest. Returns how many that was.
 template <class Step, class BlocksOf>
-Launch stack_jobs(void (*kernel)(Batch<Step>), dim3 block, Batch<Step>& batch,
-                  const BlocksOf& blocks_of) {
-  Blocks grid{0, 0};
+std::size_t launch_batch(void (*kernel)(Batch<Step>), dim3 block, std::span<const Task> tasks,
+                         const Launcher& launcher, const BlocksOf& blocks_of) {
+  Batch<Step> batch;
   batch.first_block_row.fill(std::numeric_limits<int>::max());
-  for (int job = 0; job < batch.count; ++job) {
-    const Blocks blocks = blocks_of(batch.jobs[job]);
-    batch.first_block_row[job] = grid.rows;
+  Blocks grid{0, 0};
+  std::size_t count = 0;
+  for (const Task& task : tasks.first(std::min<std::size_t>(tasks.size(), kMaxPlanes))) {
+    const Step* step = task.step->as<Step>();
+    if (step == nullptr || task.stage != tasks[0].stage) {
+      break;
+    }
+    batch.jobs[count] = task.job(*step);
+    const Blocks blocks = blocks_of(batch.jobs[count]);
+    batch.first_block_row[count++] = grid.rows;
     grid = {std::max(grid.columns, blocks.columns), grid.rows + blocks.rows};
   }
-  return {reinterpret_cast<const void*>(kernel), dim3(grid.columns, grid.rows), block};
+  launcher({reinterpret_cast<const void*>(kernel), dim3(grid.columns, grid.rows), block}, &batch);
+  return count;
 }
 
 /// Calls `function(job, block_row)` with this block's job, and its row among that job's blocks.

@@ -1,4 +1,5 @@
 // Turn: the step that moves whole texels.
+#include "core/steps/turn.hpp"
 #include "cuda/kernels/traversal.cuh"
 
 namespace cudafilters::cuda {
@@ -192,19 +193,22 @@ __global__ __launch_bounds__(kTileThreads) void transpose(
 
 }  // namespace
 
-Launch plan_launch(Batch<Turn>& batch) {
-  // The jobs of a batch are planes of one frame, so they turn the same way.
-  const Orientation orientation = batch.jobs[0].step.orientation;
+std::size_t launch_leading(const Turn& step, std::span<const Task> tasks,
+                           const Launcher& launcher) {
+  // The tasks of a stage are planes of one frame, so they turn the same way.
+  const Orientation orientation = step.orientation;
   if (orientation.transpose) {
-    return stack_jobs(transpose, dim3(kTileRuns, kTileRowGroups), batch, [](const Job<Turn>& job) {
-      return Blocks{divide_up(job.step.width, kTileRuns * tile_run_texels(job.step.texel_bytes)),
-                    divide_up(job.area.width, kTileRows)};
-    });
+    return launch_batch(
+        transpose, dim3(kTileRuns, kTileRowGroups), tasks, launcher, [](const Job<Turn>& job) {
+          return Blocks{
+              divide_up(job.step.width, kTileRuns * tile_run_texels(job.step.texel_bytes)),
+              divide_up(job.area.width, kTileRows)};
+        });
   }
-  return stack_jobs(orientation.reverse_columns ? mirror : copy, dim3(kBlockWidth, kBlockHeight),
-                    batch, [](const Job<Turn>& job) {
-                      return row_wise_blocks(job.area, patch_size(job.step.texel_bytes));
-                    });
+  return launch_batch(orientation.reverse_columns ? mirror : copy, dim3(kBlockWidth, kBlockHeight),
+                      tasks, launcher, [](const Job<Turn>& job) {
+                        return row_wise_blocks(job.area, patch_size(job.step.texel_bytes));
+                      });
 }
 
 std::vector<const void*> turn_kernels() {

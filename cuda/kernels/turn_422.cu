@@ -1,4 +1,5 @@
 // Turn422: the step that turns 4:2:2 chroma.
+#include "core/steps/turn.hpp"
 #include "cuda/kernels/traversal.cuh"
 
 namespace cudafilters::cuda {
@@ -86,10 +87,13 @@ __global__ __launch_bounds__(kWarpSize* kWarps) void turn_422(
 
 }  // namespace
 
-Launch plan_launch(Batch<Turn422>& batch) {
-  return stack_jobs(turn_422, dim3(kWarpSize, kWarps), batch, [](const Job<Turn422>& job) {
-    return Blocks{divide_up(job.area.width, kTileTexels), divide_up(job.area.height, kTilePixels)};
-  });
+std::size_t launch_leading(const Turn422& /*step*/, std::span<const Task> tasks,
+                           const Launcher& launcher) {
+  return launch_batch(turn_422, dim3(kWarpSize, kWarps), tasks, launcher,
+                      [](const Job<Turn422>& job) {
+                        return Blocks{divide_up(job.area.width, kTileTexels),
+                                      divide_up(job.area.height, kTilePixels)};
+                      });
 }
 
 std::vector<const void*> turn_422_kernels() {

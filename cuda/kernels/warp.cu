@@ -1,6 +1,7 @@
 // Warp. Neighbouring threads make neighbouring pixels, so their taps share cache lines.
 #include <array>
 
+#include "core/steps/warp.hpp"
 #include "cuda/kernels/reader.cuh"
 #include "cuda/kernels/writer.cuh"
 
@@ -153,7 +154,8 @@ __global__ __launch_bounds__(kWarps* kWarpSize) void warp_pixels(
 
 }  // namespace
 
-void launch(const Job<Warp>& job, const Launcher& launcher) {
+void launch(const Warp& step, const Task& task, const Launcher& launcher) {
+  const Job job = task.job(step);
   const Layout& layout = job.step.layout;
   const bool bytes = sample_bytes(layout) == 1;
   const bool whole_pixels = bytes && layout.arrangement == Arrangement::pixels &&

@@ -2,6 +2,7 @@
 #include <array>
 #include <cstdint>
 
+#include "core/ops/channels.hpp"
 #include "gst/base/tuned_filter.hpp"
 
 namespace cudafilters {

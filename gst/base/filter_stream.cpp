@@ -156,15 +156,15 @@ void FilterStream::explain_missing_output() {
   backend_.explain_missing_output(pool.get(), out_);
 }
 
-const Operation& FilterStream::plan_for(const Filter::FrameInfo& frame) {
+const SharedOperation& FilterStream::plan_for(const Filter::FrameInfo& frame) {
   const bool is_due = property_changed_.exchange(false) || !plan_ ||
                       plan_->placement != frame.placement || plan_->interlaced != frame.interlaced;
   if (is_due || filter_->needs_new_plan(frame)) {
     plan_.reset();
-    plan_.emplace(filter_->operation(frame), frame.placement, frame.interlaced);
+    plan_.emplace(shared(filter_->operation(frame)), frame.placement, frame.interlaced);
   }
   if (is_due) {
-    GST_DEBUG_OBJECT(element_, "plan: %s", plan_->operation.describe().c_str());
+    GST_DEBUG_OBJECT(element_, "plan: %s", plan_->operation->describe().c_str());
   }
   return plan_->operation;
 }

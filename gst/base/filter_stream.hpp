@@ -51,7 +51,7 @@ class FilterStream {
  private:
   /// An operation, and what it was made for.
   struct Plan {
-    Operation operation;
+    SharedOperation operation;
     Placement placement;
     bool interlaced = false;
   };
@@ -63,7 +63,7 @@ class FilterStream {
 
   void apply_changes(const GstCaps* input, Negotiator::Moment moment);
   void update_passthrough();
-  const Operation& plan_for(const Filter::FrameInfo& frame);
+  const SharedOperation& plan_for(const Filter::FrameInfo& frame);
   bool downstream_can_read(GstBuffer* input);
   [[nodiscard]] GstClockTime stream_time(GstBuffer* buffer) const;
   [[nodiscard]] GstClockTime running_time(GstBuffer* buffer) const;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/ops/operations.hpp"
-#include "cpu/backend.hpp"
+#include "core/ops/flip.hpp"
+#include "cpu/plan.hpp"
 #include "gst/device/buffer_access.hpp"
 #include "gst/device/buffer_layout.hpp"
 #include "gst/metas/metas.hpp"
@@ -32,10 +32,9 @@ Owned<GstBuffer> repack(GstBuffer* input, const VideoStream& stream) {
   }
   gst_buffer_memset(output.get(), 0, 0, stream.info.size);
   const BufferAccess to(output.get(), stream, GST_MAP_WRITE, nullptr);
-  const ConstPlanes source = read_only(from.endpoint().planes);
+  const Planes source = from.endpoint().planes;
   cpu::Workers none;
-  cpu::Scratch unused;
-  cpu::run(copy_operation(stream.picture), source, to.endpoint().planes, none, 1, unused);
+  cpu::Plan().run(shared(copy_operation(stream.picture)), source, to.endpoint().planes, none, 1);
   if (crop_splits_texels(input, stream.picture)) {
     advance_luma(source[0], to.endpoint().planes[0], stream.picture);
   }

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/error.hpp"
-#include "core/ops/operations.hpp"
+#include "core/ops/flip.hpp"
 #include "gst/base/filter.hpp"
 #include "gst/base/property_table.hpp"
 

@@ -1,7 +1,7 @@
 #include "gst/base/turning_filter.hpp"
 
 #include "core/error.hpp"
-#include "core/ops/operations.hpp"
+#include "core/ops/flip.hpp"
 #include "gst/caps/turned_caps.hpp"
 
 namespace cudafilters {

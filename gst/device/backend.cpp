@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "cpu/backend.hpp"
+#include "cpu/plan.hpp"
 #include "gst/common/debug.hpp"
 #include "gst/device/buffer_access.hpp"
 #include "gst/device/frame_pool.hpp"
@@ -114,7 +114,7 @@ void Backend::stop() noexcept {
   gpu_->close();
   no_gpu_warning_.reset();
   workers_.reset();
-  scratch_ = {};
+  cpu_plan_ = {};
   set_active(ActiveBackend::none);
 }
 
@@ -197,9 +197,9 @@ void Backend::explain_missing_output(GstBufferPool* pool, const VideoStream& str
                (pool != nullptr ? GST_OBJECT_NAME(pool) : "") + " gave no output frame");
 }
 
-HeldInput Backend::run(const Operation& operation, const std::optional<Video>& in,
+HeldInput Backend::run(const SharedOperation& operation, const std::optional<Video>& in,
                        const Video& out) {
-  if (operation.output != out.stream.picture.geometry()) {
+  if (operation->output != out.stream.picture.geometry()) {
     throw Error(Error::Kind::bad_input, "The negotiated output does not fit the input's frames");
   }
   const GpuAccess* gpu = queue_ ? gpu_.get() : nullptr;
@@ -225,7 +225,8 @@ HeldInput Backend::run(const Operation& operation, const std::optional<Video>& i
                 out.buffer, target);
 }
 
-HeldInput Backend::run_into(const Operation& operation, const Video& in, const Endpoint& out) {
+HeldInput Backend::run_into(const SharedOperation& operation, const Video& in,
+                            const Endpoint& out) {
   BufferAccess input(in.buffer, in.stream, GST_MAP_READ, queue_ ? gpu_.get() : nullptr);
   pins_.forget_freed_memory();
   if (queue_ && pin_input_) {
@@ -234,11 +235,11 @@ HeldInput Backend::run_into(const Operation& operation, const Video& in, const E
   return submit(operation, in.buffer, input.endpoint(), nullptr, out);
 }
 
-HeldInput Backend::submit(const Operation& operation, GstBuffer* input, const Endpoint& source,
-                          GstBuffer* output, const Endpoint& target) {
+HeldInput Backend::submit(const SharedOperation& operation, GstBuffer* input,
+                          const Endpoint& source, GstBuffer* output, const Endpoint& target) {
   const int threads = cpu::thread_count(thread_limit_);
   if (!queue_) {
-    cpu::run(operation, read_only(source.planes), target.planes, *workers_, threads, scratch_);
+    cpu_plan_.run(operation, source.planes, target.planes, *workers_, threads);
     count_frame();
     return {};
   }

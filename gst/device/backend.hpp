@@ -12,7 +12,7 @@
 #include <string>
 
 #include "core/plan/operation.hpp"
-#include "cpu/backend.hpp"
+#include "cpu/plan.hpp"
 #include "cpu/workers.hpp"
 #include "gst/caps/caps.hpp"
 #include "gst/caps/video_stream.hpp"
@@ -110,20 +110,23 @@ class Backend {
     const VideoStream& stream;
   };
   /// The result is best kept until the output has been pushed, when the kernel has likely ended.
-  HeldInput run(const Operation& operation, const std::optional<Video>& in, const Video& out);
+  HeldInput run(const SharedOperation& operation, const std::optional<Video>& in, const Video& out);
   /// The same for output that is no buffer: on our device, or for the CPU backend in host memory.
-  HeldInput run_into(const Operation& operation, const Video& in, const Endpoint& out);
+  HeldInput run_into(const SharedOperation& operation, const Video& in, const Endpoint& out);
   /// Waits until the input has been read, and throws if that work failed. Then pins what is due.
   void release(HeldInput input);
-  /// Waits for the results of the user's function that `run` has just queued.
-  [[nodiscard]] std::span<const float> user_results() const { return queue_->user_results(); }
+  /// Waits for the results of the last operation that had any, or of one that is fewer than
+  /// `kResultsKept` before it. They last until the next is run.
+  [[nodiscard]] std::span<const std::uint8_t> results(int age = 0) const {
+    return queue_ ? queue_->results(age) : cpu_plan_.results(age);
+  }
   void count_frame();
 
  private:
   void open_gpu(bool needs_gpu);
   void use_queue();
   /// `input` and `output` are the buffers of the endpoints, as far as those have any.
-  HeldInput submit(const Operation& operation, GstBuffer* input, const Endpoint& source,
+  HeldInput submit(const SharedOperation& operation, GstBuffer* input, const Endpoint& source,
                    GstBuffer* output, const Endpoint& target);
   void set_active(ActiveBackend backend);
   void log(const Route& route);
@@ -145,7 +148,7 @@ class Backend {
   std::string no_device_reason_;
   Reporter::StandingWarning no_gpu_warning_;
   std::shared_ptr<cpu::Workers> workers_;
-  cpu::Scratch scratch_;
+  cpu::Plan cpu_plan_;
   std::shared_ptr<Device> device_;
   std::unique_ptr<DeviceQueue> queue_;
   InPlacePins pins_;

@@ -17,7 +17,7 @@
 #include <atomic>
 #include <utility>
 
-#include "core/ops/operations.hpp"
+#include "core/ops/convert.hpp"
 #include "gst/base/properties.hpp"
 #include "gst/base/turning_filter.hpp"
 #include "gst/caps/converted_caps.hpp"

@@ -18,6 +18,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/ops/demosaic.hpp"
 #include "gst/base/tuned_filter.hpp"
 #include "gst/caps/bayer_caps.hpp"
 #include "gst/device/buffer_layout.hpp"

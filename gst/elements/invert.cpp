@@ -11,7 +11,7 @@
  *
  * Since: 0.1
  */
-#include "core/ops/operations.hpp"
+#include "core/ops/invert.hpp"
 #include "gst/base/filter.hpp"
 #include "gst/elements/elements.hpp"
 

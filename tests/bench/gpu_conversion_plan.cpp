@@ -5,7 +5,7 @@
 #include <map>
 #include <thread>
 
-#include "core/ops/operations.hpp"
+#include "core/ops/convert.hpp"
 #include "tests/bench/kernel_rig.hpp"
 #include "tests/bench/npp_peer.hpp"
 #include "tests/bench/pipeline_rig.hpp"
@@ -110,7 +110,8 @@ void report_format_pairs() {
       const std::size_t bytes = traffic_of(operation) / 2;
       if (!copy_times.contains(bytes)) {
         copy_times[bytes] =
-            bench.time(one_row(bytes), one_row(bytes), copying(bytes), 4 * kLaunches).microseconds;
+            bench.time(cf::one_row(bytes), cf::one_row(bytes), copying(bytes), 4 * kLaunches)
+                .microseconds;
       }
       const Measurement ours =
           bench.time(operation.input, operation.output, bench.launching(operation), kLaunches);

@@ -2,7 +2,11 @@
 #include <array>
 
 #include "core/files/cube.hpp"
-#include "core/ops/operations.hpp"
+#include "core/ops/balance.hpp"
+#include "core/ops/blur.hpp"
+#include "core/ops/demosaic.hpp"
+#include "core/ops/lens.hpp"
+#include "core/ops/lookup.hpp"
 #include "tests/bench/camera.hpp"
 #include "tests/bench/kernel_rig.hpp"
 #include "tests/bench/npp_peer.hpp"

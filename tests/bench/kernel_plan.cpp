@@ -3,7 +3,9 @@
 
 #include <array>
 
-#include "core/ops/operations.hpp"
+#include "core/ops/flip.hpp"
+#include "core/ops/gray.hpp"
+#include "core/ops/invert.hpp"
 #include "cuda/check.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/open.hpp"
@@ -51,7 +53,7 @@ class EmptyLaunchRig final : public Rig {
 /// One pinned copy up, or one each way at once, with no pause between frames.
 class BusRig final : public Rig {
  public:
-  BusRig(std::size_t bytes, bool both_ways) : geometry_(one_row(bytes)), both_ways_(both_ways) {
+  BusRig(std::size_t bytes, bool both_ways) : geometry_(cf::one_row(bytes)), both_ways_(both_ways) {
     for (Lane& lane : lanes_) {
       lane.stream = {device_->create_stream(), {device_.get()}};
       lane.surface.reshape(*device_, geometry_);

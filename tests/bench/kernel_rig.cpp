@@ -6,7 +6,6 @@
 
 #include "cuda/open.hpp"
 #include "tests/bench/pipeline_rig.hpp"
-#include "transfer/plan_memory.hpp"
 
 namespace bench {
 
@@ -22,17 +21,13 @@ cudaStream_t native(const cf::Stream& stream) {
   return reinterpret_cast<cudaStream_t>(stream.get());
 }
 
-cf::Geometry one_row(std::size_t bytes) {
-  return {1, {{{static_cast<int>(bytes), 1}}}};
-}
-
 KernelBench::KernelBench()
     : device_(cf::cuda::open_primary(0)), stream_(device_->create_stream(), {device_.get()}) {
   constexpr std::size_t kNoiseBytes = 16 << 20;
   test::Random random(1);
   std::vector<std::uint32_t> noise(kNoiseBytes / 4);
   std::ranges::generate(noise, [&] { return static_cast<std::uint32_t>(random()); });
-  ring_.reshape(*device_, one_row(kRingBytes));
+  ring_.reshape(*device_, cf::one_row(kRingBytes));
   for (std::size_t at = 0; at < kRingBytes; at += kNoiseBytes) {
     check(
         cudaMemcpy(ring_.planes()[0].data + at, noise.data(), kNoiseBytes, cudaMemcpyHostToDevice));
@@ -56,7 +51,7 @@ Measurement KernelBench::time(const cf::Geometry& input, const cf::Geometry& out
       const std::size_t frame = next_frame_++ % frames;
       const cf::Plane from{start + (frame * in.bytes()), in.row_bytes};
       const cf::Plane to{start + kRingBytes - ((frame + 1) * out.bytes()), out.row_bytes};
-      work(read_only(cf::stack_planes(from, input)), cf::stack_planes(to, output), native(stream_));
+      work(cf::stack_planes(from, input), cf::stack_planes(to, output), native(stream_));
     }
   };
   queue_launches(launches / 4);
@@ -88,22 +83,18 @@ Measurement KernelBench::time(const cf::Geometry& input, const cf::Geometry& out
 }
 
 KernelBench::Work KernelBench::launching(const cf::Operation& operation) {
-  if (operation.tables) {
-    plan_memory_.load(residence_, operation, stream_.get());
+  plan_.begin_frame(cf::shared(operation), stream_.get());
+  std::vector<const cf::Band*> bands;
+  for (const cf::Band& band : plan_.schedule().bands([](int /*pass*/) { return 1; })) {
+    bands.push_back(&band);
   }
-  return [this, operation](const cf::ConstPlanes& in, const cf::Planes& out, cudaStream_t stream) {
-    std::vector<cf::Task> tasks;
-    tasks.reserve(operation.passes.size());
-    for (const cf::Pass& pass : operation.passes) {
-      tasks.emplace_back(pass, cf::Rect{0, 0, pass.width, pass.height}, in, out,
-                         plan_memory_.workspace());
-    }
-    device_->launch(tasks, reinterpret_cast<cf::StreamHandle>(stream));
+  return [this, bands](const cf::Planes& in, const cf::Planes& out, cudaStream_t stream) {
+    plan_.launch(bands, in, out, reinterpret_cast<cf::StreamHandle>(stream));
   };
 }
 
 KernelBench::Work copying(std::size_t bytes) {
-  return [bytes](const cf::ConstPlanes& in, const cf::Planes& out, cudaStream_t stream) {
+  return [bytes](const cf::Planes& in, const cf::Planes& out, cudaStream_t stream) {
     check(cudaMemcpyAsync(out[0].data, in[0].data, bytes, cudaMemcpyDeviceToDevice, stream));
   };
 }
@@ -140,8 +131,10 @@ cf::Picture picture_of(const test::Spec& spec) {
 std::size_t traffic_of(const cf::Operation& operation) {
   std::size_t traffic = operation.output.bytes();
   for (const cf::Pass& pass : operation.passes) {
-    for (const int plane : pass.inputs) {
-      traffic += operation.input.planes[plane].bytes();
+    for (const cf::Operand& input : pass.inputs) {
+      for (const int plane : input.planes) {
+        traffic += input.image.use == cf::Use::input ? operation.input.planes[plane].bytes() : 0;
+      }
     }
   }
   return traffic;
@@ -159,7 +152,7 @@ std::string add_npp(Plan& plan, const std::string& name, const cf::Operation& li
 
 std::string add_device_copy(Plan& plan, std::size_t bytes) {
   return plan.add("device copy of " + std::to_string(bytes / 1000) + " kB", [bytes] {
-    return std::make_unique<KernelRig>(one_row(bytes), one_row(bytes), copying(bytes));
+    return std::make_unique<KernelRig>(cf::one_row(bytes), cf::one_row(bytes), copying(bytes));
   });
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "tests/bench/plan.hpp"
-#include "transfer/plan_memory.hpp"
+#include "transfer/plan.hpp"
 
 namespace bench {
 
@@ -17,13 +17,12 @@ inline test::Spec uhd(const std::string& format) {
 
 void check(cudaError_t result);
 cudaStream_t native(const cudafilters::Stream& stream);
-cudafilters::Geometry one_row(std::size_t bytes);
 
 /// Times launches back to back, by events, over a ring of noise frames much larger than L2.
 class KernelBench {
  public:
-  using Work = std::function<void(const cudafilters::ConstPlanes&, const cudafilters::Planes&,
-                                  cudaStream_t)>;
+  using Work =
+      std::function<void(const cudafilters::Planes&, const cudafilters::Planes&, cudaStream_t)>;
 
   KernelBench();
 
@@ -39,7 +38,7 @@ class KernelBench {
   cudafilters::Stream stream_;
   cudafilters::Residence residence_{device_, std::make_shared<cudafilters::Traffic>()};
   cudafilters::Surface ring_;
-  cudafilters::PlanMemory plan_memory_;
+  cudafilters::Plan plan_{residence_};
   std::size_t next_frame_ = 0;
 };
 

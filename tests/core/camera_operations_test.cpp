@@ -1,7 +1,11 @@
 // The camera's operations give the same bytes at each SIMD level and on a GPU, which `run` checks.
 // The elements' tests hold those bytes against the reference.
 #include "core/files/cube.hpp"
-#include "core/ops/operations.hpp"
+#include "core/ops/balance.hpp"
+#include "core/ops/blur.hpp"
+#include "core/ops/demosaic.hpp"
+#include "core/ops/lens.hpp"
+#include "core/ops/lookup.hpp"
 #include "tests/support/operation_test.hpp"
 
 namespace test::camera_operations_test {

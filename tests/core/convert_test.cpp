@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/ops/operations.hpp"
+#include "core/ops/convert.hpp"
+#include "core/steps/resample.hpp"
 #include "tests/support/operation_test.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/reference_convert.hpp"
@@ -273,7 +274,10 @@ TEST(ConversionPlan, TakesMemoryInProportionToThePixels) {
        })) {
     const cf::Operation operation = converting(in, out, {.method = "lanczos"});
     const std::size_t pixels = (in.width * in.height) + (out.width * out.height);
-    EXPECT_LT(operation.tables->size() + operation.device_scratch_floats, 32 * pixels)
+    const cf::Pass& pass = operation.passes[0];
+    const auto& step = *pass.step.as<cf::Resample>();
+    const std::size_t lines_between = static_cast<std::size_t>(step.scratch_pitch) * step.lines();
+    EXPECT_LT((pass.tables->size() / sizeof(float)) + lines_between, 32 * pixels)
         << in << " to " << out;
   }
 }

@@ -1,5 +1,8 @@
 // Each backend and each SIMD level against the reference, on noise, between guard bytes.
-#include "core/ops/operations.hpp"
+#include "core/ops/flip.hpp"
+#include "core/ops/gradient.hpp"
+#include "core/ops/gray.hpp"
+#include "core/ops/invert.hpp"
 
 #include <functional>
 #include <map>

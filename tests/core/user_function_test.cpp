@@ -1,4 +1,4 @@
-#include "core/steps/user_call.hpp"
+#include "core/files/user_function.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/stat.h>

@@ -8,6 +8,7 @@
 #include "core/plan/bands.hpp"
 #include "cpu/copy.hpp"
 #include "cuda/open.hpp"
+#include "transfer/surface.hpp"
 
 namespace test {
 namespace {
@@ -41,52 +42,59 @@ void fetch(const cf::Band& band, Pixels& from, Pixels& to) {
   }
 }
 
-void run_on_cpu(const cf::Operation& operation, const std::vector<cf::Band>& bands, Pixels& in,
-                Pixels& out) {
+void run_on_cpu(const cf::SharedOperation& operation, const std::vector<cf::Band>& bands,
+                Pixels& in, Pixels& out) {
   Pixels fetched(in.layout, kNotFetched);
+  cf::cpu::Plan plan;
+  const cf::Bindings& bindings = plan.begin_frame(operation, fetched.planes(), out.planes());
   for (const cf::Band& band : bands) {
     fetch(band, in, fetched);
     cf::cpu::Scratch scratch;
-    cf::cpu::run(cf::Task(*band.pass, band.area, read_only(fetched.planes()), out.planes(),
-                          {operation.tables ? operation.tables->data() : nullptr,
-                           scratch.at_least(cf::cpu::scratch_floats(*band.pass))}));
+    const std::size_t floats = cf::cpu::scratch_floats_for(operation->passes[band.pass].step);
+    cf::cpu::run(bindings.task(*operation, band, scratch.at_least(floats)));
   }
 }
 
 /// Each block is allocated at its exact size, so that compute-sanitizer sees a stray access.
 void run_on_gpu(cf::Device& device, const cf::Operation& operation,
                 const std::vector<cf::Band>& bands, Pixels& in, Pixels& out) {
-  const auto send = [&](const void* bytes, std::size_t size) {
+  std::vector<cf::DeviceMemory> blocks;
+  const auto send = [&](const std::uint8_t* bytes, std::size_t size) {
     const cf::Extent extent{static_cast<int>(std::max<std::size_t>(size, 1)), 1};
     const cf::Plane memory{device.allocate(extent).data, extent.row_bytes};
+    blocks.push_back(cf::DeviceMemory(memory.data, {&device}));
     if (bytes != nullptr) {
-      device.upload({static_cast<const std::uint8_t*>(bytes), extent.row_bytes}, memory, extent,
-                    nullptr);
+      device.upload({bytes, extent.row_bytes}, memory, extent, nullptr);
     }
-    return cf::DeviceMemory(memory.data, {&device});
+    return memory.data;
   };
   Pixels fetched(in.layout, kNotFetched);
   for (const cf::Band& band : bands) {
     fetch(band, in, fetched);
   }
-  const cf::DeviceMemory from = send(fetched.bytes.data(), fetched.bytes.size());
-  const cf::DeviceMemory to = send(out.bytes.data(), out.bytes.size());
-  cf::DeviceMemory tables;
-  cf::DeviceMemory scratch;
-  if (operation.tables) {
-    tables = send(operation.tables->data(), operation.tables->size() * sizeof(float));
-    scratch = send(nullptr, operation.device_scratch_floats * sizeof(float));
+  std::uint8_t* to = send(out.bytes.data(), out.bytes.size());
+  cf::Bindings bindings{
+      .input = planes_of(send(fetched.bytes.data(), fetched.bytes.size()), in.layout),
+      .output = planes_of(to, out.layout)};
+  std::vector<cf::Surface> temporaries(operation.temporaries.size());
+  for (std::size_t index = 0; index < temporaries.size(); ++index) {
+    temporaries[index].reshape(device, operation.temporaries[index]);
+    bindings.temporaries.push_back(temporaries[index].planes());
+  }
+  std::vector<float*> scratch;
+  for (const cf::Pass& pass : operation.passes) {
+    bindings.tables.push_back(pass.tables ? send(pass.tables->data(), pass.tables->size())
+                                          : nullptr);
+    scratch.push_back(
+        reinterpret_cast<float*>(send(nullptr, device.scratch_floats(pass.step) * sizeof(float))));
   }
   std::vector<cf::Task> tasks;
   tasks.reserve(bands.size());
   for (const cf::Band& band : bands) {
-    tasks.emplace_back(*band.pass, band.area, read_only(planes_of(from.get(), in.layout)),
-                       planes_of(to.get(), out.layout),
-                       cf::Workspace{reinterpret_cast<float*>(tables.get()),
-                                     reinterpret_cast<float*>(scratch.get())});
+    tasks.push_back(bindings.task(operation, band, scratch[band.pass]));
   }
   device.launch(tasks, nullptr);
-  device.download({to.get(), out.whole().row_bytes}, out.row(), out.whole(), nullptr);
+  device.download({to, out.whole().row_bytes}, out.row(), out.whole(), nullptr);
   device.finish_stream(nullptr);
 }
 
@@ -150,17 +158,17 @@ Image OperationTest::run(const cf::Operation& operation, const Image* in, const 
   Pixels output(Layout::padded(out, random_, alignment), kGuard);
   Pixels whole = output;
   hwy::SetSupportedTargetsForTest(0);
-  cf::cpu::run(operation, read_only(input.planes()), whole.planes(), workers_, 3, scratch_);
+  const cf::SharedOperation shared = cf::shared(operation);
+  plan_.run(shared, input.planes(), whole.planes(), workers_, 3);
 
-  std::vector<cf::Band> bands;
-  for (const cf::Pass& pass : operation.passes) {
-    cf::cut_pass(operation, pass, pick(random_, 1, 3), bands);
-  }
+  std::vector<int> counts(operation.passes.size());
+  std::ranges::generate(counts, [&] { return pick(random_, 1, 3); });
+  const std::vector<cf::Band> bands = cf::cut_into_bands(operation, counts);
   if (device_) {
     run_on_gpu(*device_, operation, bands, input, output);
   } else {
     hwy::SetSupportedTargetsForTest(simd_level_);
-    run_on_cpu(operation, bands, input, output);
+    run_on_cpu(shared, bands, input, output);
   }
   EXPECT_EQ(damage_outside(out, output.bytes, output.layout, kGuard), "") << out;
   EXPECT_TRUE(output.bytes == whole.bytes) << out << " differs from the CPU's whole frame";

@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "core/image/orientation.hpp"
 #include "core/plan/operation.hpp"
-#include "cpu/backend.hpp"
+#include "cpu/plan.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/image.hpp"
 #include "transfer/device.hpp"
@@ -36,7 +37,7 @@ class OperationTest : public testing::TestWithParam<std::string> {
   std::shared_ptr<cudafilters::Device> device_;
   std::int64_t simd_level_ = 0;
   cudafilters::cpu::Workers workers_;
-  cudafilters::cpu::Scratch scratch_;
+  cudafilters::cpu::Plan plan_;
 };
 
 #define FOR_EACH_PIXEL_BACKEND(Suite)                                            \

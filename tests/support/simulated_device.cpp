@@ -13,8 +13,8 @@
 #include <set>
 #include <vector>
 
-#include "cpu/backend.hpp"
 #include "cpu/copy.hpp"
+#include "cpu/plan.hpp"
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/image.hpp"
 #include "tests/support/simulated_kernel.hpp"
@@ -93,8 +93,8 @@ bool bus_reaches(ConstPlane host, Extent extent) {
   return gpu_calls::pinning_is_refused() || shared.pinned.hold(host, extent);
 }
 
-bool is_allocated(const float* memory) {
-  return shared.allocated.hold({reinterpret_cast<const std::uint8_t*>(memory), 0}, {1, 1});
+bool is_allocated(const void* memory) {
+  return shared.allocated.hold({static_cast<const std::uint8_t*>(memory), 0}, {1, 1});
 }
 
 class SimulatedDevice final : public Device {
@@ -215,14 +215,6 @@ class SimulatedDevice final : public Device {
     });
   }
 
-  void copy_plane(ConstPlane from, Plane to, Extent extent, StreamHandle stream) override {
-    const auto lock = enter("cudaMemcpy2DAsync", 3);
-    queue(stream)->work.emplace_back([=] {
-      ASSERT_TRUE(shared.allocated.hold(from, extent) && shared.allocated.hold(to, extent));
-      cpu::copy_rows(from, to, extent);
-    });
-  }
-
   void copy(std::span<const std::uint8_t> from, std::uint8_t* to, StreamHandle stream) override {
     const auto lock = enter("cudaMemcpyAsync");
     queue(stream)->work.emplace_back([=] { std::ranges::copy(from, to); });
@@ -236,24 +228,27 @@ class SimulatedDevice final : public Device {
   void launch(std::span<const Task> tasks, StreamHandle stream) override {
     const auto lock = enter("cudaLaunchKernel");
     for (const Task& task : tasks) {
-      if (task.user != nullptr) {
-        queue(stream)->work.emplace_back(SimulatedKernel::work_for(task));
+      if (const auto* call = task.step->as<UserCall>()) {
+        queue(stream)->work.emplace_back(SimulatedKernel::work_for(*call, task));
         continue;
       }
-      queue(stream)->work.emplace_back([later = task, pass = *task.pass]() mutable {
-        later.pass = &pass;
-        ASSERT_TRUE(shared.allocated.hold(later.out[0], {1, 1}));
-        ASSERT_TRUE(pass.inputs.empty() || shared.allocated.hold(later.in[0], {1, 1}));
-        // The CPU lays its scratch memory out differently.
-        if (const auto* step = std::get_if<Resample>(&pass.step)) {
-          ASSERT_TRUE(is_allocated(later.workspace.tables));
-          ASSERT_TRUE(step->scratch_lines == 0 || is_allocated(later.workspace.scratch));
+      queue(stream)->work.emplace_back([later = task, step = *task.step]() mutable {
+        later.step = &step;
+        ASSERT_TRUE(is_allocated(later.out[0].data));
+        for (const void* memory :
+             {later.workspace.tables, static_cast<const void*>(later.workspace.scratch)}) {
+          ASSERT_TRUE(memory == nullptr || is_allocated(memory));
         }
-        cpu::Scratch scratch;
-        later.workspace.scratch = scratch.at_least(cpu::scratch_floats(pass));
+        for (const ConstPlanes& input : later.in) {
+          ASSERT_TRUE(input[0].data == nullptr || is_allocated(input[0].data));
+        }
         cpu::run(later);
       });
     }
+  }
+
+  [[nodiscard]] std::size_t scratch_floats(const AnyStep& step) const override {
+    return step.as<UserCall>() != nullptr ? kMaxUserResults : cpu::scratch_floats_for(step);
   }
 
   std::shared_ptr<const UserKernel> build(const UserFunction& function, const UserShape& /*shape*/,

@@ -1,6 +1,7 @@
 #include "tests/support/simulated_kernel.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "cpu/copy.hpp"
 #include "tests/support/gpu_calls.hpp"
@@ -14,21 +15,25 @@ bool has(const std::string& text, const char* part) {
   return text.find(part) != std::string::npos;
 }
 
-void tally(const UserCall& call, const UserBindings& memory, const Rect& area) {
+void tally(const UserCall& call, const Task& task) {
+  const Rect& area = task.area;
+  const std::uint8_t* data = task.in[UserCall::kDataInput][0].data;
+  float* results =
+      task.results != nullptr ? static_cast<float*>(task.results) : task.workspace.scratch;
   const auto add = [&](int index, std::size_t amount) {
-    memory.results[index] += static_cast<float>(amount);
+    results[index] += static_cast<float>(amount);
   };
   add(0, area.width * area.height);
   if (area.y > 0) {
     return;
   }
-  if (call.data) {
-    add(1, call.data->size());
-    add(2, memory.data[0]);
-    add(3, memory.data[call.data->size() - 1]);
+  if (call.data_size > 0) {
+    add(1, call.data_size);
+    add(2, data[0]);
+    add(3, data[call.data_size - 1]);
   }
-  add(4, call.regions.size());
-  for (const Rect& box : std::span(memory.regions, call.regions.size())) {
+  add(4, call.region_count);
+  for (const Rect& box : std::span(call.regions.in(task.workspace.tables), call.region_count)) {
     add(5, box.x + (2 * box.y) + (3 * box.width) + (4 * box.height));
   }
 }
@@ -42,15 +47,14 @@ SimulatedKernel::~SimulatedKernel() {
   gpu_calls::intercept("cuModuleUnload", 0);
 }
 
-std::function<void()> SimulatedKernel::work_for(const Task& task) {
-  UserCall call = std::get<UserCall>(task.pass->step);
+std::function<void()> SimulatedKernel::work_for(UserCall call, const Task& task) {
   const std::string text = static_cast<const SimulatedKernel&>(*call.kernel).text_;
   call.kernel.reset();  // Queued work does not keep its code alive.
-  return [call, text, task, memory = *task.user] {
+  return [call, text, task] {
     const bool delays = has(text, kDelayBody);
     const bool tallies = has(text, kTallyBody);
-    const ConstPlanes& from =
-        delays && memory.previous[0].data != nullptr ? memory.previous : task.in;
+    const ConstPlanes& previous = task.in[UserCall::kPreviousInput];
+    const ConstPlanes& from = delays && previous[0].data != nullptr ? previous : task.in[0];
     for (int plane = 0; plane < call.out.format->plane_count(); ++plane) {
       const Rect bytes = call.out.bytes_of(plane, task.area);
       if (delays || tallies) {
@@ -63,7 +67,7 @@ std::function<void()> SimulatedKernel::work_for(const Task& task) {
       }
     }
     if (tallies) {
-      tally(call, memory, task.area);
+      tally(call, task);
     }
   };
 }

@@ -4,7 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "core/plan/operation.hpp"
+#include "core/plan/task.hpp"
+#include "core/steps/user_call.hpp"
 
 namespace test {
 
@@ -37,7 +38,7 @@ class SimulatedKernel final : public cudafilters::UserKernel {
   ~SimulatedKernel() override;
 
   /// It may run once the task is gone.
-  static std::function<void()> work_for(const cudafilters::Task& task);
+  static std::function<void()> work_for(cudafilters::UserCall call, const cudafilters::Task& task);
 
  private:
   std::string text_;

@@ -3,7 +3,8 @@
 
 #include <gmock/gmock.h>
 
-#include "core/ops/operations.hpp"
+#include "core/ops/channels.hpp"
+#include "core/ops/flip.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/reference.hpp"
@@ -22,8 +23,8 @@ class DeviceToDevice : public BackendTest {
     BackendTest::SetUp();
     device_ = simulated_device();
     stream_ = {device_->create_stream(), {device_.get()}};
-    in_.reshape(*device_, flip_.input);
-    out_.reshape(*device_, flip_.output);
+    in_.reshape(*device_, flip_->input);
+    out_.reshape(*device_, flip_->output);
   }
 
   void TearDown() override {
@@ -69,8 +70,8 @@ class DeviceToDevice : public BackendTest {
   }
 
   Spec spec_{"RGBA", 33, 7};
-  cf::Operation flip_ = cf::flip_operation(
-      {cf::find_format(spec_.format), spec_.width, spec_.height}, {.reverse_rows = true});
+  cf::SharedOperation flip_ = cf::shared(cf::flip_operation(
+      {cf::find_format(spec_.format), spec_.width, spec_.height}, {.reverse_rows = true}));
   Random random_{43};
   Image image_{spec_};
   cf::Surface in_;
@@ -141,7 +142,7 @@ TEST_P(DeviceToDevice, AnOperationThatReadsNothingLeavesItsInputAlone) {
   Bytes out(16);
   cf::cpu::Workers workers;
   const cf::Receipt receipt =
-      queue.run(fill, {.planes = {{{frame->host().data(), 8}}}, .frame = frame.get()},
+      queue.run(cf::shared(fill), {.planes = {{{frame->host().data(), 8}}}, .frame = frame.get()},
                 {.planes = {{{out.data(), 8}}}}, workers, 1);
   frame->end_cpu_access(true);
   EXPECT_EQ(receipt.route.in, cf::Path::none);

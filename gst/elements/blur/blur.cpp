@@ -22,6 +22,7 @@
 #include <vector>
 
 #include "core/files/box_list.hpp"
+#include "core/ops/blur.hpp"
 #include "gst/base/stream_identity.hpp"
 #include "gst/base/tuned_filter.hpp"
 #include "gst/elements/blur/blur_properties.hpp"

@@ -8,7 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/image/box.hpp"
-#include "core/ops/operations.hpp"
+#include "core/ops/blur.hpp"
 #include "gst/base/property_table.hpp"
 #include "gst/metas/detection.hpp"
 

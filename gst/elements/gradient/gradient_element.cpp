@@ -12,7 +12,7 @@
  *
  * Since: 0.1
  */
-#include "core/ops/operations.hpp"
+#include "core/ops/gradient.hpp"
 #include "gst/base/properties.hpp"
 #include "gst/caps/caps.hpp"
 #include "gst/elements/elements.hpp"

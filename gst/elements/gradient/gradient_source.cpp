@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "core/ops/operations.hpp"
+#include "core/ops/gradient.hpp"
 #include "gst/base/properties.hpp"
 #include "gst/caps/audience.hpp"
 #include "gst/caps/caps.hpp"
@@ -252,8 +252,8 @@ GstFlowReturn GradientSource::fill(GstBuffer* buffer) {
   const GradientSettings settings{.bottom_up = bottom_up_,
                                   .blue = blue_,
                                   .scroll = tick.number % stream_.picture.width * speed_};
-  backend_.release(
-      backend_.run(gradient_operation(stream_.picture, settings), std::nullopt, {buffer, stream_}));
+  backend_.release(backend_.run(shared(gradient_operation(stream_.picture, settings)), std::nullopt,
+                                {buffer, stream_}));
   return GST_FLOW_OK;
 }
 

@@ -16,7 +16,7 @@
 #include <atomic>
 #include <utility>
 
-#include "core/ops/operations.hpp"
+#include "core/ops/gray.hpp"
 #include "gst/base/filter.hpp"
 #include "gst/base/properties.hpp"
 #include "gst/elements/elements.hpp"

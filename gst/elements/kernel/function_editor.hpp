@@ -6,7 +6,7 @@
 #include <stop_token>
 #include <string>
 
-#include "core/steps/user_call.hpp"
+#include "core/steps/user_kernel.hpp"
 #include "gst/base/loader.hpp"
 #include "transfer/device.hpp"
 

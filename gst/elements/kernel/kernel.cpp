@@ -17,7 +17,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/ops/operations.hpp"
+#include "core/ops/convert.hpp"
+#include "core/ops/flip.hpp"
+#include "core/ops/user_call.hpp"
 #include "cuda/open.hpp"
 #include "gst/base/filter.hpp"
 #include "gst/caps/converted_caps.hpp"
@@ -104,7 +106,7 @@ class Kernel final : public Filter {
   }
 
   void configure(const VideoStream& in) override {
-    follows_last_call_ = false;
+    kept_ = {};
     properties_.data.play(backend_->reporter());
     // Most likely the output is so, and then the first frame finds its kernel built.
     retarget(in.picture, properties_.output().applied_to(in.picture), properties_.settings());
@@ -112,7 +114,7 @@ class Kernel final : public Filter {
 
   [[nodiscard]] Owned<GstEvent> downstream_event(Owned<GstEvent> event) override {
     if (GST_EVENT_TYPE(event.get()) == GST_EVENT_FLUSH_STOP) {
-      follows_last_call_ = false;
+      kept_ = {};
     }
     return event;
   }
@@ -127,7 +129,7 @@ class Kernel final : public Filter {
     const bool passthrough_changes = edit->function.has_value() != running_.function.has_value();
     running_ = std::move(*edit);
     told_.warnings = false;
-    follows_last_call_ = follows_last_call_ && !passthrough_changes;
+    kept_ = passthrough_changes ? Kept{} : kept_;
     return passthrough_changes;
   }
 
@@ -151,6 +153,8 @@ class Kernel final : public Filter {
       throw Stopping();
     }
     const bool has_time = GST_CLOCK_TIME_IS_VALID(frame.stream_time);
+    const Kept kept{backend_->device().get(), settings.previous, out.geometry()};
+    result_count_ = settings.results;
     return user_operation(
         {.kernel = running_.kernel,
          .in = in,
@@ -158,20 +162,29 @@ class Kernel final : public Filter {
          .time = has_time ? static_cast<double>(frame.stream_time) / GST_SECOND : 0,
          .frame = frame.number,
          .values = settings.values,
-         .previous = settings.previous,
-         .follows_last_call = std::exchange(follows_last_call_, true),
+         .previous = settings.previous},
+        {.has_previous = std::exchange(kept_, kept) == kept,
          .data = properties_.data.current(),
-         .regions = running_.function->names_regions() ? regions_in(frame) : std::vector<Rect>(),
-         .result_count = settings.results});
+         .regions = regions_in(frame),
+         .has_results = settings.results > 0});
   }
 
   void before_push(const FrameInfo& frame) override {
     if (running_.function && shape_.has_results) {
-      post_results(backend_->element(), backend_->user_results(), GST_BUFFER_PTS(frame.input));
+      const auto* results = reinterpret_cast<const float*>(backend_->results().data());
+      post_results(backend_->element(), {results, result_count_}, GST_BUFFER_PTS(frame.input));
     }
   }
 
  private:
+  /// The previous frame that the last call left. New caps for the input forget it anyway.
+  struct Kept {
+    const Device* device = nullptr;
+    Previous frame = Previous::none;
+    Geometry output;
+
+    bool operator==(const Kept&) const = default;
+  };
   /// What has been warned of already.
   struct Told {
     bool warnings = false;
@@ -233,7 +246,8 @@ class Kernel final : public Filter {
   UserShape shape_;
   BuiltFunction running_;
   bool plan_calls_function_ = false;
-  bool follows_last_call_ = false;
+  Kept kept_;
+  std::size_t result_count_ = 0;
   Told told_;
 };
 

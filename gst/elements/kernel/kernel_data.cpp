@@ -3,28 +3,29 @@
 #include <utility>
 
 #include "core/files/text_file.hpp"
+#include "core/ops/user_call.hpp"
 
 namespace cudafilters {
 namespace {
 
 /// The bytes stay where they are, for as long as their owner lives.
 template <class Owner>
-UserData share(std::shared_ptr<Owner> owner, const void* start, std::size_t size) {
+SharedBytes share(std::shared_ptr<Owner> owner, const void* start, std::size_t size) {
   if (size == 0) {
     return nullptr;
   }
-  const auto held = std::make_shared<std::pair<std::shared_ptr<Owner>, UserData::element_type>>(
+  const auto held = std::make_shared<std::pair<std::shared_ptr<Owner>, SharedBytes::element_type>>(
       std::move(owner), std::span(static_cast<const std::uint8_t*>(start), size));
   return {held, &held->second};
 }
 
-UserData data_of(GBytes* bytes) {
+SharedBytes data_of(GBytes* bytes) {
   gsize size = 0;
   const void* start = g_bytes_get_data(bytes, &size);
   return share(std::shared_ptr<GBytes>(g_bytes_ref(bytes), g_bytes_unref), start, size);
 }
 
-UserData data_in(const std::string& path) {
+SharedBytes data_in(const std::string& path) {
   const auto contents = std::make_shared<const std::string>(
       read_file(Origin("the data in " + path), path, kMaxUserDataBytes));
   return share(contents, contents->data(), contents->size());
@@ -39,7 +40,7 @@ bool KernelData::set_bytes(GBytes* bytes) {
   }
   bytes_.reset(bytes != nullptr ? g_bytes_ref(bytes) : nullptr);
   if (bytes != nullptr && g_bytes_get_size(bytes) > kMaxUserDataBytes) {
-    loader_.load([]() -> UserData {
+    loader_.load([]() -> SharedBytes {
       Origin("the data")
           .refuse("it is larger than " + std::to_string(kMaxUserDataBytes >> 20) + " MiB");
     });
@@ -76,12 +77,12 @@ std::optional<std::string> KernelData::location() const {
 
 void KernelData::refresh() {
   std::unique_lock lock(mutex_);
-  std::optional<UserData> bytes = std::exchange(untaken_, std::nullopt);
+  std::optional<SharedBytes> bytes = std::exchange(untaken_, std::nullopt);
   lock.unlock();
   if (bytes) {
     current_ = std::move(*bytes);
   }
-  if (std::optional<UserData> file = loader_.take()) {
+  if (std::optional<SharedBytes> file = loader_.take()) {
     current_ = std::move(*file);
   }
 }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/steps/user_call.hpp"
+#include "core/plan/tables.hpp"
 #include "gst/base/loader.hpp"
 #include "gst/common/handles.hpp"
 
@@ -26,7 +26,7 @@ class KernelData {
 
   /// Takes up a new setting, and until `play` throws if that is bad.
   void refresh();
-  [[nodiscard]] const UserData& current() const { return current_; }
+  [[nodiscard]] const SharedBytes& current() const { return current_; }
   void play(const Reporter& reporter) { loader_.play(reporter); }
   void stop() noexcept { loader_.stop(); }
 
@@ -34,9 +34,9 @@ class KernelData {
   mutable std::mutex mutex_;  // Guards these three.
   Owned<GBytes> bytes_;
   std::optional<std::string> location_;
-  std::optional<UserData> untaken_;
-  Loader<UserData> loader_;
-  UserData current_;
+  std::optional<SharedBytes> untaken_;
+  Loader<SharedBytes> loader_;
+  SharedBytes current_;
 };
 
 }  // namespace cudafilters

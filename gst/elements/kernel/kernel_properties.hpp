@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/error.hpp"
+#include "core/steps/user_call.hpp"
 #include "gst/base/property_table.hpp"
 #include "gst/caps/effect.hpp"
 #include "gst/elements/kernel/function_editor.hpp"

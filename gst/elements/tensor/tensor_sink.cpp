@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/ops/operations.hpp"
+#include "core/ops/flip.hpp"
 #include "gst/caps/caps.hpp"
 #include "gst/caps/turned_caps.hpp"
 #include "gst/common/debug.hpp"
@@ -89,7 +89,7 @@ Owned<GstEvent> TensorSink::plan_for(Owned<GstCaps> input) {
   }
   GST_INFO_OBJECT(element_, "%" GST_PTR_FORMAT, static_cast<const void*>(output.get()));
   plan_.emplace(std::move(input), turn, in, VideoStream::from_caps(output.get()),
-                flip_operation(in.picture, turn));
+                shared(flip_operation(in.picture, turn)));
   return Owned<GstEvent>(gst_event_new_caps(output.get()));
 }
 
@@ -139,7 +139,7 @@ Owned<GstBuffer> TensorSink::convert(GstBuffer* input) {
   auto tensor =
       std::make_shared<Tensor>(stopover_ ? stopover_ : store_, tensor_shape(plan_->out.picture));
   held_input_.emplace(
-      backend_.run_into(plan_->copy, {input, stream}, tensor->endpoint(plan_->copy.output)));
+      backend_.run_into(plan_->copy, {input, stream}, tensor->endpoint(plan_->copy->output)));
   tensor->end_write();
   Owned<GstBuffer> output =
       wrap_tensor(stopover_ ? tensor->copy_to(store_) : std::move(tensor), plan_->out);

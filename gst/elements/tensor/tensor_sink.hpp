@@ -45,7 +45,7 @@ class TensorSink {
     Orientation turn;
     VideoStream in;
     VideoStream out;
-    Operation copy;
+    SharedOperation copy;
   };
 
   /// Returns the caps event for the tensors.

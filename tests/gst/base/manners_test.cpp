@@ -180,7 +180,7 @@ TEST_P(Manners, TheDebugTextNamesWhereTheCauseWasFound) {
   };
   EXPECT_THAT(debug_text(spec_), ContainsRegex("gst/device/buffer_layout\\.cpp\\([0-9]+\\)"));
   EXPECT_THAT(debug_text({"GRAY8", 40000, 1}),
-              ContainsRegex("gst/base/video_stream\\.cpp\\([0-9]+\\)"));
+              ContainsRegex("gst/caps/video_stream\\.cpp\\([0-9]+\\)"));
 
   Pipeline no_file(with_backend("videotestsrc ! cudakernel location=/nowhere ! fakesink"));
   EXPECT_FALSE(no_file.run());

@@ -97,10 +97,13 @@ TEST_P(KernelMemory, WhatIsNotUsedCostsNoCall) {
   harness.set_input(in.spec);
   for (int frame = 0; frame < 4; ++frame) {
     Buffer buffer = make_buffer(in);
-    add_regions(buffer.get(), {{frame, 0, 2, 2}});
+    if (frame > 0) {
+      add_regions(buffer.get(), {{1, 0, 2, 2}});
+    }
     std::ignore = harness.read(harness.pass(std::move(buffer)));
   }
-  EXPECT_EQ(gpu_calls::count("cudaMemcpy2DAsync"), 2 * 4);
+  // Each frame up and down, and the regions once.
+  EXPECT_EQ(gpu_calls::count("cudaMemcpy2DAsync"), (2 * 4) + 1);
   EXPECT_EQ(gpu_calls::count("cudaMemsetAsync"), 0);
   EXPECT_THAT(harness.notices(), testing::IsEmpty());
 }

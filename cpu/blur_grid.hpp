@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/steps/blur_grid.hpp"
+
+namespace cudafilters::cpu {
+
+/// Makes a large blur's grids for one patch. It works in `lines`, of `grid_lines_floats`.
+void make_grids(const Job<Blur>& job, const Rect& patch, float* lines);
+std::size_t grid_lines_floats(const Blur& step);
+
+}  // namespace cudafilters::cpu
