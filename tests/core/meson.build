@@ -1,10 +1,10 @@
 test_sources += files(
-  'bands_test.cpp',
-  'calibration_forms_test.cpp',
-  'calibration_test.cpp',
-  'camera_operations_test.cpp',
-  'convert_test.cpp',
-  'cube_test.cpp',
-  'operations_test.cpp',
-  'user_function_test.cpp',
+  'files/calibration_forms_test.cpp',
+  'files/calibration_test.cpp',
+  'files/cube_test.cpp',
+  'files/user_function_test.cpp',
+  'ops/camera_operations_test.cpp',
+  'ops/convert_test.cpp',
+  'ops/operations_test.cpp',
+  'plan/bands_test.cpp',
 )

@@ -1,5 +1,5 @@
 // Calibrations in XML, in INI, as echoed messages and under one-letter keys, and those in no text.
-#include "tests/core/calibration_samples.hpp"
+#include "tests/core/files/calibration_samples.hpp"
 
 namespace test::calibration_test {
 namespace {

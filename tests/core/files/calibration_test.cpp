@@ -6,7 +6,7 @@
 #include <cmath>
 #include <filesystem>
 
-#include "tests/core/calibration_samples.hpp"
+#include "tests/core/files/calibration_samples.hpp"
 #include "tests/support/scratch_directory.hpp"
 
 namespace test::calibration_test {
