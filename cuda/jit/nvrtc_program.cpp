@@ -84,15 +84,6 @@ class Program {
   std::string log_;
 };
 
-int error_count(std::string_view log) {
-  int count = 0;
-  for (auto at = log.find(": error"); at != std::string_view::npos;
-       at = log.find(": error", at + 1)) {
-    ++count;
-  }
-  return count;
-}
-
 }  // namespace
 
 CompiledFunction run_nvrtc(const UserFunction& function, const UserShape& shape, int architecture) {
@@ -102,22 +93,13 @@ CompiledFunction run_nvrtc(const UserFunction& function, const UserShape& shape,
   const ExitDelay delay;
   const Nvrtc nvrtc = open_nvrtc();
   std::call_once(loaded, wait_before_earlier_exit_handlers);
-  // A text may have its own meaning for any name that the extended interface adds. So one that is
-  // whole without them never sees them.
-  std::string log;
-  for (const Interface interface : {Interface::version_1, Interface::extended}) {
-    Program program(nvrtc, program_source(function, shape, interface));
-    std::optional<CompiledFunction> compiled = program.compile(architecture);
-    if (compiled) {
-      std::call_once(used, wait_before_earlier_exit_handlers);
-      return std::move(*compiled);
-    }
-    // Of the two logs, the longer one blames the text for the wrong interface too.
-    if (log.empty() || error_count(program.log()) <= error_count(log)) {
-      log = program.log();
-    }
+  Program program(nvrtc, program_source(function, shape));
+  std::optional<CompiledFunction> compiled = program.compile(architecture);
+  if (!compiled) {
+    throw Error(Error::Kind::bad_setting, explain_failure(function, program.log()));
   }
-  throw Error(Error::Kind::bad_setting, explain_failure(function, log));
+  std::call_once(used, wait_before_earlier_exit_handlers);
+  return std::move(*compiled);
 }
 
 }  // namespace cudafilters::cuda

@@ -1,10 +1,7 @@
 #include "cuda/jit/user_source.hpp"
 
-#include <algorithm>
-#include <cctype>
 #include <cstdint>
 #include <initializer_list>
-#include <string_view>
 
 namespace cudafilters::cuda {
 namespace {
@@ -52,30 +49,16 @@ std::string quoted(const std::string& name) {
   return text + '"';
 }
 
-/// "(12)" for the first line that declares something called `pixel`, or nothing.
-std::string line_of_pixel(std::string_view text) {
-  constexpr std::string_view kName = "pixel";
-  for (auto at = text.find(kName); at != std::string_view::npos; at = text.find(kName, at + 1)) {
-    const auto next = text.find_first_not_of(" \t\n", at + kName.size());
-    const bool starts_word = at == 0 || std::isspace(static_cast<unsigned char>(text[at - 1])) != 0;
-    if (starts_word && next != std::string_view::npos && text[next] == '(') {
-      return '(' + std::to_string(1 + std::ranges::count(text.substr(0, at), '\n')) + ')';
-    }
-  }
-  return "";
-}
-
 }  // namespace
 
-std::string program_source(const UserFunction& function, const UserShape& shape,
-                           Interface interface) {
+std::string program_source(const UserFunction& function, const UserShape& shape) {
   // Two newlines, in case the text ends in a backslash.
   return define("IN", kind_source(*shape.in)) + define("OUT", kind_source(*shape.out)) +
          define("CONVERTS", flag(shape.in != shape.out)) + define("RESIZES", flag(shape.resizes)) +
          define("HAS_RESULTS", flag(shape.has_results)) +
-         define("EXTENDED", flag(interface == Interface::extended)) +
-         "#include \"cuda/jit/user/column.cuh\"\n#line 1 " + quoted(function.name) + "\n" +
-         function.text + "\n\n#include \"cuda/jit/user/entry.cuh\"\n";
+         "#include \"cuda/jit/user/column.cuh\"\nnamespace cudakernel {\n#line 1 " +
+         quoted(function.name) + "\n" + function.text +
+         "\n\n}\n#include \"cuda/jit/user/entry.cuh\"\n";
 }
 
 std::string explain_failure(const UserFunction& function, const std::string& log) {
@@ -89,11 +72,9 @@ std::string explain_failure(const UserFunction& function, const std::string& log
   if (log.find("error") < marker_line) {
     return heading + log.substr(0, marker_line);
   }
-  const std::string line = line_of_pixel(function.text);
-  return heading + function.name + line +
-         (line.empty() ? ": error: there is no function called pixel"
-                       : ": error: pixel has the wrong signature") +
-         "; it must be __device__ float4 pixel(const Frame& in, int x, int y, const Params& p)";
+  return heading + function.name +
+         ": error: there is no function "
+         "__device__ float4 pixel(const Frame& in, int x, int y, const Params& p)";
 }
 
 }  // namespace cudafilters::cuda

@@ -8,12 +8,8 @@
 
 namespace cudafilters::cuda {
 
-/// The extended interface has more in `Params`, and the helpers.
-enum class Interface { version_1, extended };
-
 /// The user's text between the headers of `cuda/jit/user`, with its own name and line numbers.
-std::string program_source(const UserFunction& function, const UserShape& shape,
-                           Interface interface);
+std::string program_source(const UserFunction& function, const UserShape& shape);
 
 std::string explain_failure(const UserFunction& function, const std::string& log);
 

@@ -42,25 +42,45 @@ std::string failure_of(const UserFunction& function) {
 
 TEST(Nvrtc, CompilesForEveryFormatWithNoWarning) {
   const UserFunction plain{"plain", std::string(kHead) + " return in.sample(y, x); }"};
-  const UserFunction extended = UserFunction::from_file(example_kernel("denoise.cu"));
+  const UserFunction denoise = UserFunction::from_file(example_kernel("denoise.cu"));
   for (const cudafilters::Format& format : cudafilters::common_formats()) {
     for (const auto& compiled :
          {cudafilters::cuda::compile(plain, {&format, &format}, 75),
-          cudafilters::cuda::compile(extended, {rgba().in, &format, true, true}, 75)}) {
+          cudafilters::cuda::compile(denoise, {rgba().in, &format, true, true}, 75)}) {
       EXPECT_TRUE(compiled->code.starts_with(kElfMagic)) << format.name;
       EXPECT_EQ(compiled->warnings, "") << format.name;
     }
   }
 }
 
-TEST(Nvrtc, AFunctionMayHaveItsOwnUseForAnyAddedName) {
-  for (const std::string own :
-       {"#define M_PI 3.14F", "const float M_PI = 3;", "typedef long int64_t;", "struct mix {};",
-        "__device__ float luma;", "#define dot(a, b) 0", "namespace clamp {}",
-        "#define out\n#define data\n#define results\n#define previous\n#define regions",
-        "__device__ double when(const Params& p) { auto [time, frame, v] = p; return time; }"}) {
-    EXPECT_EQ(compile({"own", own + '\n' + kHead + " return in(x, y); }"})->warnings, "") << own;
+/// Compiles a text that defines `own`, and returns the input times `factor`.
+void expect_to_compile(const std::string& own, const std::string& factor) {
+  EXPECT_EQ(
+      compile({"own", own + '\n' + kHead + "return in(x, y) * (" + factor + "); }"})->warnings, "")
+      << own;
+}
+
+TEST(Nvrtc, AFunctionMayHaveItsOwnUseForAHelpersName) {
+  expect_to_compile("#define M_PI 3.14F", "M_PI");
+  expect_to_compile("constexpr int M_PI = 3; static_assert(M_PI == 3);", "M_PI");
+  expect_to_compile("typedef char int64_t; static_assert(sizeof(int64_t) == 1);", "int64_t(x)");
+  expect_to_compile("__device__ float luma;", "luma");
+  expect_to_compile("struct dot { int size; };", "dot{x}.size");
+  expect_to_compile("__device__ float gain;", "::gain");
+  expect_to_compile("#define mix(a) a", "mix(x)");
+  expect_to_compile("#define out 1\n#define data 2\n#define results 3", "out + data + results");
+}
+
+TEST(Nvrtc, AFunctionsOverloadsLeaveTheOthersInSight) {
+  for (const std::string name : {"clamp", "mix", "fmaf"}) {
+    expect_to_compile("__device__ float " + name + "(float2 a) { return a.x; }",
+                      name + "(float2{}) + " + name + "(p.v[0], 0.0F, 1.0F)");
   }
+  expect_to_compile("__device__ float dot(float2 a, float2 b) { return a.x * b.x; }",
+                    "dot(float2{}, float2{}) + dot(in(x, y), in(y, x))");
+  expect_to_compile("__device__ float erff(float2 a) { return ::erff(a.x); }", "erff(float2{})");
+  expect_to_compile("__device__ float4 make_float4(float a) { return make_float4(a, a, a, a); }",
+                    "make_float4(2)");
 }
 
 TEST(Nvrtc, CompilesAFunctionOnceAProcess) {
@@ -84,12 +104,10 @@ TEST(Nvrtc, ReportsErrorsInTheUsersFileAndLines) {
       AllOf(HasSubstr(path + "(3): error"), HasSubstr("nonsense"), Not(HasSubstr("CUDAFILTERS"))));
 }
 
-TEST(Nvrtc, ATypoIsTheOnlyErrorWithEitherInterface) {
-  for (const std::string& text : {"typedef long int64_t;" + std::string(kHead) + "return typo; }",
-                                  kHead + std::string("float4 c = in(x, y) * 2; return typo; }")}) {
-    EXPECT_THAT(failure_of({"a.cu", text}),
-                AllOf(HasSubstr("typo"), HasSubstr("1 error detected")));
-  }
+TEST(Nvrtc, ATypoIsTheOnlyError) {
+  EXPECT_THAT(failure_of({"a.cu", "typedef long int64_t;" + std::string(kHead) +
+                                      "return in(x, y) * typo; }"}),
+              AllOf(HasSubstr("typo"), HasSubstr("1 error detected")));
 }
 
 TEST(Nvrtc, TakesFilesAsEditorsSaveThem) {
@@ -104,14 +122,13 @@ TEST(Nvrtc, TakesFilesAsEditorsSaveThem) {
 }
 
 TEST(Nvrtc, ExplainsAMissingOrMisshapenFunction) {
-  EXPECT_THAT(failure_of({"a.cu", "__device__ int other() { return 1; }"}),
-              HasSubstr("a.cu: error: there is no function called pixel"));
   for (const char* wrong :
-       {"\n__device__ float4 pixel(int x, int y) { return {}; }",
-        "\n__device__ float pixel(const Frame&, int, int, const Params&) { return 0; }"}) {
-    EXPECT_THAT(failure_of({"a.cu", wrong}),
-                AllOf(HasSubstr("a.cu(2): error: pixel has the wrong signature"),
-                      HasSubstr("const Frame& in")));
+       {"__device__ int other() { return 1; }",
+        "__device__ float4 pixel(int x, int y) { return {}; }",
+        "__device__ float pixel(const Frame&, int, int, const Params&) { return 0; }"}) {
+    EXPECT_THAT(
+        failure_of({"a.cu", wrong}),
+        HasSubstr("a.cu: error: there is no function __device__ float4 pixel(const Frame& in"));
   }
 }
 

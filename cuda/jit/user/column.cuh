@@ -2,22 +2,16 @@
 #pragma once
 
 #include "cuda/jit/user/frame.cuh"
-#include "cuda/jit/user/store.cuh"
-#if CUDAFILTERS_EXTENDED
 #include "cuda/jit/user/helpers.cuh"
-#endif
+#include "cuda/jit/user/store.cuh"
 
 namespace cudafilters::user {
 
 __device__ __forceinline__ Params params_of(const Arguments& args) {
-#if CUDAFILTERS_EXTENDED
   return {args.time,         args.frame,      args.values,
           args.out.width,    args.out.height, Frame(args.previous, args.previous_is_output),
           args.data,         args.data_size,  args.regions,
           args.region_count, args.results};
-#else
-  return {args.time, args.frame, args.values};
-#endif
 }
 
 /// What the thread before this one has.

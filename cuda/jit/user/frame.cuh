@@ -1,4 +1,4 @@
-// What a user's function sees. CUDAFILTERS_EXTENDED adds to version 1 of the interface.
+// What a user's function sees.
 #pragma once
 
 #include "cuda/jit/user/load.cuh"
@@ -46,13 +46,12 @@ class Frame {
 
 // NOLINTBEGIN(*-avoid-c-arrays, google-runtime-int)
 struct Params {
+  using Region = cudafilters::user::Region;
+
   double time;               ///< Seconds of stream time.
   unsigned long long frame;  ///< Frames before this one.
   const float (&v)[16];      ///< The properties v0 to v15.
-#if CUDAFILTERS_EXTENDED
-  using Region = cudafilters::user::Region;
-
-  int width;  ///< Of the output.
+  int width;                 ///< Of the output.
   int height;
   Frame previous;
   const void* data;
@@ -60,6 +59,5 @@ struct Params {
   const Region* regions;
   int region_count;
   float* results;
-#endif
 };
 // NOLINTEND(*-avoid-c-arrays, google-runtime-int)

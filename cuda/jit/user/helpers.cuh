@@ -118,3 +118,27 @@ __device__ inline float dot(cudafilters::user::Colour a, cudafilters::user::Colo
 __device__ inline float luma(cudafilters::user::Colour colour) {
   return (0.299F * colour.x) + (0.587F * colour.y) + (0.114F * colour.z);
 }
+
+// The user's text goes in here, where its names hide those above. A function of its own would also
+// hide its namesakes from a call on plain numbers, so those that texts overload are brought in.
+namespace cudakernel {
+
+// NOLINTBEGIN(misc-unused-using-decls)
+using ::__cosf, ::__expf, ::__logf, ::__powf, ::__saturatef, ::__sinf;
+using ::abs, ::atomicAdd, ::atomicMax, ::atomicMin, ::clamp, ::max, ::min, ::mix;
+using ::acos, ::acosf, ::asin, ::asinf, ::atan, ::atanf, ::atan2, ::atan2f, ::cos, ::cosf, ::cosh,
+    ::coshf, ::sin, ::sinf, ::sinh, ::sinhf, ::tan, ::tanf, ::tanh, ::tanhf;
+using ::cbrt, ::cbrtf, ::exp, ::expf, ::exp2, ::exp2f, ::exp10, ::exp10f, ::hypot, ::hypotf, ::log,
+    ::logf, ::log2, ::log2f, ::log10, ::log10f, ::pow, ::powf, ::rsqrt, ::rsqrtf, ::sqrt, ::sqrtf;
+using ::ceil, ::ceilf, ::copysign, ::copysignf, ::fabs, ::fabsf, ::floor, ::floorf, ::fma, ::fmaf,
+    ::fmax, ::fmaxf, ::fmin, ::fminf, ::fmod, ::fmodf, ::modf, ::modff, ::rint, ::rintf, ::round,
+    ::roundf, ::trunc, ::truncf;
+using ::isfinite, ::isinf, ::isnan, ::signbit;
+using ::make_float2, ::make_float3, ::make_float4, ::make_int2, ::make_int3, ::make_int4,
+    ::make_uchar3, ::make_uchar4, ::make_uint2, ::make_uint3, ::make_uint4;
+// NOLINTEND(misc-unused-using-decls)
+
+}  // namespace cudakernel
+
+// For the kernel's call of `pixel`, and for a text that writes `::` before a name of its own.
+using namespace cudakernel;  // NOLINT(google-build-using-namespace)
