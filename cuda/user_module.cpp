@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "core/colour/matrix.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/jit/user/arguments.hpp"
 #include "cuda/kernels/kernels.hpp"
@@ -14,29 +15,30 @@ namespace {
 static_assert(sizeof(user::Region) == sizeof(Rect));
 
 user::ColourTerms terms_of(const Picture& picture) {
-  user::ColourTerms terms{};
-  const auto narrow = [](double value) { return static_cast<float>(value); };
+  // Between these two all spans are equal, so the gains are those for nominal values.
+  static const Picture rgb{find_format("RGB")};
+  static const Format* const y444 = find_format("Y444");
+  const Picture yuv{
+      .format = y444,
+      .matrix = picture.format->family() == Family::yuv ? picture.matrix : LumaShares{}};
+  const auto [red, green, blue] = ColourMatrix::between(yuv, rgb).rows;
+  const auto shares = ColourMatrix::between(rgb, yuv).rows[0].gains;
   const Levels levels = picture.levels();
-  terms.black = narrow(levels.black);
-  terms.luma_span = narrow(levels.luma_span);
-  terms.per_luma = narrow(1 / levels.luma_span);
-  terms.neutral = narrow(levels.neutral);
-  terms.chroma_span = narrow(levels.chroma_span);
-  terms.per_chroma = narrow(1 / levels.chroma_span);
-
-  const LumaShares shares = picture.format->family() == Family::yuv ? picture.matrix : LumaShares{};
-  const double red_per_v = 2 * (1 - shares.red);
-  const double blue_per_u = 2 * (1 - shares.blue);
-  terms.red_share = narrow(shares.red);
-  terms.green_share = narrow(shares.green());
-  terms.blue_share = narrow(shares.blue);
-  terms.u_per_blue = narrow(1 / blue_per_u);
-  terms.v_per_red = narrow(1 / red_per_v);
-  terms.red_per_v = narrow(red_per_v);
-  terms.green_per_u = narrow(-blue_per_u * shares.blue / shares.green());
-  terms.green_per_v = narrow(-red_per_v * shares.red / shares.green());
-  terms.blue_per_u = narrow(blue_per_u);
-  return terms;
+  return {.black = static_cast<float>(levels.black),
+          .luma_span = static_cast<float>(levels.luma_span),
+          .per_luma = static_cast<float>(1 / levels.luma_span),
+          .neutral = static_cast<float>(levels.neutral),
+          .chroma_span = static_cast<float>(levels.chroma_span),
+          .per_chroma = static_cast<float>(1 / levels.chroma_span),
+          .red_share = shares[0],
+          .green_share = shares[1],
+          .blue_share = shares[2],
+          .u_per_blue = 1 / blue.gains[1],
+          .v_per_red = 1 / red.gains[2],
+          .red_per_v = red.gains[2],
+          .green_per_u = green.gains[1],
+          .green_per_v = green.gains[2],
+          .blue_per_u = blue.gains[1]};
 }
 
 /// A misaligned access would spoil the context for everyone. Only somebody else's CUDA memory,
