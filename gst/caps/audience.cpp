@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 #include <utility>
 
 #include "gst/caps/graph.hpp"
@@ -38,29 +37,28 @@ int mixed_streams(const Neighbour& neighbour) {
   return count;
 }
 
-bool has_alpha_formats(GstPad* pad) {
-  const Owned<GstCaps> taken(gst_pad_get_pad_template_caps(pad));
+bool has_alpha_formats(const Neighbour& neighbour) {
+  const Owned<GstCaps> taken(gst_pad_get_pad_template_caps(neighbour.pad.get()));
   const Owned<GstCaps> with_alpha =
       caps_with_formats([](const Format& format) { return format.find('A').has_value(); });
   return gst_caps_can_intersect(taken.get(), with_alpha.get()) != FALSE;
 }
 
-using Test = std::function<bool(const Neighbour&)>;
-
-/// Whether the frames get to an encoder of a kind, with nothing that `undoes` a wish on their way.
-bool reaches(GstPad* source_pad, const Test& is_of_kind, const Test& undoes) {
-  bool found = false;
-  walk(source_pad, [&](const Neighbour& neighbour) {
-    if (!neighbour.far_side_has(kRawVideo)) {
-      found = found || is_of_kind(neighbour);
-      return false;
-    }
-    return !chooses_its_format(neighbour) && !undoes(neighbour);
-  });
-  return found;
+bool passes_raw_video(const Neighbour& neighbour) {
+  return neighbour.far_side_has(kRawVideo);
 }
 
-Test makes(const char* media_type) {
+/// Whether the frames get to an encoder of a kind, with nothing that `undoes` a wish on their way.
+bool reaches(GstPad* source_pad, const NeighbourTest& is_of_kind, const NeighbourTest& undoes) {
+  return meets(
+      source_pad,
+      [&](const Neighbour& each) { return !passes_raw_video(each) && is_of_kind(each); },
+      [&](const Neighbour& each) {
+        return passes_raw_video(each) && !chooses_its_format(each) && !undoes(each);
+      });
+}
+
+NeighbourTest makes(const char* media_type) {
   return [media_type](const Neighbour& neighbour) { return neighbour.far_side_has(media_type); };
 }
 
@@ -79,7 +77,7 @@ FormatFilter plain_420(int deepest) {
   };
 }
 
-Test rules_out(FormatFilter formats) {
+NeighbourTest rules_out(FormatFilter formats) {
   return [formats = std::move(formats)](const Neighbour& neighbour) {
     const Owned<GstCaps> named = neighbour.filter_caps();
     return named && gst_caps_is_any(named.get()) == FALSE &&
@@ -145,7 +143,7 @@ std::optional<Audience::YuvFromGray> find_yuv_from_gray(GstPad* source_pad) {
     if (neighbour.role == Role::unlinked || chooses_its_format(neighbour)) {
       return false;
     }
-    if (!neighbour.far_side_has(kRawVideo)) {
+    if (!passes_raw_video(neighbour)) {
       stays_gray = true;
       return false;
     }
@@ -177,19 +175,17 @@ std::optional<Audience::YuvFromGray> find_yuv_from_gray(GstPad* source_pad) {
 }  // namespace
 
 Audience Audience::of(GstPad* source_pad) {
-  Audience audience{
-      .wants_420 = reaches(source_pad, encodes_video, rules_out(plain_420(16))),
-      .wants_8_bits = reaches(source_pad, makes("video/x-h264"), rules_out(plain_420(8))),
-      .wants_even_size = reaches(source_pad, encodes_video, crops),
-      .encoder = encoder_beyond(source_pad),
-      .yuv_from_gray = find_yuv_from_gray(source_pad)};
-  walk(source_pad, [&](const Neighbour& neighbour) {
-    audience.has_mixer |= mixed_streams(neighbour) > 0;
-    audience.may_store_alpha |=
-        encodes_pictures(neighbour) && has_alpha_formats(neighbour.pad.get());
-    return neighbour.far_side_has(kRawVideo);
-  });
-  return audience;
+  const auto mixes = [](const Neighbour& each) { return mixed_streams(each) > 0; };
+  const auto stores_alpha = [](const Neighbour& each) {
+    return encodes_pictures(each) && has_alpha_formats(each);
+  };
+  return {.wants_420 = reaches(source_pad, encodes_video, rules_out(plain_420(16))),
+          .wants_8_bits = reaches(source_pad, makes("video/x-h264"), rules_out(plain_420(8))),
+          .wants_even_size = reaches(source_pad, encodes_video, crops),
+          .encoder = encoder_beyond(source_pad),
+          .has_mixer = meets(source_pad, mixes, passes_raw_video),
+          .may_store_alpha = meets(source_pad, stores_alpha, passes_raw_video),
+          .yuv_from_gray = find_yuv_from_gray(source_pad)};
 }
 
 std::vector<FormatFilter> Audience::better_formats(const Format& usual) const {
@@ -228,23 +224,17 @@ GstVideoColorimetry Audience::better_colorimetry(GstVideoColorimetry usual, Fami
 }
 
 bool is_being_muxed(GstPad* source_pad) {
-  bool muxed = false;
-  walk(source_pad, [&](const Neighbour& neighbour) {
-    muxed = muxed || (neighbour.has_class("Muxer") &&
-                      gst_pad_has_current_caps(neighbour.pad.get()) != FALSE);
-    return !muxed;
+  return meets(source_pad, [](const Neighbour& each) {
+    return each.has_class("Muxer") && gst_pad_has_current_caps(each.pad.get()) != FALSE;
   });
-  return muxed;
 }
 
 bool is_size_bound(GstPad* source_pad, bool has_sent_frames) {
   // Before the first frame an encoder has passed on no caps, and only qtmux's kin hold to theirs.
-  bool bound = false;
-  walk(source_pad, [&](const Neighbour& neighbour) {
-    bound |= neighbour.has_class("Muxer") && (has_sent_frames || neighbour.is_from("isomp4"));
-    return has_sent_frames || neighbour.far_side_has(kRawVideo);
-  });
-  return bound;
+  const auto binds = [&](const Neighbour& each) {
+    return each.has_class("Muxer") && (has_sent_frames || each.is_from("isomp4"));
+  };
+  return meets(source_pad, binds, has_sent_frames ? nullptr : passes_raw_video);
 }
 
 }  // namespace cudafilters

@@ -103,7 +103,7 @@ bool Neighbour::far_side_has(const char* media_type) const {
   });
 }
 
-void walk(GstPad* start, const std::function<bool(const Neighbour&)>& visit) {
+void walk(GstPad* start, const NeighbourTest& visit) {
   Pads pads;
   pads.push_back(add_reference(start));
   for (std::size_t next = 0; next < pads.size(); ++next) {
@@ -116,6 +116,15 @@ void walk(GstPad* start, const std::function<bool(const Neighbour&)>& visit) {
       }
     }
   }
+}
+
+bool meets(GstPad* start, const NeighbourTest& wanted, const NeighbourTest& passes) {
+  bool found = false;
+  walk(start, [&](const Neighbour& neighbour) {
+    found = found || wanted(neighbour);
+    return !found && (!passes || passes(neighbour));
+  });
+  return found;
 }
 
 }  // namespace cudafilters

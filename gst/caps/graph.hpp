@@ -38,7 +38,11 @@ struct Neighbour {
   [[nodiscard]] bool far_side_has(const char* media_type) const;
 };
 
+using NeighbourTest = std::function<bool(const Neighbour&)>;
+
 /// Goes away from a pad, along every branch. `visit` says whether to go on through a neighbour.
-void walk(GstPad* start, const std::function<bool(const Neighbour&)>& visit);
+void walk(GstPad* start, const NeighbourTest& visit);
+/// Whether that walk meets a `wanted` neighbour. It goes through those that `passes`, or all.
+bool meets(GstPad* start, const NeighbourTest& wanted, const NeighbourTest& passes = nullptr);
 
 }  // namespace cudafilters

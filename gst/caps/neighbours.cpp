@@ -64,26 +64,18 @@ Supply upstream_supply(GstPad* sink_pad) {
 }
 
 bool upstream_imports_buffers(GstPad* sink_pad) {
-  bool imports = false;
-  walk(sink_pad, [&](const Neighbour& neighbour) {
-    if (neighbour.is_from("video4linux2", "v4l2src")) {
-      GValue mode = G_VALUE_INIT;
-      g_object_get_property(G_OBJECT(neighbour.element.get()), "io-mode", &mode);
-      imports =
-          imports || g_strcmp0(Owned<gchar>(gst_value_serialize(&mode)).get(), "userptr") == 0;
+  return meets(sink_pad, [](const Neighbour& neighbour) {
+    if (!neighbour.is_from("video4linux2", "v4l2src")) {
+      return false;
     }
-    return true;
+    GValue mode = G_VALUE_INIT;
+    g_object_get_property(G_OBJECT(neighbour.element.get()), "io-mode", &mode);
+    return g_strcmp0(Owned<gchar>(gst_value_serialize(&mode)).get(), "userptr") == 0;
   });
-  return imports;
 }
 
 bool upstream_has_videorate(GstPad* sink_pad) {
-  bool found = false;
-  walk(sink_pad, [&](const Neighbour& neighbour) {
-    found = found || neighbour.is_from("videorate");
-    return !found;
-  });
-  return found;
+  return meets(sink_pad, [](const Neighbour& neighbour) { return neighbour.is_from("videorate"); });
 }
 
 bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps) {
