@@ -29,7 +29,7 @@ struct GstCudaFiltersAllocatorClass {
 
 G_DEFINE_TYPE(GstCudaFiltersAllocator, gst_cuda_filters_allocator, GST_TYPE_ALLOCATOR)
 
-GstCudaFiltersAllocator* self_of(gpointer allocator) {
+GstCudaFiltersAllocator* allocator_of(gpointer allocator) {
   return static_cast<GstCudaFiltersAllocator*>(allocator);
 }
 
@@ -42,7 +42,7 @@ GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* pa
     const gsize slack = params->align < kPageBytes ? 0 : params->align;
     const gsize capacity = slack + params->prefix + size + params->padding;
     auto memory = std::make_unique<FrameMemory>();
-    memory->frame = (*self_of(allocator)->store)->take(capacity);
+    memory->frame = (*allocator_of(allocator)->store)->take(capacity);
     const gsize skip = (0 - reinterpret_cast<std::uintptr_t>(memory->frame->host().data())) & slack;
     gst_memory_init(memory.get(), params->flags, allocator, nullptr, capacity, params->align,
                     skip + params->prefix, size);
@@ -56,7 +56,7 @@ GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* pa
 void release(GstAllocator* allocator, GstMemory* memory) {
   const std::unique_ptr<FrameMemory> owned(ours(memory));
   if (memory->parent == nullptr) {
-    (*self_of(allocator)->store)->give_back(std::move(owned->frame));
+    (*allocator_of(allocator)->store)->give_back(std::move(owned->frame));
   }
 }
 
@@ -94,10 +94,10 @@ GstMemory* share(GstMemory* memory, gssize offset, gssize size) {
 /// in frames of ours, which need no staging. Other copies are ordinary memory, which is in no
 /// budget.
 GstMemory* copy(GstMemory* memory, gssize offset, gssize size) {
-  FrameStore& store = **self_of(memory->allocator)->store;
+  FrameStore& store = **allocator_of(memory->allocator)->store;
   const bool whole = offset == 0 && (size == -1 || std::cmp_equal(size, memory->size));
   if (!whole || !store.is_for_input() || !store.is_recycling()) {
-    return self_of(memory->allocator)->copy_to_system_memory(memory, offset, size);
+    return allocator_of(memory->allocator)->copy_to_system_memory(memory, offset, size);
   }
   try {
     auto copied = std::make_unique<FrameMemory>();
@@ -116,13 +116,13 @@ GstMemory* copy(GstMemory* memory, gssize offset, gssize size) {
   }
 }
 
-void finalize(GObject* object) {
-  delete self_of(object)->store;
+void finalize_allocator(GObject* object) {
+  delete allocator_of(object)->store;
   G_OBJECT_CLASS(gst_cuda_filters_allocator_parent_class)->finalize(object);
 }
 
 void gst_cuda_filters_allocator_class_init(GstCudaFiltersAllocatorClass* klass) {
-  G_OBJECT_CLASS(klass)->finalize = finalize;
+  G_OBJECT_CLASS(klass)->finalize = finalize_allocator;
   klass->parent.alloc = allocate;
   klass->parent.free = release;
 }
@@ -142,7 +142,7 @@ void gst_cuda_filters_allocator_init(GstCudaFiltersAllocator* self) {
 ObjectPtr<GstAllocator> make_frame_allocator(std::shared_ptr<FrameStore> store) {
   ObjectPtr<GstAllocator> allocator(GST_ALLOCATOR(
       gst_object_ref_sink(g_object_new(gst_cuda_filters_allocator_get_type(), nullptr))));
-  self_of(allocator.get())->store = new std::shared_ptr<FrameStore>(std::move(store));
+  allocator_of(allocator.get())->store = new std::shared_ptr<FrameStore>(std::move(store));
   return allocator;
 }
 

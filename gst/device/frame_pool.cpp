@@ -25,7 +25,7 @@ struct GstCudaFiltersPoolClass {
 
 G_DEFINE_TYPE(GstCudaFiltersPool, gst_cuda_filters_pool, GST_TYPE_VIDEO_BUFFER_POOL)
 
-GstCudaFiltersPool* self_of(gpointer pool) {
+GstCudaFiltersPool* pool_of(gpointer pool) {
   return static_cast<GstCudaFiltersPool*>(pool);
 }
 
@@ -57,17 +57,17 @@ gboolean set_config(GstBufferPool* pool, GstStructure* config) {
       gst_structure_has_name(gst_caps_get_structure(caps, 0), kBayerMediaType) != FALSE) {
     gst_structure_remove_field(config, "options");
   }
-  gst_buffer_pool_config_set_allocator(config, self_of(pool)->allocator, &params);
+  gst_buffer_pool_config_set_allocator(config, pool_of(pool)->allocator, &params);
   return parent_class()->set_config(pool, config);
 }
 
 gboolean stop(GstBufferPool* pool) {
-  self_of(pool)->store->stop_recycling();
+  pool_of(pool)->store->stop_recycling();
   return parent_class()->stop(pool);
 }
 
 gboolean start(GstBufferPool* pool) {
-  self_of(pool)->store->start_recycling();
+  pool_of(pool)->store->start_recycling();
   const gboolean started = parent_class()->start(pool);
   if (started == FALSE) {
     stop(pool);  // GStreamer does not, and the frames so far would stay for good.
@@ -98,13 +98,13 @@ void release_buffer(GstBufferPool* pool, GstBuffer* buffer) {
   parent_class()->release_buffer(pool, buffer);
 }
 
-void finalize(GObject* object) {
-  gst_clear_object(&self_of(object)->allocator);
+void finalize_pool(GObject* object) {
+  gst_clear_object(&pool_of(object)->allocator);
   G_OBJECT_CLASS(parent_class())->finalize(object);
 }
 
 void gst_cuda_filters_pool_class_init(GstCudaFiltersPoolClass* klass) {
-  G_OBJECT_CLASS(klass)->finalize = finalize;
+  G_OBJECT_CLASS(klass)->finalize = finalize_pool;
   GstBufferPoolClass* pool_class = GST_BUFFER_POOL_CLASS(klass);
   pool_class->set_config = set_config;
   pool_class->start = start;
@@ -120,8 +120,8 @@ void gst_cuda_filters_pool_init(GstCudaFiltersPool* /*self*/) {}
 ObjectPtr<GstBufferPool> make_frame_pool(const std::shared_ptr<FrameStore>& store) {
   ObjectPtr<GstBufferPool> pool(GST_BUFFER_POOL(
       gst_object_ref_sink(g_object_new(gst_cuda_filters_pool_get_type(), nullptr))));
-  self_of(pool.get())->allocator = make_frame_allocator(store).release();
-  self_of(pool.get())->store = store.get();
+  pool_of(pool.get())->allocator = make_frame_allocator(store).release();
+  pool_of(pool.get())->store = store.get();
   return pool;
 }
 

@@ -48,7 +48,7 @@ gpointer map(GstMemory* memory, gsize /*capacity*/, GstMapFlags /*flags*/) {
   }
 }
 
-GstMemory* share(GstMemory* memory, gssize offset, gssize size) {
+GstMemory* share_tensor(GstMemory* memory, gssize offset, gssize size) {
   auto* shared = new (std::nothrow) TensorMemory{};
   if (shared != nullptr) {
     gst_memory_init(shared, GST_MEMORY_FLAG_READONLY, memory->allocator, &root_of(memory),
@@ -68,7 +68,7 @@ void gst_cuda_filters_tensor_allocator_init(GstCudaFiltersTensorAllocator* self)
   self->parent.mem_type = "CudaFiltersTensor";
   self->parent.mem_map = map;
   self->parent.mem_unmap = [](GstMemory* /*memory*/) {};
-  self->parent.mem_share = share;
+  self->parent.mem_share = share_tensor;
   GST_OBJECT_FLAG_SET(self, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
 }
 
