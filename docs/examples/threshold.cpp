@@ -34,14 +34,12 @@ constexpr FilterClass kThreshold{
     .long_name = "CUDA threshold",
     .classification = "Filter/Effect/Video/Hardware",
     .description = "Makes each channel black or white",
-    .create = make_filter<Threshold>,
-    .install_properties = Threshold::install_properties,
 };
 
 }  // namespace
 
 GType register_threshold() {
-  return register_filter_type(kThreshold);
+  return register_filter<Threshold>(kThreshold);
 }
 
 }  // namespace cudafilters

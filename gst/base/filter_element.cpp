@@ -3,9 +3,9 @@
 #include <source_location>
 #include <utility>
 
+#include "gst/base/element.hpp"
 #include "gst/base/filter.hpp"
 #include "gst/base/filter_stream.hpp"
-#include "gst/base/properties.hpp"
 #include "gst/device/allocation.hpp"
 
 namespace cudafilters {
@@ -19,7 +19,7 @@ struct GstCudaFiltersTransform {
 
 struct GstCudaFiltersTransformClass {
   GstBaseTransformClass parent;
-  const FilterClass* description;
+  const FilterType* type;
 };
 
 G_DEFINE_ABSTRACT_TYPE(GstCudaFiltersTransform, gst_cuda_filters_transform, GST_TYPE_BASE_TRANSFORM)
@@ -52,22 +52,11 @@ GstCaps* or_empty(GstCaps* caps) {
 }
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
-  guarded(object, [&](FilterStream& self) {
-    if (self.backend().set_property(id, value)) {
-      return;
-    }
-    if (const char* also_changed = self.set_own_property(id, value)) {
-      g_object_notify(object, also_changed);
-    }
-  });
+  set_element_property(state(object).backend(), state(object).properties(), id, value);
 }
 
 void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/) {
-  guarded(object, [&](FilterStream& self) {
-    if (!self.backend().get_property(id, value)) {
-      self.filter().get_property(id, value);
-    }
-  });
+  get_element_property(state(object).backend(), state(object).properties(), id, value);
 }
 
 void finalize(GObject* object) {
@@ -136,16 +125,7 @@ gboolean set_caps(GstBaseTransform* element, GstCaps* input, GstCaps* output) {
 
 gboolean query(GstBaseTransform* element, GstPadDirection side, GstQuery* query) {
   return guarded(element, false, [&](FilterStream& self) {
-    if (self.backend().answer_context_query(query)) {
-      return true;
-    }
-    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) {
-      return parent_class()->query(element, side, query) != FALSE;
-    }
-    GstCaps* wanted = nullptr;
-    gst_query_parse_caps(query, &wanted);
-    gst_query_set_caps_result(query, self.negotiator().query_caps(side, wanted).get());
-    return true;
+    return self.answer(side, query) || parent_class()->query(element, side, query) != FALSE;
   });
 }
 
@@ -189,43 +169,11 @@ GstFlowReturn submit_input_buffer(GstBaseTransform* element, gboolean discont, G
 }
 
 GstFlowReturn generate_output(GstBaseTransform* element, GstBuffer** output) {
-  if (element->queued_buf == nullptr) {
-    return parent_class()->generate_output(element, output);
-  }
   return guarded(element, GST_FLOW_ERROR, [&](FilterStream& self) {
-    if (!self.lacks_picture(element->queued_buf)) {
-      return parent_class()->generate_output(element, output);
-    }
-    const Owned<GstBuffer> input(std::exchange(element->queued_buf, nullptr));
-    *output = self.without_picture(input.get()).release();
-    return *output != nullptr ? GST_FLOW_OK : GST_BASE_TRANSFORM_FLOW_DROPPED;
-  });
-}
-
-GstFlowReturn prepare_output_buffer(GstBaseTransform* element, GstBuffer* input,
-                                    GstBuffer** output) {
-  *output = nullptr;
-  return guarded(element, GST_FLOW_ERROR, [&](FilterStream& self) {
-    if (gst_base_transform_is_passthrough(element) != FALSE) {
-      *output = self.pass_through(input);
-      return GST_FLOW_OK;
-    }
-    const GstFlowReturn result = parent_class()->prepare_output_buffer(element, input, output);
-    if (result == GST_FLOW_ERROR) {
-      self.explain_missing_output();
-    }
+    Owned<GstBuffer> next;
+    const GstFlowReturn result = self.next_output(next);
+    *output = next.release();
     return result;
-  });
-}
-
-GstFlowReturn transform(GstBaseTransform* element, GstBuffer* input, GstBuffer* output) {
-  return guarded(element, GST_FLOW_ERROR, [&](FilterStream& self) {
-    try {
-      self.transform(input, output);
-      return GST_FLOW_OK;
-    } catch (const Filter::Stopping&) {
-      return GST_FLOW_FLUSHING;
-    }
   });
 }
 
@@ -243,7 +191,7 @@ void gst_cuda_filters_transform_class_init(GstCudaFiltersTransformClass* klass) 
   object_class->set_property = set_property;
   object_class->get_property = get_property;
   object_class->finalize = finalize;
-  Backend::install_properties(object_class);
+  install_common_properties(object_class);
   GST_ELEMENT_CLASS(klass)->change_state = change_state;
 
   GstBaseTransformClass* base = &klass->parent;
@@ -259,10 +207,10 @@ void gst_cuda_filters_transform_class_init(GstCudaFiltersTransformClass* klass) 
   base->src_event = src_event;
   base->submit_input_buffer = submit_input_buffer;
   base->generate_output = generate_output;
-  base->prepare_output_buffer = prepare_output_buffer;
-  base->transform = transform;
-  base->copy_metadata =
-      nullptr;  // FilterStream does it, once it knows what the frame went through.
+  // It is never called. With none, the base class would work in place and ask for no pool.
+  base->transform = [](GstBaseTransform*, GstBuffer*, GstBuffer*) { return GST_FLOW_ERROR; };
+  // FilterStream does it, once it knows what the frame went through.
+  base->copy_metadata = nullptr;
 
   gst_type_mark_as_plugin_api(G_TYPE_FROM_CLASS(klass), GstPluginAPIFlags{});
 }
@@ -274,8 +222,9 @@ void gst_cuda_filters_transform_init(GstCudaFiltersTransform* self) {
 }
 
 void init_filter_class(gpointer klass, gpointer data) {
-  const auto& description = *static_cast<const FilterClass*>(data);
-  static_cast<GstCudaFiltersTransformClass*>(klass)->description = &description;
+  const auto* type = static_cast<const FilterType*>(data);
+  static_cast<GstCudaFiltersTransformClass*>(klass)->type = type;
+  const FilterClass& description = type->description;
   gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), description.long_name,
                                         description.classification, description.description,
                                         kAuthor);
@@ -292,28 +241,26 @@ void init_filter_class(gpointer klass, gpointer data) {
   // GObject does not let a subclass inherit these two.
   G_OBJECT_CLASS(klass)->set_property = set_property;
   G_OBJECT_CLASS(klass)->get_property = get_property;
-  if (description.install_properties != nullptr) {
-    description.install_properties(G_OBJECT_CLASS(klass));
-  }
+  type->init_class(G_OBJECT_CLASS(klass));
 }
 
 void init_filter(GTypeInstance* instance, gpointer klass) {
   auto* self = reinterpret_cast<GstCudaFiltersTransform*>(instance);
   self->stream = new FilterStream(
-      &self->parent, static_cast<GstCudaFiltersTransformClass*>(klass)->description->create());
+      &self->parent, static_cast<GstCudaFiltersTransformClass*>(klass)->type->create());
 }
 
 }  // namespace
 
-GType register_filter_type(const FilterClass& description) {
+GType register_filter_type(const FilterType& type) {
   GTypeInfo info{};
   info.class_size = sizeof(GstCudaFiltersTransformClass);
   info.class_init = init_filter_class;
-  info.class_data = &description;
+  info.class_data = &type;
   info.instance_size = sizeof(GstCudaFiltersTransform);
   info.instance_init = init_filter;
-  return g_type_register_static(gst_cuda_filters_transform_get_type(), description.type_name, &info,
-                                GTypeFlags{});
+  return g_type_register_static(gst_cuda_filters_transform_get_type(), type.description.type_name,
+                                &info, GTypeFlags{});
 }
 
 Filter& filter_of(gpointer element) {

@@ -16,6 +16,7 @@ FilterStream::FilterStream(GstBaseTransform* element, std::unique_ptr<Filter> fi
     : element_(element),
       backend_(GST_ELEMENT(element)),
       filter_(std::move(filter)),
+      properties_(dynamic_cast<OwnProperties*>(filter_.get())),
       negotiator_(element, *filter_, backend_.reporter(), [this] { return backend_.readiness(); }) {
 }
 
@@ -40,12 +41,6 @@ void FilterStream::stop() noexcept {
   backend_.stop();
 }
 
-const char* FilterStream::set_own_property(guint id, const GValue* value) {
-  const char* also_changed = filter_->set_property(id, value);
-  property_changed_ = true;
-  return also_changed;
-}
-
 void FilterStream::set_caps(const GstCaps* input, const GstCaps* output) {
   plan_.reset();
   input_caps_.reset();
@@ -56,6 +51,16 @@ void FilterStream::set_caps(const GstCaps* input, const GstCaps* output) {
   filter_->configure(in_);
   input_caps_.reset(gst_caps_copy(input));
   update_passthrough();
+}
+
+bool FilterStream::answer(GstPadDirection side, GstQuery* query) {
+  if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) {
+    return backend_.answer_context_query(query);
+  }
+  GstCaps* wanted = nullptr;
+  gst_query_parse_caps(query, &wanted);
+  gst_query_set_caps_result(query, negotiator_.query_caps(side, wanted).get());
+  return true;
 }
 
 void FilterStream::update_passthrough() {
@@ -136,8 +141,28 @@ void FilterStream::before_buffer(GstBuffer* input) {
   filter_->note_arrival(input, running_time(input));
 }
 
-bool FilterStream::lacks_picture(GstBuffer* input) const {
-  return input_caps_ && has_excuse_for_no_picture(input, in_);
+GstFlowReturn FilterStream::next_output(Owned<GstBuffer>& output) {
+  Owned<GstBuffer> input(std::exchange(element_->queued_buf, nullptr));
+  if (!input) {
+    return GST_FLOW_OK;
+  }
+  if (input_caps_ && has_excuse_for_no_picture(input.get(), in_)) {
+    output = without_picture(input.get());
+    return output ? GST_FLOW_OK : GST_BASE_TRANSFORM_FLOW_DROPPED;
+  }
+  if (gst_base_transform_is_passthrough(element_) != FALSE) {
+    output = pass_through(std::move(input));
+    return GST_FLOW_OK;
+  }
+  if (const GstFlowReturn result = acquire_output(input.get(), output); result != GST_FLOW_OK) {
+    return result;
+  }
+  try {
+    render(input.get(), output.get());
+    return GST_FLOW_OK;
+  } catch (const FrameRules::Stopping&) {
+    return GST_FLOW_FLUSHING;
+  }
 }
 
 Owned<GstBuffer> FilterStream::without_picture(GstBuffer* input) {
@@ -151,17 +176,25 @@ Owned<GstBuffer> FilterStream::without_picture(GstBuffer* input) {
   return gap;
 }
 
-void FilterStream::explain_missing_output() {
-  const ObjectPtr<GstBufferPool> pool(gst_base_transform_get_buffer_pool(element_));
-  backend_.explain_missing_output(pool.get(), out_);
+GstFlowReturn FilterStream::acquire_output(GstBuffer* input, Owned<GstBuffer>& output) {
+  GstBuffer* buffer = nullptr;
+  const GstFlowReturn result =
+      GST_BASE_TRANSFORM_GET_CLASS(element_)->prepare_output_buffer(element_, input, &buffer);
+  output.reset(buffer);
+  if (result == GST_FLOW_ERROR) {
+    const ObjectPtr<GstBufferPool> pool(gst_base_transform_get_buffer_pool(element_));
+    backend_.explain_missing_output(pool.get(), out_);
+  }
+  return result;
 }
 
 const SharedOperation& FilterStream::plan_for(const Filter::FrameInfo& frame) {
-  const bool is_due = property_changed_.exchange(false) || !plan_ ||
+  const std::uint64_t version = properties_ != nullptr ? properties_->version() : 0;
+  const bool is_due = !plan_ || plan_->properties_version != version ||
                       plan_->placement != frame.placement || plan_->interlaced != frame.interlaced;
   if (is_due || filter_->needs_new_plan(frame)) {
     plan_.reset();
-    plan_.emplace(shared(filter_->operation(frame)), frame.placement, frame.interlaced);
+    plan_.emplace(shared(filter_->operation(frame)), frame.placement, frame.interlaced, version);
   }
   if (is_due) {
     GST_DEBUG_OBJECT(element_, "plan: %s", plan_->operation->describe().c_str());
@@ -169,7 +202,7 @@ const SharedOperation& FilterStream::plan_for(const Filter::FrameInfo& frame) {
   return plan_->operation;
 }
 
-void FilterStream::transform(GstBuffer* input, GstBuffer* output) {
+void FilterStream::render(GstBuffer* input, GstBuffer* output) {
   after_buffer();
   const bool has_window = picture_window(input, in_.picture) != nullptr;
   has_cropped_ = has_cropped_ || has_window;
@@ -189,8 +222,7 @@ void FilterStream::transform(GstBuffer* input, GstBuffer* output) {
   held_input_.emplace(
       backend_.run(plan_for(frame), Backend::Video{picture, stored}, {output, out_}));
   carry_metadata(picture, in_, output, out_, effect, filter_->bending());
-  filter_->amend_flags(frame, output);
-  filter_->before_push(frame);
+  filter_->before_push(frame, output);
 }
 
 void FilterStream::after_buffer() {
@@ -199,11 +231,12 @@ void FilterStream::after_buffer() {
   }
 }
 
-GstBuffer* FilterStream::pass_through(GstBuffer* input) {
+Owned<GstBuffer> FilterStream::pass_through(Owned<GstBuffer> input) {
   if (!input_caps_) {
     refuse_input("A buffer came before its caps");
   }
-  GstBuffer* output = downstream_can_read(input) ? input : repack(input, in_).release();
+  Owned<GstBuffer> output =
+      downstream_can_read(input.get()) ? std::move(input) : repack(input.get(), in_);
   ++frame_number_;
   backend_.count_frame();
   return output;

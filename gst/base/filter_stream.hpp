@@ -3,6 +3,7 @@
 #include <gst/base/gstbasetransform.h>
 
 #include <atomic>
+#include <cstdint>
 #include <memory>
 #include <optional>
 
@@ -20,15 +21,16 @@ class FilterStream {
 
   [[nodiscard]] Backend& backend() { return backend_; }
   [[nodiscard]] Filter& filter() { return *filter_; }
+  /// Null if the filter has none.
+  [[nodiscard]] OwnProperties* properties() { return properties_; }
   [[nodiscard]] Negotiator& negotiator() { return negotiator_; }
 
   void start();
   void stop() noexcept;
 
-  /// As `Filter::set_property`.
-  const char* set_own_property(guint id, const GValue* value);
-
   void set_caps(const GstCaps* input, const GstCaps* output);
+  /// False for a query that is the base class's to answer.
+  bool answer(GstPadDirection side, GstQuery* query);
 
   // These return the event to send on.
   [[nodiscard]] Owned<GstEvent> downstream_event(Owned<GstEvent> event);
@@ -36,17 +38,11 @@ class FilterStream {
 
   /// Comes before the base class renegotiates for this buffer.
   void before_buffer(GstBuffer* input);
-  /// Whether the buffer has no whole picture, and its flags say so.
-  [[nodiscard]] bool lacks_picture(GstBuffer* input) const;
-  /// What to push for such a buffer: an empty one for a gap, or else null.
-  [[nodiscard]] Owned<GstBuffer> without_picture(GstBuffer* input);
-  /// For when the pool has given no buffer. Throws the reason.
-  [[noreturn]] void explain_missing_output();
-  void transform(GstBuffer* input, GstBuffer* output);
+  /// The next buffer to push for the input that the base class has queued. It is asked again after
+  /// each push, until it gives none.
+  GstFlowReturn next_output(Owned<GstBuffer>& output);
   /// Comes after the push. It lets go of the input, which in pull mode the next buffer does.
   void after_buffer();
-  /// The input itself, or a new buffer if downstream cannot read it as it is laid out.
-  GstBuffer* pass_through(GstBuffer* input);
 
  private:
   /// An operation, and what it was made for.
@@ -54,6 +50,7 @@ class FilterStream {
     SharedOperation operation;
     Placement placement;
     bool interlaced = false;
+    std::uint64_t properties_version = 0;
   };
 
   struct MetasRead {
@@ -63,6 +60,12 @@ class FilterStream {
 
   void apply_changes(const GstCaps* input, Negotiator::Moment moment);
   void update_passthrough();
+  /// What to push for a buffer whose flags excuse it: an empty one for a gap, or else null.
+  [[nodiscard]] Owned<GstBuffer> without_picture(GstBuffer* input);
+  /// The input itself, or a new buffer if downstream cannot read it as it is laid out.
+  [[nodiscard]] Owned<GstBuffer> pass_through(Owned<GstBuffer> input);
+  GstFlowReturn acquire_output(GstBuffer* input, Owned<GstBuffer>& output);
+  void render(GstBuffer* input, GstBuffer* output);
   const SharedOperation& plan_for(const Filter::FrameInfo& frame);
   bool downstream_can_read(GstBuffer* input);
   [[nodiscard]] GstClockTime stream_time(GstBuffer* buffer) const;
@@ -71,9 +74,9 @@ class FilterStream {
   GstBaseTransform* element_;
   Backend backend_;
   std::unique_ptr<Filter> filter_;
+  OwnProperties* properties_;
   Negotiator negotiator_;
   std::atomic<bool> downstream_changed_ = false;
-  std::atomic<bool> property_changed_ = false;
 
   // For the streaming thread.
   Owned<GstCaps> input_caps_;  // Null unless negotiated.

@@ -1,5 +1,5 @@
 plugin_sources += files(
-  'backend_properties.cpp',
+  'element.cpp',
   'filter_element.cpp',
   'filter_stream.cpp',
   'navigation.cpp',

@@ -7,7 +7,7 @@
 namespace cudafilters {
 
 Owned<GstEvent> follow_pointer(Owned<GstEvent> event, GstBaseTransform* element,
-                               const Effect& effect, const Filter& filter) {
+                               const Effect& effect, const FrameRules& rules) {
   double x = 0;
   double y = 0;
   if (GST_EVENT_TYPE(event.get()) != GST_EVENT_NAVIGATION ||
@@ -19,7 +19,7 @@ Owned<GstEvent> follow_pointer(Owned<GstEvent> event, GstBaseTransform* element,
   if (!in || !out) {
     return event;
   }
-  filter.unbend(x, y);
+  rules.unbend(x, y);
   const Placement placement =
       effect.place(VideoStream::from_caps(in.get()), VideoStream::from_caps(out.get()));
   const auto& [crop, turn, target] = placement;

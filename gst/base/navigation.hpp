@@ -2,7 +2,7 @@
 
 #include <gst/base/gstbasetransform.h>
 
-#include "gst/base/filter.hpp"
+#include "gst/base/frame_rules.hpp"
 #include "gst/caps/effect.hpp"
 #include "gst/common/handles.hpp"
 
@@ -11,6 +11,6 @@ namespace cudafilters {
 /// Takes a pointer's position in the element's output back to its input. Other events stay as they
 /// are.
 Owned<GstEvent> follow_pointer(Owned<GstEvent> event, GstBaseTransform* element,
-                               const Effect& effect, const Filter& filter);
+                               const Effect& effect, const FrameRules& rules);
 
 }  // namespace cudafilters

@@ -2,44 +2,22 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "core/error.hpp"
 #include "core/ops/flip.hpp"
 #include "gst/base/filter.hpp"
-#include "gst/base/property_table.hpp"
 
 namespace cudafilters {
 
-/// A filter whose properties are the members of a struct, as listed in `Properties`. The streaming
-/// thread has a copy of its own, which changes only between two frames.
-template <class Settings, const auto& Properties>
-class TunedFilter : public Filter {
+/// A filter whose streaming thread has a copy of the settings, which changes only between two
+/// frames, and whose frames pass through while those are neutral.
+template <class Settings, const auto& Rows>
+class TunedFilter : public Filter, public PropertyTable<Settings, Rows> {
  public:
-  static void install_properties(GObjectClass* object_class) {
-    for (guint id = Backend::kFirstOwnProperty; const Property<Settings>& property : Properties) {
-      g_object_class_install_property(object_class, id++, property.describe(property.info));
-    }
-  }
-
-  const char* set_property(guint id, const GValue* value) final {
-    const Property<Settings>& property = Properties.at(id - Backend::kFirstOwnProperty);
-    const std::scoped_lock lock(mutex_);
-    property.set(wanted_, value);
-    ++version_;
-    return after_setting(property.info.name, wanted_);
-  }
-
-  void get_property(guint id, GValue* value) const final {
-    const std::scoped_lock lock(mutex_);
-    Properties.at(id - Backend::kFirstOwnProperty).get(wanted_, value);
-  }
-
   void start(Backend& backend) override {
     reporter_ = &backend.reporter();
     has_caps_ = false;
@@ -68,12 +46,7 @@ class TunedFilter : public Filter {
   }
 
  protected:
-  /// On the setter's thread, with the settings locked. Returns as `set_property`.
-  virtual const char* after_setting(std::string_view /*name*/, Settings& /*wanted*/) {
-    return nullptr;
-  }
-
-  // The rest is for the streaming thread, and for start.
+  // For the streaming thread, and for start.
 
   /// Checks new settings, and may put back parts of `settings()`.
   virtual void adopt(Settings& /*next*/) {}
@@ -107,10 +80,8 @@ class TunedFilter : public Filter {
 
  private:
   void take_changes() {
-    if (std::unique_lock lock(mutex_); adopted_version_ != version_) {
-      Settings next = wanted_;
-      const std::uint64_t version = version_;
-      lock.unlock();
+    if (const std::uint64_t version = this->version(); adopted_version_ != version) {
+      Settings next = this->wanted();
       earlier_complaints_ = std::exchange(complaints_, {});
       adopt(next);
       settings_ = std::move(next);
@@ -119,10 +90,6 @@ class TunedFilter : public Filter {
     }
     changed_ = adopt_file() || changed_;
   }
-
-  mutable std::mutex mutex_;  // Guards these two.
-  Settings wanted_;
-  std::uint64_t version_ = 0;
 
   const Reporter* reporter_ = nullptr;
   Settings settings_;

@@ -67,7 +67,7 @@ Operation TurningFilter::operation(const FrameInfo& frame) {
   return flip_operation(in, turn);
 }
 
-void TurningFilter::amend_flags(const FrameInfo& frame, GstBuffer* output) const {
+void TurningFilter::before_push(const FrameInfo& frame, GstBuffer* output) {
   if (!frame.interlaced || !frame.placement.swaps_fields()) {
     return;
   }

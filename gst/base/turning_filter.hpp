@@ -27,7 +27,7 @@ class TurningFilter : public Filter {
   [[nodiscard]] bool keeps_pixels(const VideoStream& in, const VideoStream& out,
                                   const Effect& effect) const override;
   Operation operation(const FrameInfo& frame) override;
-  void amend_flags(const FrameInfo& frame, GstBuffer* output) const override;
+  void before_push(const FrameInfo& frame, GstBuffer* output) override;
 
  protected:
   [[nodiscard]] virtual Effect effect_of(VideoDirection::Turns turns) const {
@@ -38,7 +38,6 @@ class TurningFilter : public Filter {
   static void refuse_sideways_fields(const FrameInfo& frame);
 
   [[nodiscard]] VideoDirection& direction() { return direction_; }
-  [[nodiscard]] const VideoDirection& direction() const { return direction_; }
 
  private:
   VideoDirection direction_;

@@ -8,14 +8,11 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "gst/base/properties.hpp"
 #include "gst/caps/graph.hpp"
 #include "gst/common/debug.hpp"
 
 namespace cudafilters {
 namespace {
-
-using Method = VideoDirection::Method;
 
 /// In the order of GstVideoOrientationMethod.
 constexpr std::array<Orientation, GST_VIDEO_ORIENTATION_AUTO> kTurns{{
@@ -81,7 +78,7 @@ std::optional<Orientation> turn_stored_on(GstPad* pad) {
 }
 
 bool uses_up_the_tag(GstElement* element) {
-  Method method = GST_VIDEO_ORIENTATION_IDENTITY;
+  VideoDirection::Method method = GST_VIDEO_ORIENTATION_IDENTITY;
   if (GST_IS_VIDEO_DIRECTION(element)) {
     g_object_get(element, "video-direction", &method, nullptr);
   }
@@ -97,13 +94,12 @@ bool is_interlaced(GstEvent* caps_event) {
 
 }  // namespace
 
-bool VideoDirection::set(const GValue* value) {
-  const auto method = static_cast<Method>(g_value_get_enum(value));
-  if (method == GST_VIDEO_ORIENTATION_CUSTOM) {
+bool VideoDirection::set(Method& wanted) {
+  if (wanted == GST_VIDEO_ORIENTATION_CUSTOM) {
     GST_WARNING("video-direction=custom means nothing here, and is ignored");
-    return false;
+    wanted = method_;
   }
-  return method_.exchange(method) != method;
+  return method_.exchange(wanted) != wanted;
 }
 
 VideoDirection::Turns VideoDirection::turns() const {
@@ -213,7 +209,13 @@ GType with_video_direction(GType type) {
   return type;
 }
 
-GParamSpec* automatic_direction_property() {
+GParamSpec* interface_direction_spec() {
+  gpointer interface = g_type_default_interface_peek(GST_TYPE_VIDEO_DIRECTION);
+  return g_param_spec_override("video-direction",
+                               g_object_interface_find_property(interface, "video-direction"));
+}
+
+GParamSpec* automatic_direction_spec() {
   return g_param_spec_enum("video-direction", "Video direction",
                            "How to turn the picture. auto stands it upright, as its tag says",
                            GST_TYPE_VIDEO_ORIENTATION_METHOD, GST_VIDEO_ORIENTATION_AUTO,

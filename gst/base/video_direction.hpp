@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/image/orientation.hpp"
+#include "gst/base/property_table.hpp"
 #include "gst/base/stream_identity.hpp"
 #include "gst/common/handles.hpp"
 #include "gst/common/reporter.hpp"
@@ -28,9 +29,8 @@ class VideoDirection {
 
   // On any thread.
 
-  /// Says whether that changed it.
-  bool set(const GValue* value);
-  void get(GValue* value) const { g_value_set_enum(value, method_); }
+  /// Says whether that changed it. In place of `custom`, `wanted` gets the one that stays.
+  bool set(Method& wanted);
   [[nodiscard]] bool is_automatic() const { return method_ == GST_VIDEO_ORIENTATION_AUTO; }
   struct Turns {
     Orientation done;     ///< To the pixels.
@@ -77,9 +77,15 @@ class VideoDirection {
   StreamIdentity stream_;
 };
 
-/// Gives a type the GstVideoDirection interface. Its class must override the interface's property,
-/// or install this one, whose default is `auto`.
+/// Gives a type the GstVideoDirection interface. Its table must have one of the two rows below.
 GType with_video_direction(GType type);
-GParamSpec* automatic_direction_property();
+
+GParamSpec* interface_direction_spec();
+GParamSpec* automatic_direction_spec();
+// The default of the first is `identity`, and that of the second `auto`.
+constexpr PropertyInfo kDirectionProperty{.name = "video-direction",
+                                          .stock = interface_direction_spec};
+constexpr PropertyInfo kAutomaticDirectionProperty{.name = "video-direction",
+                                                   .stock = automatic_direction_spec};
 
 }  // namespace cudafilters

@@ -48,6 +48,13 @@ void clear_once(GstMemory* memory, const BufferAccess& access, Device& device) {
 
 }  // namespace
 
+Owned<GstStructure> BackendState::stats() const {
+  return Owned<GstStructure>(gst_structure_new(
+      "application/x-cudafilters-stats", "frames", G_TYPE_UINT64, frames.load(), "bytes-uploaded",
+      G_TYPE_UINT64, traffic->uploaded.load(), "bytes-downloaded", G_TYPE_UINT64,
+      traffic->downloaded.load(), "bytes-staged", G_TYPE_UINT64, traffic->staged.load(), nullptr));
+}
+
 Backend::Backend(GstElement* element)
     : element_(element),
       reporter_(element),
@@ -56,16 +63,16 @@ Backend::Backend(GstElement* element)
 
 void Backend::start(bool needs_gpu) {
   reporter_.recovered();
-  frames_ = 0;
-  traffic_->uploaded = 0;
-  traffic_->downloaded = 0;
-  traffic_->staged = 0;
+  state_.frames = 0;
+  state_.traffic->uploaded = 0;
+  state_.traffic->downloaded = 0;
+  state_.traffic->staged = 0;
   route_ = {};
   reader_waited_ = false;
-  started_device_id_ = device_id_;
+  started_device_id_ = state_.device_id;
   no_device_reason_ = "backend is cpu";
-  if (wanted_ != WantedBackend::cpu) {
-    open_gpu(needs_gpu || wanted_ == WantedBackend::cuda);
+  if (state_.wanted != WantedBackend::cpu) {
+    open_gpu(needs_gpu || state_.wanted == WantedBackend::cuda);
   }
   workers_ = cpu::Workers::shared();
   if (!device_) {
@@ -82,7 +89,7 @@ void Backend::open_gpu(bool needs_gpu) {
   };
   try {
     device_ = gpu_->open(started_device_id_);
-    queue_ = std::make_unique<DeviceQueue>(device_, traffic_);
+    queue_ = std::make_unique<DeviceQueue>(device_, state_.traffic);
     use_queue();
   } catch (const std::bad_alloc&) {
     close();
@@ -125,13 +132,13 @@ void Backend::finish() {
 }
 
 void Backend::set_active(ActiveBackend backend) {
-  if (active_.exchange(backend) != backend) {
+  if (state_.active.exchange(backend) != backend) {
     g_object_notify(G_OBJECT(element_), "active-backend");
   }
 }
 
 Readiness Backend::readiness() const {
-  const ActiveBackend active = active_;
+  const ActiveBackend active = state_.active;
   if (active == ActiveBackend::none) {
     return {};
   }
@@ -143,9 +150,10 @@ bool Backend::answer_context_query(GstQuery* query) {
   if (GST_QUERY_TYPE(query) != GST_QUERY_CONTEXT) {
     return false;
   }
-  const bool will_open = active_ == ActiveBackend::none && wanted_ != WantedBackend::cpu;
-  return gpu_->answer_context_query(query,
-                                    will_open ? std::optional(device_id_.load()) : std::nullopt);
+  const bool will_open =
+      state_.active == ActiveBackend::none && state_.wanted != WantedBackend::cpu;
+  return gpu_->answer_context_query(
+      query, will_open ? std::optional(state_.device_id.load()) : std::nullopt);
 }
 
 bool Backend::follow_context(GstBuffer* input) {
@@ -155,7 +163,7 @@ bool Backend::follow_context(GstBuffer* input) {
   if (std::shared_ptr<Device> device = gpu_->follow(input, started_device_id_)) {
     try {
       queue_->finish();
-      queue_ = std::make_unique<DeviceQueue>(device, traffic_);
+      queue_ = std::make_unique<DeviceQueue>(device, state_.traffic);
       device_->throw_if_failed();  // The old queue has just saved the frames that were still out.
     } catch (const Error& error) {
       // Whichever queue is left must not run.
@@ -209,7 +217,7 @@ HeldInput Backend::run(const SharedOperation& operation, const std::optional<Vid
   }
   BufferAccess output(out.buffer, out.stream, GST_MAP_WRITE, gpu);
   pins_.forget_freed_memory();
-  if (queue_ && pin_input_) {
+  if (queue_ && state_.pins_input) {
     if (input) {
       input->find_pinned(pins_);
     }
@@ -229,7 +237,7 @@ HeldInput Backend::run_into(const SharedOperation& operation, const Video& in,
                             const Endpoint& out) {
   BufferAccess input(in.buffer, in.stream, GST_MAP_READ, queue_ ? gpu_.get() : nullptr);
   pins_.forget_freed_memory();
-  if (queue_ && pin_input_) {
+  if (queue_ && state_.pins_input) {
     input.find_pinned(pins_);
   }
   return submit(operation, in.buffer, input.endpoint(), nullptr, out);
@@ -237,7 +245,7 @@ HeldInput Backend::run_into(const SharedOperation& operation, const Video& in,
 
 HeldInput Backend::submit(const SharedOperation& operation, GstBuffer* input,
                           const Endpoint& source, GstBuffer* output, const Endpoint& target) {
-  const int threads = cpu::thread_count(thread_limit_);
+  const int threads = cpu::thread_count(state_.thread_limit);
   if (!queue_) {
     cpu_plan_.run(operation, source.planes, target.planes, *workers_, threads);
     count_frame();
@@ -275,7 +283,7 @@ void Backend::release(HeldInput input) {
 }
 
 void Backend::count_frame() {
-  ++frames_;
+  ++state_.frames;
   reporter_.recovered();
 }
 

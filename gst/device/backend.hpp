@@ -28,24 +28,28 @@ namespace cudafilters {
 enum class WantedBackend { automatic, cuda, cpu };
 enum class ActiveBackend { none, cuda, cpu };
 
-/// What the elements share: the common properties, the choice of backend, and
-/// running an operation on buffers. Properties and queries are for any thread. The rest is for
-/// the streaming thread, or for start and stop, when there is none.
+/// What the common properties set and show.
+struct BackendState {
+  std::atomic<WantedBackend> wanted = WantedBackend::automatic;
+  std::atomic<ActiveBackend> active = ActiveBackend::none;
+  std::atomic<int> device_id = -1;
+  std::atomic<unsigned> thread_limit = 0;
+  std::atomic<bool> pins_input = true;
+  std::atomic<std::uint64_t> frames = 0;
+  const std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>();
+
+  [[nodiscard]] Owned<GstStructure> stats() const;
+};
+
+/// What the elements share: the choice of backend, and running an operation on buffers. The state
+/// and queries are for any thread. The rest is for the streaming thread, or for start and stop,
+/// when there is none.
 class Backend {
  public:
-  /// An element numbers its own properties from here.
-  static constexpr guint kFirstOwnProperty = 7;
-
-  static void install_properties(GObjectClass* object_class);
-
   explicit Backend(GstElement* element);
 
   [[nodiscard]] GstElement* element() const { return element_; }
-
-  // Both return false for a property that is not a common one.
-  bool set_property(guint id, const GValue* value);
-  bool get_property(guint id, GValue* value) const;
-
+  [[nodiscard]] BackendState& state() { return state_; }
   [[nodiscard]] Reporter& reporter() { return reporter_; }
   [[nodiscard]] const Reporter& reporter() const { return reporter_; }
 
@@ -89,7 +93,7 @@ class Backend {
   [[nodiscard]] std::shared_ptr<Device> open_primary_context() {
     return gpu_->open_primary(device_->index());
   }
-  [[nodiscard]] const std::shared_ptr<Traffic>& traffic() const { return traffic_; }
+  [[nodiscard]] const std::shared_ptr<Traffic>& traffic() const { return state_.traffic; }
   /// Why there is no device.
   [[nodiscard]] const std::string& no_device_reason() const { return no_device_reason_; }
 
@@ -135,14 +139,7 @@ class Backend {
   GstElement* element_;
   Reporter reporter_;
   const std::unique_ptr<GpuAccess> gpu_;
-
-  std::atomic<WantedBackend> wanted_ = WantedBackend::automatic;
-  std::atomic<ActiveBackend> active_ = ActiveBackend::none;
-  std::atomic<int> device_id_ = -1;
-  std::atomic<unsigned> thread_limit_ = 0;
-  std::atomic<bool> pin_input_ = true;
-  std::atomic<std::uint64_t> frames_ = 0;
-  const std::shared_ptr<Traffic> traffic_ = std::make_shared<Traffic>();
+  BackendState state_;
 
   int started_device_id_ = -1;
   std::string no_device_reason_;

@@ -27,19 +27,21 @@
 namespace cudafilters {
 namespace {
 
-using Settings = BalanceSettings;
-using Row = Property<Settings>;
+using BalanceRow = Property<BalanceSettings>;
 
-constexpr std::array kProperties{
-    Row::of<&Settings::black_point>(
+constexpr std::array kBalanceProperties{
+    BalanceRow::of<&BalanceSettings::black_point>(
         {"black-point", "Black point", "The luma that becomes black", 0, 1}),
-    Row::of<&Settings::white_point>(
+    BalanceRow::of<&BalanceSettings::white_point>(
         {"white-point", "White point", "The luma that becomes white", 0, 1}),
-    Row::of<&Settings::gamma>({"gamma", "Gamma", "Above 1, midtones get brighter", 0.01, 10}),
-    Row::of<&Settings::contrast>({"contrast", "Contrast", "Multiplies luma", 0, 2}),
-    Row::of<&Settings::brightness>({"brightness", "Brightness", "Is added to luma", -1, 1}),
-    Row::of<&Settings::hue>({"hue", "Hue", "Turns colors, in half turns", -1, 1}),
-    Row::of<&Settings::saturation>({"saturation", "Saturation", "Multiplies chroma", 0, 2}),
+    BalanceRow::of<&BalanceSettings::gamma>(
+        {"gamma", "Gamma", "Above 1, midtones get brighter", 0.01, 10}),
+    BalanceRow::of<&BalanceSettings::contrast>({"contrast", "Contrast", "Multiplies luma", 0, 2}),
+    BalanceRow::of<&BalanceSettings::brightness>(
+        {"brightness", "Brightness", "Is added to luma", -1, 1}),
+    BalanceRow::of<&BalanceSettings::hue>({"hue", "Hue", "Turns colors, in half turns", -1, 1}),
+    BalanceRow::of<&BalanceSettings::saturation>(
+        {"saturation", "Saturation", "Multiplies chroma", 0, 2}),
 };
 
 /// videobalance's. Each is in thousandths from the middle of its property's range.
@@ -54,8 +56,12 @@ constexpr std::array<Channel, 4> kChannels{{{"HUE", "hue", 0},
                                             {"CONTRAST", "contrast", 1}}};
 constexpr int kChannelSteps = 1000;
 
-class Balance final : public TunedFilter<Settings, kProperties> {
+void announce_channel(GObject* object, GParamSpec* changed);
+
+class Balance final : public TunedFilter<BalanceSettings, kBalanceProperties> {
  public:
+  static void init_class(GObjectClass* object_class) { object_class->notify = announce_channel; }
+
   Balance() {
     for (const Channel& own : kChannels) {
       auto* channel = static_cast<GstColorBalanceChannel*>(
@@ -73,7 +79,7 @@ class Balance final : public TunedFilter<Settings, kProperties> {
   [[nodiscard]] const GList* channels() const { return channels_; }
 
  private:
-  void adopt(Settings& next) override {
+  void adopt(BalanceSettings& next) override {
     const auto check_window = [&] {
       if (next.white_point <= next.black_point) {
         throw Error(Error::Kind::bad_setting, "white-point must be above black-point");
@@ -85,7 +91,7 @@ class Balance final : public TunedFilter<Settings, kProperties> {
     }
   }
 
-  [[nodiscard]] bool is_neutral() const override { return settings() == Settings{}; }
+  [[nodiscard]] bool is_neutral() const override { return settings() == BalanceSettings{}; }
 
   Operation plan(const FrameInfo& frame) override {
     return balance_operation(frame.in.picture, settings());
@@ -145,18 +151,12 @@ constexpr FilterClass kBalance{
     .long_name = "CUDA color balance",
     .classification = "Filter/Effect/Video/Hardware",
     .description = "Sets levels, gamma, contrast, brightness, hue and saturation",
-    .create = make_filter<Balance>,
-    .install_properties =
-        [](GObjectClass* object_class) {
-          Balance::install_properties(object_class);
-          object_class->notify = announce_channel;
-        },
 };
 
 }  // namespace
 
 GType register_balance() {
-  const GType type = register_filter_type(kBalance);
+  const GType type = register_filter<Balance>(kBalance);
   constexpr GInterfaceInfo kMethods{.interface_init = init_color_balance};
   g_type_add_interface_static(type, GST_TYPE_COLOR_BALANCE, &kMethods);
   return type;

@@ -14,11 +14,11 @@
  * Since: 0.1
  */
 #include <array>
-#include <atomic>
+#include <cstdint>
+#include <string_view>
 #include <utility>
 
 #include "core/ops/convert.hpp"
-#include "gst/base/properties.hpp"
 #include "gst/base/turning_filter.hpp"
 #include "gst/caps/converted_caps.hpp"
 #include "gst/elements/elements.hpp"
@@ -26,59 +26,47 @@
 namespace cudafilters {
 namespace {
 
-enum Property : guint {
-  kDirection = Backend::kFirstOwnProperty,
-  kMethod,
-  kAddBorders,
-  kBorderColor,
-  kLeft,
-  kRight,
-  kTop,
-  kBottom,
+struct ConvertOptions : Margins {
+  VideoDirection::Method direction = GST_VIDEO_ORIENTATION_AUTO;
+  Method method = ConvertSettings{}.method;
+  bool adds_borders = true;
+  std::uint32_t border_argb = ConvertSettings{}.border_argb;
+};
+using ConvertRow = Property<ConvertOptions>;
+
+constexpr std::array<GEnumValue, 6> kScalingMethods{
+    choice(Method::nearest, "nearest", "The closest sample"),
+    choice(Method::area, "area", "The mean of the area that a sample covers"),
+    choice(Method::bilinear, "bilinear", "Linear"),
+    choice(Method::bicubic, "bicubic", "Cubic (Catmull-Rom)"),
+    choice(Method::lanczos, "lanczos", "Lanczos, with three lobes")};
+
+constexpr std::array kConvertProperties{
+    ConvertRow::of<&ConvertOptions::direction>(kAutomaticDirectionProperty),
+    ConvertRow::of<&ConvertOptions::method>(
+        {.name = "method",
+         .nick = "Method",
+         .blurb = "How to scale. All but nearest are antialiased",
+         .type_name = "GstCudaVideoConvertMethod",
+         .values = kScalingMethods.data()}),
+    ConvertRow::of<&ConvertOptions::adds_borders>(
+        {"add-borders", "Add borders",
+         "Add borders where needed to keep the display aspect ratio"}),
+    ConvertRow::of<&ConvertOptions::border_argb>(
+        {"border-color", "Border color", "The borders' color, as 0xAARRGGBB"}),
+    ConvertRow::of<&Margins::left>({"left", "Left", "Pixels to crop at the left", 0, G_MAXINT}),
+    ConvertRow::of<&Margins::right>({"right", "Right", "Pixels to crop at the right", 0, G_MAXINT}),
+    ConvertRow::of<&Margins::top>({"top", "Top", "Pixels to crop at the top", 0, G_MAXINT}),
+    ConvertRow::of<&Margins::bottom>(
+        {"bottom", "Bottom", "Pixels to crop at the bottom", 0, G_MAXINT}),
 };
 
-constexpr ConvertSettings kDefaults;
-
-class Convert final : public TurningFilter {
+class Convert final : public TurningFilter,
+                      public PropertyTable<ConvertOptions, kConvertProperties> {
  public:
   // Fields wait for a deinterlacer, which often stands behind a converter.
   Convert()
-      : TurningFilter(GST_VIDEO_ORIENTATION_AUTO, VideoDirection::SidewaysFields::leave_with_tag) {}
-
-  const char* set_property(guint id, const GValue* value) override {
-    switch (id) {
-      case kDirection:
-        direction().set(value);
-        break;
-      case kMethod:
-        method_ = static_cast<Method>(g_value_get_enum(value));
-        break;
-      case kAddBorders:
-        adds_borders_ = g_value_get_boolean(value) != FALSE;
-        break;
-      case kBorderColor:
-        border_argb_ = g_value_get_uint(value);
-        break;
-      default:
-        crop_.at(id - kLeft) = g_value_get_int(value);
-    }
-    return nullptr;
-  }
-
-  void get_property(guint id, GValue* value) const override {
-    switch (id) {
-      case kDirection:
-        return direction().get(value);
-      case kMethod:
-        return g_value_set_enum(value, static_cast<int>(method_.load()));
-      case kAddBorders:
-        return g_value_set_boolean(value, adds_borders_ ? TRUE : FALSE);
-      case kBorderColor:
-        return g_value_set_uint(value, border_argb_);
-      default:
-        return g_value_set_int(value, crop_.at(id - kLeft));
-    }
-  }
+      : TurningFilter(ConvertOptions{}.direction, VideoDirection::SidewaysFields::leave_with_tag) {}
 
   /// Any caps will do for any turn, but a crop may only fit the picture once it is upright.
   [[nodiscard]] std::optional<Effect> foreseen_effect() const override {
@@ -108,62 +96,30 @@ class Convert final : public TurningFilter {
 
   Operation operation(const FrameInfo& frame) override {
     refuse_sideways_fields(frame);
+    const ConvertOptions options = wanted();
     return convert_operation(frame.in.picture, frame.out.picture,
                              {.placement = frame.placement,
-                              .method = method_,
-                              .border_argb = border_argb_,
+                              .method = options.method,
+                              .border_argb = options.border_argb,
                               .interlaced = frame.interlaced});
   }
 
  private:
+  const char* after_setting(std::string_view /*name*/, ConvertOptions& options) override {
+    direction().set(options.direction);
+    return nullptr;
+  }
+
   [[nodiscard]] Effect effect_of(VideoDirection::Turns turns) const override {
+    const ConvertOptions options = wanted();
     return {.orientation = turns.done,
-            .crop = {crop_[0], crop_[1], crop_[2], crop_[3]},
+            .crop = {options.left, options.right, options.top, options.bottom},
             .upright = turns.upright,
-            .adds_borders = adds_borders_,
+            .adds_borders = options.adds_borders,
             .takes_any_size = true,
             .can_trim = true};
   }
-
-  std::atomic<Method> method_ = kDefaults.method;
-  std::atomic<bool> adds_borders_ = true;
-  std::atomic<guint> border_argb_ = kDefaults.border_argb;
-  std::array<std::atomic<int>, 4> crop_{};
 };
-
-void install_properties(GObjectClass* object_class) {
-  static constexpr std::array<GEnumValue, 6> kMethods{{
-      {static_cast<int>(Method::nearest), "The closest sample", "nearest"},
-      {static_cast<int>(Method::area), "The mean of the area that a sample covers", "area"},
-      {static_cast<int>(Method::bilinear), "Linear", "bilinear"},
-      {static_cast<int>(Method::bicubic), "Cubic (Catmull-Rom)", "bicubic"},
-      {static_cast<int>(Method::lanczos), "Lanczos, with three lobes", "lanczos"},
-  }};
-  g_object_class_install_property(object_class, kDirection, automatic_direction_property());
-  g_object_class_install_property(
-      object_class, kMethod,
-      g_param_spec_enum("method", "Method", "How to scale. All but nearest are antialiased",
-                        register_enum("GstCudaVideoConvertMethod", kMethods.data()),
-                        static_cast<int>(kDefaults.method), kControllable));
-  g_object_class_install_property(
-      object_class, kAddBorders,
-      g_param_spec_boolean("add-borders", "Add borders",
-                           "Add borders where needed to keep the display aspect ratio", TRUE,
-                           kControllable));
-  g_object_class_install_property(
-      object_class, kBorderColor,
-      g_param_spec_uint("border-color", "Border color", "The borders' color, as 0xAARRGGBB", 0,
-                        G_MAXUINT32, kDefaults.border_argb, kControllable));
-  const auto install_crop = [&](Property id, const char* name, const char* nick,
-                                const char* blurb) {
-    g_object_class_install_property(
-        object_class, id, g_param_spec_int(name, nick, blurb, 0, G_MAXINT, 0, kControllable));
-  };
-  install_crop(kLeft, "left", "Left", "Pixels to crop at the left");
-  install_crop(kRight, "right", "Right", "Pixels to crop at the right");
-  install_crop(kTop, "top", "Top", "Pixels to crop at the top");
-  install_crop(kBottom, "bottom", "Bottom", "Pixels to crop at the bottom");
-}
 
 constexpr FilterClass kConvert{
     .type_name = "GstCudaVideoConvert",
@@ -172,14 +128,12 @@ constexpr FilterClass kConvert{
     .classification = "Filter/Colorspace/Scaler/Video/Hardware",
     .description = "Crops, turns, scales and converts video",
     .takes = any_format,
-    .create = make_filter<Convert>,
-    .install_properties = install_properties,
 };
 
 }  // namespace
 
 GType register_convert() {
-  return with_video_direction(register_filter_type(kConvert));
+  return with_video_direction(register_filter<Convert>(kConvert));
 }
 
 }  // namespace cudafilters

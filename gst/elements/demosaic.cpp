@@ -27,35 +27,37 @@
 namespace cudafilters {
 namespace {
 
-struct Settings : DemosaicSettings {
+struct DemosaicOptions : DemosaicSettings {
   int stride = 0;
 };
-using Row = Property<Settings>;
+using DemosaicRow = Property<DemosaicOptions>;
 
-constexpr std::array<GEnumValue, 3> kMethods{
+constexpr std::array<GEnumValue, 3> kDemosaicings{
     choice(Demosaicing::malvar, "malvar", "The 5x5 filters of Malvar, He and Cutler"),
     choice(Demosaicing::bilinear, "bilinear", "The mean of the nearest samples")};
 constexpr std::array<GEnumValue, 3> kTransfers{
     choice(Transfer::none, "none", "Keep the sensor's values"),
     choice(Transfer::srgb, "srgb", "Encode linear light as sRGB, for display")};
 
-constexpr std::array kProperties{
-    Row::of<&Settings::black_level>(
+constexpr std::array kDemosaicProperties{
+    DemosaicRow::of<&DemosaicOptions::black_level>(
         {"black-level", "Black level", "The sample that means no light", 0, 65535}),
-    Row::of<&Settings::red_gain>({"red-gain", "Red gain", "Multiplies red", 0, 16}),
-    Row::of<&Settings::green_gain>({"green-gain", "Green gain", "Multiplies green", 0, 16}),
-    Row::of<&Settings::blue_gain>({"blue-gain", "Blue gain", "Multiplies blue", 0, 16}),
-    Row::of<&Settings::method>({.name = "method",
-                                .nick = "Method",
-                                .blurb = "How to find a pixel's other two colors",
-                                .type_name = "GstCudaDemosaicMethod",
-                                .values = kMethods.data()}),
-    Row::of<&Settings::transfer>({.name = "transfer",
-                                  .nick = "Transfer",
-                                  .blurb = "The curve that the result goes through",
-                                  .type_name = "GstCudaDemosaicTransfer",
-                                  .values = kTransfers.data()}),
-    Row::of<&Settings::stride>(
+    DemosaicRow::of<&DemosaicOptions::red_gain>({"red-gain", "Red gain", "Multiplies red", 0, 16}),
+    DemosaicRow::of<&DemosaicOptions::green_gain>(
+        {"green-gain", "Green gain", "Multiplies green", 0, 16}),
+    DemosaicRow::of<&DemosaicOptions::blue_gain>(
+        {"blue-gain", "Blue gain", "Multiplies blue", 0, 16}),
+    DemosaicRow::of<&DemosaicOptions::method>({.name = "method",
+                                               .nick = "Method",
+                                               .blurb = "How to find a pixel's other two colors",
+                                               .type_name = "GstCudaDemosaicMethod",
+                                               .values = kDemosaicings.data()}),
+    DemosaicRow::of<&DemosaicOptions::transfer>({.name = "transfer",
+                                                 .nick = "Transfer",
+                                                 .blurb = "The curve that the result goes through",
+                                                 .type_name = "GstCudaDemosaicTransfer",
+                                                 .values = kTransfers.data()}),
+    DemosaicRow::of<&DemosaicOptions::stride>(
         {"stride", "Stride",
          "Bytes from row to row, if no video meta says (0 = by the buffer's size)", 0, G_MAXINT}),
 };
@@ -90,7 +92,7 @@ VideoStream with_stride(VideoStream stream, gsize stride) {
   return stream;
 }
 
-class Demosaic final : public TunedFilter<Settings, kProperties> {
+class Demosaic final : public TunedFilter<DemosaicOptions, kDemosaicProperties> {
  public:
   [[nodiscard]] Effect effect() const override { return {.keeps_format = false}; }
 
@@ -160,14 +162,12 @@ constexpr FilterClass kDemosaic{
     .description = "Makes RGB of a sensor's Bayer mosaic",
     .takes = is_rgb,
     .input_caps = bayer_caps,
-    .create = make_filter<Demosaic>,
-    .install_properties = Demosaic::install_properties,
 };
 
 }  // namespace
 
 GType register_demosaic() {
-  return register_filter_type(kDemosaic);
+  return register_filter<Demosaic>(kDemosaic);
 }
 
 }  // namespace cudafilters

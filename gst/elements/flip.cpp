@@ -13,63 +13,64 @@
  * Since: 0.1
  */
 #include <array>
+#include <string_view>
 
-#include "gst/base/properties.hpp"
 #include "gst/base/turning_filter.hpp"
 #include "gst/elements/elements.hpp"
 
 namespace cudafilters {
 namespace {
 
-enum Property : guint { kDirection = Backend::kFirstOwnProperty, kMethod };
+struct FlipSettings {
+  VideoDirection::Method direction = GST_VIDEO_ORIENTATION_IDENTITY;
+};
+using FlipRow = Property<FlipSettings>;
 
-class Flip final : public TurningFilter {
- public:
-  Flip() : TurningFilter(GST_VIDEO_ORIENTATION_IDENTITY) {}
+constexpr std::array<GEnumValue, GST_VIDEO_ORIENTATION_AUTO + 2> kFlipMethods{
+    choice(GST_VIDEO_ORIENTATION_IDENTITY, "none", "As video-direction=identity"),
+    choice(GST_VIDEO_ORIENTATION_90R, "clockwise", "As video-direction=90r"),
+    choice(GST_VIDEO_ORIENTATION_180, "rotate-180", "As video-direction=180"),
+    choice(GST_VIDEO_ORIENTATION_90L, "counterclockwise", "As video-direction=90l"),
+    choice(GST_VIDEO_ORIENTATION_HORIZ, "horizontal-flip", "As video-direction=horiz"),
+    choice(GST_VIDEO_ORIENTATION_VERT, "vertical-flip", "As video-direction=vert"),
+    choice(GST_VIDEO_ORIENTATION_UL_LR, "upper-left-diagonal", "As video-direction=ul-lr"),
+    choice(GST_VIDEO_ORIENTATION_UR_LL, "upper-right-diagonal", "As video-direction=ur-ll"),
+    choice(GST_VIDEO_ORIENTATION_AUTO, "automatic", "As video-direction=auto")};
 
-  const char* set_property(guint id, const GValue* value) override {
-    if (!direction().set(value)) {
-      return nullptr;
-    }
-    return id == kMethod ? "video-direction" : "method";
-  }
-
-  void get_property(guint /*id*/, GValue* value) const override { direction().get(value); }
+constexpr std::array kFlipProperties{
+    FlipRow::of<&FlipSettings::direction>(kDirectionProperty),
+    FlipRow::of<&FlipSettings::direction>(
+        {.name = "method",
+         .nick = "Method",
+         .blurb = "video-direction, under videoflip's older names",
+         .type_name = "GstCudaFlipMethod",
+         .values = kFlipMethods.data()}),
 };
 
-void install_properties(GObjectClass* object_class) {
-  static constexpr std::array<GEnumValue, GST_VIDEO_ORIENTATION_AUTO + 2> kMethods{{
-      {GST_VIDEO_ORIENTATION_IDENTITY, "As video-direction=identity", "none"},
-      {GST_VIDEO_ORIENTATION_90R, "As video-direction=90r", "clockwise"},
-      {GST_VIDEO_ORIENTATION_180, "As video-direction=180", "rotate-180"},
-      {GST_VIDEO_ORIENTATION_90L, "As video-direction=90l", "counterclockwise"},
-      {GST_VIDEO_ORIENTATION_HORIZ, "As video-direction=horiz", "horizontal-flip"},
-      {GST_VIDEO_ORIENTATION_VERT, "As video-direction=vert", "vertical-flip"},
-      {GST_VIDEO_ORIENTATION_UL_LR, "As video-direction=ul-lr", "upper-left-diagonal"},
-      {GST_VIDEO_ORIENTATION_UR_LL, "As video-direction=ur-ll", "upper-right-diagonal"},
-      {GST_VIDEO_ORIENTATION_AUTO, "As video-direction=auto", "automatic"},
-  }};
-  g_object_class_override_property(object_class, kDirection, "video-direction");
-  g_object_class_install_property(
-      object_class, kMethod,
-      g_param_spec_enum("method", "Method", "video-direction, under videoflip's older names",
-                        register_enum("GstCudaFlipMethod", kMethods.data()),
-                        GST_VIDEO_ORIENTATION_IDENTITY, kControllable));
-}
+class Flip final : public TurningFilter, public PropertyTable<FlipSettings, kFlipProperties> {
+ public:
+  Flip() : TurningFilter(FlipSettings{}.direction) {}
+
+ private:
+  const char* after_setting(std::string_view name, FlipSettings& settings) override {
+    if (!direction().set(settings.direction)) {
+      return nullptr;
+    }
+    return name == "method" ? "video-direction" : "method";
+  }
+};
 
 constexpr FilterClass kFlip{
     .type_name = "GstCudaFlip",
     .long_name = "CUDA video flipper",
     .classification = "Filter/Effect/Video/Hardware",
     .description = "Flips and rotates video",
-    .create = make_filter<Flip>,
-    .install_properties = install_properties,
 };
 
 }  // namespace
 
 GType register_flip() {
-  return with_video_direction(register_filter_type(kFlip));
+  return with_video_direction(register_filter<Flip>(kFlip));
 }
 
 }  // namespace cudafilters

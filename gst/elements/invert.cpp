@@ -30,13 +30,12 @@ constexpr FilterClass kInvert{
     .long_name = "CUDA video inverter",
     .classification = "Filter/Effect/Video/Hardware",
     .description = "Makes a negative of video",
-    .create = make_filter<Invert>,
 };
 
 }  // namespace
 
 GType register_invert() {
-  return register_filter_type(kInvert);
+  return register_filter<Invert>(kInvert);
 }
 
 }  // namespace cudafilters

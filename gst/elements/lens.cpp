@@ -33,7 +33,7 @@ struct Choice {
 };
 
 /// At most one of `location` and `intrinsics` is set.
-struct Settings {
+struct LensSettings {
   OptionalText location;
   int camera = 0;
   OptionalText intrinsics;
@@ -53,32 +53,34 @@ struct Settings {
     return Calibration::from_lists(*intrinsics, distortion.value_or(""), model);
   }
 };
-using Row = Property<Settings>;
+using LensRow = Property<LensSettings>;
 
 constexpr std::array<GEnumValue, 3> kModels{
     choice(LensModel::brown, "brown", "Brown-Conrady, as OpenCV's usual model"),
     choice(LensModel::fisheye, "fisheye", "Equidistant, as OpenCV's fisheye")};
 
-constexpr std::array kProperties{
-    Row::of<&Settings::location>(
+constexpr std::array kLensProperties{
+    LensRow::of<&LensSettings::location>(
         {"location", "Location", "A calibration file from ROS, OpenCV or Kalibr"}),
-    Row::of<&Settings::camera>(
+    LensRow::of<&LensSettings::camera>(
         {"camera", "Camera", "Which of the file's cameras, from 0", 0, G_MAXINT}),
-    Row::of<&Settings::intrinsics>(
+    LensRow::of<&LensSettings::intrinsics>(
         {"intrinsics", "Intrinsics", "fx,fy,cx,cy in pixels, in place of a file"}),
-    Row::of<&Settings::distortion>({"distortion", "Distortion",
-                                    "With intrinsics: k1,k2,p1,p2,k3,... or a fisheye's k1 to k4"}),
-    Row::of<&Settings::model>({.name = "model",
-                               .nick = "Model",
-                               .blurb = "What the distortion's numbers mean, unless a file says",
-                               .type_name = "GstCudaLensModel",
-                               .values = kModels.data()}),
-    Row::of<&Settings::zoom>({"zoom", "Zoom", "Multiplies the new focal lengths", 0.1, 10}),
-    Row::of<&Settings::border_argb>(
+    LensRow::of<&LensSettings::distortion>(
+        {"distortion", "Distortion",
+         "With intrinsics: k1,k2,p1,p2,k3,... or a fisheye's k1 to k4"}),
+    LensRow::of<&LensSettings::model>(
+        {.name = "model",
+         .nick = "Model",
+         .blurb = "What the distortion's numbers mean, unless a file says",
+         .type_name = "GstCudaLensModel",
+         .values = kModels.data()}),
+    LensRow::of<&LensSettings::zoom>({"zoom", "Zoom", "Multiplies the new focal lengths", 0.1, 10}),
+    LensRow::of<&LensSettings::border_argb>(
         {"border-color", "Border color", "Of what the camera did not see, as 0xAARRGGBB"}),
 };
 
-class Undistort final : public TunedFilter<Settings, kProperties> {
+class Undistort final : public TunedFilter<LensSettings, kLensProperties> {
  public:
   [[nodiscard]] Effect effect() const override { return {.changes_colours = false}; }
 
@@ -127,7 +129,7 @@ class Undistort final : public TunedFilter<Settings, kProperties> {
   }
 
  private:
-  const char* after_setting(std::string_view name, Settings& wanted) override {
+  const char* after_setting(std::string_view name, LensSettings& wanted) override {
     const char* cleared = nullptr;
     if (wanted.location && wanted.intrinsics) {
       cleared = name == "location" ? "intrinsics" : "location";
@@ -143,7 +145,7 @@ class Undistort final : public TunedFilter<Settings, kProperties> {
     return cleared;
   }
 
-  void choose_typed(Settings& wanted) {
+  void choose_typed(LensSettings& wanted) {
     try {
       wanted.typed = {++wanted.choices, wanted.typed_calibration()};
     } catch (const Error&) {
@@ -152,7 +154,7 @@ class Undistort final : public TunedFilter<Settings, kProperties> {
     loader_.cancel();
   }
 
-  void adopt(Settings& next) override {
+  void adopt(LensSettings& next) override {
     if (next.typed.number > chosen_.number) {
       use(next.typed, next.model);
     }
@@ -221,14 +223,12 @@ constexpr FilterClass kLens{
     .long_name = "CUDA lens correction",
     .classification = "Filter/Effect/Video/Hardware",
     .description = "Undoes a lens's distortion, by a camera's calibration",
-    .create = make_filter<Undistort>,
-    .install_properties = Undistort::install_properties,
 };
 
 }  // namespace
 
 GType register_lens() {
-  return register_filter_type(kLens);
+  return register_filter<Undistort>(kLens);
 }
 
 }  // namespace cudafilters

@@ -25,29 +25,29 @@
 namespace cudafilters {
 namespace {
 
-struct Settings {
+struct LutSettings {
   OptionalText location;
   Interpolation interpolation = Interpolation::tetrahedral;
   double strength = 1;
 };
-using Row = Property<Settings>;
+using LutRow = Property<LutSettings>;
 
 constexpr std::array<GEnumValue, 3> kInterpolations{
     choice(Interpolation::tetrahedral, "tetrahedral", "Between four entries, which keeps grays"),
     choice(Interpolation::trilinear, "trilinear", "Between eight entries")};
 
-constexpr std::array kProperties{
-    Row::of<&Settings::location>({"location", "Location", "The .cube file"}),
-    Row::of<&Settings::interpolation>({.name = "interpolation",
-                                       .nick = "Interpolation",
-                                       .blurb = "How to read between a 3D table's entries",
-                                       .type_name = "GstCudaLutInterpolation",
-                                       .values = kInterpolations.data()}),
-    Row::of<&Settings::strength>(
+constexpr std::array kLutProperties{
+    LutRow::of<&LutSettings::location>({"location", "Location", "The .cube file"}),
+    LutRow::of<&LutSettings::interpolation>({.name = "interpolation",
+                                             .nick = "Interpolation",
+                                             .blurb = "How to read between a 3D table's entries",
+                                             .type_name = "GstCudaLutInterpolation",
+                                             .values = kInterpolations.data()}),
+    LutRow::of<&LutSettings::strength>(
         {"strength", "Strength", "The result's share, in a mix with the input", 0, 1}),
 };
 
-class Lut final : public TunedFilter<Settings, kProperties> {
+class Lut final : public TunedFilter<LutSettings, kLutProperties> {
  public:
   void configure(const VideoStream& in) override {
     TunedFilter::configure(in);
@@ -60,7 +60,7 @@ class Lut final : public TunedFilter<Settings, kProperties> {
   }
 
  private:
-  const char* after_setting(std::string_view name, Settings& wanted) override {
+  const char* after_setting(std::string_view name, LutSettings& wanted) override {
     if (name == "location") {
       loader_.load([path = wanted.location] {
         return path ? LookupTables::of(Cube::from_file(*path)) : LookupTables{};
@@ -95,14 +95,12 @@ constexpr FilterClass kLut{
     .long_name = "CUDA color lookup table",
     .classification = "Filter/Effect/Video/Hardware",
     .description = "Grades colors by the table in a .cube file",
-    .create = make_filter<Lut>,
-    .install_properties = Lut::install_properties,
 };
 
 }  // namespace
 
 GType register_lut() {
-  return register_filter_type(kLut);
+  return register_filter<Lut>(kLut);
 }
 
 }  // namespace cudafilters

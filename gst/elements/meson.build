@@ -13,7 +13,6 @@ plugin_sources += files(
   'kernel/kernel.cpp',
   'kernel/kernel_caps.cpp',
   'kernel/kernel_data.cpp',
-  'kernel/kernel_properties.cpp',
   'lens.cpp',
   'lut.cpp',
   'tensor/tensor_element.cpp',

@@ -27,13 +27,12 @@ constexpr FilterClass kVerticalFlip{
     .long_name = "CUDA vertical video flipper",
     .classification = "Filter/Effect/Video/Hardware",
     .description = "Flips video top to bottom",
-    .create = make_filter<VerticalFlip>,
 };
 
 }  // namespace
 
 GType register_vertical_flip() {
-  return register_filter_type(kVerticalFlip);
+  return register_filter<VerticalFlip>(kVerticalFlip);
 }
 
 }  // namespace cudafilters

@@ -151,7 +151,7 @@ class BlurFilter final : public TunedFilter<Settings, blur_properties::kProperti
   }
 
   /// Filtering a whole frame spreads a face too, which a later cudablur must know.
-  void amend_flags(const FrameInfo& frame, GstBuffer* output) const override {
+  void before_push(const FrameInfo& frame, GstBuffer* output) override {
     if (is_neutral() || treatment_.region != BlurRegion::all || settings().mode == BlurMode::fill) {
       return;
     }
@@ -341,14 +341,12 @@ constexpr FilterClass kBlur{
     .long_name = "CUDA blur",
     .classification = "Filter/Effect/Video/Hardware",
     .description = "Blurs, sharpens, pixelates or fills video, or regions of it",
-    .create = make_filter<BlurFilter>,
-    .install_properties = BlurFilter::install_properties,
 };
 
 }  // namespace
 
 GType register_blur() {
-  return register_filter_type(kBlur);
+  return register_filter<BlurFilter>(kBlur);
 }
 
 }  // namespace cudafilters

@@ -13,7 +13,7 @@
  * Since: 0.1
  */
 #include "core/ops/gradient.hpp"
-#include "gst/base/properties.hpp"
+#include "gst/base/element.hpp"
 #include "gst/caps/caps.hpp"
 #include "gst/elements/elements.hpp"
 #include "gst/elements/gradient/gradient_source.hpp"
@@ -45,11 +45,11 @@ Backend& backend(gpointer element) {
 }
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
-  state(object).set_property(id, value);
+  set_element_property(backend(object), &state(object), id, value);
 }
 
 void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/) {
-  state(object).get_property(id, value);
+  get_element_property(backend(object), &state(object), id, value);
 }
 
 void finalize(GObject* object) {
@@ -143,6 +143,7 @@ void gst_cuda_gradient_src_class_init(GstCudaGradientSrcClass* klass) {
   object_class->set_property = set_property;
   object_class->get_property = get_property;
   object_class->finalize = finalize;
+  install_common_properties(object_class);
   GradientSource::install_properties(object_class);
   GST_ELEMENT_CLASS(klass)->change_state = change_state;
 

@@ -1,10 +1,7 @@
 #include "gst/elements/gradient/gradient_source.hpp"
 
-#include <array>
 #include <utility>
 
-#include "core/ops/gradient.hpp"
-#include "gst/base/properties.hpp"
 #include "gst/caps/audience.hpp"
 #include "gst/caps/caps.hpp"
 #include "gst/caps/colour.hpp"
@@ -12,8 +9,12 @@
 namespace cudafilters {
 namespace {
 
-enum Property : guint { kOrigin = Backend::kFirstOwnProperty, kBlue, kSpeed, kIsLive, kOffset };
-enum Origin : gint { kBottomLeft, kTopLeft };
+using Row = Property<SourceSettings>;
+using Corner = SourceSettings::Corner;
+
+constexpr std::array<GEnumValue, 3> kCorners{
+    choice(Corner::bottom_left, "bottom-left", "Green grows upwards"),
+    choice(Corner::top_left, "top-left", "Green grows downwards")};
 
 constexpr int kDefaultWidth = 1440;
 constexpr int kDefaultHeight = 720;
@@ -49,77 +50,32 @@ bool answer_convert(GstQuery* query, const GstVideoInfo& info) {
 
 }  // namespace
 
-void GradientSource::install_properties(GObjectClass* object_class) {
-  static constexpr std::array<GEnumValue, 3> kOrigins{{
-      {kBottomLeft, "Green grows upwards", "bottom-left"},
-      {kTopLeft, "Green grows downwards", "top-left"},
-  }};
-  Backend::install_properties(object_class);
-  g_object_class_install_property(
-      object_class, kOrigin,
-      g_param_spec_enum("origin", "Origin", "The corner with no red and no green",
-                        register_enum("GstCudaGradientSrcOrigin", kOrigins.data()), kBottomLeft,
-                        kSetAnyTime));
-  g_object_class_install_property(object_class, kBlue,
-                                  g_param_spec_float("blue", "Blue", "The blue of every pixel", 0,
-                                                     1, GradientSettings{}.blue, kControllable));
-  g_object_class_install_property(
-      object_class, kSpeed,
-      g_param_spec_int("horizontal-speed", "Horizontal speed",
-                       "Pixels that the picture scrolls left in each frame", G_MININT, G_MAXINT, 0,
-                       kControllable));
-  g_object_class_install_property(
-      object_class, kIsLive,
-      g_param_spec_boolean("is-live", "Is live", "Whether to act as a live source", FALSE,
-                           kSetBeforeStart));
-  g_object_class_install_property(
-      object_class, kOffset,
-      g_param_spec_int64("timestamp-offset", "Timestamp offset",
-                         "Nanoseconds added to each timestamp", 0, G_MAXINT64 - 1, 0, kSetAnyTime));
-}
+constexpr std::array<Row, 5> kSourceProperties{
+    Row::of<&SourceSettings::origin>({.name = "origin",
+                                      .nick = "Origin",
+                                      .blurb = "The corner with no red and no green",
+                                      .type_name = "GstCudaGradientSrcOrigin",
+                                      .values = kCorners.data(),
+                                      .flags = kSetAnyTime}),
+    Row::of<&SourceSettings::blue>({"blue", "Blue", "The blue of every pixel", 0, 1}),
+    Row::of<&SourceSettings::speed>({"horizontal-speed", "Horizontal speed",
+                                     "Pixels that the picture scrolls left in each frame"}),
+    Row::of<&SourceSettings::is_live>({.name = "is-live",
+                                       .nick = "Is live",
+                                       .blurb = "Whether to act as a live source",
+                                       .flags = kSetBeforeStart}),
+    Row::of<&SourceSettings::timestamp_offset>({.name = "timestamp-offset",
+                                                .nick = "Timestamp offset",
+                                                .blurb = "Nanoseconds added to each timestamp",
+                                                .high = G_MAXINT64 - 1,
+                                                .flags = kSetAnyTime}),
+};
 
-void GradientSource::set_property(guint id, const GValue* value) {
-  switch (id) {
-    case kOrigin:
-      bottom_up_ = g_value_get_enum(value) == kBottomLeft;
-      break;
-    case kBlue:
-      blue_ = g_value_get_float(value);
-      break;
-    case kSpeed:
-      speed_ = g_value_get_int(value);
-      break;
-    case kIsLive:
-      gst_base_src_set_live(element_, g_value_get_boolean(value));
-      break;
-    case kOffset:
-      timestamp_offset_ = g_value_get_int64(value);
-      break;
-    default:
-      backend_.set_property(id, value);
+const char* GradientSource::after_setting(std::string_view name, SourceSettings& settings) {
+  if (name == "is-live") {
+    gst_base_src_set_live(element_, settings.is_live ? TRUE : FALSE);
   }
-}
-
-void GradientSource::get_property(guint id, GValue* value) const {
-  switch (id) {
-    case kOrigin:
-      g_value_set_enum(value, bottom_up_ ? kBottomLeft : kTopLeft);
-      break;
-    case kBlue:
-      g_value_set_float(value, blue_);
-      break;
-    case kSpeed:
-      g_value_set_int(value, speed_);
-      break;
-    case kIsLive:
-      g_value_set_boolean(value, gst_base_src_is_live(element_));
-      break;
-    case kOffset:
-      g_value_set_int64(value, timestamp_offset_);
-      break;
-    default:
-      backend_.get_property(id, value);
-  }
+  return nullptr;
 }
 
 void GradientSource::start() {
@@ -242,16 +198,17 @@ GstFlowReturn GradientSource::fill(GstBuffer* buffer) {
     return GST_FLOW_EOS;
   }
   const FrameClock::Tick tick = clock_.next();
-  GST_BUFFER_PTS(buffer) = tick.time + timestamp_offset_;
+  GST_BUFFER_PTS(buffer) = tick.time + wanted().timestamp_offset;
   GST_BUFFER_DTS(buffer) = GST_CLOCK_TIME_NONE;
   GST_BUFFER_DURATION(buffer) = tick.duration;
   GST_BUFFER_OFFSET(buffer) = tick.number;
   GST_BUFFER_OFFSET_END(buffer) = tick.number + 1;
   gst_object_sync_values(GST_OBJECT(element_), GST_BUFFER_PTS(buffer));
 
-  const GradientSettings settings{.bottom_up = bottom_up_,
-                                  .blue = blue_,
-                                  .scroll = tick.number % stream_.picture.width * speed_};
+  const SourceSettings now = wanted();
+  const GradientSettings settings{.bottom_up = now.origin == Corner::bottom_left,
+                                  .blue = now.blue,
+                                  .scroll = tick.number % stream_.picture.width * now.speed};
   backend_.release(backend_.run(shared(gradient_operation(stream_.picture, settings)), std::nullopt,
                                 {buffer, stream_}));
   return GST_FLOW_OK;

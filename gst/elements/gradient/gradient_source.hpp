@@ -2,28 +2,37 @@
 
 #include <gst/base/gstpushsrc.h>
 
-#include <atomic>
+#include <array>
 #include <mutex>
+#include <string_view>
 
+#include "core/ops/gradient.hpp"
+#include "gst/base/property_table.hpp"
 #include "gst/common/handles.hpp"
 #include "gst/device/backend.hpp"
 #include "gst/elements/gradient/frame_clock.hpp"
 
 namespace cudafilters {
 
+struct SourceSettings {
+  enum class Corner { bottom_left, top_left };
+
+  Corner origin = Corner::bottom_left;
+  float blue = GradientSettings{}.blue;
+  int speed = 0;
+  bool is_live = false;
+  gint64 timestamp_offset = 0;
+};
+extern const std::array<Property<SourceSettings>, 5> kSourceProperties;
+
 /// The C++ side of cudagradientsrc. Its members mirror GstBaseSrc's virtual methods, and throw
 /// where those fail.
-class GradientSource {
+class GradientSource final : public PropertyTable<SourceSettings, kSourceProperties> {
  public:
-  static void install_properties(GObjectClass* object_class);
-
   explicit GradientSource(GstBaseSrc* element)
       : element_(element), backend_(GST_ELEMENT(element)) {}
 
   [[nodiscard]] Backend& backend() { return backend_; }
-
-  void set_property(guint id, const GValue* value);
-  void get_property(guint id, GValue* value) const;
 
   void start();
   [[nodiscard]] Owned<GstCaps> caps(const GstCaps* wanted) const;
@@ -38,13 +47,10 @@ class GradientSource {
   GstFlowReturn fill(GstBuffer* buffer);
 
  private:
+  const char* after_setting(std::string_view name, SourceSettings& settings) override;
+
   GstBaseSrc* element_;
   Backend backend_;
-
-  std::atomic<bool> bottom_up_ = true;
-  std::atomic<float> blue_ = 0.2F;
-  std::atomic<int> speed_ = 0;
-  std::atomic<gint64> timestamp_offset_ = 0;
 
   std::mutex mutex_;  // For writing stream_, and for reading it outside the streaming thread.
   VideoStream stream_;

@@ -13,53 +13,59 @@
  * Since: 0.1
  */
 #include <array>
-#include <atomic>
-#include <utility>
+#include <cstddef>
 
 #include "core/ops/gray.hpp"
 #include "gst/base/filter.hpp"
-#include "gst/base/properties.hpp"
 #include "gst/elements/elements.hpp"
 #include "gst/elements/gray/gray_caps.hpp"
 
 namespace cudafilters {
 namespace {
 
-enum Property : guint { kMatrix = Backend::kFirstOwnProperty, kKeepFormat };
+enum class Matrix { bt601, bt709, bt2020 };
 
 constexpr std::array kWeights{kBt601Weights, kBt709Weights, kBt2020Weights};
 constexpr std::array kMatrices{GST_VIDEO_COLOR_MATRIX_BT601, GST_VIDEO_COLOR_MATRIX_BT709,
                                GST_VIDEO_COLOR_MATRIX_BT2020};
 
-class Gray final : public Filter {
+struct Settings {
+  Matrix matrix = Matrix::bt601;
+  bool keeps_format = false;
+};
+using Row = Property<Settings>;
+
+constexpr std::array<GEnumValue, 4> kMatrixNames{
+    choice(Matrix::bt601, "bt601", "ITU-R BT.601 (0.299, 0.587, 0.114)"),
+    choice(Matrix::bt709, "bt709", "ITU-R BT.709 (0.2126, 0.7152, 0.0722)"),
+    choice(Matrix::bt2020, "bt2020", "ITU-R BT.2020 (0.2627, 0.678, 0.0593)")};
+
+constexpr std::array kProperties{
+    Row::of<&Settings::matrix>({.name = "matrix",
+                                .nick = "Matrix",
+                                .blurb = "The weights of red, green and blue, for RGB input",
+                                .type_name = "GstCudaGrayMatrix",
+                                .values = kMatrixNames.data(),
+                                .flags = kSetAnyTime}),
+    Row::of<&Settings::keeps_format>(
+        {.name = "keep-format",
+         .nick = "Keep format",
+         .blurb = "Give the output the input's caps, whatever else downstream takes",
+         .flags = kSetAnyTime}),
+};
+
+class Gray final : public Filter, public PropertyTable<Settings, kProperties> {
  public:
-  const char* set_property(guint id, const GValue* value) override {
-    if (id == kMatrix) {
-      matrix_ = g_value_get_enum(value);
-    } else {
-      keep_format_ = g_value_get_boolean(value) != FALSE;
-    }
-    return nullptr;
-  }
-
-  void get_property(guint id, GValue* value) const override {
-    if (id == kMatrix) {
-      g_value_set_enum(value, matrix_);
-    } else {
-      g_value_set_boolean(value, keep_format_ ? TRUE : FALSE);
-    }
-  }
-
   [[nodiscard]] Effect effect() const override {
-    const bool keeps_format = keep_format_;
+    const bool keeps_format = wanted().keeps_format;
     return {.keeps_format = keeps_format, .can_trim = !keeps_format};
   }
 
-  void start(Backend& /*backend*/) override { labelled_matrix_ = matrix_; }
+  void start(Backend& /*backend*/) override { labelled_matrix_ = matrix_index(); }
 
   /// Every matrix decodes gray alike, so a new label is not worth ending a recording for.
   bool apply_changes(GstPad* source_pad) override {
-    const int matrix = matrix_;
+    const std::size_t matrix = matrix_index();
     if (matrix == labelled_matrix_ || is_being_muxed(source_pad)) {
       return false;
     }
@@ -91,31 +97,16 @@ class Gray final : public Filter {
   }
 
   Operation operation(const FrameInfo& frame) override {
-    return gray_operation(frame.in.picture, frame.out.picture, kWeights.at(matrix_));
+    return gray_operation(frame.in.picture, frame.out.picture, kWeights.at(matrix_index()));
   }
 
  private:
-  std::atomic<int> matrix_ = 0;
-  std::atomic<bool> keep_format_ = false;
-  int labelled_matrix_ = 0;  // For the streaming thread.
-};
+  [[nodiscard]] std::size_t matrix_index() const {
+    return static_cast<std::size_t>(wanted().matrix);
+  }
 
-void install_properties(GObjectClass* object_class) {
-  static constexpr std::array<GEnumValue, kWeights.size() + 1> kNames{{
-      {0, "ITU-R BT.601 (0.299, 0.587, 0.114)", "bt601"},
-      {1, "ITU-R BT.709 (0.2126, 0.7152, 0.0722)", "bt709"},
-      {2, "ITU-R BT.2020 (0.2627, 0.678, 0.0593)", "bt2020"},
-  }};
-  g_object_class_install_property(
-      object_class, kMatrix,
-      g_param_spec_enum("matrix", "Matrix", "The weights of red, green and blue, for RGB input",
-                        register_enum("GstCudaGrayMatrix", kNames.data()), 0, kSetAnyTime));
-  g_object_class_install_property(
-      object_class, kKeepFormat,
-      g_param_spec_boolean("keep-format", "Keep format",
-                           "Give the output the input's caps, whatever else downstream takes",
-                           FALSE, kSetAnyTime));
-}
+  std::size_t labelled_matrix_ = 0;  // For the streaming thread.
+};
 
 constexpr FilterClass kGray{
     .type_name = "GstCudaGray",
@@ -123,14 +114,12 @@ constexpr FilterClass kGray{
     // Not "Converter", which would make autovideoconvert try it.
     .classification = "Filter/Effect/Video/Hardware",
     .description = "Turns colour video gray",
-    .create = make_filter<Gray>,
-    .install_properties = install_properties,
 };
 
 }  // namespace
 
 GType register_gray() {
-  return register_filter_type(kGray);
+  return register_filter<Gray>(kGray);
 }
 
 }  // namespace cudafilters

@@ -5,11 +5,10 @@
 namespace cudafilters {
 
 std::optional<UserFunction> FunctionSetting::load() const {
-  if (kind == Kind::none) {
-    return std::nullopt;
+  if (location) {
+    return UserFunction::from_file(*location);
   }
-  return kind == Kind::file ? UserFunction::from_file(value)
-                            : UserFunction::from_text("source", value);
+  return source ? std::optional(UserFunction::from_text("source", *source)) : std::nullopt;
 }
 
 void KernelTarget::require_device() const {
@@ -24,22 +23,6 @@ void BuiltFunction::build_for(const KernelTarget& wanted, const std::stop_token&
     kernel = wanted.device->build(*function, wanted.shape, stop);
     target = wanted;
   }
-}
-
-bool FunctionEditor::set(FunctionSetting::Kind kind, const char* value) {
-  const std::scoped_lock lock(mutex_);
-  if (value == nullptr && kind != setting_.kind) {
-    return false;
-  }
-  const bool replaces = setting_.kind != kind && setting_.kind != FunctionSetting::Kind::none;
-  setting_ = value != nullptr ? FunctionSetting{kind, value} : FunctionSetting{};
-  loader_.load([this, setting = setting_] { return build(setting); });
-  return replaces;
-}
-
-FunctionSetting FunctionEditor::setting() const {
-  const std::scoped_lock lock(mutex_);
-  return setting_;
 }
 
 void FunctionEditor::build_edits_for(const KernelTarget& target, const Reporter& reporter) {

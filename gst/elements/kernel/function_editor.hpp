@@ -12,14 +12,12 @@
 
 namespace cudafilters {
 
-/// Where a function is to come from.
+/// Where a function is to come from. At most one is set.
 struct FunctionSetting {
-  enum class Kind { none, text, file };
+  std::optional<std::string> source;
+  std::optional<std::string> location;
 
-  Kind kind = Kind::none;
-  std::string value;
-
-  /// Nothing for `none`.
+  [[nodiscard]] bool is_set() const { return source || location; }
   [[nodiscard]] std::optional<UserFunction> load() const;
 };
 
@@ -44,14 +42,12 @@ struct BuiltFunction {
   void build_for(const KernelTarget& wanted, const std::stop_token& stop);
 };
 
-/// Holds the `source` or `location` setting, and has a Loader read and build each new one. Any
-/// thread may call it.
+/// Has a Loader read and build each new function. Any thread may call it.
 class FunctionEditor {
  public:
-  /// A null value only clears a setting of the same kind. True if this replaced one of the other
-  /// kind.
-  bool set(FunctionSetting::Kind kind, const char* value);
-  [[nodiscard]] FunctionSetting setting() const;
+  void set(const FunctionSetting& setting) {
+    loader_.load([this, setting] { return build(setting); });
+  }
 
   /// Until the first call since a stop, edits are only read, and `take_edit` does that.
   void build_edits_for(const KernelTarget& target, const Reporter& reporter);
@@ -68,8 +64,7 @@ class FunctionEditor {
  private:
   [[nodiscard]] BuiltFunction build(const FunctionSetting& setting) const;
 
-  mutable std::mutex mutex_;  // Guards these three.
-  FunctionSetting setting_;
+  mutable std::mutex mutex_;  // Guards these two.
   std::stop_source stopping_;
   std::optional<KernelTarget> target_;
   Loader<BuiltFunction> loader_;

@@ -14,6 +14,7 @@
  */
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -25,11 +26,15 @@
 #include "gst/caps/converted_caps.hpp"
 #include "gst/elements/elements.hpp"
 #include "gst/elements/kernel/kernel_caps.hpp"
+#include "gst/elements/kernel/kernel_data.hpp"
 #include "gst/elements/kernel/kernel_properties.hpp"
 #include "gst/metas/detection.hpp"
 
 namespace cudafilters {
 namespace {
+
+using kernel_properties::CallSettings;
+using kernel_properties::Settings;
 
 void post_results(GstElement* element, std::span<const float> results, GstClockTime timestamp) {
   GValue values = G_VALUE_INIT;
@@ -45,16 +50,13 @@ void post_results(GstElement* element, std::span<const float> results, GstClockT
   gst_element_post_message(element, gst_message_new_element(GST_OBJECT(element), fields));
 }
 
-class Kernel final : public Filter {
+class Kernel final : public Filter, public PropertyTable<Settings, kernel_properties::kProperties> {
  public:
   Kernel() { cuda::watch_for_exit(); }
 
-  const char* set_property(guint id, const GValue* value) override {
-    return properties_.set(id, value);
+  [[nodiscard]] Effect effect() const override {
+    return {.output = wanted<CallSettings>().output()};
   }
-  void get_property(guint id, GValue* value) const override { properties_.get(id, value); }
-
-  [[nodiscard]] Effect effect() const override { return {.output = properties_.output()}; }
 
   [[nodiscard]] Owned<GstCaps> other_side(GstPadDirection side, const GstStructure* structure,
                                           const Effect& effect, Labels /*labels*/) const override {
@@ -75,31 +77,30 @@ class Kernel final : public Filter {
   [[nodiscard]] bool keeps_pixels(const VideoStream& in, const VideoStream& out,
                                   const Effect& effect) const override {
     const bool has_function =
-        has_caps() ? running_.function.has_value()
-                   : properties_.function.setting().kind != FunctionSetting::Kind::none;
+        has_caps() ? running_.function.has_value() : wanted<FunctionSetting>().is_set();
     return !has_function && (effect.output == FixedOutput{} || changes_nothing(in, out, effect));
   }
 
   /// Also reads the function, so that a bad file is named whether or not there is a GPU.
   [[nodiscard]] bool needs_gpu() const override {
-    return properties_.function.setting().load().has_value();
+    return wanted<FunctionSetting>().load().has_value();
   }
 
   void start(Backend& backend) override {
     backend_ = &backend;
-    properties_.function.start();
+    function_.start();
     check_settings();
-    properties_.data.refresh();
-    if (properties_.function.setting().kind != FunctionSetting::Kind::none) {
+    data_.refresh();
+    if (wanted<FunctionSetting>().is_set()) {
       target().require_device();
     }
   }
 
-  void interrupt() noexcept override { properties_.function.interrupt(); }
+  void interrupt() noexcept override { function_.interrupt(); }
 
   void stop() noexcept override {
-    properties_.function.stop();
-    properties_.data.stop();
+    function_.stop();
+    data_.stop();
     running_ = {};
     shape_ = {};
     told_ = {};
@@ -107,9 +108,10 @@ class Kernel final : public Filter {
 
   void configure(const VideoStream& in) override {
     kept_ = {};
-    properties_.data.play(backend_->reporter());
+    data_.play(backend_->reporter());
     // Most likely the output is so, and then the first frame finds its kernel built.
-    retarget(in.picture, properties_.output().applied_to(in.picture), properties_.settings());
+    const auto settings = wanted<CallSettings>();
+    retarget(in.picture, settings.output().applied_to(in.picture), settings);
   }
 
   [[nodiscard]] Owned<GstEvent> downstream_event(Owned<GstEvent> event) override {
@@ -121,8 +123,8 @@ class Kernel final : public Filter {
 
   bool apply_changes(GstPad* /*source_pad*/) override {
     check_settings();
-    properties_.data.refresh();
-    std::optional<BuiltFunction> edit = properties_.function.take_edit();
+    data_.refresh();
+    std::optional<BuiltFunction> edit = function_.take_edit();
     if (!edit) {
       return false;
     }
@@ -147,7 +149,7 @@ class Kernel final : public Filter {
                  : convert_operation(
                        in, out, {.placement = frame.placement, .interlaced = frame.interlaced});
     }
-    const KernelSettings settings = properties_.settings();
+    const auto settings = wanted<CallSettings>();
     retarget(in, out, settings);
     if (!running_.kernel) {
       throw Stopping();
@@ -164,12 +166,12 @@ class Kernel final : public Filter {
          .values = settings.values,
          .previous = settings.previous},
         {.has_previous = std::exchange(kept_, kept) == kept,
-         .data = properties_.data.current(),
+         .data = data_.current(),
          .regions = regions_in(frame),
          .has_results = settings.results > 0});
   }
 
-  void before_push(const FrameInfo& frame) override {
+  void before_push(const FrameInfo& frame, GstBuffer* /*output*/) override {
     if (running_.function && shape_.has_results) {
       const auto* results = reinterpret_cast<const float*>(backend_->results().data());
       post_results(backend_->element(), {results, result_count_}, GST_BUFFER_PTS(frame.input));
@@ -192,6 +194,45 @@ class Kernel final : public Filter {
     std::string fault;
   };
 
+  /// `source` and `location` replace each other, as do `data` and `data-location`. Clearing one
+  /// leaves the other as it is.
+  const char* after_setting(std::string_view name, Settings& settings) override {
+    if (name == "source" && (settings.source || !settings.location)) {
+      const bool replaces = std::exchange(settings.location, std::nullopt).has_value();
+      edit_function(settings);
+      return replaces ? "location" : nullptr;
+    }
+    if (name == "location" && (settings.location || !settings.source)) {
+      const bool replaces = std::exchange(settings.source, std::nullopt).has_value();
+      edit_function(settings);
+      return replaces ? "source" : nullptr;
+    }
+    if (name == "data" && settings.data) {
+      data_.set_bytes(settings.data);
+      return std::exchange(settings.data_location, std::nullopt) ? "data-location" : nullptr;
+    }
+    if (name == "data-location" && settings.data_location) {
+      data_.set_location(*settings.data_location);
+      return std::exchange(settings.data, nullptr) ? "data" : nullptr;
+    }
+    if (name.starts_with("data") && !settings.data && !settings.data_location) {
+      data_.set_bytes(nullptr);
+    } else if (name == "output-format") {
+      try {
+        settings.last_good_format = output_format_named(settings.output_format.value_or(""));
+        settings.format_fault.reset();
+      } catch (const Error& error) {
+        settings.format_fault = error;
+      }
+    }
+    return nullptr;
+  }
+
+  void edit_function(const FunctionSetting& setting) {
+    cuda::watch_for_exit();
+    function_.set(setting);
+  }
+
   [[nodiscard]] bool has_caps() const { return shape_.in != nullptr; }
 
   [[nodiscard]] KernelTarget target() const {
@@ -200,7 +241,7 @@ class Kernel final : public Filter {
 
   /// A fault is fatal until the stream has caps. After that the last good setting goes on.
   void check_settings() {
-    const std::optional<Error> fault = properties_.fault();
+    const std::optional<Error> fault = wanted<CallSettings>().format_fault;
     if (fault && !has_caps()) {
       throw Error(*fault);
     }
@@ -211,11 +252,11 @@ class Kernel final : public Filter {
   }
 
   /// Builds only if the shape or the context is new, or an edit was built for earlier ones.
-  void retarget(const Picture& in, const Picture& out, const KernelSettings& settings) {
+  void retarget(const Picture& in, const Picture& out, const CallSettings& settings) {
     shape_ = {in.format, out.format, in.bounds() != out.bounds(), settings.results > 0};
-    if (const KernelTarget wanted = target(); running_.target != wanted || !running_.kernel) {
-      properties_.function.build_edits_for(wanted, backend_->reporter());
-      running_.build_for(wanted, properties_.function.stop_token());
+    if (const KernelTarget next = target(); running_.target != next || !running_.kernel) {
+      function_.build_edits_for(next, backend_->reporter());
+      running_.build_for(next, function_.stop_token());
     }
     if (running_.kernel && !std::exchange(told_.warnings, true) &&
         !running_.kernel->warnings().empty()) {
@@ -239,7 +280,8 @@ class Kernel final : public Filter {
     return regions;
   }
 
-  KernelProperties properties_;
+  FunctionEditor function_;
+  KernelData data_;
 
   // For the streaming thread.
   Backend* backend_ = nullptr;
@@ -256,14 +298,12 @@ constexpr FilterClass kKernel{
     .long_name = "CUDA kernel",
     .classification = "Filter/Effect/Video/Hardware",
     .description = "Runs your own CUDA function on each pixel",
-    .create = make_filter<Kernel>,
-    .install_properties = KernelProperties::install,
 };
 
 }  // namespace
 
 GType register_kernel() {
-  return register_filter_type(kKernel);
+  return register_filter<Kernel>(kKernel);
 }
 
 }  // namespace cudafilters

@@ -19,10 +19,10 @@ SharedBytes share(std::shared_ptr<Owner> owner, const void* start, std::size_t s
   return {held, &held->second};
 }
 
-SharedBytes data_of(GBytes* bytes) {
+SharedBytes data_of(const std::shared_ptr<GBytes>& bytes) {
   gsize size = 0;
-  const void* start = g_bytes_get_data(bytes, &size);
-  return share(std::shared_ptr<GBytes>(g_bytes_ref(bytes), g_bytes_unref), start, size);
+  const void* start = g_bytes_get_data(bytes.get(), &size);
+  return share(bytes, start, size);
 }
 
 SharedBytes data_in(const std::string& path) {
@@ -33,46 +33,21 @@ SharedBytes data_in(const std::string& path) {
 
 }  // namespace
 
-bool KernelData::set_bytes(GBytes* bytes) {
+void KernelData::set_bytes(const std::shared_ptr<GBytes>& bytes) {
   const std::scoped_lock lock(mutex_);
-  if (bytes == nullptr && location_) {
-    return false;
-  }
-  bytes_.reset(bytes != nullptr ? g_bytes_ref(bytes) : nullptr);
-  if (bytes != nullptr && g_bytes_get_size(bytes) > kMaxUserDataBytes) {
+  if (bytes && g_bytes_get_size(bytes.get()) > kMaxUserDataBytes) {
     loader_.load([]() -> SharedBytes {
       Origin("the data")
           .refuse("it is larger than " + std::to_string(kMaxUserDataBytes >> 20) + " MiB");
     });
   } else {
     loader_.cancel();
-    untaken_ = bytes != nullptr ? data_of(bytes) : nullptr;
+    untaken_ = bytes ? data_of(bytes) : nullptr;
   }
-  return std::exchange(location_, std::nullopt).has_value();
 }
 
-bool KernelData::set_location(const char* path) {
-  const std::scoped_lock lock(mutex_);
-  if (path != nullptr) {
-    location_ = path;
-    loader_.load([path = *location_] { return data_in(path); });
-    return std::exchange(bytes_, nullptr) != nullptr;
-  }
-  if (std::exchange(location_, std::nullopt)) {
-    loader_.cancel();
-    untaken_.emplace();
-  }
-  return false;
-}
-
-Owned<GBytes> KernelData::bytes() const {
-  const std::scoped_lock lock(mutex_);
-  return Owned<GBytes>(bytes_ ? g_bytes_ref(bytes_.get()) : nullptr);
-}
-
-std::optional<std::string> KernelData::location() const {
-  const std::scoped_lock lock(mutex_);
-  return location_;
+void KernelData::set_location(const std::string& path) {
+  loader_.load([path] { return data_in(path); });
 }
 
 void KernelData::refresh() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -10,17 +11,15 @@
 
 namespace cudafilters {
 
-/// Holds cudakernel's `data` or `data-location`. Bytes reach the very next frame, and a file is
-/// read by a Loader.
+/// What cudakernel's `data` or `data-location` gives. Bytes reach the very next frame, and a file
+/// is read by a Loader.
 class KernelData {
  public:
-  // On any thread. A null value only clears a setting of its own kind. The setters are true if they
-  // replaced one of the other kind.
+  // On any thread.
 
-  bool set_bytes(GBytes* bytes);
-  bool set_location(const char* path);
-  [[nodiscard]] Owned<GBytes> bytes() const;
-  [[nodiscard]] std::optional<std::string> location() const;
+  /// Null stands for no data.
+  void set_bytes(const std::shared_ptr<GBytes>& bytes);
+  void set_location(const std::string& path);
 
   // On the streaming thread, or when there is none.
 
@@ -31,9 +30,7 @@ class KernelData {
   void stop() noexcept { loader_.stop(); }
 
  private:
-  mutable std::mutex mutex_;  // Guards these three.
-  Owned<GBytes> bytes_;
-  std::optional<std::string> location_;
+  std::mutex mutex_;  // Guards the next.
   std::optional<SharedBytes> untaken_;
   Loader<SharedBytes> loader_;
   SharedBytes current_;

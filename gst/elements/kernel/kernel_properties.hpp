@@ -1,7 +1,7 @@
+// The properties of cudakernel.
 #pragma once
 
 #include <array>
-#include <mutex>
 #include <optional>
 
 #include "core/error.hpp"
@@ -9,45 +9,80 @@
 #include "gst/base/property_table.hpp"
 #include "gst/caps/effect.hpp"
 #include "gst/elements/kernel/function_editor.hpp"
-#include "gst/elements/kernel/kernel_data.hpp"
 
-namespace cudafilters {
+namespace cudafilters::kernel_properties {
 
-/// Those of cudakernel's properties that are plain values.
-struct KernelSettings {
+/// What each frame goes by, which is cheap to copy.
+struct CallSettings {
   int output_width = 0;
   int output_height = 0;
-  OptionalText output_format = "";
   Previous previous = Previous::none;
   int results = 0;
   std::array<float, kUserValueCount> values{};
+
+  const Format* last_good_format = nullptr;
+  std::optional<Error> format_fault;
+
+  [[nodiscard]] FixedOutput output() const {
+    return {output_width, output_height, last_good_format};
+  }
 };
 
-/// All of cudakernel's own properties. Any thread may use it.
-class KernelProperties {
- public:
-  static void install(GObjectClass* object_class);
-
-  /// As in Filter.
-  const char* set(guint id, const GValue* value);
-  void get(guint id, GValue* value) const;
-
-  [[nodiscard]] KernelSettings settings() const;
-  /// With the last `output-format` that was good.
-  [[nodiscard]] FixedOutput output() const;
-  /// What is wrong with `output-format`, if anything.
-  [[nodiscard]] std::optional<Error> fault() const;
-
-  FunctionEditor function;
-  KernelData data;
-
- private:
-  void set_plain(guint id, const GValue* value);
-
-  mutable std::mutex mutex_;  // Guards all below.
-  KernelSettings settings_;
-  const Format* output_format_ = nullptr;
-  std::optional<Error> fault_;
+/// At most one of `data` and `data_location` is set.
+struct Settings : CallSettings, FunctionSetting {
+  SharedGBytes data;
+  OptionalText data_location;
+  OptionalText output_format = "";
 };
+using Row = Property<Settings>;
 
-}  // namespace cudafilters
+template <int Index>
+constexpr auto kValue = [](auto& settings) -> auto& { return settings.values[Index]; };
+#define CUDAFILTERS_VALUE_ROW(index) \
+  Row::of<kValue<(index)>>({"v" #index, "v" #index, "What the function sees as p.v[" #index "]"})
+
+inline constexpr std::array<GEnumValue, 4> kPreviousFrames{
+    choice(Previous::none, "none", "No frame is kept"),
+    choice(Previous::input, "input", "The last input"),
+    choice(Previous::output, "output", "The last output")};
+
+inline constexpr std::array kProperties{
+    Row::of<&Settings::source>({"source", "Source", "The function, as CUDA source text"}),
+    Row::of<&Settings::location>({"location", "Location", "The file that has the function"}),
+    Row::of<&Settings::data>({"data", "Data", "The bytes that the function sees as p.data"}),
+    Row::of<&Settings::data_location>(
+        {"data-location", "Data location", "The file that has the data"}),
+    Row::of<&Settings::output_format>(
+        {"output-format", "Output format", "A name as in caps. Empty means the input's"}),
+    Row::of<&Settings::output_width>(
+        {"output-width", "Output width", "0 means the input's", 0, kMaxSide}),
+    Row::of<&Settings::output_height>(
+        {"output-height", "Output height", "0 means the input's", 0, kMaxSide}),
+    Row::of<&Settings::previous>({.name = "previous",
+                                  .nick = "Previous",
+                                  .blurb = "The frame that the function sees as p.previous",
+                                  .type_name = "GstCudaKernelPrevious",
+                                  .values = kPreviousFrames.data()}),
+    Row::of<&Settings::results>({"results", "Results",
+                                 "How many floats of p.results to post for each frame", 0,
+                                 kMaxUserResults}),
+    CUDAFILTERS_VALUE_ROW(0),
+    CUDAFILTERS_VALUE_ROW(1),
+    CUDAFILTERS_VALUE_ROW(2),
+    CUDAFILTERS_VALUE_ROW(3),
+    CUDAFILTERS_VALUE_ROW(4),
+    CUDAFILTERS_VALUE_ROW(5),
+    CUDAFILTERS_VALUE_ROW(6),
+    CUDAFILTERS_VALUE_ROW(7),
+    CUDAFILTERS_VALUE_ROW(8),
+    CUDAFILTERS_VALUE_ROW(9),
+    CUDAFILTERS_VALUE_ROW(10),
+    CUDAFILTERS_VALUE_ROW(11),
+    CUDAFILTERS_VALUE_ROW(12),
+    CUDAFILTERS_VALUE_ROW(13),
+    CUDAFILTERS_VALUE_ROW(14),
+    CUDAFILTERS_VALUE_ROW(15),
+};
+#undef CUDAFILTERS_VALUE_ROW
+
+}  // namespace cudafilters::kernel_properties

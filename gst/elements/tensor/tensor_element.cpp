@@ -17,7 +17,7 @@
 
 #include <array>
 
-#include "gst/base/properties.hpp"
+#include "gst/base/element.hpp"
 #include "gst/caps/caps.hpp"
 #include "gst/elements/elements.hpp"
 #include "gst/elements/tensor/tensor_signals.hpp"
@@ -26,7 +26,6 @@
 namespace cudafilters {
 namespace {
 
-constexpr guint kDirectionProperty = Backend::kFirstOwnProperty;
 /// appsink has no limit, and a sink that nobody pulls would fill the GPU.
 constexpr guint kMaxBuffers = 8;
 
@@ -67,9 +66,7 @@ Backend& backend(gpointer element) {
 }
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
-  if (!backend(object).set_property(id, value)) {
-    state(object).direction().set(value);
-  }
+  set_element_property(backend(object), &state(object), id, value);
 }
 
 /// Our `stats` hides the base class's property of that name, so it has those fields too.
@@ -84,9 +81,8 @@ void add_base_stats(GValue* value, GstBaseSink* element) {
 }
 
 void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
-  if (!backend(object).get_property(id, value)) {
-    state(object).direction().get(value);
-  } else if (g_str_equal(spec->name, "stats")) {
+  get_element_property(backend(object), &state(object), id, value);
+  if (g_str_equal(spec->name, "stats")) {
     add_base_stats(value, GST_BASE_SINK(object));
   }
 }
@@ -185,8 +181,8 @@ void gst_cuda_tensor_sink_class_init(GstCudaTensorSinkClass* klass) {
   object_class->set_property = set_property;
   object_class->get_property = get_property;
   object_class->finalize = finalize;
-  Backend::install_properties(object_class);
-  g_object_class_install_property(object_class, kDirectionProperty, automatic_direction_property());
+  install_common_properties(object_class);
+  TensorSink::install_properties(object_class);
   install_tensor_signals(G_TYPE_FROM_CLASS(klass));
 
   GstElementClass* element_class = GST_ELEMENT_CLASS(klass);

@@ -2,8 +2,10 @@
 
 #include <gst/base/gstbasesink.h>
 
+#include <array>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "gst/base/video_direction.hpp"
@@ -12,16 +14,21 @@
 
 namespace cudafilters {
 
+struct SinkSettings {
+  VideoDirection::Method direction = GST_VIDEO_ORIENTATION_AUTO;
+};
+inline constexpr std::array kSinkProperties{
+    Property<SinkSettings>::of<&SinkSettings::direction>(kAutomaticDirectionProperty)};
+
 /// The C++ side of cudatensorsink: it makes a tensor of each frame, before appsink sees it.
 ///
 /// That is a copy on the device, and takes microseconds. In return upstream has its frame back at
 /// once, however many tensors are kept, and a tensor is dense and outlives every element.
-class TensorSink {
+class TensorSink final : public PropertyTable<SinkSettings, kSinkProperties> {
  public:
   explicit TensorSink(GstBaseSink* element) : element_(element), backend_(GST_ELEMENT(element)) {}
 
   [[nodiscard]] Backend& backend() { return backend_; }
-  [[nodiscard]] VideoDirection& direction() { return direction_; }
 
   void start();
   void stop() noexcept;
@@ -48,6 +55,10 @@ class TensorSink {
     SharedOperation copy;
   };
 
+  const char* after_setting(std::string_view /*name*/, SinkSettings& settings) override {
+    direction_.set(settings.direction);
+    return nullptr;
+  }
   /// Returns the caps event for the tensors.
   Owned<GstEvent> plan_for(Owned<GstCaps> input);
   void open_stores();
@@ -55,7 +66,7 @@ class TensorSink {
 
   GstBaseSink* element_;
   Backend backend_;
-  VideoDirection direction_{GST_VIDEO_ORIENTATION_AUTO};
+  VideoDirection direction_{SinkSettings{}.direction};
 
   // For the streaming thread.
   std::optional<Plan> plan_;
