@@ -77,6 +77,7 @@ subdir('cuda')
 subdir('gst')
 subdir('docs')
 subdir('tests')
+test('includes', find_program('tools/check-includes'))
 
 summary(
   {
