@@ -31,8 +31,8 @@ struct FilterClass {
 
 struct FilterType {
   FilterClass description;
-  std::unique_ptr<Filter> (*create)();
-  void (*init_class)(GObjectClass* object_class);
+  std::unique_ptr<Filter> (*create)() = nullptr;
+  void (*init_class)(GObjectClass* object_class) = nullptr;
 };
 /// `type` is static.
 GType register_filter_type(const FilterType& type);

@@ -123,7 +123,7 @@ __device__ inline float luma(cudafilters::user::Colour colour) {
 // hide its namesakes from a call on plain numbers, so those that texts overload are brought in.
 namespace cudakernel {
 
-// NOLINTBEGIN(misc-unused-using-decls)
+// NOLINTBEGIN(misc-unused-using-decls, bugprone-reserved-identifier)
 using ::__cosf, ::__expf, ::__logf, ::__powf, ::__saturatef, ::__sinf;
 using ::abs, ::atomicAdd, ::atomicMax, ::atomicMin, ::clamp, ::max, ::min, ::mix;
 using ::acos, ::acosf, ::asin, ::asinf, ::atan, ::atanf, ::atan2, ::atan2f, ::cos, ::cosf, ::cosh,
@@ -136,7 +136,7 @@ using ::ceil, ::ceilf, ::copysign, ::copysignf, ::fabs, ::fabsf, ::floor, ::floo
 using ::isfinite, ::isinf, ::isnan, ::signbit;
 using ::make_float2, ::make_float3, ::make_float4, ::make_int2, ::make_int3, ::make_int4,
     ::make_uchar3, ::make_uchar4, ::make_uint2, ::make_uint3, ::make_uint4;
-// NOLINTEND(misc-unused-using-decls)
+// NOLINTEND(misc-unused-using-decls, bugprone-reserved-identifier)
 
 }  // namespace cudakernel
 

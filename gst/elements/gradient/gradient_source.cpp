@@ -9,12 +9,8 @@
 namespace cudafilters {
 namespace {
 
-using Row = Property<SourceSettings>;
-using Corner = SourceSettings::Corner;
-
-constexpr std::array<GEnumValue, 3> kCorners{
-    choice(Corner::bottom_left, "bottom-left", "Green grows upwards"),
-    choice(Corner::top_left, "top-left", "Green grows downwards")};
+using gradient_properties::Corner;
+using gradient_properties::Settings;
 
 constexpr int kDefaultWidth = 1440;
 constexpr int kDefaultHeight = 720;
@@ -50,28 +46,7 @@ bool answer_convert(GstQuery* query, const GstVideoInfo& info) {
 
 }  // namespace
 
-constexpr std::array<Row, 5> kSourceProperties{
-    Row::of<&SourceSettings::origin>({.name = "origin",
-                                      .nick = "Origin",
-                                      .blurb = "The corner with no red and no green",
-                                      .type_name = "GstCudaGradientSrcOrigin",
-                                      .values = kCorners.data(),
-                                      .flags = kSetAnyTime}),
-    Row::of<&SourceSettings::blue>({"blue", "Blue", "The blue of every pixel", 0, 1}),
-    Row::of<&SourceSettings::speed>({"horizontal-speed", "Horizontal speed",
-                                     "Pixels that the picture scrolls left in each frame"}),
-    Row::of<&SourceSettings::is_live>({.name = "is-live",
-                                       .nick = "Is live",
-                                       .blurb = "Whether to act as a live source",
-                                       .flags = kSetBeforeStart}),
-    Row::of<&SourceSettings::timestamp_offset>({.name = "timestamp-offset",
-                                                .nick = "Timestamp offset",
-                                                .blurb = "Nanoseconds added to each timestamp",
-                                                .high = G_MAXINT64 - 1,
-                                                .flags = kSetAnyTime}),
-};
-
-const char* GradientSource::after_setting(std::string_view name, SourceSettings& settings) {
+const char* GradientSource::after_setting(std::string_view name, Settings& settings) {
   if (name == "is-live") {
     gst_base_src_set_live(element_, settings.is_live ? TRUE : FALSE);
   }
@@ -205,7 +180,7 @@ GstFlowReturn GradientSource::fill(GstBuffer* buffer) {
   GST_BUFFER_OFFSET_END(buffer) = tick.number + 1;
   gst_object_sync_values(GST_OBJECT(element_), GST_BUFFER_PTS(buffer));
 
-  const SourceSettings now = wanted();
+  const Settings now = wanted();
   const GradientSettings settings{.bottom_up = now.origin == Corner::bottom_left,
                                   .blue = now.blue,
                                   .scroll = tick.number % stream_.picture.width * now.speed};

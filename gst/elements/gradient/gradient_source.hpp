@@ -2,32 +2,20 @@
 
 #include <gst/base/gstpushsrc.h>
 
-#include <array>
 #include <mutex>
 #include <string_view>
 
-#include "core/ops/gradient.hpp"
-#include "gst/base/property_table.hpp"
 #include "gst/common/handles.hpp"
 #include "gst/device/backend.hpp"
 #include "gst/elements/gradient/frame_clock.hpp"
+#include "gst/elements/gradient/gradient_properties.hpp"
 
 namespace cudafilters {
 
-struct SourceSettings {
-  enum class Corner { bottom_left, top_left };
-
-  Corner origin = Corner::bottom_left;
-  float blue = GradientSettings{}.blue;
-  int speed = 0;
-  bool is_live = false;
-  gint64 timestamp_offset = 0;
-};
-extern const std::array<Property<SourceSettings>, 5> kSourceProperties;
-
 /// The C++ side of cudagradientsrc. Its members mirror GstBaseSrc's virtual methods, and throw
 /// where those fail.
-class GradientSource final : public PropertyTable<SourceSettings, kSourceProperties> {
+class GradientSource final
+    : public PropertyTable<gradient_properties::Settings, gradient_properties::kProperties> {
  public:
   explicit GradientSource(GstBaseSrc* element)
       : element_(element), backend_(GST_ELEMENT(element)) {}
@@ -47,7 +35,8 @@ class GradientSource final : public PropertyTable<SourceSettings, kSourcePropert
   GstFlowReturn fill(GstBuffer* buffer);
 
  private:
-  const char* after_setting(std::string_view name, SourceSettings& settings) override;
+  const char* after_setting(std::string_view name,
+                            gradient_properties::Settings& settings) override;
 
   GstBaseSrc* element_;
   Backend backend_;
