@@ -15,7 +15,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "cpu/reader-inl.hpp"
+#include "cpu/opacity-inl.hpp"
 #include "cpu/writer-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -63,16 +63,32 @@ int source_pitch(const Blur& step) {
   return round_up(kTileWidth + (step.is_coarse() ? 2 : 2 * reach), Batch::kSamples) + kLanes;
 }
 
+/// How many such rows there are. A grid's layers each take one.
+int source_rows(const Blur& step) {
+  return step.is_coarse() ? 1 + step.layers()
+                          : kTileHeight + (2 * step.of_pixels.down.radius * step.fields);
+}
+
+/// Which weights the samples of a tile have.
+struct Needs {
+  bool plain = true;
+  bool weighed = false;
+};
+
 class TileBlurrer {
  public:
-  TileBlurrer(const Job<Blur>& job, const Rect& patch, float* scratch)
+  /// `layers` is how many of a grid's are needed.
+  TileBlurrer(const Job<Blur>& job, const Rect& patch, int layers, float* scratch)
       : job_(job),
         step_(job.step),
         patch_(patch),
+        layers_(layers),
         pitch_(source_pitch(step_)),
         levels_(reinterpret_cast<std::uint32_t*>(scratch)),
         line_(scratch + (kComponents * kTileLevels)),
-        source_(line_ + pitch_) {
+        source_(line_ + pitch_),
+        reciprocals_(source_ + (source_rows(step_) * pitch_)),
+        alphas_(reciprocals_ + kTileLevels) {
     std::fill_n(line_, pitch_, 0.0F);
   }
 
@@ -171,10 +187,8 @@ class TileBlurrer {
       enlarge(index, samples);
     } else if (step_.mode == BlurMode::pixelate) {
       pixelate(index, samples);
-    } else if (step_.max == 255) {
-      convolve<true>(index, samples);
     } else {
-      convolve<false>(index, samples);
+      blur_finely(index, samples);
     }
     if (!step_.region.has_all) {
       keep_the_rest(index, samples);
@@ -199,21 +213,33 @@ class TileBlurrer {
     }
   }
 
-  /// Gives a row of `source_` these samples, less the middle level, and 0 outside the picture.
-  void read_centred(const Component& component, Span columns, int row, float* start) const {
+  /// Gives a row of `source_` what `read(inside, to)` does, and 0 outside the picture.
+  template <class Read>
+  HWY_INLINE void read_padded(const Component& component, Span columns, int row, float* start,
+                              const Read& read) const {
     const Span inside = columns.within({0, component.columns(step_.width)});
-    const Floats middle = Floats::all(step_.middle);
     float* end = start;
     if (row >= 0 && row < component.rows(step_.height)) {
       float* const first = std::fill_n(start, inside.begin - columns.begin, 0.0F);
-      read(component, inside, row, first);
       end = first + inside.size();
       Floats::all(0).store(end);
-      for (float* at = first; at < end; at += kLanes) {
-        (Floats::load(at) - middle).store(at);
-      }
+      read(inside, first);
     }
     std::fill(end, start + pitch_, 0.0F);
+  }
+
+  /// These samples, less the middle level. If `Weighed`, each is times its place in `alphas_`.
+  template <bool Weighed = false>
+  void read_centred(const Component& component, Span columns, int row, float* start) const {
+    read_padded(component, columns, row, start, [&](Span inside, float* first) HWY_ATTR {
+      const Floats middle = Floats::all(step_.middle);
+      const std::ptrdiff_t to_alphas = alphas_ - source_;
+      read(component, inside, row, first);
+      for (float* at = first; at < first + inside.size(); at += kLanes) {
+        const Floats centred = Floats::load(at) - middle;
+        (Weighed ? centred * Floats::load(at + to_alphas) : centred).store(at);
+      }
+    });
   }
 
   /// A tile's rows are too short for the processor to see the next one coming.
@@ -226,28 +252,44 @@ class TileBlurrer {
     }
   }
 
-  template <bool Bytes>
-  HWY_NOINLINE HWY_FLATTEN void convolve(int index, const Rect samples) {
-    const Blur step = step_;
-    const Component component = step.component(index);
+  void blur_finely(int index, const Rect& samples) {
+    const Component& component = step_.stored[index];
+    if (step_.opacity.weighs() && (index == 0 || (index == 1 && component.shift_x > 0))) {
+      const auto [columns, rows] = step_.window_of(component, samples);
+      const OpacityReader reader(step_.opacity, step_.stored, job_.in);
+      needs_ = reader.coverage(step_.opacity.pixels_of(component, columns, rows)) == Coverage::mixed
+                   ? blur_alpha(reader, component, samples)
+                   : Needs{};
+    }
+    if (needs_.plain) {
+      step_.max == 255 ? blur_plain<true>(index, samples) : blur_plain<false>(index, samples);
+    }
+    if (needs_.weighed) {
+      blur_weighed(index, samples);
+    }
+  }
+
+  /// The Gaussian of a component's samples, from rows that `read(columns, row, to)` puts in
+  /// `window`. It calls `finish(row, x, blurred, own)` for each vector, from the tile's corner.
+  template <bool Bytes, class Read, class Finish>
+  HWY_INLINE void convolve(const Blur& step, const Component& component, const Rect& samples,
+                           float* window, const Read& read, const Finish& finish) const {
     const auto [across, down] = step.kernels_for(component);
     const int reach = down.radius * step.fields;
-    const Span columns{samples.x - across.radius, samples.right() + across.radius};
+    const Span columns = step.window_of(component, samples)[0];
     for (int row = 0; row < 2 * reach; ++row) {
-      read_centred(component, columns, samples.y - reach + row, source_ + (row * pitch_));
+      read(columns, samples.y - reach + row, window + (row * pitch_));
     }
     std::array<float, kTileWidth> scales{};
     std::copy_n(across.scales.in(step.tables, samples.x), samples.width, scales.begin());
 
-    const Floats max = max_of(component);
     const std::ptrdiff_t field_pitch = pitch_ * step.fields;
     float* const line = line_;
     for (int row = 0; row < samples.height; ++row) {
       // Only now, so that the rows in use stay in the nearest cache.
-      read_centred(component, columns, samples.y + row + reach,
-                   source_ + ((row + (2 * reach)) * pitch_));
+      read(columns, samples.y + row + reach, window + ((row + (2 * reach)) * pitch_));
       prefetch(component, samples, samples.y + row + reach + 1);
-      const float* const source = source_ + ((row + reach) * pitch_);
+      const float* const source = window + ((row + reach) * pitch_);
       const Floats scale = Floats::all(*down.scales.in(step.tables, samples.y + row));
       for (int x = 0; x < columns.size(); x += Batch::kSamples) {
         const auto [sums] = step.sums<1, Batch, Bytes>(
@@ -256,7 +298,6 @@ class TileBlurrer {
           (sums.vectors[vector] * scale).store(line + x + (vector * kLanes));
         }
       }
-      std::uint32_t* const levels = levels_of(index, row);
       for (int first = 0; first < samples.width; first += Batch::kSamples) {
         const auto [sums] = step.sums<1, Batch>(across, [&](int tap) HWY_ATTR {
           return Batch::load(line + first + across.radius + tap);
@@ -264,15 +305,84 @@ class TileBlurrer {
 #pragma GCC unroll 4
         for (int vector = 0; vector < Batch::kVectors; ++vector) {
           const int x = first + (vector * kLanes);
-          const Floats blurred = sums.vectors[vector] * Floats::load(&scales[x]);
-          const Floats level =
-              step.mode == BlurMode::sharpen
-                  ? step.sharpened(Floats::load(source + x + across.radius), blurred)
-                  : blurred + step.middle;
-          hn::StoreU(hn::ShiftLeftSame(quantise(level, max), step.shift), Lanes32(), levels + x);
+          finish(row, x, sums.vectors[vector] * Floats::load(&scales[x]),
+                 Floats::load(source + x + across.radius));
         }
       }
     }
+  }
+
+  /// As it is stored. `own` and `blurred` are less the middle level.
+  static HWY_INLINE Vector level_for(const Blur& step, const Floats& own, const Floats& blurred) {
+    const Floats level =
+        step.mode == BlurMode::sharpen ? step.sharpened(own, blurred) : blurred + step.middle;
+    const Floats max = Floats::all(static_cast<float>(static_cast<int>(step.max)));
+    return hn::ShiftLeftSame(quantise(level, max), step.shift);
+  }
+
+  template <bool Bytes>
+  HWY_NOINLINE HWY_FLATTEN void blur_plain(int index, const Rect samples) {
+    const Blur step = step_;
+    const Component component = step.component(index);
+    std::uint32_t* const levels = levels_of(index, 0);
+    convolve<Bytes>(
+        step, component, samples, source_,
+        [&](Span columns, int row, float* to)
+            HWY_ATTR { read_centred(component, columns, row, to); },
+        [&](int row, int x, const Floats& blurred, const Floats& own) HWY_ATTR {
+          hn::StoreU(level_for(step, own, blurred), Lanes32(), levels + (row * kLevelPitch) + x);
+        });
+  }
+
+  /// Fills `alphas_` and `reciprocals_`, for the components with such samples.
+  HWY_NOINLINE HWY_FLATTEN Needs blur_alpha(const OpacityReader& reader, const Component component,
+                                            const Rect samples) {
+    const Blur step = step_;
+    const auto full = static_cast<float>(Opacity::full(step.stored, component));
+    float* const reciprocals = reciprocals_;
+    Floats least = Floats::all(1);
+    Floats most = Floats::all(0);
+    convolve<false>(
+        step, component, samples, alphas_,
+        [&](Span columns, int row, float* start) HWY_ATTR {
+          read_padded(component, columns, row, start, [&](Span inside, float* to) HWY_ATTR {
+            reader.read(component, inside, row, to);
+          });
+        },
+        [&](int row, int x, const Floats& blurred, const Floats& /*own*/) HWY_ATTR {
+          const Floats reciprocal = step.reciprocal(blurred, full);
+          reciprocal.store(reciprocals + (row * kLevelPitch) + x);
+          const auto inside = hn::FirstN(FloatLanes(), std::max(samples.width - x, 0));
+          least = {hn::IfThenElse(inside, lesser(least, reciprocal).lanes, least.lanes)};
+          most = greater(most, reciprocal);
+        });
+    return {.plain = !hn::AllFalse(FloatLanes(), is_plain(least)),
+            .weighed = !hn::AllTrue(FloatLanes(), is_plain(most))};
+  }
+
+  /// Leaves the samples whose weights are plain.
+  HWY_NOINLINE HWY_FLATTEN void blur_weighed(int index, const Rect samples) {
+    const Blur step = step_;
+    const Component component = step.component(index);
+    std::uint32_t* const levels = levels_of(index, 0);
+    const float* const reciprocals = reciprocals_;
+    std::array<float, kTileWidth> own{};
+    convolve<false>(
+        step, component, samples, source_,
+        [&](Span columns, int row, float* to)
+            HWY_ATTR { read_centred<true>(component, columns, row, to); },
+        [&](int row, int x, const Floats& blurred, const Floats& /*own*/) HWY_ATTR {
+          if (x == 0 && step.mode == BlurMode::sharpen) {
+            read(component, {samples.x, samples.right()}, samples.y + row, own.data());
+          }
+          const int at = (row * kLevelPitch) + x;
+          const Floats reciprocal = Floats::load(reciprocals + at);
+          const Vector level =
+              level_for(step, Floats::load(&own[x]) + -step.middle, blurred * reciprocal);
+          hn::StoreU(hn::IfThenElse(hn::RebindMask(Lanes32(), is_plain(reciprocal)),
+                                    load_levels(levels, at), level),
+                     Lanes32(), levels + at);
+        });
   }
 
   HWY_NOINLINE void pixelate(int index, const Rect samples) {
@@ -309,7 +419,7 @@ class TileBlurrer {
   }
 
   /// Samples that the grid does not reach are outside the region.
-  HWY_NOINLINE void enlarge(int index, const Rect samples) {
+  HWY_NOINLINE HWY_FLATTEN void enlarge(int index, const Rect samples) {
     const Blur step = step_;
     const Component component = step.component(index);
     const BlurGrid grid(step, index, patch_);
@@ -327,29 +437,41 @@ class TileBlurrer {
       shares[x] = place.share;
     }
 
-    const Floats max = max_of(component);
-    float* const line = line_;
-    const float* const next = line + (grid.across.smooth ? 1 : 0);
+    const int layers = layers_;
+    const std::ptrdiff_t pitch = pitch_;
+    const int next = grid.across.smooth ? 1 : 0;
     const float* const own = source_;
+    float* const lines = source_ + pitch;
     for (int row = rows.begin; row < rows.end; ++row) {
+      std::uint32_t* const levels = levels_of(index, row - samples.y) + (columns.begin - samples.x);
       const auto [above, below, share] = grid.down.place_of(row);
-      for (int node = nodes.begin; node < nodes.end; node += kLanes) {
-        mixed(Floats::load(grid.node(node, above)), Floats::load(grid.node(node, below)), share)
-            .store(line + (node - nodes.begin));
+      if (const int before = row - step.fields;
+          !grid.down.smooth && before >= rows.begin && grid.down.place_of(before).from == above) {
+        std::copy_n(levels - (step.fields * kLevelPitch), columns.size(), levels);
+        continue;
+      }
+      for (int layer = 0; layer < layers; ++layer) {
+        for (int node = nodes.begin; node < nodes.end; node += kLanes) {
+          mixed(Floats::load(grid.node(node, above, layer)),
+                Floats::load(grid.node(node, below, layer)), share)
+              .store(lines + (layer * pitch) + (node - nodes.begin));
+        }
       }
       if (step.mode == BlurMode::sharpen) {
         read_centred(component, columns, row, source_);
       }
-      std::uint32_t* const levels = levels_of(index, row - samples.y) + (columns.begin - samples.x);
+      const bool weighs = layers > 1 && grid.may_weigh({lines + (BlurGrid::kLack * pitch),
+                                                        static_cast<std::size_t>(nodes.size())});
       for (int x = 0; x < columns.size(); x += kLanes) {
         const auto at = hn::LoadU(IntLanes(), &from[x]);
-        const Floats blurred =
-            mixed(Floats{hn::GatherIndex(FloatLanes(), line, at)},
-                  Floats{hn::GatherIndex(FloatLanes(), next, at)}, Floats::load(&shares[x]));
-        const Floats level = step.mode == BlurMode::sharpen
-                                 ? step.sharpened(Floats::load(own + x), blurred)
-                                 : blurred + step.middle;
-        hn::StoreU(hn::ShiftLeftSame(quantise(level, max), step.shift), Lanes32(), levels + x);
+        const auto enlarged = [&](int layer) HWY_ATTR {
+          const float* line = lines + (layer * pitch);
+          return mixed(Floats{hn::GatherIndex(FloatLanes(), line, at)},
+                       Floats{hn::GatherIndex(FloatLanes(), line + next, at)},
+                       Floats::load(&shares[x]));
+        };
+        const Floats blurred = weighs ? grid.weighed<Floats>(enlarged) : enlarged(0);
+        hn::StoreU(level_for(step, Floats::load(own + x), blurred), Lanes32(), levels + x);
       }
     }
   }
@@ -357,28 +479,31 @@ class TileBlurrer {
   const Job<Blur>& job_;
   const Blur& step_;
   Rect patch_;
+  int layers_;
   int pitch_;
   std::uint32_t* levels_;
   float* line_;
   float* source_;
+  // Only where a Gaussian weighs by alpha.
+  float* reciprocals_;
+  float* alphas_;  ///< Laid out as `source_`.
   Rect tile_;
+  Needs needs_;
 };
 
 /// Any grids come first in the scratch memory. Their lines and the tiles take turns with the rest.
 void run_blur(const Job<Blur>& job) {
   float* const rest = job.step.scratch + job.step.floats_of_grids();
   for_each_patch(job.step, job.area, [&](const Rect& patch) HWY_ATTR {
-    if (job.step.is_coarse()) {
-      make_grids(job, patch, rest);
-    }
-    TileBlurrer(job, patch, rest).blur_patch();
+    const int layers = job.step.is_coarse() ? make_grids(job, patch, rest) : 0;
+    TileBlurrer(job, patch, layers, rest).blur_patch();
   });
 }
 
 std::size_t blur_scratch(const Blur& step) {
-  const int rows =
-      step.is_coarse() ? 1 : kTileHeight + (2 * step.of_pixels.down.radius * step.fields);
-  const std::size_t tile = (kComponents * kTileLevels) + ((1 + rows) * source_pitch(step));
+  const int source = source_rows(step) * source_pitch(step);
+  const std::size_t tile = (kComponents * kTileLevels) + source_pitch(step) + source + kTileLevels +
+                           (step.opacity.weighs() ? source : 0);
   return step.is_coarse() ? step.floats_of_grids() + std::max(tile, grid_lines_floats(step)) : tile;
 }
 

@@ -3,13 +3,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/blur_grid.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "cpu/reader-inl.hpp"
+#include "cpu/opacity-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::cpu::HWY_NAMESPACE {
@@ -17,78 +18,154 @@ namespace {
 
 static_assert(kLanes <= Blur::kSpareScales);
 
-/// Sums down the columns first, which 32 bits hold.
-void sum_onto_nodes(const Job<Blur>& job, int index, const BlurGrid& grid, float* line) {
-  const Blur& step = job.step;
-  const Component component = step.component(index);
-  const Span columns = grid.across.reach(grid.sample_columns);
-  const int padded = round_up(columns.size(), kLanes);
-  auto* const sums = reinterpret_cast<std::int32_t*>(line + padded);
-  const Floats middle = Floats::all(step.middle);
-  std::fill_n(line, padded, 0.0F);
-  for (int row = grid.summed_rows.begin; row < grid.summed_rows.end; ++row) {
-    std::fill_n(sums, padded, 0);
-    const Span rows = grid.down.samples_of(row);
-    for (int y = rows.begin; y < rows.end; y += step.fields) {
-      read_row(step.stored, component, job.in[component.plane].at(0, y), columns.begin,
-               columns.size(), line);
-      const Floats weight = Floats::all(static_cast<float>(grid.down.weight(row, y)));
-      for (int x = 0; x < padded; x += kLanes) {
-        // The product is below 2^24, and so exact.
-        const auto term =
-            hn::ConvertTo(IntLanes(), ((Floats::load(line + x) - middle) * weight).lanes);
-        hn::StoreU(hn::Add(hn::LoadU(IntLanes(), sums + x), term), IntLanes(), sums + x);
-      }
-    }
-    for (int column = grid.summed_columns.begin; column < grid.summed_columns.end; ++column) {
-      const Span own = grid.across.samples_of(column);
-      std::int64_t sum = 0;
-      for (int x = own.begin; x < own.end; ++x) {
-        sum += std::int64_t{sums[x - columns.begin]} * grid.across.weight(column, x);
-      }
-      *grid.node(column, row) = grid.value_of(sum, column, row, static_cast<int>(step.middle));
-    }
-    // For the vectors that overshoot.
-    std::fill_n(grid.node(grid.summed_columns.end, row), kLanes, 0.0F);
+/// Sums one component onto a row of nodes at a time: down the columns first, and then along.
+class NodeSummer {
+ public:
+  NodeSummer(const Job<Blur>& job, int index, const BlurGrid& grid, float* lines)
+      : job_(job),
+        step_(job.step),
+        grid_(grid),
+        component_(step_.component(index)),
+        columns_(grid.across.reach(grid.sample_columns)),
+        padded_(round_up(columns_.size(), kLanes)),
+        line_(lines),
+        alphas_(line_ + padded_),
+        levels_(reinterpret_cast<std::int32_t*>(alphas_ + padded_)),
+        hidden_(aligned_after(levels_ + padded_)),
+        lack_(hidden_ + padded_) {
+    std::fill_n(line_, padded_, 0.0F);
   }
-}
 
-HWY_FLATTEN void filter_nodes(const Blur& step, int index, const BlurGrid& grid) {
+  /// Says whether any of its samples may not be opaque.
+  [[nodiscard]] bool sum_row(int row) const {
+    const Span rows = grid_.down.samples_of(row);
+    const bool lacks_alpha =
+        step_.opacity.weighs() && opacities().coverage(step_.opacity.pixels_of(
+                                      component_, columns_, rows)) != Coverage::opaque;
+    std::fill_n(levels_, padded_, 0);
+    std::fill_n(hidden_, lacks_alpha ? 2 * padded_ : 0, 0);
+    for (int y = rows.begin; y < rows.end; y += step_.fields) {
+      read_row(step_.stored, component_, job_.in[component_.plane].at(0, y), columns_.begin,
+               columns_.size(), line_);
+      add_levels(grid_.down.weight(row, y));
+      if (lacks_alpha) {
+        opacities().read(component_, columns_, y, alphas_);
+        add_lack(grid_.down.weight(row, y));
+      }
+    }
+    for (int column = grid_.summed_columns.begin; column < grid_.summed_columns.end; ++column) {
+      const std::int64_t levels = along(levels_, column);
+      grid_.set(column, row,
+                lacks_alpha ? BlurGrid::Sums{levels, along(hidden_, column), along(lack_, column)}
+                            : BlurGrid::Sums{levels});
+    }
+    for (int layer = 0; layer < step_.layers(); ++layer) {
+      // For the vectors that overshoot.
+      std::fill_n(grid_.node(grid_.summed_columns.end, row, layer), kLanes, 0.0F);
+    }
+    return lacks_alpha;
+  }
+
+ private:
+  static std::int64_t* aligned_after(void* end) {
+    std::size_t room = 2 * sizeof(std::int64_t);
+    return static_cast<std::int64_t*>(
+        std::align(alignof(std::int64_t), sizeof(std::int64_t), end, room));
+  }
+
+  [[nodiscard]] OpacityReader opacities() const { return {step_.opacity, step_.stored, job_.in}; }
+
+  /// 32 bits hold these.
+  void add_levels(int weight) const {
+    const Floats middle = Floats::all(step_.middle);
+    const float* const line = line_;
+    std::int32_t* const sums = levels_;
+    for (int x = 0, end = padded_; x < end; x += kLanes) {
+      // The product is below 2^24, and so exact.
+      const Floats term = (Floats::load(line + x) - middle) * static_cast<float>(weight);
+      hn::StoreU(hn::Add(hn::LoadU(IntLanes(), sums + x), hn::ConvertTo(IntLanes(), term.lanes)),
+                 IntLanes(), sums + x);
+    }
+  }
+
+  void add_lack(int weight) const {
+    const auto middle = static_cast<int>(step_.middle);
+    const int full = Opacity::full(step_.stored, component_);
+    for (int x = 0, end = columns_.size(); x < end; ++x) {
+      const int lack = (full - static_cast<int>(alphas_[x])) * weight;
+      hidden_[x] += std::int64_t{lack} * (static_cast<int>(line_[x]) - middle);
+      lack_[x] += lack;
+    }
+  }
+
+  template <class Sum>
+  [[nodiscard]] std::int64_t along(const Sum* sums, int column) const {
+    const Span own = grid_.across.samples_of(column);
+    std::int64_t sum = 0;
+    for (int x = own.begin; x < own.end; ++x) {
+      sum += std::int64_t{sums[x - columns_.begin]} * grid_.across.weight(column, x);
+    }
+    return sum;
+  }
+
+  const Job<Blur>& job_;
+  const Blur& step_;
+  BlurGrid grid_;
+  Component component_;
+  Span columns_;
+  int padded_;
+  float* line_;
+  float* alphas_;
+  // Each column's share of BlurGrid::Sums.
+  std::int32_t* levels_;
+  std::int64_t* hidden_;
+  std::int64_t* lack_;
+};
+
+HWY_FLATTEN void filter_nodes(const Blur& step, int index, const BlurGrid& grid, int layer) {
   const Blur::Kernels& kernels = step.kernels_for(step.stored[index]);
   const std::ptrdiff_t field_pitch = step.grid_pitch * step.fields;
   for (int row = grid.rows.begin; row < grid.rows.end; ++row) {
     for (int column = grid.summed_columns.begin; column < grid.summed_columns.end;
          column += kLanes) {
-      const float* centre = grid.node(column, row);
+      const float* centre = grid.node(column, row, layer);
       const auto [sum] = step.sums<1, Floats>(kernels.down, [&](int tap) HWY_ATTR {
         return Floats::load(centre + (tap * field_pitch));
       });
-      (sum * *kernels.down.scales.in(step.tables, row)).store(grid.spare(column, row));
+      (sum * *kernels.down.scales.in(step.tables, row)).store(grid.spare(column, row, layer));
     }
-    std::fill_n(grid.spare(grid.summed_columns.end, row), kLanes, 0.0F);
+    std::fill_n(grid.spare(grid.summed_columns.end, row, layer), kLanes, 0.0F);
   }
   for (int row = grid.rows.begin; row < grid.rows.end; ++row) {
     for (int column = grid.columns.begin; column < grid.columns.end; column += kLanes) {
-      const float* centre = grid.spare(column, row);
+      const float* centre = grid.spare(column, row, layer);
       const auto [sum] = step.sums<1, Floats>(
           kernels.across, [&](int tap) HWY_ATTR { return Floats::load(centre + tap); });
       (sum * Floats::load(kernels.across.scales.in(step.tables, column)))
-          .store(grid.node(column, row));
+          .store(grid.node(column, row, layer));
     }
   }
 }
 
-void make_blur_grids(const Job<Blur>& job, const Rect& patch, float* lines) {
+int make_blur_grids(const Job<Blur>& job, const Rect& patch, float* lines) {
+  bool weighs = false;
   for (int index = 0; index < job.step.colours(); ++index) {
     const BlurGrid grid(job.step, index, patch);
     if (grid.rows.size() == 0) {
-      return;
+      return 1;
     }
-    sum_onto_nodes(job, index, grid, lines);
-    if (grid.across.smooth) {
-      filter_nodes(job.step, index, grid);
+    NodeSummer summer(job, index, grid, lines);
+    for (int row = grid.summed_rows.begin; row < grid.summed_rows.end; ++row) {
+      weighs |= summer.sum_row(row);
     }
   }
+  const int layers = weighs ? job.step.layers() : 1;
+  for (int index = 0; index < job.step.colours() && job.step.mode != BlurMode::pixelate; ++index) {
+    for (int layer = 0; layer < layers; ++layer) {
+      filter_nodes(job.step, index, BlurGrid(job.step, index, patch), layer);
+    }
+  }
+  return layers;
 }
 
 }  // namespace
@@ -100,12 +177,13 @@ namespace cudafilters::cpu {
 
 HWY_EXPORT(make_blur_grids);
 
-void make_grids(const Job<Blur>& job, const Rect& patch, float* lines) {
-  HWY_DYNAMIC_DISPATCH(make_blur_grids)(job, patch, lines);
+int make_grids(const Job<Blur>& job, const Rect& patch, float* lines) {
+  return HWY_DYNAMIC_DISPATCH(make_blur_grids)(job, patch, lines);
 }
 
 std::size_t grid_lines_floats(const Blur& step) {
-  return 2 * round_up(step.width, Blur::kSpareScales);
+  // Three lines of 32 bits and two of 64, which may start a float late.
+  return (7 * round_up(step.width, Blur::kSpareScales)) + 1;
 }
 
 }  // namespace cudafilters::cpu

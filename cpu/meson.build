@@ -29,6 +29,7 @@ cpu_lib = static_library(
   'mosaic.cpp',
   'plan.cpp',
   'resample.cpp',
+  'reweigh.cpp',
   'texel_maps.cpp',
   'turn.cpp',
   'warp.cpp',

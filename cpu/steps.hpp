@@ -16,6 +16,7 @@ void run(const Turn& step, const Task& task);
 void run(const Turn422& step, const Task& task);
 void run(const PixelMap& step, const Task& task);
 void run(const Resample& step, const Task& task);
+void run(const Reweigh& step, const Task& task);
 void run(const Mosaic& step, const Task& task);
 void run(const Warp& step, const Task& task);
 void run(const Blur& step, const Task& task);
@@ -24,6 +25,7 @@ inline void run(const UserCall& /*step*/, const Task& /*task*/) {}
 
 // How much scratch memory a task needs.
 std::size_t scratch_floats(const Resample& step);
+std::size_t scratch_floats(const Reweigh& step);
 std::size_t scratch_floats(const Mosaic& step);
 std::size_t scratch_floats(const Blur& step);
 template <class Step>

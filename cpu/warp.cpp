@@ -13,7 +13,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "cpu/reader-inl.hpp"
+#include "cpu/opacity-inl.hpp"
 #include "cpu/writer-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -29,6 +29,7 @@ HWY_INLINE Ints ints(int value) {
 }
 
 using Places = std::array<Warp::Place<Floats>, kStripWidth / kLanes>;
+using TapLevels = std::array<Floats, 4>;
 
 /// The four taps of each of a strip's samples. Those outside the picture are taken at its edge.
 class TapWords {
@@ -137,7 +138,11 @@ class StripWarper {
   /// The components that are subsampled so.
   void sample_all(int shift_x, int count) {
     const Component* fetched = nullptr;
-    for (int index = 0; index < kComponents; ++index) {
+    weighs_ = false;
+    if (step_.opacity.weighs() && shift_x > 0) {
+      weigh_blocks(count);
+    }
+    for (const int index : {kAlpha, 0, 1, 2}) {
       const Component& component = step_.layout[index];
       if (!component.exists() || component.shift_x != shift_x) {
         continue;
@@ -146,11 +151,17 @@ class StripWarper {
         taps_.fetch(job_, component, places_, count);
         fetched = &component;
       }
-      sample(index, count);
+      if (index == kAlpha && step_.opacity.weighs()) {
+        sample_alpha(count);
+      } else {
+        weighs_ ? sample_weighed(index, count) : sample_plain(index, count);
+      }
     }
   }
 
-  HWY_NOINLINE HWY_FLATTEN void sample(int index, int count) {
+  /// `level_of(vector, taps)` makes each vector of a component's samples.
+  template <class LevelOf>
+  HWY_INLINE void sample(int index, int count, const LevelOf& level_of) {
     const Component component = step_.layout[index];
     const Word order{.big_endian = step_.layout.big_endian};
     const Floats border = Floats::all(step_.border[index]);
@@ -164,16 +175,70 @@ class StripWarper {
             Floats::of(hn::Min(hn::And(field, splat(component.mask())), splat(component.max)));
         return Floats{hn::IfThenElse(taps_.is_inside(which, x), level.lanes, border.lanes)};
       };
-      const Floats level = places_[x / kLanes].between({tap(0), tap(1), tap(2), tap(3)});
+      const Floats level = level_of(x / kLanes, {tap(0), tap(1), tap(2), tap(3)});
       hn::StoreU(quantise(level, max_of(component)), Lanes32(), strip_.at(index, x));
     }
   }
 
+  HWY_NOINLINE HWY_FLATTEN void sample_plain(int index, int count) {
+    sample(index, count, [&](int vector, const TapLevels& taps) HWY_ATTR {
+      return places_[vector].between(taps);
+    });
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void sample_weighed(int index, int count) {
+    sample(index, count, [&](int vector, const TapLevels& taps) HWY_ATTR {
+      const Warp::Weights<Floats>& weights = weights_[vector];
+      return if_less(Floats{}, weights.reciprocal, weights.mean(taps),
+                     places_[vector].between(taps));
+    });
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void sample_alpha(int count) {
+    const auto full = static_cast<float>(Opacity::full(step_.layout, step_.layout[0]));
+    sample(kAlpha, count, [&](int vector, const TapLevels& alphas) HWY_ATTR {
+      weigh(vector, alphas, full);
+      return places_[vector].between(alphas);
+    });
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void weigh_blocks(int count) {
+    const Component chroma = step_.layout[1];
+    const OpacityReader reader(step_.opacity, step_.layout, job_.in);
+    const Span columns{0, chroma.columns(step_.width)};
+    const Span rows{0, chroma.rows(step_.height)};
+    for (int vector = 0; vector * kLanes < count; ++vector) {
+      std::array<float, kLanes> left{};
+      std::array<float, kLanes> top{};
+      places_[vector].first.x.store(left.data());
+      places_[vector].first.y.store(top.data());
+      const auto tap = [&](int which) HWY_ATTR {
+        std::array<float, kLanes> alphas{};
+        for (int lane = 0; lane < kLanes; ++lane) {
+          const int x = static_cast<int>(left[lane]) + (which % 2);
+          const int y = static_cast<int>(top[lane]) + (which / 2);
+          alphas[lane] = columns.contains(x) && rows.contains(y) ? reader.at(chroma, x, y)
+                                                                 : step_.border_alpha(chroma);
+        }
+        return Floats::load(alphas.data());
+      };
+      weigh(vector, {tap(0), tap(1), tap(2), tap(3)},
+            static_cast<float>(Opacity::full(step_.layout, chroma)));
+    }
+  }
+
+  HWY_INLINE void weigh(int vector, const TapLevels& alphas, float full) {
+    weights_[vector] = places_[vector].weights(alphas, full);
+    weighs_ |= !hn::AllTrue(FloatLanes(), is_plain(weights_[vector].reciprocal));
+  }
+
   LevelStrip<kStripWidth> strip_;
   Places places_{};
+  std::array<Warp::Weights<Floats>, kStripWidth / kLanes> weights_{};
   TapWords taps_;
   const Job<Warp>& job_;
   const Warp& step_;
+  bool weighs_ = false;  ///< Whether any of `weights_` is not plain.
 };
 
 void run_warp(const Job<Warp>& job) {

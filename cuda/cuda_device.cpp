@@ -94,8 +94,8 @@ CudaDevice::CudaDevice(int index, CUcontext context, std::shared_ptr<void> owner
   // CUDA loads a kernel when it is first used, which would be during the first frame.
   for (const auto& kernels :
        {texel_maps_kernels(), draw_kernels(), map_pixels_kernels(), resample_floats_kernels(),
-        resample_integers_kernels(), mosaic_kernels(), warp_kernels(), blur_kernels(),
-        turn_kernels(), turn_422_kernels()}) {
+        resample_integers_kernels(), reweigh_kernels(), mosaic_kernels(), warp_kernels(),
+        blur_kernels(), turn_kernels(), turn_422_kernels()}) {
     for (const void* kernel : kernels) {
       cudaFuncAttributes attributes{};
       CUDA_CHECK(cudaFuncGetAttributes, &attributes, kernel);

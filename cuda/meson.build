@@ -39,6 +39,7 @@ foreach name : [
   'mosaic',
   'resample_floats',
   'resample_integers',
+  'reweigh',
   'texel_maps',
   'turn',
   'turn_422',

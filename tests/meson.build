@@ -24,6 +24,7 @@ endif
 reference_lib = static_library(
   'reference',
   'support/reference.cpp',
+  'support/reference_alpha.cpp',
   'support/reference_balance.cpp',
   'support/reference_blur.cpp',
   'support/reference_colour.cpp',
@@ -40,6 +41,7 @@ support_lib = static_library(
   'support',
   'support/bin_under_test.cpp',
   'support/buffers.cpp',
+  'support/cutout.cpp',
   'support/gpu_calls.cpp',
   'support/harness.cpp',
   'support/image.cpp',

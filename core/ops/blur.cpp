@@ -40,6 +40,13 @@ Blur::Kernels append_kernels(const Blur& step, const Component& component, doubl
           append(component.shift_y, component.rows(step.height), step.fields)};
 }
 
+/// A sum goes from the outside in, so its additions are of under half of it on average.
+float opaque_slack_for(const Blur::Kernels& kernels) {
+  constexpr int kOtherRoundings = 12;
+  const int roundings = ((kernels.across.radius + kernels.down.radius) / 2) + kOtherRoundings;
+  return static_cast<float>(roundings) * std::numeric_limits<float>::epsilon() / 2;
+}
+
 Blur::Kernels coarse_blocks(int block_size, const Component& component) {
   return {{.cell = block_size >> component.shift_x}, {.cell = block_size >> component.shift_y}};
 }
@@ -91,8 +98,14 @@ Footprint footprint_of(const Blur& step, const Picture& picture) {
     const Rect own = picture.bytes_of(plane, area);
     Span rows{own.y, own.bottom()};
     for (int index = 0; index < step.colours(); ++index) {
-      if (step.stored[index].plane == plane) {
-        rows = rows.joined(rows_read(step, step.stored[index], {own.y, own.bottom()}));
+      const Component& colour = step.stored[index];
+      const Span read =
+          rows_read(step, colour, {area.y >> colour.shift_y, colour.rows(area.bottom())});
+      if (colour.plane == plane) {
+        rows = rows.joined(read);
+      } else if (step.opacity.weighs() && step.stored[kAlpha].plane == plane) {
+        const Rect pixels = step.opacity.pixels_of(colour, {}, read);
+        rows = rows.joined({pixels.y, pixels.bottom()});
       }
     }
     return Rect{own.x, rows.begin, own.width, rows.size()};
@@ -129,13 +142,20 @@ Operation blur_operation(const Picture& picture, const BlurSettings& settings,
     step.fill[index] = std::clamp<long>(std::lround(fill[index]), 0, step.max);  // NOLINT(*-int)
   }
 
+  if (step.mode != BlurMode::fill) {
+    step.opacity = Opacity::of(picture, picture.bounds(), interlaced);
+  }
+
   Tables tables;
   const bool convolves = step.mode == BlurMode::gaussian || step.mode == BlurMode::sharpen;
   if (convolves) {
     const double sigma = std::min(settings.sigma, kLargestSigma);
     step.of_pixels = append_kernels(step, step.stored[0], sigma, tables);
     step.of_blocks = append_kernels(step, step.stored[1], sigma, tables);
-  } else if (step.mode == BlurMode::pixelate && step.block_size > Blur::kLargestBlock) {
+    step.opaque_slack = opaque_slack_for(step.of_pixels);
+  } else if (step.mode == BlurMode::pixelate &&
+             (step.block_size > Blur::kLargestBlock || step.opacity.weighs())) {
+    // Only the grid's sums have room for these.
     step.of_pixels = coarse_blocks(step.block_size, step.stored[0]);
     step.of_blocks = coarse_blocks(step.block_size, step.stored[1]);
   }

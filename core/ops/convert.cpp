@@ -3,6 +3,7 @@
 #include "core/colour/matrix.hpp"
 #include "core/steps/pixel_map.hpp"
 #include "core/steps/resample.hpp"
+#include "core/steps/reweigh.hpp"
 
 namespace cudafilters {
 namespace {
@@ -22,18 +23,19 @@ Operation convert_operation(const Picture& in, const Picture& out,
   const ColourMatrix matrix = ColourMatrix::between(in, out);
   const bool only_crops = placement.orientation == Orientation{} && !placement.scales() &&
                           placement.target == out.bounds();
-  if (only_crops && can_map_pixels(in, placement.crop, out, matrix, settings.interlaced)) {
-    return map_pixels(in, placement.crop, out, simplest(matrix));
-  }
-
   const auto border = levels_of(settings.border_argb, out);
-  return resample(in, out,
-                  {.placement = placement,
-                   .method = settings.method,
-                   .interlaced = settings.interlaced,
-                   .matrix = matrix,
-                   .border = {border[0], border[1], border[2]},
-                   .border_alpha = border[kAlpha]});
+  const ResampleSettings resampling{.placement = placement,
+                                    .method = settings.method,
+                                    .interlaced = settings.interlaced,
+                                    .matrix = matrix,
+                                    .border = {border[0], border[1], border[2]},
+                                    .border_alpha = border[kAlpha]};
+  Operation operation =
+      only_crops && can_map_pixels(in, placement.crop, out, matrix, settings.interlaced)
+          ? map_pixels(in, placement.crop, out, simplest(matrix))
+          : resample(in, out, resampling);
+  append_reweigh(operation, in, out, resampling);
+  return operation;
 }
 
 }  // namespace cudafilters

@@ -100,7 +100,8 @@ Operation Lens::operation(std::uint32_t border_argb) const {
                   .height = picture_.height,
                   .chroma_origin = chroma_origin(),
                   .border = levels_of(border_argb, picture_),
-                  .map = map_};
+                  .map = map_,
+                  .opacity = Opacity::of(picture_, picture_.bounds(), false)};
   return whole_picture(step, picture_, picture_.format->plane_count(),
                        whole_planes_of(picture_.geometry()), picture_);
 }

@@ -10,6 +10,7 @@
 #include "core/image/number.hpp"
 #include "core/plan/task.hpp"
 #include "core/steps/cell_axis.hpp"
+#include "core/steps/opacity.hpp"
 #include "core/steps/region_mask.hpp"
 
 namespace cudafilters {
@@ -58,10 +59,13 @@ struct Blur {
   std::array<unsigned, 3> fill{};
   RegionMask region;
   const void* tables = nullptr;
+  Opacity opacity;
+  /// The most that rounding takes from the Gaussian of opaque samples, as a share of it.
+  float opaque_slack = 0;
 
   // For a coarse grid.
   float* scratch = nullptr;
-  int grid_floats = 0;  ///< Each colour has two grids of this size.
+  int grid_floats = 0;  ///< Each layer of each colour has two grids of this size.
   int grid_pitch = 0;
   int patch_side = 0;  ///< In pixels: how much of the picture such a grid serves.
   Rect treated;        ///< The bounds of the region, in whole chroma blocks.
@@ -73,7 +77,13 @@ struct Blur {
 
   [[nodiscard]] constexpr int colours() const { return stored[1].exists() ? 3 : 1; }
   [[nodiscard]] constexpr bool is_coarse() const { return of_pixels.across.cell > 0; }
-  [[nodiscard]] constexpr int floats_of_grids() const { return 2 * colours() * grid_floats; }
+  /// As in BlurGrid.
+  [[nodiscard]] constexpr int layers() const {
+    return opacity.weighs() && mode != BlurMode::pixelate ? 3 : 1;
+  }
+  [[nodiscard]] constexpr int floats_of_grids() const {
+    return 2 * layers() * colours() * grid_floats;
+  }
   [[nodiscard]] constexpr CellAxis cells_across(const Component& component) const {
     const Kernel& kernel = kernels_for(component).across;
     return {component.columns(width), 1, kernel.cell, mode != BlurMode::pixelate, kernel.radius};
@@ -153,6 +163,21 @@ struct Blur {
       sum[at] = sum[at] + load(at);  // The centre's weight is 1.
     }
     return sum;
+  }
+
+  /// As in Opacity, given the Gaussian of alpha. All of its weights are positive, so that tells
+  /// whether the taps are opaque, as nearly as matters.
+  template <class Number>
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Number reciprocal(const Number& alpha, float full) const {
+    return Opacity::reciprocal(alpha, alpha + (full * opaque_slack), full);
+  }
+
+  /// The columns and rows that the Gaussians of these samples draw on, in the picture or not.
+  [[nodiscard]] constexpr std::array<Span, 2> window_of(const Component& component,
+                                                        const Rect& samples) const {
+    const auto& [across, down] = kernels_for(component);
+    return {Span{samples.x - across.radius, samples.right() + across.radius},
+            Span{samples.y - (down.radius * fields), samples.bottom() + (down.radius * fields)}};
   }
 
   /// Both are less the middle level, and the result is not.

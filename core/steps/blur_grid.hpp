@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 
 #include "core/image/box.hpp"
 #include "core/steps/blur.hpp"
@@ -22,15 +23,27 @@ void for_each_patch(const Blur& step, const Rect& area, const Function& function
 }
 
 /// The nodes of one component that a patch needs, in scratch memory. They hold levels less the
-/// middle one.
+/// middle one. A Gaussian that weighs by alpha has a layer of nodes for each of `Sums`.
 class BlurGrid {
  public:
+  /// A node's weighted sums. They count what alpha lacks, so opaque samples add to the first alone.
+  struct Sums {
+    std::int64_t levels = 0;
+    std::int64_t hidden = 0;  ///< Of each level times what its alpha lacks.
+    std::int64_t lack = 0;
+  };
+  static constexpr int kHidden = 1;
+  static constexpr int kLack = 2;
+
   constexpr BlurGrid(const Blur& step, int index, const Rect& patch)
       : across(step.cells_across(step.stored[index])),
         down(step.cells_down(step.stored[index])),
         pitch_(step.grid_pitch),
-        nodes_(step.scratch + (2 * index * step.grid_floats)),
-        spare_(nodes_ + step.grid_floats) {
+        layers_(step.layers()),
+        grid_floats_(step.grid_floats),
+        middle_(static_cast<int>(step.middle)),
+        full_(step.opacity.weighs() ? Opacity::full(step.stored, step.stored[index]) : 1),
+        nodes_(step.scratch + (2 * layers_ * index * grid_floats_)) {
     const Component& component = step.stored[index];
     const Rect pixels = shared_part(patch, step.treated);
     if (!is_empty(pixels)) {
@@ -44,22 +57,39 @@ class BlurGrid {
   }
 
   /// First the sums, and in the end the result.
-  [[nodiscard]] constexpr float* node(int column, int row) const {
-    return nodes_ + offset(column, row);
+  [[nodiscard]] constexpr float* node(int column, int row, int layer = 0) const {
+    return nodes_ + ((2 * layer * grid_floats_) + ((row - summed_rows.begin) * pitch_) +
+                     (column - summed_columns.begin));
   }
   /// Between the filter's two directions.
-  [[nodiscard]] constexpr float* spare(int column, int row) const {
-    return spare_ + offset(column, row);
+  [[nodiscard]] constexpr float* spare(int column, int row, int layer) const {
+    return node(column, row, layer) + grid_floats_;
   }
 
-  /// What a node holds, given its weighted sum.
-  [[nodiscard]] constexpr float value_of(std::int64_t sum, int column, int row, int middle) const {
+  constexpr void set(int column, int row, const Sums& sums) const {
     const std::int64_t count = std::int64_t{across.count_of(column)} * down.count_of(row);
-    if (across.smooth || count == 0) {
-      return static_cast<float>(sum);
+    *node(column, row) =
+        across.smooth || count == 0 ? static_cast<float>(sums.levels) : block_mean(sums, count);
+    if (layers_ > 1) {
+      *node(column, row, kHidden) = static_cast<float>(sums.hidden);
+      *node(column, row, kLack) = static_cast<float>(sums.lack);
     }
-    const std::int64_t mean = (sum + (middle * count) + (count / 2)) / count;
-    return static_cast<float>(mean - middle);
+  }
+
+  /// False only if all samples between nodes that lack so much have plain weights.
+  [[nodiscard]] bool may_weigh(std::span<const float> lacks) const {
+    const auto [least, most] = std::ranges::minmax(lacks);
+    return most > 0 && least < static_cast<float>(full_) * (1 - (0.5F / Opacity::kLevels));
+  }
+
+  /// A sample, given `enlarged(layer)` at its place.
+  template <class Number, class Enlarged>
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Number weighed(const Enlarged& enlarged) const {
+    const auto full = static_cast<float>(full_);
+    const Number plain = enlarged(0);
+    const Number alpha = constant<Number>(full) - enlarged(kLack);
+    const Number reciprocal = Opacity::reciprocal(alpha, alpha, full);
+    return if_less(Number{}, reciprocal, ((plain * full) - enlarged(kHidden)) * reciprocal, plain);
   }
 
   CellAxis across;
@@ -73,13 +103,21 @@ class BlurGrid {
   Span summed_rows;
 
  private:
-  [[nodiscard]] constexpr int offset(int column, int row) const {
-    return ((row - summed_rows.begin) * pitch_) + (column - summed_columns.begin);
+  [[nodiscard]] constexpr float block_mean(const Sums& sums, std::int64_t count) const {
+    const std::int64_t alpha = (count * full_) - sums.lack;
+    const bool is_plain = sums.lack == 0 || alpha * Opacity::kLevels < count * full_;
+    const std::int64_t sum = is_plain ? sums.levels : (sums.levels * full_) - sums.hidden;
+    const std::int64_t weight = is_plain ? count : alpha;
+    const std::int64_t mean = (sum + (middle_ * weight) + (weight / 2)) / weight;
+    return static_cast<float>(mean - middle_);
   }
 
   int pitch_;
+  int layers_;
+  int grid_floats_;
+  int middle_;
+  int full_;
   float* nodes_;
-  float* spare_;
 };
 
 }  // namespace cudafilters

@@ -14,6 +14,7 @@ struct Turn;
 struct Turn422;
 struct PixelMap;
 struct Resample;
+struct Reweigh;
 struct Mosaic;
 struct Warp;
 struct Blur;
@@ -26,7 +27,7 @@ void visit_step(const AnyStep& step, const Visitor& visitor) {
     static_cast<void>(((step.as<Steps>() != nullptr && (visitor(*step.as<Steps>()), true)) || ...));
   };
   among.template operator()<Remap, ByteRemap, Mix, Fill, Gradient, Turn, Turn422, PixelMap,
-                            Resample, Mosaic, Warp, Blur, UserCall>();
+                            Resample, Reweigh, Mosaic, Warp, Blur, UserCall>();
 }
 
 }  // namespace cudafilters

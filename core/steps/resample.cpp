@@ -11,45 +11,6 @@
 namespace cudafilters {
 namespace {
 
-/// The two axes of one input component, on its way to one kind of site.
-struct Axes {
-  Axis x;
-  Axis y;
-};
-
-/// `from` and `to` are an input and an output component.
-Axes axes_of(const Picture& in, const Component& from, const Picture& out, const Component& to,
-             const ResampleSettings& settings) {
-  const auto& [crop, orientation, target] = settings.placement;
-  Axes axes{.x = {.from = {crop.x, crop.right()},
-                  .to = {target.x, target.right()},
-                  .in = {1 << from.shift_x, in.siting.cosited_x},
-                  .out = {1 << to.shift_x, out.siting.cosited_x},
-                  .reversed = orientation.reverse_columns,
-                  .method = settings.method},
-            .y = {.from = {crop.y, crop.bottom()},
-                  .to = {target.y, target.bottom()},
-                  .in = {1 << from.shift_y, in.siting.cosited_y},
-                  .out = {1 << to.shift_y, out.siting.cosited_y},
-                  .reversed = orientation.reverse_rows,
-                  .method = settings.method,
-                  .interlaced = settings.interlaced,
-                  .swaps_fields = settings.placement.swaps_fields()}};
-  if (orientation.transpose) {
-    std::swap(axes.x.to, axes.y.to);
-    std::swap(axes.x.out, axes.y.out);
-  }
-  return axes;
-}
-
-bool goes_sideways(const Placement& placement) {
-  const auto area = [](int width, int height) { return std::int64_t{width} * height; };
-  const auto& [crop, orientation, target] = placement;
-  const std::int64_t between =
-      area(crop.width, orientation.transpose ? target.width : target.height);
-  return between > 4 * (area(crop.width, crop.height) + area(target.width, target.height));
-}
-
 bool is_needed(const Resample& step, int kind, int input) {
   if (input == kAlpha) {
     return kind == 0 && step.alpha.carried;
@@ -82,10 +43,7 @@ std::vector<Route> find_routes(Resample& step, const Picture& in, const Picture&
   for (int kind = 0; kind < step.kinds_of_site(); ++kind) {
     Resample::Sites& sites = step.sites[kind];
     for (int input = 0; input < kComponents; ++input) {
-      auto [along, down] = axes_of(in, step.in[input], out, step.out[kind], settings);
-      if (step.sideways) {
-        std::swap(along, down);
-      }
+      const auto [along, down] = axes_of(in, step.in[input], out, step.out[kind], settings);
       sites.line_shift = shift_of(down.out);
       sites.place_shift = shift_of(along.out);
       sites.lines = down.out.covering(down.to);
@@ -212,6 +170,38 @@ Footprint footprint_of(const Resample& step, const Picture& in, const Rect& crop
 }
 
 }  // namespace
+
+Axes axes_of(const Picture& in, const Component& from, const Picture& out, const Component& to,
+             const ResampleSettings& settings) {
+  const auto& [crop, orientation, target] = settings.placement;
+  Axes axes{.along = {.from = {crop.x, crop.right()},
+                      .to = {target.x, target.right()},
+                      .in = {1 << from.shift_x, in.siting.cosited_x},
+                      .out = {1 << to.shift_x, out.siting.cosited_x},
+                      .reversed = orientation.reverse_columns,
+                      .method = settings.method},
+            .down = {.from = {crop.y, crop.bottom()},
+                     .to = {target.y, target.bottom()},
+                     .in = {1 << from.shift_y, in.siting.cosited_y},
+                     .out = {1 << to.shift_y, out.siting.cosited_y},
+                     .reversed = orientation.reverse_rows,
+                     .method = settings.method,
+                     .interlaced = settings.interlaced,
+                     .swaps_fields = settings.placement.swaps_fields()}};
+  if (orientation.transpose) {
+    std::swap(axes.along.to, axes.down.to);
+    std::swap(axes.along.out, axes.down.out);
+  }
+  return goes_sideways(settings.placement) ? Axes{axes.down, axes.along} : axes;
+}
+
+bool goes_sideways(const Placement& placement) {
+  const auto area = [](int width, int height) { return std::int64_t{width} * height; };
+  const auto& [crop, orientation, target] = placement;
+  const std::int64_t between =
+      area(crop.width, orientation.transpose ? target.width : target.height);
+  return between > 4 * (area(crop.width, crop.height) + area(target.width, target.height));
+}
 
 Operation resample(const Picture& in, const Picture& out, const ResampleSettings& settings) {
   const bool sideways = goes_sideways(settings.placement);

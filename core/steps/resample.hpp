@@ -107,6 +107,17 @@ struct ResampleSettings {
   float border_alpha = 0;
 };
 
+/// The two axes of one input component, on its way to one kind of site.
+struct Axes {
+  Axis along;
+  Axis down;
+};
+
+/// `from` and `to` are an input and an output component.
+Axes axes_of(const Picture& in, const Component& from, const Picture& out, const Component& to,
+             const ResampleSettings& settings);
+bool goes_sideways(const Placement& placement);
+
 Operation resample(const Picture& in, const Picture& out, const ResampleSettings& settings);
 
 }  // namespace cudafilters

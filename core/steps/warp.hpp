@@ -5,6 +5,7 @@
 
 #include "core/image/layout.hpp"
 #include "core/steps/lens_map.hpp"
+#include "core/steps/opacity.hpp"
 
 namespace cudafilters {
 
@@ -18,6 +19,20 @@ struct Warp {
   Point<float> chroma_origin{};  ///< The first subsampled sample's site, in pixels.
   std::array<float, kComponents> border{};
   LensMap map;
+  Opacity opacity;
+
+  /// Those of a place's four taps, each times its alpha.
+  template <class Number>
+  struct Weights {
+    std::array<Number, 4> of_taps;
+    Number reciprocal;  ///< As in Opacity.
+
+    [[nodiscard]] CUDAFILTERS_ARITHMETIC Number mean(const std::array<Number, 4>& taps) const {
+      return (((taps[0] * of_taps[0]) + (taps[1] * of_taps[1])) +
+              ((taps[2] * of_taps[2]) + (taps[3] * of_taps[3]))) *
+             reciprocal;
+    }
+  };
 
   /// Among a component's samples. The upper left one is from -1 to one past the last.
   template <class Number>
@@ -28,7 +43,21 @@ struct Warp {
     [[nodiscard]] CUDAFILTERS_ARITHMETIC Number between(const std::array<Number, 4>& taps) const {
       return mixed(mixed(taps[0], taps[1], share.x), mixed(taps[2], taps[3], share.x), share.y);
     }
+
+    [[nodiscard]] CUDAFILTERS_ARITHMETIC Weights<Number> weights(
+        const std::array<Number, 4>& alphas, float full) const {
+      const Point<Number> rest{constant<Number>(1) - share.x, constant<Number>(1) - share.y};
+      const std::array own{alphas[0] * (rest.x * rest.y), alphas[1] * (share.x * rest.y),
+                           alphas[2] * (rest.x * share.y), alphas[3] * (share.x * share.y)};
+      const Number least = lesser(lesser(alphas[0], alphas[1]), lesser(alphas[2], alphas[3]));
+      return {own, Opacity::reciprocal((own[0] + own[1]) + (own[2] + own[3]), least, full)};
+    }
   };
+
+  /// As in Opacity, for a tap of a component that is outside the picture.
+  [[nodiscard]] constexpr float border_alpha(const Component& colour) const {
+    return border[kAlpha] * (colour.shift_x > 0 ? 4.0F : 1.0F);
+  }
 
   /// For a component with a sample at each pixel.
   template <class Number>

@@ -6,6 +6,7 @@
 
 #include "cuda/kernels/blur_bytes.cuh"
 #include "cuda/kernels/blur_grid.cuh"
+#include "cuda/kernels/blur_weighed.cuh"
 #include "cuda/kernels/reader.cuh"
 #include "cuda/kernels/writer.cuh"
 
@@ -136,6 +137,7 @@ class TileFilter {
 
   /// Samples that the grid does not reach are outside the region. Past the picture's edge, the last
   /// column repeats.
+  template <bool Weighs>
   __device__ __forceinline__ void enlarge(const BlurGrid& grid) const {
     const int column = static_cast<int>(threadIdx.x) % kTileWidth;
     const int x = min(samples_.x + column, columns_ - 1);
@@ -150,10 +152,14 @@ class TileFilter {
         continue;
       }
       const CellAxis::Place down = grid.down.place_of(y);
-      const auto between_rows = [&](int node) {
-        return mixed(*grid.node(node, down.from), *grid.node(node, down.to), down.share);
+      const auto enlarged = [&](int layer) {
+        const auto between_rows = [&](int node) {
+          return mixed(*grid.node(node, down.from, layer), *grid.node(node, down.to, layer),
+                       down.share);
+        };
+        return mixed(between_rows(across.from), between_rows(across.to), across.share);
       };
-      const float blurred = mixed(between_rows(across.from), between_rows(across.to), across.share);
+      const float blurred = Weighs ? grid.weighed<float>(enlarged) : enlarged(0);
       levels_[row][column] = level_for(blurred, x, y);
     }
   }
@@ -204,7 +210,8 @@ __device__ __forceinline__ void filter_tile(const Job<Blur>& job, const Rect& ti
   for (int index = 0; index < 3 && step.stored[index].exists(); ++index) {
     const TileFilter filter(job, index, tile, lines, levels[index]);
     if (step.is_coarse()) {
-      filter.enlarge(BlurGrid(step, index, job.area));
+      const BlurGrid grid(step, index, job.area);
+      step.layers() > 1 ? filter.enlarge<true>(grid) : filter.enlarge<false>(grid);
     } else if (step.mode == BlurMode::pixelate) {
       filter.sum_blocks_down();
       __syncthreads();
@@ -297,6 +304,9 @@ void launch(const Blur& step, const Task& task, const Launcher& launcher) {
               dim3(kThreads), is_coarse ? 0 : sizeof(float) * kTileHeight * line_pitch(job.step)},
              &argument);
   });
+  if (step.opacity.weighs() && !is_coarse) {
+    blur_weighed::launch_tiles(job, launcher);
+  }
 }
 
 std::size_t scratch_floats(const Blur& step) {
@@ -305,7 +315,9 @@ std::size_t scratch_floats(const Blur& step) {
 
 std::vector<const void*> blur_kernels() {
   std::vector<const void*> kernels{reinterpret_cast<const void*>(blur),
-                                   reinterpret_cast<const void*>(blur_grid::sum_onto_nodes),
+                                   reinterpret_cast<const void*>(blur_weighed::weigh_tiles),
+                                   reinterpret_cast<const void*>(blur_grid::sum_onto_nodes<false>),
+                                   reinterpret_cast<const void*>(blur_grid::sum_onto_nodes<true>),
                                    reinterpret_cast<const void*>(blur_grid::filter_nodes<true>),
                                    reinterpret_cast<const void*>(blur_grid::filter_nodes<false>)};
   for (int step = 1; step <= 4; ++step) {

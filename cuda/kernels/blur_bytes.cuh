@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "core/steps/blur.hpp"
+#include "cuda/kernels/coverage.cuh"
 #include "cuda/kernels/reader.cuh"
 #include "cuda/kernels/writer.cuh"
 
@@ -32,7 +33,13 @@ struct Tiling {
   [[nodiscard]] constexpr int pitch() const { return width() + (2 * margin()) + 1; }
   [[nodiscard]] constexpr int floats() const { return colours() * kRun * pitch(); }
 };
-static_assert(Tiling{3, Blur::kMostRadius}.floats() * sizeof(float) <= 48 << 10);
+static_assert(Tiling{4, 0}.width() <= kThreads, "Where there is alpha, a thread has one run");
+
+/// The lines, and after them any reciprocals.
+constexpr std::size_t shared_bytes(const Blur& step, const Tiling& tiling) {
+  return sizeof(float) * (tiling.floats() + (step.opacity.weighs() ? kRun * kThreads : 0));
+}
+constexpr std::size_t kMostSharedBytes = 48 << 10;
 
 struct Arguments {
   int component = 0;     ///< Any that is in the plane.
@@ -64,9 +71,9 @@ class Tile {
   /// `function(row, first, bits)` for each of the thread's runs, with the region's bits for it.
   template <class Function>
   __device__ __forceinline__ void for_each_run(const Function& function) const {
-    const int row = static_cast<int>(threadIdx.x) % kRun;
+    const int row = thread() & (kRun - 1);
 #pragma unroll 1
-    for (int first = static_cast<int>(threadIdx.x) - row; first < kWidth; first += kThreads) {
+    for (int first = thread() - row; first < kWidth; first += kThreads) {
       if (y_of(row) < bottom_ && left_ + first < columns_) {
         const unsigned bits =
             step_.region_bits(component_, (left_ + first) << component_.shift_x, y_of(row));
@@ -75,33 +82,56 @@ class Tile {
     }
   }
 
-  __device__ __forceinline__ void filter_down() const {
-    const int bytes = (kWidth + (2 * tiling_.margin())) * Step;
-#pragma unroll 1
-    for (int byte = 4 * static_cast<int>(threadIdx.x); byte < bytes; byte += 4 * kThreads) {
-      const float* scales = down_.scales.in(step_.tables, top_);
-      const auto sums = column_sums(((left_ - tiling_.margin()) * Step) + byte);
-#pragma unroll
-      for (int row = 0; row < kRun; ++row) {
-        const float scale = __ldg(scales + (row * step_.fields));
-#pragma unroll
-        for (int lane = 0; lane < kLanes; ++lane) {
-          const unsigned at = static_cast<unsigned>(byte + lane);
-          line(static_cast<int>(at % Step), row)[at / Step] = sums[row][lane] * scale;
-        }
-      }
-    }
+  /// Whether anything that the tile draws on may need weighing by alpha.
+  [[nodiscard]] __device__ __forceinline__ bool may_weigh() const {
+    const int height = min(y_of(kRun - 1) + 1, bottom_) - top_;
+    const auto [columns, rows] = step_.window_of(component_, {left_, top_, kWidth, height});
+    return may_be_mixed<kThreads>(step_.opacity, step_.stored[kAlpha], in_, columns_,
+                                  step_.opacity.pixels_of(Component{}, columns, rows));
   }
 
-  /// Filters along the row where `bits` say so, and otherwise copies.
+  /// Finds each sample's reciprocal, and says whether any in the tile has plain weights.
+  [[nodiscard]] __device__ __forceinline__ bool filter_alpha() const {
+    filter_down<1, true>([&](std::uint32_t word, int /*lane*/) { return alpha_in(word); });
+    __syncthreads();
+    bool any_plain = false;
+    for_each_run([&](int row, int first, unsigned /*bits*/) {
+      const Floats<kRun> alphas = blurred_along(0, row, first, scales_at(left_ + first));
+#pragma unroll
+      for (int at = 0; at < kRun; ++at) {
+        const float own = step_.reciprocal(alphas[at], 255);
+        reciprocal(at) = own;
+        any_plain |= own == 0 && left_ + first + at < columns_;
+      }
+    });
+    return __syncthreads_or(any_plain ? 1 : 0) != 0;
+  }
+
+  template <bool Weighed>
+  __device__ __forceinline__ void filter_colours_down() const {
+    filter_down<kLanes, !Weighed>([&](std::uint32_t word, int lane) {
+      const float colour = centred(word >> (8 * first_colour_), lane);
+      return Weighed ? colour * alpha_in(word) : colour;
+    });
+  }
+
+  /// Filters along the row where `bits` say so, and otherwise copies. If `Weighed`, it leaves the
+  /// samples whose weights are plain.
+  template <bool Weighed>
   __device__ __forceinline__ void write_run(int row, int first, unsigned bits) const {
     const int x = left_ + first;
     const Input own = read_run(x, y_of(row));
     Texels texels = own.texels;
+    const auto reciprocals =
+        Floats<kRun>::from([&](int at) { return Weighed ? reciprocal(at) : 1.0F; });
 #pragma unroll kColoursAtOnce
     for (int colour = 0; colour < kColours && bits != 0; ++colour) {
       const int byte = first_colour_ + colour;
-      const auto levels = filter_along(line(colour, row) + tiling_.margin() + first, own, byte);
+      Floats<kRun> blurred = blurred_along(colour, row, first, own.scales);
+      if constexpr (Weighed) {
+        blurred = Floats<kRun>::from([&](int at) { return blurred[at] * reciprocals[at]; });
+      }
+      const auto levels = levels_for(blurred, own, byte);
       const unsigned insert = 0x3210U + ((4U - byte) << (4 * byte));
 #pragma unroll
       for (int at = 0; at < kRun; ++at) {
@@ -114,8 +144,22 @@ class Tile {
         texels[at] = Blur::covers(bits, component_, at) ? texels[at] : own.texels[at];
       }
     }
-    store_run<Step, kRun, false>(out_.at(x * Step, y_of(row)), columns_ - x,
-                                 [&](int at) { return texels[at]; });
+    std::uint8_t* const to = out_.at(x * Step, y_of(row));
+    bool any_plain = false;
+#pragma unroll
+    for (int at = 0; at < kRun; ++at) {
+      any_plain |= reciprocals[at] == 0;
+    }
+    if (!any_plain) {
+      store_run<Step, kRun, false>(to, columns_ - x, [&](int at) { return texels[at]; });
+      return;
+    }
+#pragma unroll
+    for (int at = 0; at < kRun; ++at) {
+      if (reciprocals[at] != 0 && x + at < columns_) {
+        store_run<Step, 1, false>(to + (at * Step), 1, [&](int /*first*/) { return texels[at]; });
+      }
+    }
   }
 
  private:
@@ -124,16 +168,20 @@ class Tile {
   static constexpr int kColoursAtOnce = Near ? kColours : 1;
   /// The colour bytes of a word.
   static constexpr int kLanes = Step == 4 ? 3 : 4;
-  using Lanes = Floats<kLanes>;
   using Texels = std::array<std::uint32_t, kRun>;
   struct Input {
     Texels texels;
-    std::array<float, kRun> scales;
+    Floats<kRun> scales;
   };
 
   static __device__ __forceinline__ Blur::Kernel widened(Blur::Kernel kernel) {
     kernel.radius = Near ? Blur::kNearRadius : kernel.radius;
     return kernel;
+  }
+
+  static __device__ __forceinline__ int thread() {
+    const auto index = static_cast<int>(threadIdx.x);
+    return Step == 4 ? afresh(index) : index;
   }
 
   [[nodiscard]] __device__ __forceinline__ unsigned all_bits() const {
@@ -152,27 +200,64 @@ class Tile {
     return biased_level<1>(step_.stored, component_, word, byte) - (kBias + step_.middle);
   }
 
+  [[nodiscard]] __device__ __forceinline__ float alpha_in(std::uint32_t word) const {
+    return biased_level<1>(step_.stored, component_, word, first_colour_ == 0 ? 3 : 0) - kBias;
+  }
+
+  /// As in Opacity, for a sample of the thread's one run.
+  [[nodiscard]] __device__ __forceinline__ float& reciprocal(int at) const {
+    return lines_[tiling_.floats() + (at * kThreads) + static_cast<int>(threadIdx.x)];
+  }
+
   static __device__ __forceinline__ std::uint32_t word_at(const std::uint8_t* bytes) {
     return __ldg(reinterpret_cast<const std::uint32_t*>(bytes));
   }
 
-  /// With the middle level, which adds nothing to a sum, for what is outside the picture.
+  /// What is outside the picture has the middle level and no alpha, which add nothing to a sum.
   [[nodiscard]] __device__ __forceinline__ std::uint32_t any_word(int byte, int y) const {
     const int inside = byte >= 0 && Span{0, rows_}.contains(y) ? (columns_ * Step) - byte : 0;
     if (inside >= 4) {
       return word_at(in_.at(byte, y));
     }
     std::uint32_t word = static_cast<std::uint32_t>(step_.middle) * 0x01010101U;
+    if constexpr (Step == 4) {
+      word &= ~static_cast<std::uint32_t>(step_.opacity.alpha_bits);
+    } else {
 #pragma unroll 1
-    for (int at = inside - 1; at >= 0; --at) {
-      word = (word << 8) | *in_.at(byte + at, y);
+      for (int at = inside - 1; at >= 0; --at) {
+        word = (word << 8) | *in_.at(byte + at, y);
+      }
     }
     return word;
   }
 
-  [[nodiscard]] __device__ __forceinline__ std::array<Lanes, kRun> column_sums(int byte) const {
+  /// Fills a line for each of the `Count` lanes, whose samples are `lane_of(word, lane)`.
+  template <int Count, bool Bytes, class LaneOf>
+  __device__ __forceinline__ void filter_down(const LaneOf& lane_of) const {
+    const int bytes = (kWidth + (2 * tiling_.margin())) * Step;
+#pragma unroll 1
+    for (int byte = 4 * thread(); byte < bytes; byte += 4 * kThreads) {
+      const float* scales = down_.scales.in(step_.tables, top_);
+      const auto sums =
+          column_sums<Count, Bytes>(((left_ - tiling_.margin()) * Step) + byte, lane_of);
+#pragma unroll
+      for (int row = 0; row < kRun; ++row) {
+        const float scale = __ldg(scales + (row * step_.fields));
+#pragma unroll
+        for (int lane = 0; lane < Count; ++lane) {
+          const unsigned at = static_cast<unsigned>(byte + lane);
+          line(static_cast<int>(at % Step), row)[at / Step] = sums[row][lane] * scale;
+        }
+      }
+    }
+  }
+
+  template <int Count, bool Bytes, class LaneOf>
+  [[nodiscard]] __device__ __forceinline__ std::array<Floats<Count>, kRun> column_sums(
+      int byte, const LaneOf& lane_of) const {
+    using Lanes = Floats<Count>;
     const auto lanes = [&](std::uint32_t word) {
-      return Lanes::from([&](int lane) { return centred(word >> (8 * first_colour_), lane); });
+      return Lanes::from([&](int lane) { return lane_of(word, lane); });
     };
     if constexpr (Near) {
       // With no check between them, all the loads are under way at once.
@@ -192,17 +277,22 @@ class Tile {
           window[at] = any_word(byte, y_of(at - Blur::kNearRadius));
         }
       }
-      return step_.sums<kRun, Lanes, true>(
+      return step_.sums<kRun, Lanes, Bytes>(
           down_, [&](int at) { return lanes(window[at + Blur::kNearRadius]); });
     } else {
-      return step_.sums<kRun, Lanes, true>(down_,
-                                           [&](int at) { return lanes(any_word(byte, y_of(at))); });
+      return step_.sums<kRun, Lanes, Bytes>(
+          down_, [&](int at) { return lanes(any_word(byte, y_of(at))); });
     }
+  }
+
+  [[nodiscard]] __device__ __forceinline__ Floats<kRun> scales_at(int x) const {
+    return Floats<kRun>::from(
+        [&](int at) { return __ldg(across_.scales.in(step_.tables, x) + at); });
   }
 
   [[nodiscard]] __device__ __forceinline__ Input read_run(int x, int y) const {
     Run<Step, kRun> bytes;
-    Input run{};
+    Input run{.scales = scales_at(x)};
     constexpr int kWords = kRun * Step / 4;
     if (x + kRun <= columns_) {
       bytes.template load<4>(in_, x, y);
@@ -214,7 +304,6 @@ class Tile {
     }
 #pragma unroll
     for (int at = 0; at < kRun; ++at) {
-      run.scales[at] = __ldg(across_.scales.in(step_.tables, x) + at);
       const int first = at * Step;
       const int last = first + Step - 1;
       run.texels[at] =
@@ -224,11 +313,16 @@ class Tile {
     return run;
   }
 
-  /// The new levels of the `byte` of each texel.
-  [[nodiscard]] __device__ __forceinline__ std::array<unsigned, kRun> filter_along(
-      const float* columns, const Input& own, int byte) const {
+  [[nodiscard]] __device__ __forceinline__ Floats<kRun> blurred_along(
+      int lane, int row, int first, const Floats<kRun>& scales) const {
+    const float* columns = line(lane, row) + tiling_.margin() + first;
     const auto sums = step_.sums<kRun, float>(across_, [&](int at) { return columns[at]; });
-    const auto blurred = Floats<kRun>::from([&](int at) { return sums[at] * own.scales[at]; });
+    return Floats<kRun>::from([&](int at) { return sums[at] * scales[at]; });
+  }
+
+  /// The new levels of the `byte` of each texel.
+  [[nodiscard]] __device__ __forceinline__ std::array<unsigned, kRun> levels_for(
+      const Floats<kRun>& blurred, const Input& own, int byte) const {
     std::array<unsigned, kRun> levels{};
     if (step_.mode == BlurMode::sharpen) {
 #pragma unroll
@@ -270,11 +364,26 @@ __global__ __launch_bounds__(kThreads, Near ? 6 : 4) void blur_plane(
   if (!everywhere) {
     tile.for_each_run([&](int /*row*/, int /*first*/, unsigned bits) { any |= bits; });
   }
-  if (everywhere || __syncthreads_or(static_cast<int>(any)) != 0) {
-    tile.filter_down();
-    __syncthreads();
+  const bool treats = everywhere || __syncthreads_or(static_cast<int>(any)) != 0;
+  const bool weighs =
+      Step == 4 && treats && arguments.job.step.opacity.weighs() && tile.may_weigh();
+  if (!weighs || tile.filter_alpha()) {
+    if (treats) {
+      tile.template filter_colours_down<false>();
+      __syncthreads();
+    }
+    tile.for_each_run([&](int row, int first, unsigned bits) {
+      tile.template write_run<false>(row, first, bits);
+    });
   }
-  tile.for_each_run([&](int row, int first, unsigned bits) { tile.write_run(row, first, bits); });
+  if (weighs) {
+    __syncthreads();
+    tile.template filter_colours_down<true>();
+    __syncthreads();
+    tile.for_each_run([&](int row, int first, unsigned bits) {
+      tile.template write_run<true>(row, first, bits);
+    });
+  }
 }
 
 inline const void* kernel_for(int step, bool near) {
@@ -290,6 +399,7 @@ inline bool fits(const Job<Blur>& job) {
   const Layout& layout = step.stored;
   return (step.mode == BlurMode::gaussian || step.mode == BlurMode::sharpen) && !step.is_coarse() &&
          step.max == 255 && layout.arrangement != Arrangement::pairs && layout[kAlpha].plane <= 0 &&
+         shared_bytes(step, {layout[0].step, step.of_pixels.across.radius}) <= kMostSharedBytes &&
          std::ranges::all_of(job.in, [](ConstPlane plane) { return is_aligned(plane, 4); });
 }
 
@@ -310,7 +420,7 @@ inline void launch_planes(const Job<Blur>& job, const Launcher& launcher) {
     launcher({kernel_for(component.step, near),
               dim3(divide_up(component.columns(step.width), tiling.width()),
                    divide_up(component.rows(job.area.height), kRun * step.fields), step.fields),
-              dim3(kThreads), sizeof(float) * tiling.floats()},
+              dim3(kThreads), shared_bytes(step, tiling)},
              &arguments);
   }
 }

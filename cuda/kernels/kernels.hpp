@@ -40,6 +40,7 @@ std::size_t launch_leading(const Turn422& step, std::span<const Task> tasks,
 // These make all planes at once.
 void launch(const PixelMap& step, const Task& task, const Launcher& launcher);
 void launch(const Resample& step, const Task& task, const Launcher& launcher);
+void launch(const Reweigh& step, const Task& task, const Launcher& launcher);
 void launch(const Mosaic& step, const Task& task, const Launcher& launcher);
 void launch(const Warp& step, const Task& task, const Launcher& launcher);
 void launch(const Blur& step, const Task& task, const Launcher& launcher);
@@ -57,6 +58,7 @@ std::vector<const void*> texel_maps_kernels();
 std::vector<const void*> map_pixels_kernels();
 std::vector<const void*> resample_floats_kernels();
 std::vector<const void*> resample_integers_kernels();
+std::vector<const void*> reweigh_kernels();
 std::vector<const void*> mosaic_kernels();
 std::vector<const void*> warp_kernels();
 std::vector<const void*> blur_kernels();

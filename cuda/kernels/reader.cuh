@@ -83,7 +83,7 @@ constexpr int sample_bytes(const Layout& layout) {
   return shares_words ? 0 : 2;
 }
 
-inline bool is_aligned(ConstPlane plane, int bytes) {
+__host__ __device__ inline bool is_aligned(ConstPlane plane, int bytes) {
   return (reinterpret_cast<std::uintptr_t>(plane.data) | static_cast<std::uintptr_t>(plane.pitch)) %
              bytes ==
          0;

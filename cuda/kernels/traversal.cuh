@@ -98,6 +98,13 @@ __device__ __forceinline__ void with_own_job(const Batch<Step>& batch, const Fun
   function(batch.jobs[job], row - batch.first_block_row[job]);
 }
 
+/// The same value, which the compiler cannot know. So it works out afresh what follows from it,
+/// where it would keep that from an earlier stage of a kernel in more registers than there are.
+__device__ __forceinline__ int afresh(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
 /// The output texels of this thread in a row-wise kernel. It may be empty.
 __device__ __forceinline__ Rect own_patch(const Rect& area, int block_row, PatchSize size) {
   const int x = area.x + (static_cast<int>((blockIdx.x * kBlockWidth) + threadIdx.x) * size.texels);

@@ -60,6 +60,17 @@ void plan_pair(Plan& plan, PipelineSetup setup, const std::string& ours, const s
   plan.compare("P4", first, add(stock, "", ", 1 thread"), target);
 }
 
+/// Work that weighs by alpha, on opaque pixels and on noise, beside the same with a filler.
+void plan_alpha(Plan& plan, const std::string& format, const std::string& line) {
+  const std::string name = line.substr(0, line.find(' ')) + ", 1 CPU thread";
+  PipelineSetup setup{full_hd("RGBx"), Feed::camera, line + kOneThread};
+  const std::string plain = add_pipeline(plan, name, setup);
+  setup.input = full_hd(format);
+  plan.compare("P5", add_pipeline(plan, name, setup), plain, 1 / 1.5);
+  setup.opaque = true;
+  plan.compare("P5", add_pipeline(plan, "opaque, " + name, setup), plain, 1 / 1.5);
+}
+
 }  // namespace
 
 void plan_cpu_picture(Plan& plan) {
@@ -72,6 +83,8 @@ void plan_cpu_picture(Plan& plan) {
       {.input = full_hd("GRAY8"), .feed = Feed::camera, .output_format = "RGBx", .bayer = "bggr"},
       "cudademosaic method=bilinear", "bayer2rgb", 1);
   plan_pair(plan, {full_hd("AYUV"), Feed::camera}, "cudablur", "gaussianblur", 10);
+  plan_alpha(plan, "AYUV", "cudablur");
+  plan_alpha(plan, "RGBA", "cudalens" + lens_properties(full_hd("RGBA")));
   for (const char* format : {"RGBA", "RGB", "GRAY8"}) {
     const Spec spec = full_hd(format);
     [[maybe_unused]] const std::string ours =

@@ -4,6 +4,7 @@
 #include "core/files/cube.hpp"
 #include "core/ops/balance.hpp"
 #include "core/ops/blur.hpp"
+#include "core/ops/convert.hpp"
 #include "core/ops/demosaic.hpp"
 #include "core/ops/lens.hpp"
 #include "core/ops/lookup.hpp"
@@ -24,6 +25,12 @@ const std::string& film_look_file() {
   static const test::ScratchDirectory files;
   static const std::string path = files.write("film.cube", cube_file(film_look()));
   return path;
+}
+
+cf::Calibration wide_calibration() {
+  const auto lens = wide_lens(uhd("RGBA"));
+  return cf::Calibration::from_lists(intrinsics_text(lens), distortion_text(lens),
+                                     cf::LensModel::brown);
 }
 
 void plan_picture_kernels(Plan& plan) {
@@ -52,8 +59,7 @@ void plan_picture_kernels(Plan& plan) {
   add_beside("P1", "demosaic", cf::demosaic_operation(picture_of(uhd("GRAY8")), {}, rgba, {}),
              npp.demosaic, 1);
 
-  const auto lens = cf::Calibration::from_lists(
-      intrinsics_text(wide_lens(spec)), distortion_text(wide_lens(spec)), cf::LensModel::brown);
+  const cf::Calibration lens = wide_calibration();
   add_beside("P2", "lens", cf::Lens(lens, rgba, 1).operation(0), npp.remap, 1);
   add("4K NV12 kernel, lens", cf::Lens(lens, nv12, 1).operation(0));
 
@@ -71,6 +77,26 @@ void plan_picture_kernels(Plan& plan) {
           cf::blur_operation(nv12, {.sigma = 16, .region = cf::BlurRegion::inside}, kFaces, false)),
       add("4K NV12 kernel, the same blur of all",
           cf::blur_operation(nv12, {.sigma = 16}, {}, false)));
+}
+
+/// Work that weighs by alpha, on opaque pixels and on noise, beside the same with a filler.
+void plan_alpha_kernels(Plan& plan) {
+  const auto add = [&](const std::string& work, const auto& operation_on) {
+    const std::string plain =
+        add_kernel(plan, "4K RGBx kernel, " + work, operation_on(picture_of(uhd("RGBx"))));
+    const cf::Operation weighing = operation_on(picture_of(uhd("RGBA")));
+    plan.compare("P5", add_kernel(plan, "4K opaque RGBA kernel, " + work, weighing, 0xff000000),
+                 plain, 1 / 1.5);
+    plan.compare("P5", add_kernel(plan, "4K RGBA kernel, " + work, weighing), plain, 1 / 1.5);
+  };
+  add("to 1080p, lanczos", [](const cf::Picture& in) {
+    const cf::Picture out = picture_of({std::string(in.format->name), 1920, 1080});
+    return cf::convert_operation(in, out, {{in.bounds(), {}, out.bounds()}, cf::Method::lanczos});
+  });
+  add("lens",
+      [](const cf::Picture& in) { return cf::Lens(wide_calibration(), in, 1).operation(0); });
+  add("blur",
+      [](const cf::Picture& in) { return cf::blur_operation(in, {.sigma = 2}, {}, false); });
 }
 
 PipelineSetup from_sensor(const std::string& filters) {
@@ -114,6 +140,7 @@ class RestlessRig final : public Rig {
 
 void plan_gpu_picture(Plan& plan) {
   plan_picture_kernels(plan);
+  plan_alpha_kernels(plan);
   plan.compare("P3",
                plan.add("4K Bayer camera, demosaic, lens, balance, table, to NV12",
                         [] { return std::make_unique<PipelineRig>(from_sensor(corrections())); }),

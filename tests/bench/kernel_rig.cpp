@@ -21,12 +21,12 @@ cudaStream_t native(const cf::Stream& stream) {
   return reinterpret_cast<cudaStream_t>(stream.get());
 }
 
-KernelBench::KernelBench()
+KernelBench::KernelBench(std::uint32_t set_bits)
     : device_(cf::cuda::open_primary(0)), stream_(device_->create_stream(), {device_.get()}) {
   constexpr std::size_t kNoiseBytes = 16 << 20;
   test::Random random(1);
   std::vector<std::uint32_t> noise(kNoiseBytes / 4);
-  std::ranges::generate(noise, [&] { return static_cast<std::uint32_t>(random()); });
+  std::ranges::generate(noise, [&] { return static_cast<std::uint32_t>(random()) | set_bits; });
   ring_.reshape(*device_, cf::one_row(kRingBytes));
   for (std::size_t at = 0; at < kRingBytes; at += kNoiseBytes) {
     check(
@@ -105,8 +105,11 @@ class KernelRig final : public Rig {
  public:
   KernelRig(const cf::Geometry& input, const cf::Geometry& output, KernelBench::Work work)
       : input_(input), output_(output), work_(std::move(work)) {}
-  explicit KernelRig(const cf::Operation& operation)
-      : input_(operation.input), output_(operation.output), work_(bench_.launching(operation)) {}
+  KernelRig(const cf::Operation& operation, std::uint32_t set_bits)
+      : bench_(set_bits),
+        input_(operation.input),
+        output_(operation.output),
+        work_(bench_.launching(operation)) {}
 
   Measurement run() override { return bench_.time(input_, output_, work_, 200); }
 
@@ -140,8 +143,9 @@ std::size_t traffic_of(const cf::Operation& operation) {
   return traffic;
 }
 
-std::string add_kernel(Plan& plan, const std::string& name, const cf::Operation& operation) {
-  return plan.add(name, [operation] { return std::make_unique<KernelRig>(operation); });
+std::string add_kernel(Plan& plan, const std::string& name, const cf::Operation& operation,
+                       std::uint32_t set_bits) {
+  return plan.add(name, [=] { return std::make_unique<KernelRig>(operation, set_bits); });
 }
 
 std::string add_npp(Plan& plan, const std::string& name, const cf::Operation& like,

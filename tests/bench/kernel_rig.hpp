@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -24,7 +25,8 @@ class KernelBench {
   using Work =
       std::function<void(const cudafilters::Planes&, const cudafilters::Planes&, cudaStream_t)>;
 
-  KernelBench();
+  /// Each four bytes of the noise have these bits set.
+  explicit KernelBench(std::uint32_t set_bits = 0);
 
   /// It is good until the next call.
   Work launching(const cudafilters::Operation& operation);
@@ -49,8 +51,8 @@ cudafilters::Picture picture_of(const test::Spec& spec);
 /// The bytes that it reads and writes.
 std::size_t traffic_of(const cudafilters::Operation& operation);
 
-std::string add_kernel(Plan& plan, const std::string& name,
-                       const cudafilters::Operation& operation);
+std::string add_kernel(Plan& plan, const std::string& name, const cudafilters::Operation& operation,
+                       std::uint32_t set_bits = 0);
 std::string add_npp(Plan& plan, const std::string& name, const cudafilters::Operation& like,
                     const KernelBench::Work& call);
 std::string add_device_copy(Plan& plan, std::size_t bytes);

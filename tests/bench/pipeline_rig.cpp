@@ -10,6 +10,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "tests/support/cutout.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/reference_convert.hpp"
@@ -46,11 +47,13 @@ std::string launch_line(const PipelineSetup& setup) {
 }
 
 /// Noise is slow to make at these sizes, and consecutive cases mostly want the same.
-const test::Image& noise(const test::Spec& spec) {
+const test::Image& noise(const test::Spec& spec, bool opaque) {
   static std::optional<test::Image> last;
-  if (!last || last->spec.caps() != spec.caps()) {
+  static bool last_is_opaque = false;
+  if (!last || last->spec.caps() != spec.caps() || last_is_opaque != opaque) {
     test::Random random(1);
-    last = test::Image::noise(spec, random);
+    last = opaque ? test::opaque_noise(spec, random) : test::Image::noise(spec, random);
+    last_is_opaque = opaque;
   }
   return *last;
 }
@@ -73,7 +76,7 @@ PipelineRig::PipelineRig(const PipelineSetup& setup)
   if (!pipeline_.play()) {
     throw std::runtime_error(pipeline_.error_text());
   }
-  const test::Image& image = noise(setup.input);
+  const test::Image& image = noise(setup.input, setup.opaque);
   if (feed_ != Feed::none) {
     source_.reset(GST_PAD(gst_object_ref_sink(gst_pad_new("src", GST_PAD_SRC))));
     const test::ObjectPtr<GstPad> head(

@@ -30,7 +30,8 @@ struct PipelineSetup {
   std::string output_format;  ///< Empty for the input's. More fields of the caps may follow it.
   Expectation expected;       ///< Checked on the first frame, if set.
   int tolerance = 0;
-  std::string bayer;  ///< The pattern, if the gray input is a mosaic.
+  std::string bayer;    ///< The pattern, if the gray input is a mosaic.
+  bool opaque = false;  ///< Otherwise any alpha is noise too.
 };
 
 /// A chain between a source that costs nothing a frame and a sink that makes each frame real.

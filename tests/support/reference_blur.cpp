@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "tests/support/reference_alpha.hpp"
+
 namespace test::reference {
 namespace {
 
@@ -61,8 +63,17 @@ ExactComponent smooth_and_transpose(const ExactComponent& in, const BlurAxis& ax
   return out;
 }
 
-ExactComponent treated(const ExactComponent& in, const Spec& spec, int component,
+/// As a share of the range. Past a sigma of 48 the work is done on a coarse grid.
+double error_of(const BlurOptions& options) {
+  if (options.mode == "pixelate") {
+    return 1e-12;
+  }
+  return options.sigma > 48 ? 1.0 / 255 : kFloatError;
+}
+
+ExactComponent treated(const ExactComponent& in, const Image& image, int component,
                        const BlurOptions& options) {
+  const Spec& spec = image.spec;
   if (options.mode == "fill") {
     const double level =
         level_of(argb_value(options.color, component, spec, options.colour), spec, component);
@@ -70,8 +81,21 @@ ExactComponent treated(const ExactComponent& in, const Spec& spec, int component
   }
   const BlurAxis across{in.width, spacing_across(spec, component), 1};
   const BlurAxis down{in.height, spacing_down(spec, component), options.interlaced ? 2 : 1};
-  ExactComponent out =
-      smooth_and_transpose(smooth_and_transpose(in, across, options), down, options);
+  const auto smoothed = [&](const ExactComponent& samples) {
+    return smooth_and_transpose(smooth_and_transpose(samples, across, options), down, options);
+  };
+  ExactComponent out = smoothed(in);
+  if (has_alpha(spec)) {
+    const ExactComponent own_alphas = alphas_of(image, component, options.interlaced);
+    const std::vector<double> alphas = smoothed(own_alphas).levels;
+    const std::vector<double> products = smoothed(product(in, own_alphas)).levels;
+    for (std::size_t at = 0; at < alphas.size(); ++at) {
+      const auto [level, slack] = choose(out.levels[at], products[at] / alphas[at], alphas[at],
+                                         spec.max(component), error_of(options));
+      out.levels[at] = level;
+      out.slack.push_back(slack * (options.mode == "sharpen" ? options.amount : 1));
+    }
+  }
   if (options.mode == "sharpen") {
     const double max = spec.max(component);
     std::ranges::transform(
@@ -129,11 +153,14 @@ ExactImage blur(const Image& in, const BlurOptions& options) {
   ExactImage image = levels_of(in);
   for (int index = 0; index < std::min(in.spec.components(), 3); ++index) {
     ExactComponent& component = image.components[index];
-    const ExactComponent changed = treated(component, in.spec, index, options);
+    const ExactComponent changed = treated(component, in, index, options);
+    component.slack = changed.slack;
     const Component region = region_of(in.spec, index, options);
     for (std::size_t at = 0; at < region.words.size(); ++at) {
       if (region.words[at] != 0) {
         component.levels[at] = changed.levels[at];
+      } else if (!component.slack.empty()) {
+        component.slack[at] = 0;
       }
     }
   }

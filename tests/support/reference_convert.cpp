@@ -9,6 +9,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "tests/support/reference_alpha.hpp"
+
 namespace test::reference {
 namespace {
 
@@ -200,15 +202,23 @@ ExactComponent resample(const ExactComponent& in, const std::vector<Taps>& acros
   return out;
 }
 
-ExactComponent values_of(const Image& image, int component, bool transposed) {
+ExactComponent turned(const ExactComponent& in, bool transposed) {
+  ExactComponent out = transposed ? zeros(in.height, in.width) : in;
+  for (int y = 0; transposed && y < in.height; ++y) {
+    for (int x = 0; x < in.width; ++x) {
+      out.at(y, x) = in.at(x, y);
+    }
+  }
+  return out;
+}
+
+ExactComponent values_of(const Image& image, int component) {
   const Component& words = image.components[component];
   const Coding coding = coding_of(image.spec, component);
-  ExactComponent values =
-      transposed ? zeros(words.height, words.width) : zeros(words.width, words.height);
+  ExactComponent values = zeros(words.width, words.height);
   for (int y = 0; y < words.height; ++y) {
     for (int x = 0; x < words.width; ++x) {
-      (transposed ? values.at(y, x) : values.at(x, y)) =
-          (image.value(component, x, y) - coding.zero) / coding.unit;
+      values.at(x, y) = (image.value(component, x, y) - coding.zero) / coding.unit;
     }
   }
   return values;
@@ -266,6 +276,28 @@ std::pair<Axis, Axis> axes_of(const Spec& in, const Spec& out, const ConvertOpti
            options.method}};
 }
 
+/// One output component, as the input's are added to it.
+struct Sums {
+  ExactComponent plain;
+  ExactComponent weighed = plain;
+  /// The lowest of what those components' alphas come out as. It is empty if the weights are plain.
+  std::vector<double> alphas;
+
+  void add_weighed(double share, const ExactComponent& products, const ExactComponent& own_alphas) {
+    alphas.resize(plain.levels.size(), HUGE_VAL);
+    for (std::size_t at = 0; at < alphas.size(); ++at) {
+      weighed.levels[at] += share * products.levels[at] / own_alphas.levels[at];
+      alphas[at] = std::min(alphas[at], own_alphas.levels[at]);
+    }
+  }
+
+  [[nodiscard]] Weighed at(int x, int y) const {
+    return alphas.empty()
+               ? Weighed{plain.at(x, y), 0}
+               : choose(plain.at(x, y), weighed.at(x, y), alphas[(y * plain.width) + x], 1);
+  }
+};
+
 bool same_shape(const Spec& one, const Spec& other) {
   return one.format == other.format && one.width == other.width && one.height == other.height;
 }
@@ -278,7 +310,13 @@ ExactImage convert(const Image& in, const Spec& out, const ConvertOptions& optio
   std::vector<ExactComponent> values;
   values.reserve(in.components.size());
   for (int source = 0; source < in.spec.components(); ++source) {
-    values.push_back(values_of(in, source, sideways));
+    values.push_back(turned(values_of(in, source), sideways));
+  }
+  const std::array crop{options.left, options.top, in.spec.width - options.left - options.right,
+                        in.spec.height - options.top - options.bottom};
+  std::vector<ExactComponent> alphas;
+  for (int source = 0; source < 3 && has_alpha(in.spec) && has_alpha(out); ++source) {
+    alphas.push_back(turned(alphas_of(in, source, options.interlaced, crop), sideways));
   }
 
   ExactImage result{out, {}};
@@ -286,20 +324,25 @@ ExactImage convert(const Image& in, const Spec& out, const ConvertOptions& optio
     const Grid columns = grid_of(out, options.out, component, false);
     const Grid rows = grid_of(out, options.out, component, true);
     const Mix mix = mix_for(component, in.spec, out, options);
-    ExactComponent sum = zeros(columns.count, rows.count);
+    Sums sums{zeros(columns.count, rows.count)};
     for (int source = 0; source < in.spec.components(); ++source) {
       const double share = mix.shares.at(source);
       if (std::abs(share) < 1e-12) {
         continue;  // What a trip to RGB and back leaves of 0.
       }
-      const ExactComponent part =
-          resample(values[source],
-                   taps_along(horizontal, grid_of(in.spec, options.in, source, sideways), columns),
-                   taps_along(vertical, grid_of(in.spec, options.in, source, !sideways), rows));
-      std::ranges::transform(sum.levels, part.levels, sum.levels.begin(),
+      const auto across =
+          taps_along(horizontal, grid_of(in.spec, options.in, source, sideways), columns);
+      const auto down = taps_along(vertical, grid_of(in.spec, options.in, source, !sideways), rows);
+      std::ranges::transform(sums.plain.levels, resample(values[source], across, down).levels,
+                             sums.plain.levels.begin(),
                              [&](double so_far, double value) { return so_far + (share * value); });
+      if (std::cmp_less(source, alphas.size())) {
+        sums.add_weighed(share, resample(product(values[source], alphas[source]), across, down),
+                         resample(alphas[source], across, down));
+      }
     }
 
+    ExactComponent sum = zeros(columns.count, rows.count);
     const Coding coding = coding_of(out, component);
     const double max = out.max(component);
     const double border = argb_value(options.border_color, component, out, options.out);
@@ -307,7 +350,9 @@ ExactImage convert(const Image& in, const Spec& out, const ConvertOptions& optio
       for (int x = 0; x < sum.width; ++x) {
         const bool inside = columns.has_a_pixel_in(x, horizontal.picture) &&
                             rows.has_a_pixel_in(y, vertical.picture);
-        const double value = inside ? sum.at(x, y) + mix.constant : border;
+        const auto [own, slack] = sums.at(x, y);
+        const double value = inside ? own + mix.constant : border;
+        sum.slack.push_back(inside ? slack * max : 0);
         sum.at(x, y) = std::clamp(coding.zero + (coding.unit * value), 0.0, max);
       }
     }
@@ -329,13 +374,13 @@ Spec cropped_and_turned(const Spec& in, const ConvertOptions& options) {
 std::array<int, 4> picture_within_borders(const Spec& in, const Spec& out,
                                           const ConvertOptions& options, Ratio in_pixel,
                                           Ratio out_pixel) {
-  const Spec turned = cropped_and_turned(in, options);
+  const Spec shown = cropped_and_turned(in, options);
   if (turn_of(options.direction).sideways) {
     std::swap(in_pixel.numerator, in_pixel.denominator);
   }
   // The picture's shape, in output pixels.
-  const auto wide = std::int64_t{turned.width} * in_pixel.numerator * out_pixel.denominator;
-  const auto tall = std::int64_t{turned.height} * in_pixel.denominator * out_pixel.numerator;
+  const auto wide = std::int64_t{shown.width} * in_pixel.numerator * out_pixel.denominator;
+  const auto tall = std::int64_t{shown.height} * in_pixel.denominator * out_pixel.numerator;
   // Over `tall` this is how many columns the output has to spare, and over `wide` the rows it
   // lacks.
   const std::int64_t excess = (out.width * tall) - (out.height * wide);
@@ -361,7 +406,8 @@ std::string difference(const Image& actual, const ExactImage& expected, double t
     for (int y = 0; y < want.height; ++y) {
       for (int x = 0; x < want.width; ++x) {
         const int value = actual.value(index, x, y);
-        if (!(std::abs(value - want.at(x, y)) < tolerance)) {
+        const double slack = want.slack.empty() ? 0 : want.slack[(y * want.width) + x];
+        if (!(std::abs(value - want.at(x, y)) < tolerance + slack)) {
           text.precision(9);
           text << expected.spec << ": component " << index << " at (" << x << ", " << y << ") is "
                << value << ", not " << want.at(x, y);

@@ -31,6 +31,8 @@ struct ExactComponent {
   int width = 0;
   int height = 0;
   std::vector<double> levels;
+  /// Empty, or for each sample how much further off it may be because it was divided by its alpha.
+  std::vector<double> slack;
 
   double& at(int x, int y) { return levels[(y * width) + x]; }
   [[nodiscard]] double at(int x, int y) const { return levels[(y * width) + x]; }
@@ -58,8 +60,8 @@ std::array<int, 4> picture_within_borders(const Spec& in, const Spec& out,
                                           const ConvertOptions& options = {}, Ratio in_pixel = {},
                                           Ratio out_pixel = {});
 
-/// Empty if every sample is less than `tolerance` from its exact value and has no stray bits in its
-/// word, or else says where the first is not.
+/// Empty if every sample is less than `tolerance` and its slack from its exact value, and has no
+/// stray bits in its word, or else says where the first is not.
 std::string difference(const Image& actual, const ExactImage& expected, double tolerance);
 /// Actual less exact, in levels, over all samples.
 double mean_error(const Image& actual, const ExactImage& expected);

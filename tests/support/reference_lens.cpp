@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "tests/support/reference_alpha.hpp"
+
 namespace test::reference {
 namespace {
 
@@ -134,6 +136,66 @@ void at_ends_and_kink(double middle, double reach, Visit visit) {
   }
 }
 
+struct Extremes {
+  double lowest = HUGE_VAL;
+  double highest = -HUGE_VAL;
+
+  void include(double value) {
+    lowest = std::min(lowest, value);
+    highest = std::max(highest, value);
+  }
+  void include(const Extremes& other) {
+    lowest = std::min(lowest, other.lowest);
+    highest = std::max(highest, other.highest);
+  }
+};
+
+/// One component, and what it can be anywhere within a small rectangle.
+class Sampler {
+ public:
+  Sampler(const Image& in, const ExactComponent& levels, int index, const LensOptions& options)
+      : levels_(levels),
+        border_(level_of(argb_value(options.border_color, index, in.spec, options.colour), in.spec,
+                         index)),
+        border_alpha_(argb_value(options.border_color, 3, in.spec, options.colour)),
+        weighs_(index < 3 && has_alpha(in.spec)) {
+    if (weighs_) {
+      alphas_ = alphas_of(in, index, false);
+      products_ = product(levels, alphas_);
+    }
+  }
+
+  [[nodiscard]] double border() const { return border_; }
+
+  /// A quotient of two straight lines has its extremes at the ends too.
+  [[nodiscard]] Extremes around(Point middle, Point reach) const {
+    Extremes plain;
+    Extremes weighed;
+    Extremes alphas;
+    at_ends_and_kink(middle.y, reach.y, [&](double y) {
+      at_ends_and_kink(middle.x, reach.x, [&](double x) {
+        plain.include(bilinear(levels_, border_, x, y));
+        const double alpha = weighs_ ? bilinear(alphas_, border_alpha_, x, y) : 0;
+        alphas.include(alpha);
+        if (alpha > 0) {
+          weighed.include(bilinear(products_, border_ * border_alpha_, x, y) / alpha);
+        }
+      });
+    });
+    Extremes all = alphas.lowest < kLeastAlpha + kFloatError ? plain : Extremes{};
+    all.include(alphas.highest > kLeastAlpha - kFloatError ? weighed : Extremes{});
+    return all;
+  }
+
+ private:
+  const ExactComponent& levels_;
+  double border_;
+  double border_alpha_;
+  bool weighs_;
+  ExactComponent alphas_;
+  ExactComponent products_;
+};
+
 Bounds bounds_within(double slack, const Image& in, const LensOptions& options) {
   const ExactImage source = levels_of(in);
   Bounds bounds{source, source};
@@ -144,29 +206,23 @@ Bounds bounds_within(double slack, const Image& in, const LensOptions& options) 
     const ExactComponent& from = source.components[index];
     const Sites columns(spacing_across(in.spec, index), options.colour.cosited_x);
     const Sites rows(spacing_down(in.spec, index), options.colour.cosited_y);
-    const double border =
-        level_of(argb_value(options.border_color, index, in.spec, options.colour), in.spec, index);
+    const Sampler sampler(in, from, index, options);
     for (int y = 0; y < from.height; ++y) {
       for (int x = 0; x < from.width; ++x) {
         const Point site{columns.pixel_of(x), rows.pixel_of(y)};
         const Point point = source_of(site, options);
         const Ray ray = ray_of(site, options);
         const double angle = std::atan(std::hypot(ray.at.x, ray.at.y));
-        const bool may_be_border = !ray.forward || angle > first_fold - (2 * kAngleStep);
-        double lowest = may_be_border ? border : HUGE_VAL;
-        double highest = may_be_border ? border : -HUGE_VAL;
-        if (ray.forward && angle < last_fold + (2 * kAngleStep)) {
-          at_ends_and_kink(rows.sample_of(point.y), slack / rows.spacing, [&](double row) {
-            at_ends_and_kink(columns.sample_of(point.x), slack / columns.spacing,
-                             [&](double column) {
-                               const double level = bilinear(from, border, column, row);
-                               lowest = std::min(lowest, level);
-                               highest = std::max(highest, level);
-                             });
-          });
+        Extremes levels;
+        if (!ray.forward || angle > first_fold - (2 * kAngleStep)) {
+          levels.include(sampler.border());
         }
-        bounds.lowest.components[index].at(x, y) = lowest;
-        bounds.highest.components[index].at(x, y) = highest;
+        if (ray.forward && angle < last_fold + (2 * kAngleStep)) {
+          levels.include(sampler.around({columns.sample_of(point.x), rows.sample_of(point.y)},
+                                        {slack / columns.spacing, slack / rows.spacing}));
+        }
+        bounds.lowest.components[index].at(x, y) = levels.lowest;
+        bounds.highest.components[index].at(x, y) = levels.highest;
       }
     }
   }

@@ -4,6 +4,7 @@
 
 #include "core/ops/convert.hpp"
 #include "core/steps/resample.hpp"
+#include "tests/support/cutout.hpp"
 #include "tests/support/operation_test.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/reference_convert.hpp"
@@ -76,6 +77,11 @@ class Conversion : public OperationTest {
             one_in(2) ? Levels::full : Levels::limited};
   }
 
+  std::string any_format_with_alpha() {
+    return one_in(2) ? pick_from(random_, std::array{"RGBA", "A420"})
+                     : pick_from(random_, alpha_formats_);
+  }
+
   reference::Colour any_colour() {
     const bool standard = !one_in(4);
     return {standard ? 0.299 : 0.2126, standard ? 0.114 : 0.0722, one_in(2), one_in(4)};
@@ -102,10 +108,12 @@ class Conversion : public OperationTest {
     options.interlaced = !orientation_of(options.direction).transpose && one_in(3);
   }
 
-  void sweep_scaling(int rounds, int longest) {
+  /// With `cutouts`, both sides have alpha and the input's has shapes.
+  void sweep_scaling(int rounds, int longest, bool cutouts = false) {
     const auto side = [&] { return pick(random_, 1, one_in(4) ? 6 : longest); };
     for (int round = 0; round < rounds; ++round) {
-      const Spec in = any_spec(side(), side());
+      Spec in = any_spec(side(), side());
+      in.format = cutouts ? any_format_with_alpha() : in.format;
       ConvertOptions options = any_options(in);
       add_turn_or_fields(options);
       const Spec turned = reference::cropped_and_turned(in, options);
@@ -115,11 +123,13 @@ class Conversion : public OperationTest {
         out.width += (*options.picture)[0] + pick(random_, 0, 40);
         out.height += (*options.picture)[1] + pick(random_, 0, 9);
       }
-      ASSERT_TRUE(expect_converted(noise(in), out, options));
+      out.format = cutouts ? any_format_with_alpha() : out.format;
+      ASSERT_TRUE(expect_converted(cutouts ? cutout(in, random_) : noise(in), out, options));
     }
   }
 
   const std::vector<std::string> formats_ = known_formats(cf::all_formats());
+  const std::vector<std::string> alpha_formats_ = with_alpha(formats_);
 };
 
 FOR_EACH_PIXEL_BACKEND(Conversion);
@@ -202,6 +212,51 @@ TEST_P(Conversion, SizesCropsTurnsMethodsAndBorders) {
 
 TEST_P(Conversion, AcrossTilesAndBands) {
   sweep_scaling(40, 700);
+}
+
+TEST_P(Conversion, WeighsByAlpha) {
+  sweep_scaling(700, 60, true);
+}
+
+TEST_P(Conversion, WeighsByAlphaAcrossTilesAndBands) {
+  sweep_scaling(25, 600, true);
+}
+
+TEST_P(Conversion, WeighsByAlphaInExtremeShapes) {
+  expect_converted(cutout({"A420", 1501, 8}, random_), {"RGBA", 6, 900}, {.interlaced = true});
+  expect_converted(cutout({"RGBA", 1501, 3}, random_), {"A420", 900, 5}, {.direction = "90l"});
+  for (const Spec& spec : {Spec{"ARGB64", 32768, 1}, Spec{"ARGB64", 1, 32768}}) {
+    expect_converted(noise(spec), {"ARGB64", 1, 1}, {.method = "area"});
+  }
+}
+
+TEST_P(Conversion, HiddenColourDoesNotBleed) {
+  Image in({"RGBA", 16, 16});
+  for (int at = 0; at < 4 * 8 * 8; ++at) {
+    in.set_value(at / 64, 4 + (at % 8), 4 + (at / 8 % 8), 255);
+  }
+  for (const char* method : kMethods) {
+    const Image out = convert(in, {"RGBA", 25, 25}, {.method = method});
+    for (int at = 0; at < 25 * 25; ++at) {
+      ASSERT_TRUE(out.components[3].words[at] < 2 || out.components[0].words[at] == 255) << method;
+    }
+  }
+}
+
+TEST_P(Conversion, AnOpaquePictureHasPlainWeights) {
+  for (int round = 0; round < 100; ++round) {
+    const auto any = [&] {
+      return Spec{any_format_with_alpha(), pick(random_, 1, 50), pick(random_, 1, 30)};
+    };
+    const Image in = opaque_noise(any(), random_);
+    ConvertOptions options = any_options(in.spec);
+    add_turn_or_fields(options);
+    const Spec out = any();
+    cf::Operation plain = converting(in.spec, out, options);
+    plain.passes.erase(plain.passes.begin() + 1, plain.passes.end());
+    ASSERT_EQ(difference(convert(in, out, options), run(plain, &in, out)), "")
+        << describe(in.spec, out, options);
+  }
 }
 
 TEST_P(Conversion, ExtremeShapes) {

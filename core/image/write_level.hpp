@@ -1,0 +1,30 @@
+// One sample of a layout with alpha, for a step that writes over part of a picture.
+#pragma once
+
+#include <cstdint>
+
+#include "core/image/layout.hpp"
+
+namespace cudafilters {
+
+/// Sample `x` of a row, at any address. It keeps the bits of any that share its bytes, so one
+/// thread must write all of a pixel.
+constexpr void write_level(const Layout& layout, const Component& component, std::uint8_t* row,
+                           int x, unsigned level) {
+  std::uint8_t* const bytes = row + (x * component.step) + (component.bit >> 3);
+  if (component.bits == 8) {
+    *bytes = static_cast<std::uint8_t>(level);
+    return;
+  }
+  std::uint8_t& low = bytes[layout.big_endian ? 1 : 0];
+  std::uint8_t& high = bytes[layout.big_endian ? 0 : 1];
+  const int shift = component.bit & 7;
+  unsigned word = level << shift;
+  if (component.bits < 16) {
+    word |= (low | (unsigned{high} << 8)) & ~(component.mask() << shift);
+  }
+  low = static_cast<std::uint8_t>(word);
+  high = static_cast<std::uint8_t>(word >> 8);
+}
+
+}  // namespace cudafilters

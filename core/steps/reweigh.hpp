@@ -1,0 +1,199 @@
+// The step that follows a conversion, and writes over its colours where weighing them by alpha
+// gives others. It filters down and then along as Resample does, but always in floats: rounded
+// weights are too coarse where alpha is low.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "core/image/box.hpp"
+#include "core/steps/opacity.hpp"
+#include "core/steps/resample.hpp"
+
+namespace cudafilters {
+
+/// Sums over some taps: of each colour times its alpha, and last of alpha.
+template <class Number>
+struct Premultiplied {
+  std::array<Number, kComponents> sums{};
+  Number least{};  ///< The lowest alpha among the taps.
+
+  /// One sample as a tap.
+  static CUDAFILTERS_ARITHMETIC Premultiplied of(const Colour<Number>& colour, const Number& alpha,
+                                                 float weight) {
+    const Number share = alpha * weight;
+    return {{colour.first * share, colour.second * share, colour.third * share, share}, alpha};
+  }
+
+  CUDAFILTERS_ARITHMETIC Premultiplied operator*(float weight) const {
+    return {{sums[0] * weight, sums[1] * weight, sums[2] * weight, sums[kAlpha] * weight}, least};
+  }
+};
+
+/// Adds up taps in their order, in any number of goes. Unlike `weighted_sum` it takes no
+/// differences, so its error is small where all the terms are.
+template <class Number>
+class TapSum {
+ public:
+  CUDAFILTERS_ARITHMETIC void add(int tap, const Premultiplied<Number>& term) {
+    accumulate(term);
+    settle_before(tap + 1);
+  }
+
+  /// The same of `term(tap)` for each of these.
+  template <class Term>
+  CUDAFILTERS_ARITHMETIC void add(Span taps, const Term& term) {
+    for (int tap = taps.begin; tap < taps.end;) {
+      const int end = std::min((tap | (kTapsInOneSum - 1)) + 1, taps.end);
+#ifdef __CUDACC__
+#pragma unroll 4
+#endif
+      for (; tap < end; ++tap) {
+        accumulate(term(tap));
+      }
+      settle_before(tap);
+    }
+  }
+
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Premultiplied<Number> total() const {
+    return {{whole_[0] + part_[0], whole_[1] + part_[1], whole_[2] + part_[2],
+             whole_[kAlpha] + part_[kAlpha]},
+            least_};
+  }
+
+ private:
+  static constexpr float kAboveAnyAlpha = 1 << 20;
+
+  CUDAFILTERS_ARITHMETIC void accumulate(const Premultiplied<Number>& term) {
+    for (int index = 0; index < kComponents; ++index) {
+      part_[index] = part_[index] + term.sums[index];
+    }
+    least_ = lesser(least_, term.least);
+  }
+
+  CUDAFILTERS_ARITHMETIC void settle_before(int tap) {
+    if (tap % kTapsInOneSum == 0) {
+      for (int index = 0; index < kComponents; ++index) {
+        const Number sum = whole_[index] + part_[index];
+        part_[index] = part_[index] - (sum - whole_[index]);
+        whole_[index] = sum;
+      }
+    }
+  }
+
+  std::array<Number, kComponents> whole_{};
+  std::array<Number, kComponents> part_{};
+  Number least_ = constant<Number>(kAboveAnyAlpha);
+};
+
+struct Reweigh {
+  static constexpr const char* kName = "weigh by alpha";
+  static constexpr int kPlanes = kMaxPlanes;
+  /// Samples are at pixels, or at chroma blocks. The component with the same index is at those.
+  static constexpr int kKinds = 2;
+
+  struct Filter {
+    Taps taps;
+    Table<Span> reaches;  ///< As in Axis, of each sample.
+
+    /// For samples that are not border.
+    [[nodiscard]] constexpr Span reach(const void* tables, Span samples) const {
+      return reaches.in(tables, samples.begin)->joined(*reaches.in(tables, samples.end - 1));
+    }
+  };
+
+  /// How one kind of the input's samples reaches one kind of the output's.
+  struct Source {
+    unsigned outputs = 0;  ///< A bit for each component that it has a say in.
+    Filter down;
+    Filter along;
+  };
+
+  struct Sites {
+    int line_shift = 0;
+    Span lines;  ///< As in Resample. They are empty if there is nothing to weigh.
+    Span places;
+    std::array<Source, kKinds> sources{};
+  };
+
+  /// What a sample's sources add up to.
+  template <class Number>
+  struct Sample {
+    Colour<Number> colour{};
+    /// By output component. Its weights are plain if either is 0.
+    std::array<Number, 3> least_reciprocal{constant<Number>(1), constant<Number>(1),
+                                           constant<Number>(1)};
+    std::array<Number, 3> most_lack{};
+
+    /// As in Opacity, as far as being 0 goes.
+    [[nodiscard]] CUDAFILTERS_ARITHMETIC Number weighs(int output) const {
+      return lesser(least_reciprocal[output], most_lack[output]);
+    }
+  };
+
+  Layout in;
+  Layout out;
+  int in_width = 0;
+  bool sideways = false;  ///< These two are as in Resample.
+  bool transposed = false;
+  int most_columns = 0;  ///< That one line draws on, in all its sources.
+  Opacity opacity;
+  ColourMatrix matrix;
+  std::array<Sites, kKinds> sites{};
+
+  [[nodiscard]] constexpr bool is_of_kind(int input, int kind) const {
+    return in[input].shift_x == kind;
+  }
+
+  /// The lines of those sites that are in an area of the output.
+  [[nodiscard]] constexpr Span lines_in(const Sites& own, const Rect& area) const {
+    const Span pixels = transposed ? Span{area.x, area.right()} : Span{area.y, area.bottom()};
+    return Span{pixels.begin >> own.line_shift, ((pixels.end - 1) >> own.line_shift) + 1}.within(
+        own.lines);
+  }
+
+  /// The input pixels whose alpha has a say in these samples.
+  [[nodiscard]] constexpr Rect window_of(const void* tables, const Sites& own, Span lines,
+                                         Span places) const {
+    Rect window;
+    for (int kind = 0; kind < kKinds; ++kind) {
+      if (const Source& source = own.sources[kind]; source.outputs != 0) {
+        const Span rows = source.down.reach(tables, lines);
+        const Span columns = source.along.reach(tables, places);
+        window = joined(window, opacity.pixels_of(in[kind], sideways ? rows : columns,
+                                                  sideways ? columns : rows));
+      }
+    }
+    return window;
+  }
+
+  /// Takes in what the input's samples of one kind sum to.
+  template <class Number>
+  CUDAFILTERS_ARITHMETIC void add(Sample<Number>& sample, int kind, unsigned outputs,
+                                  const Premultiplied<Number>& total) const {
+    const auto full = static_cast<float>(Opacity::full(in, in[kind]));
+    // Even opaque taps need their sums, if those of the other kind are not opaque.
+    const Number reciprocal = Opacity::reciprocal(total.sums[kAlpha], Number{}, full);
+    if (is_of_kind(0, kind)) {
+      sample.colour.first = total.sums[0] * reciprocal;
+    }
+    if (is_of_kind(1, kind)) {
+      sample.colour.second = total.sums[1] * reciprocal;
+      sample.colour.third = total.sums[2] * reciprocal;
+    }
+    for (int output = 0; output < 3; ++output) {
+      if (((outputs >> output) & 1) != 0) {
+        sample.least_reciprocal[output] = lesser(sample.least_reciprocal[output], reciprocal);
+        sample.most_lack[output] =
+            greater(sample.most_lack[output], constant<Number>(full) - total.least);
+      }
+    }
+  }
+};
+
+/// Adds such a pass to an operation that converts so, if both pictures have alpha and any sample
+/// has several taps.
+void append_reweigh(Operation& operation, const Picture& in, const Picture& out,
+                    const ResampleSettings& settings);
+
+}  // namespace cudafilters
