@@ -93,12 +93,44 @@ inline Colour<Floats> colour_in(const TableColour* table, const Floats& index) {
           {hn::GatherIndex(FloatLanes(), &table->third, first)}};
 }
 
+template <int Shift, int Bits>
+inline Segment<Floats> segment_in(const Segment<float>* table, const Floats& key) {
+  const Vector index =
+      hn::And(hn::ShiftRight<Shift>(hn::BitCast(Lanes32(), key.lanes)), splat((1U << Bits) - 1));
+  const auto first = hn::BitCast(IntLanes(), hn::Add(index, index));
+  return {{hn::GatherIndex(FloatLanes(), &table->base, first)},
+          {hn::GatherIndex(FloatLanes(), &table->slope, first)}};
+}
+
+/// The bits of the nearest half. Highway's own conversion truncates on some processors.
+HWY_INLINE Vector half_bits(Floats value) {
+  constexpr std::uint32_t kRebias = (kExponentBias - 15) << kMantissaBits;
+  const Floats size = lesser({hn::Abs(value.lanes)}, Floats::all(65536));  // Which is infinite.
+  const Vector bits = hn::BitCast(Lanes32(), size.lanes);
+  const Vector odd = hn::And(hn::ShiftRight<13>(bits), splat(1));
+  const Vector normal = hn::ShiftRight<13>(hn::Add(hn::Add(bits, odd), splat(0xfff - kRebias)));
+  // The last place of a float from 0.5 up is that of a subnormal half.
+  const Vector small = hn::And(hn::BitCast(Lanes32(), (size + 0.5F).lanes), splat(0x7ff));
+  const auto is_small = hn::RebindMask(Lanes32(), hn::Lt(size.lanes, Floats::all(0x1p-14F).lanes));
+  const Vector sign =
+      hn::And(hn::ShiftRight<16>(hn::BitCast(Lanes32(), value.lanes)), splat(0x8000));
+  return hn::Or(hn::IfThenElse(is_small, small, normal), sign);
+}
+
 /// Rounded to nearest, with halves to even, and clamped.
 HWY_INLINE Vector quantise(Floats level, Floats max) {
   // Adding 2^23 leaves the nearest integer in the low bits.
   const Floats bias = Floats::all(8388608.0F);
   const Floats clamped{hn::Min(hn::Max(level.lanes, hn::Zero(FloatLanes())), max.lanes)};
   return hn::BitCast(Lanes32(), hn::Xor((clamped + bias).lanes, bias.lanes));
+}
+
+/// What a sample of this type stores.
+HWY_INLINE Vector stored_as(SampleType type, Floats level, Floats max) {
+  if (type == SampleType::whole) {
+    return quantise(level, max);
+  }
+  return type == SampleType::half ? half_bits(level) : hn::BitCast(Lanes32(), level.lanes);
 }
 
 HWY_INLINE Floats max_of(const Component& component) {

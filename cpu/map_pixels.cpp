@@ -38,8 +38,9 @@ class Line {
 class StripMapper {
  public:
   explicit StripMapper(const Job<PixelMap>& job) : job_(job), step_(job.step) {
+    const Floats opaque = max_of(step_.out[kAlpha]);
     for (Line<std::uint32_t>& line : levels_[kAlpha]) {
-      std::fill_n(line.at(0), kStripWidth, step_.out[kAlpha].max);
+      std::fill_n(line.at(0), kStripWidth, hn::GetLane(stored_as(step_.out.type, opaque, opaque)));
     }
   }
 
@@ -54,6 +55,12 @@ class StripMapper {
     if (step_.reads_colour) {
       read_colour(1);
       read_colour(2);
+    }
+    if (step_.reads_alpha()) {
+      read_pixels(kAlpha);
+    }
+    if (step_.backdrop.shows) {
+      lay_over_backdrop();
     }
     if (step_.keeps_chroma_columns) {
       map_apart(function);
@@ -211,18 +218,34 @@ class StripMapper {
             Floats::load(in_[2][row].at(x))};
   }
 
+  HWY_NOINLINE void lay_over_backdrop() {
+    const Backdrop backdrop = step_.backdrop;
+    const std::array own{backdrop.colour.first, backdrop.colour.second, backdrop.colour.third};
+    const int width = width_;
+    for (int line = 0; line < 3 * kRows; ++line) {
+      const int index = line / kRows;
+      float* levels = in_[index][line % kRows].at(0);
+      const float* alphas = in_[kAlpha][line % kRows].at(0);
+      for (int x = -round_up(lead_, kLanes); x < width; x += kLanes) {
+        backdrop.behind(Floats::load(levels + x), own[index], Floats::load(alphas + x))
+            .store(levels + x);
+      }
+    }
+  }
+
   /// Returns `put(component, row, x, level)`.
-  HWY_INLINE auto level_writer() {
-    return [&levels = levels_, max = std::array{max_of(step_.out[0]), max_of(step_.out[1]),
-                                                max_of(step_.out[2]), max_of(step_.out[kAlpha])}](
-               int component, int row, int x, Floats level) HWY_ATTR {
-      hn::StoreU(quantise(level, max[component]), Lanes32(), levels[component][row].at(x));
+  HWY_INLINE auto level_writer(SampleType type = SampleType::whole) {
+    return [&levels = levels_, type,
+            max = std::array{max_of(step_.out[0]), max_of(step_.out[1]), max_of(step_.out[2]),
+                             max_of(step_.out[kAlpha])}](int component, int row, int x,
+                                                         Floats level) HWY_ATTR {
+      hn::StoreU(stored_as(type, level, max[component]), Lanes32(), levels[component][row].at(x));
     };
   }
 
   template <class Function>
   HWY_NOINLINE void map_each(const Function function) {
-    const auto put = level_writer();
+    const auto put = level_writer(step_.out.type);
     const int width = width_;
     for (int row = 0; row < kRows; ++row) {
       for (int x = 0; x < width; x += kLanes) {
@@ -330,9 +353,8 @@ class StripMapper {
   }
 
   void carry_alpha() {
-    const auto put = level_writer();
+    const auto put = level_writer(step_.out.type);
     const int width = width_;
-    read_pixels(kAlpha);
     for (int row = 0; row < kRows; ++row) {
       for (int x = 0; x < width; x += kLanes) {
         put(kAlpha, row, x, Floats::load(in_[kAlpha][row].at(x)) * step_.alpha.gain);

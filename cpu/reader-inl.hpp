@@ -11,6 +11,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "core/image/read_level.hpp"
 #include "cpu/floats-inl.hpp"
@@ -92,6 +93,10 @@ HWY_INLINE void for_each_vector(std::ptrdiff_t count, const Function function) {
 /// Reads `count` samples of a row, from `first` on.
 inline HWY_NOINLINE void read_row(const Layout& layout, const Component& component,
                                   const std::uint8_t* row, int first, int count, float* to) {
+  if (layout.type == SampleType::single) {
+    std::memcpy(to, row + (first * sizeof(float)), count * sizeof(float));
+    return;
+  }
   const auto read_vectors = [=](const auto reader) HWY_ATTR {
     for_each_vector(count, [=](std::ptrdiff_t x)
                                HWY_ATTR { Floats::of(reader(row, first + x)).store(to + x); });

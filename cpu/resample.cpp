@@ -133,6 +133,10 @@ class TileResampler {
     const Taps::Column pairs = down.pairs_of(tables_, line);
     const ConstPlane plane = job_.in[component.plane];
     const Span columns = to.columns;
+    if (step_.in.type == SampleType::single) {
+      filter_floats_down(plane, taps, down.step, to, lane);
+      return;
+    }
     const auto filter = [&](const auto& levels) HWY_ATTR {
       if (step_.is_in_integers()) {
         return hn::BitCast(FloatLanes(), hn::ShiftRight<kDroppedBits>(integer_sum(
@@ -159,6 +163,23 @@ class TileResampler {
       to.at(x)[lane] = hn::GetLane(filter([&](int tap) HWY_ATTR {
         return splat(step_.level(component, plane, x, taps.first + (tap * down.step)));
       }));
+    }
+  }
+
+  void filter_floats_down(ConstPlane plane, const Taps::Column<float>& taps, int row_step,
+                          const Filtered& to, int lane) const {
+    const Span columns = to.columns;
+    const auto at = [&](int x, int tap) {
+      return step_.float_at(plane, x, taps.first + (tap * row_step));
+    };
+    int x = columns.begin;
+    for (; !step_.sideways && x + kLanes <= columns.end; x += kLanes) {
+      const auto sum =
+          weighted_sum<Floats>(taps, [&](int tap) HWY_ATTR { return Floats::load(at(x, tap)); });
+      hn::ScatterIndex(sum.lanes, FloatLanes(), to.at(x) + lane, every(kLanes));
+    }
+    for (; x < columns.end; ++x) {
+      to.at(x)[lane] = weighted_sum<float>(taps, [&](int tap) { return *at(x, tap); });
     }
   }
 
@@ -197,7 +218,8 @@ class TileResampler {
           return;
         }
         const Floats around = Floats::all(border);
-        const Vector levels = quantise(
+        const Vector levels = stored_as(
+            step_.out.type,
             shown ? Floats{hn::IfThenElse(has_picture, level.lanes, around.lanes)} : around,
             max_of(step_.out[index]));
         std::uint32_t* tile = levels_ + (index * kTileLevels);

@@ -169,7 +169,7 @@ class TileReweigher {
     std::array<float, kLanes> is_weighed{};
     std::array<std::uint32_t, kLanes> whole{};
     weighs.store(is_weighed.data());
-    hn::StoreU(quantise(levels, max_of(component)), Lanes32(), whole.data());
+    hn::StoreU(stored_as(step_.out.type, levels, max_of(component)), Lanes32(), whole.data());
     const Plane plane = job_.out[component.plane];
     const bool transposed = step_.transposed;
     for (int line = lines.begin; line < lines.end; ++line) {

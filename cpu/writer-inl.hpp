@@ -170,7 +170,10 @@ HWY_INLINE void write_planes(const Layout& layout, const LevelRows& levels, cons
     }
     std::uint8_t* row = planes[component.plane].at(0, y >> component.shift_y);
     const int first = x >> component.shift_x;
-    if (component.step == 1) {
+    if (layout.type == SampleType::single) {
+      std::memcpy(row + (first * sizeof(float)), levels[index],
+                  component.columns(count) * sizeof(float));
+    } else if (component.step == 1) {
       store_texels<1, kByteLanes>(
           row + first, component.columns(count),
           [from = levels[index]](std::ptrdiff_t column, std::uint8_t* to)

@@ -32,6 +32,7 @@ reference_lib = static_library(
   'support/reference_demosaic.cpp',
   'support/reference_filter.cpp',
   'support/reference_lens.cpp',
+  'support/reference_light.cpp',
   'support/reference_lut.cpp',
   cpp_args: '-fno-sanitize=all',
   dependencies: test_deps,
@@ -117,7 +118,7 @@ sanitized = get_option('b_sanitize') != 'none'
 too_slow = sanitized ? ':*AllColours*:Neighbours.*Each/*' : ''
 
 # These use nothing of GStreamer that differs between its versions.
-operations = 'Operations.*:CameraOperations.*:Conversion.*:Nvrtc.*'
+operations = 'Operations.*:CameraOperations.*:Conversion.*:LightConversion.*:Nvrtc.*'
 
 # A group with nothing to run on this machine is reported as skipped.
 groups = {

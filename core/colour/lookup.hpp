@@ -61,6 +61,7 @@ struct Lookup {
     return from_rgb(blend(in, out, strength));
   }
 
+  void bind(const void* own) { tables = own; }
   [[nodiscard]] bool depends(int /*output*/, int input) const {
     return to_rgb.depends(0, input) || to_rgb.depends(1, input) || to_rgb.depends(2, input);
   }

@@ -74,6 +74,11 @@ ColourMatrix ColourMatrix::between(const Picture& in, const Picture& out) {
   return matrix;
 }
 
+Picture unit_rgb() {
+  static constexpr Format kFormat{.name = "RGB of 0 to 1", .planes = {"R", "G", "B"}, .depth = 1};
+  return {&kFormat};
+}
+
 std::array<float, kComponents> levels_of(std::uint32_t argb, const Picture& picture) {
   const auto byte = [&](int index) { return static_cast<float>((argb >> (8 * index)) & 0xff); };
   const Colour colour =

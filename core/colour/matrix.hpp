@@ -32,6 +32,9 @@ struct ColourMatrix {
   [[nodiscard]] bool depends(int output, int input) const { return rows[output].gains[input] != 0; }
 };
 
+/// R'G'B' of 0 to 1, as a side of a matrix.
+Picture unit_rgb();
+
 /// A colour that was given as 0xAARRGGBB, in a picture's unrounded levels. A filler is at its most.
 std::array<float, kComponents> levels_of(std::uint32_t argb, const Picture& picture);
 

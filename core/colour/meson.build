@@ -1,3 +1,5 @@
 core_sources += files(
+  'curve.cpp',
+  'light.cpp',
   'matrix.cpp',
 )

@@ -5,13 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include "core/image/matrix3.hpp"
+
 namespace cudafilters {
 
 enum class LensModel { brown, fisheye };
-
-/// Row by row.
-using Matrix3 = std::array<std::array<double, 3>, 3>;
-constexpr Matrix3 kIdentityMatrix{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
 /// All numbers are finite, focal lengths are positive, and each matrix can be inverted.
 struct Calibration {

@@ -82,6 +82,24 @@ constexpr auto kFormats = std::to_array<Format>({
 });
 constexpr const Format* kEndOfCommon = std::ranges::find(kFormats, "Y41B", &Format::name);
 
+constexpr auto kFloatFormats = std::to_array<Format>({
+    {"RGB in halves", {"R", "G", "B"}, k444, 8, Storage::half},
+    {"RGBA in halves", {"R", "G", "B", "A"}, k444, 8, Storage::half},
+    {"RGB in floats", {"R", "G", "B"}, k444, 8, Storage::single},
+    {"RGBA in floats", {"R", "G", "B", "A"}, k444, 8, Storage::single},
+    {"4:4:4 in floats", {"Y", "U", "V"}, k444, 8, Storage::single},
+    {"4:4:4:4 in floats", {"Y", "U", "V", "A"}, k444, 8, Storage::single},
+    {"4:2:2 in floats", {"Y", "U", "V"}, k422, 8, Storage::single},
+    {"4:2:0 in floats", {"Y", "U", "V"}, k420, 8, Storage::single},
+});
+
+SampleType type_of(Storage storage) {
+  if (storage == Storage::half) {
+    return SampleType::half;
+  }
+  return storage == Storage::single ? SampleType::single : SampleType::whole;
+}
+
 Component component_of(const Format& format, char channel) {
   const std::optional<SlotPosition> position = format.find(channel);
   if (!position) {
@@ -111,6 +129,10 @@ Component component_of(const Format& format, char channel) {
       break;
     case Storage::v210:
       component.bit = slot;
+      break;
+    case Storage::half:
+    case Storage::single:
+      component.bits = 16;  // Only so that nothing takes them for bytes.
       break;
     default:
       component.bits = word_bits;
@@ -173,7 +195,10 @@ Packing Format::packing(int plane) const {
 int Format::texel_bytes(int plane) const {
   switch (storage) {
     case Storage::packed_16:
+    case Storage::half:
       return 2;
+    case Storage::single:
+      return 4;
     case Storage::v210:
       return 16;
     default:
@@ -202,7 +227,8 @@ Layout Format::layout() const {
                           component_of(*this, channels[2]),
                           component_of(*this, find('A') ? 'A' : 'x')}},
           .arrangement = arrangement_of(*this),
-          .big_endian = storage == Storage::big_endian};
+          .big_endian = storage == Storage::big_endian,
+          .type = type_of(storage)};
 }
 
 std::span<const Format> common_formats() {
@@ -215,6 +241,14 @@ bool is_common(const Format& format) {
 
 std::span<const Format> all_formats() {
   return kFormats;
+}
+
+const Format* float_format(Family family, Subsampling chroma, bool has_alpha, Storage storage) {
+  const auto* found = std::ranges::find_if(kFloatFormats, [&](const Format& format) {
+    return format.family() == family && format.chroma == chroma &&
+           format.find('A').has_value() == has_alpha && format.storage == storage;
+  });
+  return found == kFloatFormats.end() ? nullptr : found;
 }
 
 const Format* find_format(std::string_view name) {

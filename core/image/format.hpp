@@ -16,7 +16,16 @@ namespace cudafilters {
 enum class Family { gray, rgb, yuv };
 
 /// How samples that are not bytes are stored. The `packed` kinds list their slots from bit 0 up.
-enum class Storage { little_endian, big_endian, high_bits, packed_16, packed_32, v210 };
+enum class Storage {
+  little_endian,
+  big_endian,
+  high_bits,
+  packed_16,
+  packed_32,
+  v210,
+  half,
+  single
+};
 
 /// Chroma has one sample for each `1 << x` by `1 << y` pixels.
 struct Subsampling {
@@ -62,6 +71,11 @@ std::span<const Format> common_formats();
 bool is_common(const Format& format);
 /// Those, and then the ones that only conversion takes.
 std::span<const Format> all_formats();
+
+/// Planes of floats that hold 8-bit levels, for pictures that no caps describe. Halves are RGB,
+/// and can only be written. Null for gray, 4:1:1, and subsampled chroma with alpha.
+const Format* float_format(Family family, Subsampling chroma, bool has_alpha,
+                           Storage storage = Storage::single);
 
 /// Null for a format that is not in the table.
 const Format* find_format(std::string_view name);

@@ -41,10 +41,14 @@ enum class Arrangement {
   v210,         ///< Pairs again, with three samples in each 32 bits.
 };
 
+/// Samples that are not whole numbers are planar, and are neither rounded to levels nor clamped.
+enum class SampleType : unsigned char { whole, half, single };
+
 struct Layout {
   Array<Component, kComponents> components{};
   Arrangement arrangement = Arrangement::planar;
   bool big_endian = false;
+  SampleType type = SampleType::whole;
 
   constexpr const Component& operator[](int component) const { return components[component]; }
   [[nodiscard]] constexpr bool is_subsampled() const { return components[1].shift_x > 0; }

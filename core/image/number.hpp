@@ -80,6 +80,17 @@ struct alignas(16) TableColour {
   float third;
 };
 
+/// A straight piece of a curve.
+template <class Number>
+struct Segment {
+  Number base;
+  Number slope;
+
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Number at(const Number& x) const {
+    return base + (slope * x);
+  }
+};
+
 #ifdef __CUDACC__
 /// The largest `n` for which `two_to(n)` is not above this positive number.
 CUDAFILTERS_ARITHMETIC float exponent_of(float value) {
@@ -95,6 +106,14 @@ CUDAFILTERS_ARITHMETIC float two_to(float exponent) {
 CUDAFILTERS_ARITHMETIC Colour<float> colour_in(const TableColour* table, float index) {
   const float4 entry = __ldg(reinterpret_cast<const float4*>(table) + static_cast<int>(index));
   return {entry.x, entry.y, entry.z};
+}
+
+/// The one whose index is `Bits` of the key's own bits, from bit `Shift` up.
+template <int Shift, int Bits>
+CUDAFILTERS_ARITHMETIC Segment<float> segment_in(const Segment<float>* table, float key) {
+  const unsigned index = (__float_as_uint(key) >> Shift) & ((1U << Bits) - 1);
+  const float2 entry = __ldg(reinterpret_cast<const float2*>(table) + index);
+  return {entry.x, entry.y};
 }
 #endif
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "core/image/format.hpp"
+#include "core/image/light.hpp"
 #include "core/image/view.hpp"
 
 namespace cudafilters {
@@ -44,6 +45,7 @@ struct Picture {
   Range range = Range::full;
   LumaShares matrix{};
   Siting siting{};
+  Light light{};
 
   [[nodiscard]] Rect bounds() const { return {0, 0, width, height}; }
   [[nodiscard]] int texels_per_row(int plane) const {

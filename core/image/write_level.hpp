@@ -4,14 +4,19 @@
 #include <cstdint>
 
 #include "core/image/layout.hpp"
+#include "core/image/texel.hpp"
 
 namespace cudafilters {
 
 /// Sample `x` of a row, at any address. It keeps the bits of any that share its bytes, so one
-/// thread must write all of a pixel.
+/// thread must write all of a pixel. A float's level is its bits.
 constexpr void write_level(const Layout& layout, const Component& component, std::uint8_t* row,
                            int x, unsigned level) {
   std::uint8_t* const bytes = row + (x * component.step) + (component.bit >> 3);
+  if (layout.type == SampleType::single) {
+    store_bytes<sizeof(float)>(level, bytes);
+    return;
+  }
   if (component.bits == 8) {
     *bytes = static_cast<std::uint8_t>(level);
     return;

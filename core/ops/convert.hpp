@@ -8,13 +8,20 @@
 
 namespace cudafilters {
 
+/// For transfers and primaries that differ.
+enum class LightMode { convert, relabel };
+/// For an output that has no alpha.
+enum class AlphaMode { drop, blend };
+
 struct ConvertSettings {
   Placement placement;
   Method method = Method::bicubic;
-  std::uint32_t border_argb = 0xff000000;
-  bool interlaced = false;  ///< Then the placement must not transpose.
+  std::uint32_t border_argb = 0xff000000;  ///< In SDR BT.709.
+  bool interlaced = false;                 ///< Then the placement must not transpose.
+  AlphaMode alpha_mode = AlphaMode::drop;
+  LightMode light_mode = LightMode::convert;
 };
 
-Operation convert_operation(const Picture& in, const Picture& out, const ConvertSettings& settings);
+Operation convert_operation(Picture in, Picture out, const ConvertSettings& settings);
 
 }  // namespace cudafilters

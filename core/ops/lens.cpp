@@ -12,32 +12,6 @@
 namespace cudafilters {
 namespace {
 
-Matrix3 operator*(const Matrix3& left, const Matrix3& right) {
-  Matrix3 product{};
-  for (int index = 0; index < 27; ++index) {
-    const int row = index / 9;
-    const int column = index / 3 % 3;
-    product[row][column] += left[row][index % 3] * right[index % 3][column];
-  }
-  return product;
-}
-
-std::array<std::array<float, 3>, 3> inverse(const Matrix3& matrix) {
-  const auto cofactor = [&](int row, int column) {
-    const auto at = [&](int down, int right) {
-      return matrix[(row + down) % 3][(column + right) % 3];
-    };
-    return (at(1, 1) * at(2, 2)) - (at(1, 2) * at(2, 1));
-  };
-  const double determinant = (matrix[0][0] * cofactor(0, 0)) + (matrix[0][1] * cofactor(0, 1)) +
-                             (matrix[0][2] * cofactor(0, 2));
-  std::array<std::array<float, 3>, 3> result{};
-  for (int index = 0; index < 9; ++index) {
-    result[index / 3][index % 3] = static_cast<float>(cofactor(index % 3, index / 3) / determinant);
-  }
-  return result;
-}
-
 /// From the calibration's pixels to the picture's. It keeps the corners, not the pixels' centres.
 Matrix3 scaling(const Calibration& calibration, const Picture& picture) {
   if (calibration.width == 0 || calibration.height == 0) {
@@ -72,9 +46,9 @@ Lens::Lens(const Calibration& calibration, const Picture& picture, double zoom)
   require_fit(calibration, picture);
   const Matrix3 scale = scaling(calibration, picture);
   const Matrix3 camera = scale * calibration.camera;
-  from_ray_ = scale * calibration.new_camera * Matrix3{{{zoom, 0, 0}, {0, zoom, 0}, {0, 0, 1}}} *
-              calibration.rectification;
-  map_.to_ray = inverse(from_ray_);
+  from_ray_ =
+      scale * calibration.new_camera * diagonal({zoom, zoom, 1}) * calibration.rectification;
+  map_.to_ray = in_floats(inverse(from_ray_));
   map_.model = calibration.model;
   const std::array<double, 12> coefficients = without_cancelled_poles(calibration.distortion);
   std::ranges::copy(coefficients, map_.coefficients.begin());

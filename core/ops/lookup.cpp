@@ -59,10 +59,9 @@ LookupTables LookupTables::of(const Cube& cube) {
 
 Operation lookup_operation(const Picture& picture, const LookupTables& tables,
                            Interpolation interpolation, double strength) {
-  static constexpr Format kUnitRgb{.name = "RGB of 0 to 1", .planes = {"R", "G", "B"}, .depth = 1};
   Operation operation = map_pixels(picture, picture.bounds(), picture,
-                                   Lookup{.to_rgb = ColourMatrix::between(picture, {&kUnitRgb}),
-                                          .from_rgb = ColourMatrix::between({&kUnitRgb}, picture),
+                                   Lookup{.to_rgb = ColourMatrix::between(picture, unit_rgb()),
+                                          .from_rgb = ColourMatrix::between(unit_rgb(), picture),
                                           .curves = tables.curves,
                                           .lattice = tables.lattice,
                                           .interpolation = interpolation,

@@ -13,11 +13,12 @@ constexpr int kBandPixels = 2;
 /// Steps that make all planes at once work in floats.
 constexpr int kCostOfFloats = 4;
 
-void replace(Pass& pass, Use use, ImageId image) {
+template <class Function>
+void for_each_image(Pass& pass, const Function& function) {
   for (Operand& input : pass.inputs) {
-    input.image = input.image.use == use ? image : input.image;
+    function(input.image);
   }
-  pass.output.image = pass.output.image.use == use ? image : pass.output.image;
+  function(pass.output.image);
 }
 
 }  // namespace
@@ -47,11 +48,16 @@ std::vector<int> first_planes(int count) {
 Operation Operation::then(const Operation& next) && {
   const ImageId between{Use::temporary, static_cast<int>(temporaries.size())};
   temporaries.push_back(std::exchange(output, next.output));
+  temporaries.insert(temporaries.end(), next.temporaries.begin(), next.temporaries.end());
   for (Pass& pass : passes) {
-    replace(pass, Use::output, between);
+    for_each_image(pass,
+                   [&](ImageId& image) { image = image.use == Use::output ? between : image; });
   }
   for (const Pass& pass : next.passes) {
-    replace(passes.emplace_back(pass), Use::input, between);
+    for_each_image(passes.emplace_back(pass), [&](ImageId& image) {
+      image.index += image.use == Use::temporary ? between.index + 1 : 0;
+      image = image.use == Use::input ? between : image;
+    });
   }
   return std::move(*this);
 }

@@ -84,7 +84,8 @@ struct Operation {
   History history;
   int result_bytes = 0;
 
-  /// This operation, with its output as the input of the next, which has only passes.
+  /// This operation, with its output as the input of the next. That has no history, constants or
+  /// results.
   [[nodiscard]] Operation then(const Operation& next) &&;
   [[nodiscard]] bool reads_input() const;
   /// For the log.

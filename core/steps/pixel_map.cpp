@@ -68,17 +68,15 @@ Gather gather_for(Grid in, Grid out, int width, int block) {
 }  // namespace
 
 void PixelMap::bind(const Task& task) {
-  std::visit(
-      [&](auto& own) {
-        if constexpr (requires { own.tables; }) {
-          own.tables = task.workspace.tables;
-        }
-      },
-      function);
+  std::visit([&](auto& own) { bind_tables(own, task.workspace.tables); }, function);
 }
 
 bool can_map_pixels(const Picture& in, const Rect& window, const Picture& out,
                     const ColourFunction& function, bool interlaced) {
+  if (const Layout layout = out.format->layout();
+      layout.type != SampleType::whole && layout.is_subsampled()) {
+    return false;
+  }
   if (!depends(function, kAll, kChroma)) {
     return true;
   }
@@ -100,11 +98,12 @@ bool can_map_pixels(const Picture& in, const Rect& window, const Picture& out,
 }
 
 Operation map_pixels(const Picture& in, const Rect& window, const Picture& out,
-                     const ColourFunction& function) {
+                     const ColourFunction& function, const Backdrop& backdrop) {
   PixelMap step{.in = in.format->layout(),
                 .out = out.format->layout(),
                 .window = window,
                 .alpha = Alpha::between(*in.format, *out.format),
+                .backdrop = backdrop,
                 .reads_colour = depends(function, kAll, kChroma),
                 .function = function};
   const Grid in_x = across(in);
@@ -127,7 +126,7 @@ Operation map_pixels(const Picture& in, const Rect& window, const Picture& out,
 
   int planes = step.reads_colour ? 0 : 1;
   for (int component = 0; component < kComponents; ++component) {
-    if (component == kAlpha ? step.alpha.carried : step.reads_colour) {
+    if (component == kAlpha ? step.reads_alpha() : step.reads_colour) {
       planes = std::max(planes, step.in[component].plane + 1);
     }
   }

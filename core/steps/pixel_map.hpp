@@ -43,6 +43,20 @@ CUDAFILTERS_ARITHMETIC Number mean_of_rows(const Number& upper, const Number& lo
   return (upper + lower) * 0.5F;
 }
 
+/// An opaque colour behind the input, in its levels.
+struct Backdrop {
+  bool shows = false;
+  Colour<float> colour{};
+  float opaque = 0;     ///< The input's alpha then,
+  float per_level = 0;  ///< and 1 over that.
+
+  template <class Number>
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Number behind(const Number& level, float own,
+                                                     const Number& alpha) const {
+    return mixed(level, constant<Number>(own), (constant<Number>(opaque) - alpha) * per_level);
+  }
+};
+
 struct PixelMap {
   static constexpr const char* kName = "map colours";
   static constexpr int kPlanes = kMaxPlanes;
@@ -54,6 +68,7 @@ struct PixelMap {
   Layout out;
   Rect window;  ///< The input pixels that are mapped. It has the output's size.
   Alpha alpha;
+  Backdrop backdrop;
   bool reads_colour = true;  ///< Whether the second and third components are needed.
   /// Whether luma and chroma have no say in each other, and chroma keeps its columns. It then need
   /// not be spread along rows and gathered again, which would give the same.
@@ -68,6 +83,8 @@ struct PixelMap {
   ColourFunction function;
 
   void bind(const Task& task);
+
+  [[nodiscard]] constexpr bool reads_alpha() const { return alpha.carried || backdrop.shows; }
 
   [[nodiscard]] constexpr Gather gather_of(int block) const {
     const bool is_last = block + 1 >= out[1].columns(window.width);
@@ -90,8 +107,9 @@ bool can_map_pixels(const Picture& in, const Rect& window, const Picture& out,
 
 /// Makes each pixel of `out` from its own in `window` of the input. If both have the same
 /// chroma blocks and the function mixes them with luma, each pixel takes its block's chroma, and
-/// each block its pixels' mean.
+/// each block its pixels' mean. A backdrop is for input whose chroma is not subsampled, and an
+/// output of floats is not subsampled either.
 Operation map_pixels(const Picture& in, const Rect& window, const Picture& out,
-                     const ColourFunction& function);
+                     const ColourFunction& function, const Backdrop& backdrop = {});
 
 }  // namespace cudafilters

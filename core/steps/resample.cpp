@@ -127,7 +127,7 @@ double largest_gain(const Resample& step) {
 std::optional<Filters> filters_in_integers(const Resample& step, const std::vector<Route>& routes) {
   // Rounding the result takes another half, and it must be less than a level off.
   constexpr double kSpareLevels = 0.4;
-  if (step.in[0].bits != 8 || step.sideways) {
+  if (step.in[0].bits != 8 || step.out.type != SampleType::whole || step.sideways) {
     return std::nullopt;
   }
   Filters filters{step};

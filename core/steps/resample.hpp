@@ -96,6 +96,12 @@ struct Resample {
                                          int row) const {
     return read_level(in, component, plane.at(0, sideways ? column : row), sideways ? row : column);
   }
+  /// The same where the input is floats.
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC const float* float_at(ConstPlane plane, int column,
+                                                             int row) const {
+    return reinterpret_cast<const float*>(plane.at(0, sideways ? column : row)) +
+           (sideways ? row : column);
+  }
 };
 
 struct ResampleSettings {

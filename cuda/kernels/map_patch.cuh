@@ -147,10 +147,23 @@ __device__ __forceinline__ void map_apart(const PixelMap& step, FloatPatch& patc
   }
 }
 
+__device__ __forceinline__ void lay_over(const Backdrop& backdrop, FloatPatch& patch) {
+  const Array<float, 3> own{{backdrop.colour.first, backdrop.colour.second, backdrop.colour.third}};
+#pragma unroll
+  for (int at = 0; at < 3 * kPatchWidth * kPatchHeight; ++at) {
+    const int index = at / (kPatchWidth * kPatchHeight);
+    const int row = at / kPatchWidth % kPatchHeight;
+    float& level = patch[index][row][at % kPatchWidth];
+    level = backdrop.behind(level, own[index], patch[kAlpha][row][at % kPatchWidth]);
+  }
+}
+
 template <class Functions>
 __device__ __forceinline__ void map_together(const PixelMap& step, bool cosited, int x,
-                                             FloatPatch& patch, LevelPatch& levels) {
-  if (cosited) {
+                                             FloatPatch& patch) {
+  if (step.backdrop.shows) {
+    lay_over(step.backdrop, patch);
+  } else if (cosited) {
     spread_cosited(step, x, patch);
   } else if (step.reads_colour && step.in[1].shift_x == 1) {
     spread_across<1>(step, x, patch);
@@ -169,6 +182,10 @@ __device__ __forceinline__ void map_together(const PixelMap& step, bool cosited,
       third = mapped.third;
     }
   });
+}
+
+__device__ __forceinline__ void gather_colour(const PixelMap& step, int x, FloatPatch& patch,
+                                              LevelPatch& levels) {
   const Component& chroma = step.out[1];
   if (chroma.shift_x == 0) {
     quantise_colour<kPatchWidth, kPatchHeight>(step, patch, levels);
@@ -189,6 +206,26 @@ __device__ __forceinline__ void map_together(const PixelMap& step, bool cosited,
   }
 }
 
+__device__ __forceinline__ void write_floats(const Job<PixelMap>& job, int x, int y,
+                                             const FloatPatch& patch) {
+  const PixelMap& step = job.step;
+#pragma unroll
+  for (int at = 0; at < kComponents * kPatchHeight * kPatchWidth; ++at) {
+    const int index = at / (kPatchWidth * kPatchHeight);
+    const int row = at / kPatchWidth % kPatchHeight;
+    const int column = at % kPatchWidth;
+    float level = patch[index][row][column];
+    if (index == kAlpha) {
+      level =
+          step.alpha.carried ? level * step.alpha.gain : static_cast<float>(step.out[kAlpha].max);
+    }
+    if (step.out[index].exists() && x + column < step.window.width &&
+        y + row < step.window.height) {
+      store_float(step.out.type, job.out[index].at(0, y + row), x + column, level);
+    }
+  }
+}
+
 /// `Functions` says which ones the step may have: their first index, and one past the last.
 template <class Functions, bool Whole>
 __device__ __forceinline__ void map_patch(const Arguments& arguments) {
@@ -200,6 +237,7 @@ __device__ __forceinline__ void map_patch(const Arguments& arguments) {
       ((static_cast<int>((blockIdx.x * kWarps) + threadIdx.y) * writers) + lane) * kPatchWidth;
   const int y = job.area.y + (static_cast<int>(blockIdx.y) * kPatchHeight);
   const bool inside = x >= 0 && x < step.window.width;
+  const bool writes = inside && lane >= 0 && lane < writers;
 
   // A thread outside the picture stays for the shuffles, and what it gives them has no weight.
   FloatPatch patch{};
@@ -209,7 +247,14 @@ __device__ __forceinline__ void map_patch(const Arguments& arguments) {
   if (step.keeps_chroma_columns) {
     map_apart<Functions>(step, patch, levels);
   } else {
-    map_together<Functions>(step, cosited, x, patch, levels);
+    map_together<Functions>(step, cosited, x, patch);
+    if (step.out.type != SampleType::whole) {
+      if (writes) {
+        write_floats(job, x, y, patch);
+      }
+      return;
+    }
+    gather_colour(step, x, patch, levels);
   }
   quantise_component<kPatchWidth, kPatchHeight>(step, 0, patch, levels);
 #pragma unroll
@@ -223,7 +268,7 @@ __device__ __forceinline__ void map_patch(const Arguments& arguments) {
     }
     quantise_component<kPatchWidth, kPatchHeight>(step, kAlpha, patch, levels);
   }
-  if (inside && lane >= 0 && lane < writers) {
+  if (writes) {
     PatchWriter<kPatchWidth, kPatchHeight, Planes, Whole>(step.out, job.out, levels, x, y,
                                                           step.window.width, step.window.height)
         .write();

@@ -26,14 +26,22 @@ using Only = Functions<kIndexOf<Function>>;
 using Matrices = Functions<0, kIndexOf<YuvToRgb> + 1>;
 using AllButMatrices = Functions<Matrices::kEnd, std::variant_size_v<ColourFunction>>;
 
+/// What all the shapes have in common.
+template <class Fix>
+constexpr void settle_plain_patches(Arguments& arguments, WideLayout wide, const Fix& fix) {
+  fix(arguments.wide, wide);
+  fix(arguments.whole_patches, true);
+  fix(arguments.job.step.backdrop.shows, false);
+  fix(arguments.job.step.out.type, SampleType::whole);
+}
+
 /// From a decoder's NV12 to RGB, which has the most arithmetic for its bytes.
 template <Arrangement Out, int Step>
 struct DecodedToRgb {
   template <class Fix>
   static constexpr void settle(Arguments& arguments, const Fix& fix) {
     PixelMap& step = arguments.job.step;
-    fix(arguments.wide, WideLayout::semi_planar);
-    fix(arguments.whole_patches, true);
+    settle_plain_patches(arguments, WideLayout::semi_planar, fix);
     fix(arguments.margin, 1);
     fix(arguments.cosited, true);
     fix(step.spreads_down, true);
@@ -61,8 +69,7 @@ struct ToNv12 {
   static constexpr void settle(Arguments& arguments, const Fix& fix) {
     constexpr bool kIsYuv = In != WideLayout::pixels;
     PixelMap& step = arguments.job.step;
-    fix(arguments.wide, In);
-    fix(arguments.whole_patches, true);
+    settle_plain_patches(arguments, In, fix);
     fix(step.reads_colour, true);
     fix(step.spreads_down, false);
     fix(step.keeps_chroma_columns, kIsYuv);
@@ -80,13 +87,33 @@ struct ToNv12 {
   }
 };
 
+/// From a decoder's HDR to an encoder's SDR. Each pixel takes its block's chroma.
+struct DecodedHdrToNv12 {
+  template <class Fix>
+  static constexpr void settle(Arguments& arguments, const Fix& fix) {
+    PixelMap& step = arguments.job.step;
+    settle_plain_patches(arguments, WideLayout::deep_semi_planar, fix);
+    fix(arguments.margin, 0);
+    fix(arguments.cosited, true);
+    fix(step.reads_colour, true);
+    fix(step.spreads_across, false);
+    fix(step.spreads_down, false);
+    fix(step.keeps_chroma_columns, false);
+    fix(step.alpha.carried, false);
+    fix(step.in.big_endian, false);
+    fix(step.in.components[0].plane, 0);
+    fix(step.in.components[1].plane, 1);
+    fix(step.in.components[1].shift_y, 1);
+    settle_nv12(step.out, fix);
+  }
+};
+
 /// Four bytes to four bytes.
 struct WithinPixels {
   template <class Fix>
   static constexpr void settle(Arguments& arguments, const Fix& fix) {
     PixelMap& step = arguments.job.step;
-    fix(arguments.wide, WideLayout::pixels);
-    fix(arguments.whole_patches, true);
+    settle_plain_patches(arguments, WideLayout::pixels, fix);
     fix(arguments.margin, 0);
     fix(arguments.cosited, false);
     fix(step.keeps_chroma_columns, false);
@@ -139,6 +166,7 @@ auto all_kernels() {
                     kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv>>(),
                     kernel_for<WithinPixels, Only<BalanceRgb>, 10>(),
                     kernel_for<WithinPixels, Only<Lookup>, 7>(),
+                    kernel_for<DecodedHdrToNv12, Only<Relighting>, 8>(),
                     kernel_for<AnyShape, Matrices, 10>(),
                     kernel_for<AnyShape, AllButMatrices, 6>()};
 }

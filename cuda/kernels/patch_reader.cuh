@@ -22,11 +22,15 @@ enum class WideLayout {
   semi_planar,
   deep_semi_planar,
   planar,
-  planar_halves
+  planar_halves,
+  floats,  ///< Not wide, but with a reader of its own.
 };
 
 inline WideLayout wide_layout_of(const Job<PixelMap>& job) {
   const Layout& in = job.step.in;
+  if (in.type == SampleType::single) {
+    return WideLayout::floats;
+  }
   for (const Component& component : in.components.items) {
     if (component.exists() && !is_aligned(job.in[component.plane], 16)) {
       return WideLayout::none;
@@ -65,7 +69,9 @@ class PatchReader {
   /// `Whole` promises that the patch is inside the window.
   template <bool Whole>
   __device__ __forceinline__ void read(WideLayout wide, FloatPatch& patch) const {
-    if (wide == WideLayout::none || (!Whole && x_ + kPatchWidth > step_.window.right())) {
+    if (wide == WideLayout::floats) {
+      read_floats(patch);
+    } else if (wide == WideLayout::none || (!Whole && x_ + kPatchWidth > step_.window.right())) {
       read_any(patch);
     } else if (wide == WideLayout::semi_planar) {
       read_planes<1, 2, 1>(patch);
@@ -142,7 +148,7 @@ class PatchReader {
       unpack<1>(Run<(4 >> ChromaShift), kPatchWidth>{rows[row].words}, 0, patch[0][row]);
       unpack<1>(rows[row], 1, patch[1][row]);
       unpack<1>(rows[row], 2, patch[2][row]);
-      if (ChromaShift == 0 && step_.alpha.carried) {
+      if (ChromaShift == 0 && step_.reads_alpha()) {
         unpack<1>(rows[row], kAlpha, patch[kAlpha][row]);
       }
     }
@@ -220,7 +226,7 @@ class PatchReader {
 #pragma unroll
     for (int row = 0; row < kPatchHeight; ++row) {
       unpack<Bytes>(luma[row], 0, patch[0][row]);
-      if (Together == 1 && step_.alpha.carried) {
+      if (Together == 1 && step_.reads_alpha()) {
         unpack<Bytes>(load_full(kAlpha, row), kAlpha, patch[kAlpha][row]);
       }
     }
@@ -247,6 +253,26 @@ class PatchReader {
     }
   }
 
+  /// Chroma in floats is never spread down.
+  __device__ __forceinline__ void read_floats(FloatPatch& patch) const {
+#pragma unroll
+    for (int line = 0; line < kComponents * kPatchHeight; ++line) {
+      const int index = line / kPatchHeight;
+      const Component& component = step_.in[index];
+      if (index == kAlpha ? !step_.reads_alpha() : index > 0 && !step_.reads_colour) {
+        continue;
+      }
+      const auto* row = reinterpret_cast<const float*>(
+          job_.in[index].at(0, pixel_row(line % kPatchHeight) >> component.shift_y));
+      const int last = (step_.window.right() - 1) >> component.shift_x;
+#pragma unroll
+      for (int column = 0; column < kPatchWidth; ++column) {
+        patch[index][line % kPatchHeight][column] =
+            __ldg(row + min((x_ >> component.shift_x) + column, last));
+      }
+    }
+  }
+
   __device__ __forceinline__ void read_any(FloatPatch& patch) const {
     read_samples(0, patch);
     if (step_.spreads_down) {
@@ -262,7 +288,7 @@ class PatchReader {
       read_samples(1, patch);
       read_samples(2, patch);
     }
-    if (step_.alpha.carried) {
+    if (step_.reads_alpha()) {
       read_samples(kAlpha, patch);
     }
   }

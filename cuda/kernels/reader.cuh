@@ -78,7 +78,8 @@ constexpr int sample_bytes(const Layout& layout) {
   if (layout[0].bits == 8) {
     return 1;
   }
-  const bool shares_words = layout.arrangement == Arrangement::v210 ||
+  const bool shares_words = layout.type != SampleType::whole ||
+                            layout.arrangement == Arrangement::v210 ||
                             (layout.arrangement == Arrangement::pixels && layout[0].step < 8);
   return shares_words ? 0 : 2;
 }

@@ -39,8 +39,11 @@ __device__ __forceinline__ void filter_any(const Arguments& arguments, int kind,
   const int row_step = step.sites[kind].sources[index].down.step;
   const auto sum = weighted_sum<Floats<kRun>>(taps, [&](int tap) {
     return Floats<kRun>::from([&](int column) {
-      return static_cast<float>(
-          step.level(component, plane, min(x + column, last), taps.first + (tap * row_step)));
+      const int at = min(x + column, last);
+      const int row = taps.first + (tap * row_step);
+      return step.in.type == SampleType::single
+                 ? __ldg(step.float_at(plane, at, row))
+                 : static_cast<float>(step.level(component, plane, at, row));
     });
   });
   store_floats(scratch_line(arguments, step.sites[kind], index, line) + x, sum[0], sum[1], sum[2],
@@ -139,7 +142,7 @@ __global__ __launch_bounds__(kWarps* kWarpSize,
 __global__ __launch_bounds__(TileMaker::kThreads,
                              8) void filter_along(const __grid_constant__ Arguments arguments) {
   __shared__ TileMaker::Tile tile;
-  TileMaker(arguments, tile)
+  TileMaker(arguments, tile, arguments.job.step.out.type)
       .make<4>([&]<class Levels>(const Resample::Sites& sites, int component, int place, int row,
                                  Levels& levels) {
         const Taps& along = sites.sources[component].along;

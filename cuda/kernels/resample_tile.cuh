@@ -96,8 +96,10 @@ class TileMaker {
     return arguments.lines.begin + (static_cast<int>(blockIdx.y) * kLines);
   }
 
-  __device__ __forceinline__ TileMaker(const ResampleArguments& arguments, Tile& tile)
-      : arguments_(arguments), step_(arguments.job.step), tile_(tile) {}
+  /// Samples that are floats go straight to the output.
+  __device__ __forceinline__ TileMaker(const ResampleArguments& arguments, Tile& tile,
+                                       SampleType type = SampleType::whole)
+      : arguments_(arguments), step_(arguments.job.step), tile_(tile), type_(type) {}
 
   /// `filter(sites, component, place, line, levels)` filters along as many lines as `levels` has,
   /// from that one of the tile on. Lines that are border, or past the end, may have any numbers.
@@ -107,8 +109,10 @@ class TileMaker {
     if (step_.out.is_subsampled()) {
       fill<1, 4>(filter);
     }
-    __syncthreads();
-    write();
+    if (type_ == SampleType::whole) {
+      __syncthreads();
+      write();
+    }
   }
 
  private:
@@ -148,6 +152,10 @@ class TileMaker {
           return has_picture && sites.lines.contains(line + index) ? levels[index] : border;
         });
       }
+      if (type_ != SampleType::whole) {
+        write_floats(sites, component, place, line, levels);
+        return;
+      }
       const auto store = [&](int first, int stride) {
 #pragma unroll
         for (int index = 0; index < Lines; ++index) {
@@ -169,6 +177,21 @@ class TileMaker {
     if (Kind == 0 && step_.out[kAlpha].exists()) {
       const float missing = step_.alpha.carried ? 0 : static_cast<float>(step_.out[kAlpha].max);
       put(kAlpha, (filtered(kAlpha) * step_.alpha.gain) + missing, step_.border_alpha);
+    }
+  }
+
+  template <int Lines>
+  __device__ __forceinline__ void write_floats(const Resample::Sites& sites, int component,
+                                               int place, int line,
+                                               const Floats<Lines>& levels) const {
+    const Plane plane = arguments_.job.out[component];
+#pragma unroll
+    for (int index = 0; index < Lines; ++index) {
+      if ((place << sites.place_shift) < step_.places() &&
+          ((line + index) << sites.line_shift) < arguments_.lines.end) {
+        store_float(type_, plane.at(0, step_.transposed ? place : line + index),
+                    step_.transposed ? line + index : place, levels[index]);
+      }
     }
   }
 
@@ -206,6 +229,7 @@ class TileMaker {
   const ResampleArguments& arguments_;
   const Resample& step_;
   Tile& tile_;
+  SampleType type_;
 };
 
 }  // namespace cudafilters::cuda

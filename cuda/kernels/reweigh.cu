@@ -157,8 +157,10 @@ class LineMaker {
     for (int output = 0; output < 3; ++output) {
       if (sample.weighs(output) != 0) {
         const Component& component = step_.out[output];
+        const float level = step_.matrix.rows[output](sample.colour);
         write_level(step_.out, component, arguments_.job.out[component.plane].at(0, y), x,
-                    quantise(step_.matrix.rows[output](sample.colour), component.max));
+                    step_.out.type == SampleType::single ? __float_as_uint(level)
+                                                         : quantise(level, component.max));
       }
     }
   }

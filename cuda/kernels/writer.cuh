@@ -20,6 +20,18 @@ __device__ __forceinline__ unsigned quantise(float level, unsigned max) {
   return min(__float_as_uint(tiny), max);
 }
 
+/// Sample `x` of an aligned row of halves or floats.
+__device__ __forceinline__ void store_float(SampleType type, unsigned char* row, int x,
+                                            float level) {
+  if (type == SampleType::single) {
+    reinterpret_cast<float*>(row)[x] = level;
+  } else {
+    unsigned short half = 0;  // NOLINT(*-int)
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(level));
+    reinterpret_cast<decltype(half)*>(row)[x] = half;
+  }
+}
+
 /// Stores `Count` items of `Bytes` each, or only the first `count` if that is fewer. It takes the
 /// widest accesses if `to` is aligned for them, and otherwise goes byte by byte.
 template <int Bytes, int Count, bool Whole, class Item>

@@ -71,6 +71,11 @@ bool encodes_pictures(const Neighbour& neighbour) {
   return neighbour.has_class("Encoder/Image");
 }
 
+bool encodes_standard_light(const Neighbour& neighbour) {
+  return std::ranges::any_of(std::array{"video/x-h264", "video/x-vp8", "image/jpeg", "image/png"},
+                             [&](const char* codec) { return neighbour.far_side_has(codec); });
+}
+
 FormatFilter plain_420(int deepest) {
   return [deepest](const Format& format) {
     return format.chroma == Subsampling{1, 1} && !format.find('A') && format.depth <= deepest;
@@ -182,6 +187,7 @@ Audience Audience::of(GstPad* source_pad) {
   return {.wants_420 = reaches(source_pad, encodes_video, rules_out(plain_420(16))),
           .wants_8_bits = reaches(source_pad, makes("video/x-h264"), rules_out(plain_420(8))),
           .wants_even_size = reaches(source_pad, encodes_video, crops),
+          .wants_standard_light = reaches(source_pad, encodes_standard_light, names_a_colorimetry),
           .encoder = encoder_beyond(source_pad),
           .has_mixer = meets(source_pad, mixes, passes_raw_video),
           .may_store_alpha = meets(source_pad, stores_alpha, passes_raw_video),

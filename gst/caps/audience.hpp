@@ -20,6 +20,8 @@ struct Audience {
   bool wants_420 = false;
   bool wants_8_bits = false;
   bool wants_even_size = false;
+  /// That of an H.264, VP8, JPEG or PNG encoder, whose files are shown as SDR BT.709.
+  bool wants_standard_light = false;
 
   /// The one that decides the colorimetry. Among several, the later in this list wins.
   enum class Encoder { none, picture, jpeg, video };

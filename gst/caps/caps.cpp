@@ -176,6 +176,15 @@ void allow_also(GstStructure* structure, const char* field, const GValue* value)
   }
 }
 
+int nearest_allowed(const GstStructure* structure, const char* field, int wanted) {
+  const Owned<GstStructure> trial = copy_of(structure);
+  if (gst_structure_has_field(trial.get(), field) != FALSE) {
+    gst_structure_fixate_field_nearest_int(trial.get(), field, wanted);
+    gst_structure_get_int(trial.get(), field, &wanted);
+  }
+  return wanted;
+}
+
 Owned<GstCaps> narrow_to(Owned<GstCaps> caps, const GstStructure* preferred) {
   for (int index = 0; index < gst_structure_n_fields(preferred); ++index) {
     const gchar* field = gst_structure_nth_field_name(preferred, index);

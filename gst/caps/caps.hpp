@@ -50,6 +50,8 @@ bool has_only_cuda_memory(const GstCaps* caps);
 
 /// Whether the field is there with one value.
 bool is_named(const GstStructure* structure, const char* field);
+/// The whole number nearest to `wanted` that the field allows, if it is there.
+int nearest_allowed(const GstStructure* structure, const char* field, int wanted);
 /// Makes `value`, if there is one, a second choice for a field that is there.
 void allow_also(GstStructure* structure, const char* field, const GValue* value);
 /// Gives each field of `preferred` that value, if the system memory `caps` allow it.

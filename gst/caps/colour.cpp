@@ -66,6 +66,53 @@ GstVideoChromaSite read_chroma_site(const GstStructure* structure, const GstVide
   return site != GST_VIDEO_CHROMA_SITE_UNKNOWN ? site : default_chroma_site(parsed.height);
 }
 
+Light light_of(const GstVideoColorimetry& colorimetry) {
+  Light light;
+  if (colorimetry.transfer == GST_VIDEO_TRANSFER_SMPTE2084) {
+    light.transfer = Light::Transfer::pq;
+  } else if (colorimetry.transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67) {
+    light.transfer = Light::Transfer::hlg;
+  }
+  switch (colorimetry.primaries) {
+    case GST_VIDEO_COLOR_PRIMARIES_UNKNOWN:
+      light.primaries = light.transfer == Light::Transfer::sdr ? Light::Primaries::bt709
+                                                               : Light::Primaries::bt2020;
+      break;
+    case GST_VIDEO_COLOR_PRIMARIES_BT2020:
+      light.primaries = Light::Primaries::bt2020;
+      break;
+    case GST_VIDEO_COLOR_PRIMARIES_SMPTERP431:
+      light.primaries = Light::Primaries::dci_p3;
+      break;
+    case GST_VIDEO_COLOR_PRIMARIES_SMPTEEG432:
+      light.primaries = Light::Primaries::display_p3;
+      break;
+    case GST_VIDEO_COLOR_PRIMARIES_ADOBERGB:
+      light.primaries = Light::Primaries::adobe_rgb;
+      break;
+    default:  // The others are close to BT.709's, or are in truth used for video that has those.
+      break;
+  }
+  return light;
+}
+
+Light read_light(const GstCaps* caps) {
+  Light light =
+      light_of(stated_colorimetry(gst_caps_get_structure(caps, 0)).value_or(GstVideoColorimetry{}));
+  const auto believe = [&](double nits) {
+    light.pq_peak = nits >= 100 && nits <= 10000 ? nits : light.pq_peak;
+  };
+  if (GstVideoMasteringDisplayInfo display{};
+      gst_video_mastering_display_info_from_caps(&display, caps) != FALSE) {
+    believe(display.max_display_mastering_luminance / 10000.0);
+  }
+  if (GstVideoContentLightLevel content{};
+      gst_video_content_light_level_from_caps(&content, caps) != FALSE) {
+    believe(content.max_content_light_level);
+  }
+  return light;
+}
+
 void set_colorimetry(GstStructure* structure, const GstVideoColorimetry& colorimetry) {
   set_text(structure, "colorimetry", Owned<gchar>(gst_video_colorimetry_to_string(&colorimetry)));
 }

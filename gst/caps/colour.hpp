@@ -3,6 +3,10 @@
 
 #include <gst/video/video.h>
 
+#include <array>
+
+#include "core/image/light.hpp"
+
 namespace cudafilters {
 
 GstVideoColorMatrix default_yuv_matrix(int height);
@@ -15,6 +19,13 @@ GstVideoColorimetry read_colorimetry(const GstStructure* structure, const GstVid
 /// What the fixed structure states, which GStreamer 1.22 overlooks if there is no colorimetry. For
 /// YUV it is never unknown.
 GstVideoChromaSite read_chroma_site(const GstStructure* structure, const GstVideoInfo& parsed);
+
+/// The fields that describe HDR beyond its colorimetry.
+constexpr std::array kLightFields{"mastering-display-info", "content-light-level"};
+
+Light light_of(const GstVideoColorimetry& colorimetry);
+/// Of fixed caps. A peak that is absent or absurd stays at its default.
+Light read_light(const GstCaps* caps);
 
 // These leave the field out if nothing is known.
 void set_colorimetry(GstStructure* structure, const GstVideoColorimetry& colorimetry);

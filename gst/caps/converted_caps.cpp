@@ -1,7 +1,9 @@
 #include "gst/caps/converted_caps.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -70,7 +72,16 @@ const Format* least_lossy(const Format& in, const GstCaps* possible) {
   return best;
 }
 
-GstVideoColorimetry free_colorimetry(const CapsRules::Input& input, Family family, int height) {
+/// Whether HDR or a wide gamut should become SDR BT.709 in this format, if downstream allows.
+bool leaves_its_light(const CapsRules::Input& input, const Format& format) {
+  const Picture& in = input.stream.picture;
+  return input.effect.converts_light && !in.light.codes_like({}) &&
+         (input.audience.wants_standard_light || (format.depth <= 8 && &format != in.format));
+}
+
+GstVideoColorimetry free_colorimetry(const CapsRules::Input& input, const Format& format,
+                                     int height) {
+  const Family family = format.family();
   const Family from = input.stream.picture.format->family();
   GstVideoColorimetry colorimetry = input.stream.info.colorimetry;
   if (family != from) {
@@ -84,25 +95,41 @@ GstVideoColorimetry free_colorimetry(const CapsRules::Input& input, Family famil
       colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_BT601;
     }
   }
+  if (leaves_its_light(input, format)) {
+    colorimetry.primaries = GST_VIDEO_COLOR_PRIMARIES_BT709;
+    colorimetry.transfer =
+        family == Family::rgb ? GST_VIDEO_TRANSFER_SRGB : GST_VIDEO_TRANSFER_BT709;
+    if (family == Family::yuv || (family == Family::gray && from == Family::yuv)) {
+      colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_BT709;
+    }
+  }
   return input.audience.better_colorimetry(colorimetry, family,
                                            from == Family::gray || family == Family::gray);
 }
 
-/// If downstream lists others, the first of those that needs the same arithmetic.
-void prefer_colorimetry(GstStructure* preferred, const GstStructure* allowed,
-                        const GstVideoColorimetry& wanted) {
+/// The one that is wanted, unless downstream lists others. Then it is the first of those that has
+/// the same light, and if it can the same range and matrix. Returns what it has chosen.
+GstVideoColorimetry prefer_colorimetry(GstStructure* preferred, const CapsRules::Input& input,
+                                       const GstStructure* allowed,
+                                       const GstVideoColorimetry& wanted) {
   set_colorimetry(preferred, wanted);
-  if (gst_structure_can_intersect(preferred, allowed) != FALSE) {
-    return;
-  }
+  const auto distance = [&](const GstVideoColorimetry& listed) {
+    return std::tuple(
+        input.effect.converts_light && !light_of(listed).codes_like(light_of(wanted)),
+        listed.range != wanted.range || listed.matrix != wanted.matrix,
+        gst_video_colorimetry_is_equal(&listed, &wanted) == FALSE,
+        gst_video_colorimetry_is_equal(&listed, &input.stream.info.colorimetry) == FALSE);
+  };
+  std::optional<GstVideoColorimetry> best;
   for (const gchar* text : texts_of(allowed, "colorimetry")) {
     GstVideoColorimetry listed{};
-    if (gst_video_colorimetry_from_string(&listed, text) != FALSE && listed.range == wanted.range &&
-        listed.matrix == wanted.matrix) {
+    if (gst_video_colorimetry_from_string(&listed, text) != FALSE &&
+        (!best || distance(listed) < distance(*best))) {
+      best = listed;
       gst_structure_set(preferred, "colorimetry", G_TYPE_STRING, text, nullptr);
-      return;
     }
   }
+  return best.value_or(wanted);
 }
 
 /// What is left to say of an output whose format and size are fixed in `sized`.
@@ -113,8 +140,15 @@ Owned<GstStructure> description(const CapsRules::Input& input, const GstCaps* si
   const Family family = out.picture.format->family();
 
   Owned<GstStructure> preferred = no_fields();
-  prefer_colorimetry(preferred.get(), gst_caps_get_structure(sized, 0),
-                     free_colorimetry(input, family, out.picture.height));
+  const GstVideoColorimetry colorimetry =
+      prefer_colorimetry(preferred.get(), input, gst_caps_get_structure(sized, 0),
+                         free_colorimetry(input, *out.picture.format, out.picture.height));
+  for (const char* field : kLightFields) {
+    const GValue* value = gst_structure_get_value(input.structure, field);
+    if (value != nullptr && light_of(colorimetry).transfer == in.picture.light.transfer) {
+      gst_structure_set_value(preferred.get(), field, value);
+    }
+  }
   if (family == Family::yuv) {
     const GstVideoChromaSite new_site = input.audience.encoder == Audience::Encoder::jpeg
                                             ? GST_VIDEO_CHROMA_SITE_JPEG
@@ -142,8 +176,7 @@ Owned<GstStructure> description(const CapsRules::Input& input, const GstCaps* si
 Owned<GstCaps> unchanged(const CapsRules::Input& input, const GstCaps* possible) {
   const VideoStream& in = input.stream;
   const Owned<GstCaps> same = intersect(caps_of(copy_of(input.structure)).get(), possible);
-  const GstVideoColorimetry wanted =
-      free_colorimetry(input, in.picture.format->family(), in.picture.height);
+  const GstVideoColorimetry wanted = free_colorimetry(input, *in.picture.format, in.picture.height);
   if (gst_caps_is_empty(same.get()) != FALSE ||
       gst_video_colorimetry_is_equal(&wanted, &in.info.colorimetry) == FALSE) {
     return nullptr;
@@ -164,12 +197,14 @@ bool all_name(const GstCaps* caps, const char* field) {
 }
 
 /// Oblong pixels are true in caps, and stretched in a tensor or a PNG. So they are given only where
-/// downstream names both sides, and even then not to squeeze a portrait into a landscape's size.
+/// downstream names both sides, and even then not to squeeze a portrait into a landscape's size,
+/// nor in place of a crop that fills it. A side that a crop of -1 takes up is not scaled at all.
 Owned<GstCaps> with_square_pixels_if_due(const Effect& effect, Owned<GstCaps> possible) {
   const bool stands_on_side = effect.upright.transpose && effect.orientation.transpose;
   const int named =
       (all_name(possible.get(), "width") ? 1 : 0) + (all_name(possible.get(), "height") ? 1 : 0);
-  if (named == 1 || (named == 2 && stands_on_side && effect.adds_borders)) {
+  const bool keeps_shape = effect.crops_to_fill || (stands_on_side && effect.adds_borders);
+  if ((named == 1 && effect.asked == AskedSize{}) || (named == 2 && keeps_shape)) {
     const Owned<GstStructure> square = no_fields();
     gst_structure_set(square.get(), "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1, nullptr);
     return narrow_to(std::move(possible), square.get());
@@ -183,7 +218,8 @@ Owned<GstStructure> possible_after_conversion(const GstStructure* structure, Ori
                                               Labels labels) {
   Owned<GstStructure> other = possible_after_turn(structure, turn, labels);
   gst_structure_remove_fields(other.get(), "format", "colorimetry", "chroma-site", "width",
-                              "height", "pixel-aspect-ratio", nullptr);
+                              "height", "pixel-aspect-ratio", kLightFields[0], kLightFields[1],
+                              nullptr);
   // Whether the fields swap goes by the crop and the borders too.
   const Owned<GstStructure> swapped = copy_of(other.get());
   swap_field_order(swapped.get());
@@ -198,6 +234,7 @@ bool changes_nothing(const VideoStream& in_stream, const VideoStream& out_stream
   const Subsampling chroma = in.format->chroma;
   const Placement whole{in.bounds(), {}, in.bounds()};
   return in.format == out.format && in.bounds() == out.bounds() && in.range == out.range &&
+         (!effect.converts_light || in.light.codes_like(out.light)) &&
          (in.format->family() != Family::yuv || in.matrix == out.matrix) &&
          (chroma.x == 0 || in.siting.cosited_x == out.siting.cosited_x) &&
          (chroma.y == 0 || in.siting.cosited_y == out.siting.cosited_y) &&

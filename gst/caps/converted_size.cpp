@@ -102,12 +102,7 @@ class ShapeChooser {
   [[nodiscard]] bool is_fixed(const char* field) const { return is_named(allowed_, field); }
 
   [[nodiscard]] int nearest(const char* field, int wanted) const {
-    const Owned<GstStructure> trial = copy_of(allowed_);
-    if (gst_structure_has_field(trial.get(), field) != FALSE) {
-      gst_structure_fixate_field_nearest_int(trial.get(), field, wanted);
-      gst_structure_get_int(trial.get(), field, &wanted);
-    }
-    return wanted;
+    return nearest_allowed(allowed_, field, wanted);
   }
 
   [[nodiscard]] Fraction nearest(Fraction wanted) const {

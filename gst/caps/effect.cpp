@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "gst/caps/caps.hpp"
 
 namespace cudafilters {
 namespace {
@@ -13,24 +14,48 @@ namespace {
 /// Sizes times two aspect ratios take up to 92 bits.
 using Wide = __int128_t;
 
-/// The largest centred part of `whole` that shows `width` by `height` pixels in their own shape.
-Rect letterboxed(int width, int height, Fraction pixel, const Rect& whole, const VideoStream& out) {
-  // The picture's width over its height, in output pixels.
-  const Wide across = Wide{width} * pixel.numerator * out.info.par_d;
-  const Wide down = Wide{height} * pixel.denominator * out.info.par_n;
-  const Wide excess = (whole.width * down) - (whole.height * across);
-  if (std::max(excess, -excess) < std::max(across, down)) {
-    return whole;  // One side is less than a pixel off.
+/// A picture's width to its height, in pixels of some shape.
+struct Proportions {
+  Wide across;
+  Wide down;
+
+  Proportions(const Rect& size, Fraction own_pixel, Fraction pixel)
+      : across(Wide{size.width} * own_pixel.numerator * pixel.denominator),
+        down(Wide{size.height} * own_pixel.denominator * pixel.numerator) {}
+
+  /// Whether one of its sides is less than a pixel off.
+  [[nodiscard]] bool nearly_fill(const Rect& whole) const {
+    return std::max(excess_of(whole), -excess_of(whole)) < std::max(across, down);
   }
-  Rect picture = whole;
-  if (excess > 0) {
-    picture.width = std::max(static_cast<int>(whole.height * across / down), 1);
-  } else {
-    picture.height = std::max(static_cast<int>(whole.width * down / across), 1);
+
+  /// The largest centred part that has them, rounded down.
+  [[nodiscard]] Rect middle_of(const Rect& whole) const {
+    Rect part = whole;
+    if (excess_of(whole) > 0) {
+      part.width = std::max(static_cast<int>(whole.height * across / down), 1);
+    } else {
+      part.height = std::max(static_cast<int>(whole.width * down / across), 1);
+    }
+    part.x = (whole.width - part.width) / 2;
+    part.y = (whole.height - part.height) / 2;
+    return part;
   }
-  picture.x = (whole.width - picture.width) / 2;
-  picture.y = (whole.height - picture.height) / 2;
-  return picture;
+
+ private:
+  [[nodiscard]] Wide excess_of(const Rect& whole) const {
+    return (whole.width * down) - (whole.height * across);
+  }
+};
+
+/// Gives the sides of one axis that are left to downstream what lies beyond its size, if it has
+/// one.
+void take_up(int& first, int& second, int size, int asked) {
+  const int excess =
+      asked == 0 ? 0 : std::max(size - std::max(first, 0) - std::max(second, 0) - asked, 0);
+  const int first_share = second == Margins::kAsAsked ? excess / 2 : excess;
+  second = second == Margins::kAsAsked ? excess - (first == Margins::kAsAsked ? first_share : 0)
+                                       : second;
+  first = first == Margins::kAsAsked ? first_share : first;
 }
 
 Rect inside(const Rect& whole, const Margins& margins) {
@@ -68,21 +93,49 @@ Margins Margins::before(Orientation turn) const {
 }
 
 bool Effect::crop_leaves_part_of(const Picture& in) const {
+  const auto both = [](int one, int other) {
+    return std::int64_t{std::max(one, 0)} + std::max(other, 0);
+  };
   const Margins margins = crop.before(upright);
-  return std::int64_t{margins.left} + margins.right < in.width &&
-         std::int64_t{margins.top} + margins.bottom < in.height;
+  return both(margins.left, margins.right) < in.width &&
+         both(margins.top, margins.bottom) < in.height;
 }
 
 Rect Effect::crop_of(const Picture& in) const {
+  const Rect seen = upright.turn(in.bounds(), in.width, in.height);
   if (!crop_leaves_part_of(in)) {
-    const Rect seen = upright.turn(in.bounds(), in.width, in.height);
     throw Error(Error::Kind::bad_setting,
                 "The crop leaves nothing of a " + std::to_string(seen.width) + "x" +
                     std::to_string(seen.height) + " frame: left=" + std::to_string(crop.left) +
                     " right=" + std::to_string(crop.right) + " top=" + std::to_string(crop.top) +
                     " bottom=" + std::to_string(crop.bottom));
   }
-  return inside(in.bounds(), crop.before(upright));
+  const bool turns_after = orientation.transpose != upright.transpose;
+  Margins margins = crop;
+  take_up(margins.left, margins.right, seen.width, turns_after ? asked.height : asked.width);
+  take_up(margins.top, margins.bottom, seen.height, turns_after ? asked.width : asked.height);
+  return inside(in.bounds(), margins.before(upright));
+}
+
+AskedSize Effect::asked_by(const GstCaps* allowed, const Picture& in) const {
+  const Rect size = Placement{crop_of(in), orientation}.turned_crop();
+  const Margins sides = crop.before({.transpose = orientation.transpose != upright.transpose});
+  const auto asked_of = [](const GstStructure* structure, const char* field, int pixels, int one,
+                           int other) {
+    const int nearest = nearest_allowed(structure, field, pixels);
+    return std::min(one, other) == Margins::kAsAsked && nearest < pixels ? nearest : 0;
+  };
+  AskedSize first;
+  for (guint index = 0; index < gst_caps_get_size(allowed); ++index) {
+    const GstStructure* structure = gst_caps_get_structure(allowed, index);
+    const AskedSize own{asked_of(structure, "width", size.width, sides.left, sides.right),
+                        asked_of(structure, "height", size.height, sides.top, sides.bottom)};
+    if (own == AskedSize{}) {
+      return own;
+    }
+    first = index == 0 ? own : first;
+  }
+  return first;
 }
 
 Fraction Effect::pixel_shape(const VideoStream& in) const {
@@ -93,9 +146,16 @@ Fraction Effect::pixel_shape(const VideoStream& in) const {
 Placement Effect::place(const VideoStream& in, const VideoStream& out) const {
   const Rect untrimmed{0, 0, out.picture.width + trim.columns, out.picture.height + trim.rows};
   Placement placement{crop_of(in.picture), orientation, untrimmed};
-  if (adds_borders) {
-    const Rect turned = placement.turned_crop();
-    placement.target = letterboxed(turned.width, turned.height, pixel_shape(in), untrimmed, out);
+  const Rect turned = placement.turned_crop();
+  const Fraction out_pixel{std::max(out.info.par_n, 1), out.info.par_d};
+  if (crops_to_fill) {
+    const Rect kept = Proportions(untrimmed, out_pixel, pixel_shape(in)).middle_of(turned);
+    const Margins around{kept.x, turned.width - kept.right(), kept.y,
+                         turned.height - kept.bottom()};
+    placement.crop = inside(placement.crop, around.before(orientation));
+  } else if (const Proportions shape(turned, pixel_shape(in), out_pixel);
+             adds_borders && !shape.nearly_fill(untrimmed)) {
+    placement.target = shape.middle_of(untrimmed);
   }
   return cut_to(placement, out.picture);
 }

@@ -11,6 +11,9 @@ struct Fraction {
 };
 
 struct Margins {
+  /// For a crop: whatever downstream's size asks.
+  static constexpr int kAsAsked = -1;
+
   int left = 0;
   int right = 0;
   int top = 0;
@@ -27,6 +30,14 @@ struct Trim {
   int rows = 0;
 
   bool operator==(const Trim&) const = default;
+};
+
+/// The sides of the output that downstream wants smaller, and that a crop takes up. Others are 0.
+struct AskedSize {
+  int width = 0;
+  int height = 0;
+
+  bool operator==(const AskedSize&) const = default;
 };
 
 /// What a filter's settings fix of its output. Zero and null stand for what the input has.
@@ -50,14 +61,20 @@ struct Effect {
   Margins crop{};
   Orientation upright{};  ///< What turns the input into the picture whose sides `crop` names.
   bool adds_borders = false;
+  bool crops_to_fill = false;
+  bool converts_light = false;
   bool takes_any_size = false;
   bool can_trim = false;
   FixedOutput output{};
-  Trim trim{};  ///< The Negotiator's to set, with the caps.
+  // These two are the Negotiator's to set, with the caps.
+  Trim trim{};
+  AskedSize asked{};
 
   [[nodiscard]] bool crop_leaves_part_of(const Picture& in) const;
-  // The first and the last throw if the crop leaves nothing.
+  // All but `pixel_shape` throw if the crop leaves nothing.
   [[nodiscard]] Rect crop_of(const Picture& in) const;
+  /// What the first of these caps asks of the crop, unless any takes the whole picture.
+  [[nodiscard]] AskedSize asked_by(const GstCaps* allowed, const Picture& in) const;
   /// The input's pixel aspect ratio, turned.
   [[nodiscard]] Fraction pixel_shape(const VideoStream& in) const;
   [[nodiscard]] Placement place(const VideoStream& in, const VideoStream& out) const;

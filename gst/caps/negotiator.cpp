@@ -1,5 +1,6 @@
 #include "gst/caps/negotiator.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "gst/caps/colour.hpp"
@@ -51,6 +52,7 @@ Effect Negotiator::effect() const {
   const std::scoped_lock lock(mutex_);
   Effect effect = effect_ ? *effect_ : rules_.effect();
   effect.trim = trim_;
+  effect.asked = asked_;
   return effect;
 }
 
@@ -61,6 +63,7 @@ void Negotiator::reset() {
   input_for_kept_output_.reset();
   const std::scoped_lock lock(mutex_);
   trim_ = {};
+  asked_ = {};
   wish_.reset();
   effect_.reset();
 }
@@ -308,6 +311,12 @@ Owned<GstCaps> Negotiator::kept_output(const GstCaps* input) {
 Owned<GstCaps> Negotiator::new_output(const GstCaps* input, const VideoStream& in) {
   Effect now = effect();
   now.trim = {};
+  now.asked = {};
+  if (const Margins& crop = now.crop;
+      std::min({crop.left, crop.right, crop.top, crop.bottom}) == Margins::kAsAsked) {
+    const Owned<GstCaps> allowed = ask_peer(element_->srcpad, other_side(GST_PAD_SINK, input, now));
+    now.asked = now.asked_by(allowed.get(), in.picture);
+  }
   if (now.can_trim || !now.keeps_format || now.output != FixedOutput{}) {
     find_audience(input);  // Other filters have no choice to make.
   }
@@ -318,6 +327,7 @@ Owned<GstCaps> Negotiator::new_output(const GstCaps* input, const VideoStream& i
   const Trim trim = now.can_trim && audience_.wants_even_size ? trim_to_even(fixed) : Trim{};
   const std::scoped_lock lock(mutex_);
   trim_ = trim;
+  asked_ = now.asked;
   return fixed;
 }
 

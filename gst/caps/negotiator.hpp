@@ -79,6 +79,7 @@ class Negotiator {
   std::optional<Wish> wish_;
   std::optional<Effect> effect_;
   Trim trim_;
+  AskedSize asked_;
 
   // For the streaming thread.
   Audience audience_;

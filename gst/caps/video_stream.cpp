@@ -49,6 +49,7 @@ VideoStream raw_stream(const GstCaps* caps, std::optional<Bayer> bayer = std::nu
   picture.range = limited ? Range::limited : Range::full;
   picture.siting = {(stream.info.chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0,
                     (stream.info.chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0};
+  picture.light = read_light(caps);
   LumaShares shares;
   if (gst_video_color_matrix_get_Kr_Kb(stream.info.colorimetry.matrix, &shares.red, &shares.blue) !=
       FALSE) {

@@ -2,8 +2,9 @@
  * SECTION:element-cudavideoconvert
  * @title: cudavideoconvert
  *
- * Stands video upright, and crops, scales and converts it in one pass, with borders to keep its
- * shape. It takes the place of `videocrop ! videoflip ! videoconvertscale`.
+ * Stands video upright, and crops, scales and converts it, with borders to keep its shape. HDR
+ * becomes SDR where the output has 8 bits. It takes the place of `videocrop ! videoflip !
+ * videoconvertscale`.
  *
  * ## Example launch line
  * |[
@@ -30,7 +31,10 @@ struct ConvertOptions : Margins {
   VideoDirection::Method direction = GST_VIDEO_ORIENTATION_AUTO;
   Method method = ConvertSettings{}.method;
   bool adds_borders = true;
+  bool crops_to_fill = false;
   std::uint32_t border_argb = ConvertSettings{}.border_argb;
+  AlphaMode alpha_mode = ConvertSettings{}.alpha_mode;
+  LightMode light_mode = ConvertSettings{}.light_mode;
 };
 using ConvertRow = Property<ConvertOptions>;
 
@@ -40,6 +44,14 @@ constexpr std::array<GEnumValue, 6> kScalingMethods{
     choice(Method::bilinear, "bilinear", "Linear"),
     choice(Method::bicubic, "bicubic", "Cubic (Catmull-Rom)"),
     choice(Method::lanczos, "lanczos", "Lanczos, with three lobes")};
+
+constexpr std::array<GEnumValue, 3> kAlphaModes{
+    choice(AlphaMode::drop, "drop", "Show every pixel as it is"),
+    choice(AlphaMode::blend, "blend", "Lay the picture over the border color")};
+
+constexpr std::array<GEnumValue, 3> kLightModes{
+    choice(LightMode::convert, "convert", "Convert transfer and primaries, and map HDR's tones"),
+    choice(LightMode::relabel, "relabel", "Change only their labels")};
 
 constexpr std::array kConvertProperties{
     ConvertRow::of<&ConvertOptions::direction>(kAutomaticDirectionProperty),
@@ -52,13 +64,35 @@ constexpr std::array kConvertProperties{
     ConvertRow::of<&ConvertOptions::adds_borders>(
         {"add-borders", "Add borders",
          "Add borders where needed to keep the display aspect ratio"}),
+    ConvertRow::of<&ConvertOptions::crops_to_fill>(
+        {"crop-to-fill", "Crop to fill",
+         "Cut the middle of the picture to the output's shape, in place of borders"}),
     ConvertRow::of<&ConvertOptions::border_argb>(
         {"border-color", "Border color", "The borders' color, as 0xAARRGGBB"}),
-    ConvertRow::of<&Margins::left>({"left", "Left", "Pixels to crop at the left", 0, G_MAXINT}),
-    ConvertRow::of<&Margins::right>({"right", "Right", "Pixels to crop at the right", 0, G_MAXINT}),
-    ConvertRow::of<&Margins::top>({"top", "Top", "Pixels to crop at the top", 0, G_MAXINT}),
+    ConvertRow::of<&ConvertOptions::alpha_mode>(
+        {.name = "alpha-mode",
+         .nick = "Alpha mode",
+         .blurb = "What becomes of alpha if the output has none",
+         .type_name = "GstCudaVideoConvertAlphaMode",
+         .values = kAlphaModes.data()}),
+    ConvertRow::of<&ConvertOptions::light_mode>(
+        {.name = "color-mode",
+         .nick = "Color mode",
+         .blurb = "What to do where the two sides' transfer or primaries differ",
+         .type_name = "GstCudaVideoConvertColorMode",
+         .values = kLightModes.data()}),
+    ConvertRow::of<&Margins::left>(
+        {"left", "Left", "Pixels to crop at the left, or -1 for what the output's size asks", -1,
+         G_MAXINT}),
+    ConvertRow::of<&Margins::right>(
+        {"right", "Right", "Pixels to crop at the right, or -1 for what the output's size asks", -1,
+         G_MAXINT}),
+    ConvertRow::of<&Margins::top>(
+        {"top", "Top", "Pixels to crop at the top, or -1 for what the output's size asks", -1,
+         G_MAXINT}),
     ConvertRow::of<&Margins::bottom>(
-        {"bottom", "Bottom", "Pixels to crop at the bottom", 0, G_MAXINT}),
+        {"bottom", "Bottom", "Pixels to crop at the bottom, or -1 for what the output's size asks",
+         -1, G_MAXINT}),
 };
 
 class Convert final : public TurningFilter,
@@ -101,7 +135,9 @@ class Convert final : public TurningFilter,
                              {.placement = frame.placement,
                               .method = options.method,
                               .border_argb = options.border_argb,
-                              .interlaced = frame.interlaced});
+                              .interlaced = frame.interlaced,
+                              .alpha_mode = options.alpha_mode,
+                              .light_mode = options.light_mode});
   }
 
  private:
@@ -116,6 +152,8 @@ class Convert final : public TurningFilter,
             .crop = {options.left, options.right, options.top, options.bottom},
             .upright = turns.upright,
             .adds_borders = options.adds_borders,
+            .crops_to_fill = options.crops_to_fill,
+            .converts_light = options.light_mode == LightMode::convert,
             .takes_any_size = true,
             .can_trim = true};
   }

@@ -67,6 +67,25 @@ void plan_cuda_memory(Plan& plan, const std::string& id, const Spec& out, double
   plan.compare(id, ours, add_pipeline(plan, "cudaconvertscale" + name, setup), target);
 }
 
+void plan_tone_mapping(Plan& plan, const std::string& transfer) {
+  const Spec in = uhd("P010_10LE");
+  const Spec half{"NV12", 1920, 1080};
+  const std::string name = "cudavideoconvert, CUDAMemory, ";
+  const std::string flipped =
+      add_pipeline(plan, flip_name(Feed::cuda), flip(uhd("NV12"), Feed::cuda));
+  PipelineSetup setup = tone_mapping(transfer, in, uhd("NV12"), Feed::cuda, "backend=cuda");
+  plan.compare("H1", add_pipeline(plan, name + transfer + " to SDR", setup), flipped, 1 / 4.0);
+  plan.compare(
+      "H1",
+      add_pipeline(plan, name + transfer + " to SDR 1080p",
+                   tone_mapping(transfer, in, half, Feed::cuda, "backend=cuda")),
+      add_pipeline(plan, name + to(in, half), conversion(in, half, Feed::cuda, "backend=cuda")),
+      1 / 1.5);
+  setup.like_a_photo = false;
+  setup.expected = nullptr;
+  plan.compare("", add_pipeline(plan, name + transfer + " to SDR, noise", setup), flipped);
+}
+
 void plan_system_memory(Plan& plan, const Spec& in, const Spec& out, double against_cpu) {
   PipelineSetup setup = conversion(in, out, Feed::pinned, "backend=cuda");
   const std::string ours = add_pipeline(plan, "cudavideoconvert, pinned, " + to(in, out), setup);
@@ -93,6 +112,8 @@ void plan_gpu_conversion(Plan& plan) {
   plan_cuda_memory(plan, "V2", uhd("RGBA"), 1.7);
   plan_cuda_memory(plan, "V3", {"NV12", 1920, 1080}, 0.8);
   plan_cuda_memory(plan, "", {"RGBP", 640, 360}, 0);
+  plan_tone_mapping(plan, "hlg");
+  plan_tone_mapping(plan, "pq");
   plan_system_memory(plan, uhd("YUY2"), uhd("NV12"), 0);
   plan_system_memory(plan, uhd("NV12"), {"RGB", 640, 360}, 15);
 }

@@ -11,6 +11,7 @@ bench_sources = [
   'main.cpp',
   'pipeline_rig.cpp',
   'report.cpp',
+  'scenery.cpp',
 ]
 bench_args = []
 npp_deps = []

@@ -8,12 +8,14 @@
 #include <chrono>
 #include <ctime>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
+#include "tests/bench/scenery.hpp"
 #include "tests/support/cutout.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/reference.hpp"
-#include "tests/support/reference_convert.hpp"
+#include "tests/support/reference_light.hpp"
 #include "tests/support/ring.hpp"
 
 namespace bench {
@@ -33,7 +35,8 @@ std::string input_caps(const PipelineSetup& setup) {
            ",height=" + std::to_string(setup.input.height) + ",framerate=30/1";
   }
   const std::string caps = setup.input.caps();
-  return media_type(setup.feed) + caps.substr(caps.find(','));
+  return media_type(setup.feed) + caps.substr(caps.find(',')) +
+         (setup.colorimetry.empty() ? "" : ",colorimetry=" + setup.colorimetry);
 }
 
 std::string launch_line(const PipelineSetup& setup) {
@@ -46,14 +49,20 @@ std::string launch_line(const PipelineSetup& setup) {
   return head + " ! fakesink sync=false async=false enable-last-sample=false";
 }
 
-/// Noise is slow to make at these sizes, and consecutive cases mostly want the same.
-const test::Image& noise(const test::Spec& spec, bool opaque) {
+/// Pictures are slow to make at these sizes, and consecutive cases mostly want the same.
+const test::Image& picture_for(const PipelineSetup& setup) {
   static std::optional<test::Image> last;
-  static bool last_is_opaque = false;
-  if (!last || last->spec.caps() != spec.caps() || last_is_opaque != opaque) {
+  static std::tuple<std::string, bool, bool> last_kind;
+  const test::Spec& spec = setup.input;
+  const std::tuple kind{spec.caps(), setup.opaque, setup.like_a_photo};
+  if (!last || last_kind != kind) {
     test::Random random(1);
-    last = opaque ? test::opaque_noise(spec, random) : test::Image::noise(spec, random);
-    last_is_opaque = opaque;
+    if (setup.like_a_photo) {
+      last = scenery(spec);
+    } else {
+      last = setup.opaque ? test::opaque_noise(spec, random) : test::Image::noise(spec, random);
+    }
+    last_kind = kind;
   }
   return *last;
 }
@@ -76,7 +85,7 @@ PipelineRig::PipelineRig(const PipelineSetup& setup)
   if (!pipeline_.play()) {
     throw std::runtime_error(pipeline_.error_text());
   }
-  const test::Image& image = noise(setup.input, setup.opaque);
+  const test::Image& image = picture_for(setup);
   if (feed_ != Feed::none) {
     source_.reset(GST_PAD(gst_object_ref_sink(gst_pad_new("src", GST_PAD_SRC))));
     const test::ObjectPtr<GstPad> head(
@@ -213,6 +222,18 @@ PipelineSetup conversion(const test::Spec& in, const test::Spec& out, Feed feed,
       out.format + ",width=" + std::to_string(out.width) + ",height=" + std::to_string(out.height),
       expected,
       1};
+}
+
+PipelineSetup tone_mapping(const std::string& transfer, const test::Spec& in, const test::Spec& out,
+                           Feed feed, const std::string& properties) {
+  PipelineSetup setup = conversion(in, out, feed, properties);
+  setup.colorimetry = "bt2100-" + transfer;
+  setup.like_a_photo = true;
+  setup.expected = [=](const test::Image& image) {
+    return test::reference::rounded(test::reference::convert_light(
+        image, out, {{0.2627, 0.0593, true}, {0.2126, 0.0722, true}}, {transfer, "bt2020"}, {}));
+  };
+  return setup;
 }
 
 PipelineSetup flip(const test::Spec& spec, Feed feed) {

@@ -30,8 +30,10 @@ struct PipelineSetup {
   std::string output_format;  ///< Empty for the input's. More fields of the caps may follow it.
   Expectation expected;       ///< Checked on the first frame, if set.
   int tolerance = 0;
-  std::string bayer;    ///< The pattern, if the gray input is a mosaic.
-  bool opaque = false;  ///< Otherwise any alpha is noise too.
+  std::string bayer;          ///< The pattern, if the gray input is a mosaic.
+  bool opaque = false;        ///< Otherwise any alpha is noise too.
+  std::string colorimetry;    ///< Of the input, if it has one.
+  bool like_a_photo = false;  ///< In place of noise.
 };
 
 /// A chain between a source that costs nothing a frame and a sink that makes each frame real.
@@ -74,6 +76,9 @@ std::string add_pipeline(Plan& plan, const std::string& name, const PipelineSetu
 /// cudavideoconvert, to a format and size at their default colours. It is checked on one frame.
 PipelineSetup conversion(const test::Spec& in, const test::Spec& out, Feed feed,
                          const std::string& properties);
+/// cudavideoconvert from P010 in "hlg" or "pq" to SDR NV12, checked on one frame.
+PipelineSetup tone_mapping(const std::string& transfer, const test::Spec& in, const test::Spec& out,
+                           Feed feed, const std::string& properties);
 /// cudavflip on the GPU, checked on one frame.
 PipelineSetup flip(const test::Spec& spec, Feed feed);
 /// "cudavflip, camera", for a case's name.

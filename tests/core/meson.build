@@ -6,6 +6,7 @@ test_sources += files(
   'ops/alpha_test.cpp',
   'ops/camera_operations_test.cpp',
   'ops/convert_test.cpp',
+  'ops/light_test.cpp',
   'ops/operations_test.cpp',
   'plan/bands_test.cpp',
 )

@@ -146,8 +146,10 @@ class Kernel final : public Filter, public PropertyTable<Settings, kernel_proper
     if (!plan_calls_function_) {
       return changes_nothing(frame.in, frame.out, {})
                  ? copy_operation(in)  // From one kind of memory to the other.
-                 : convert_operation(
-                       in, out, {.placement = frame.placement, .interlaced = frame.interlaced});
+                 : convert_operation(in, out,
+                                     {.placement = frame.placement,
+                                      .interlaced = frame.interlaced,
+                                      .light_mode = LightMode::relabel});
     }
     const auto settings = wanted<CallSettings>();
     retarget(in, out, settings);

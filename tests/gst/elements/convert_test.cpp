@@ -168,7 +168,7 @@ class Convert : public BackendTest {
     if (spec.is_rgb()) {
       colorimetries = {"", "sRGB"};
     } else if (spec.is_yuv()) {
-      colorimetries = {"",          "",        "bt601",   "bt709",  "bt2020",
+      colorimetries = {"",          "",        "bt601",   "bt709",  "2:6:5:1",
                        "smpte240m", "1:4:7:1", "1:3:5:1", "1:0:0:0"};
       sites = {"", "", "jpeg", "mpeg2", "dv", "cosited", "v-cosited"};
     }
@@ -264,7 +264,7 @@ TEST_P(Convert, RedHasItsPublishedValues) {
     return std::array{out.value(0, 1, 1), out.value(1, 1, 1), out.value(2, 1, 1)};
   };
   EXPECT_THAT(red_in("bt709"), ElementsAre(63, 102, 240));
-  EXPECT_THAT(red_in("bt2020"), ElementsAre(74, 97, 240));
+  EXPECT_THAT(red_in("2:6:5:1"), ElementsAre(74, 97, 240));
   EXPECT_THAT(red_in("1:4:7:1"), ElementsAre(76, 85, 255));
 }
 
@@ -272,7 +272,7 @@ TEST_P(Convert, RepackingAndRelabellingLoseNothing) {
   const Image in = noise({"NV12", 35, 21});
   for (const char* method : kMethods) {
     for (const char* wanted : {"format=I420", "format=NV21", "colorimetry=(string)2:4:14:7"}) {
-      const Harness harness(converting(std::string("method=") + method),
+      const Harness harness(converting(std::string("color-mode=relabel method=") + method),
                             std::string("video/x-raw,") + wanted);
       EXPECT_TRUE(harness.pass(in).components == in.components) << method << ' ' << wanted;
     }

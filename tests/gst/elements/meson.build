@@ -3,6 +3,7 @@ test_sources += files(
   'blur_test.cpp',
   'camera_chain_test.cpp',
   'convert_caps_test.cpp',
+  'convert_light_test.cpp',
   'convert_metas_test.cpp',
   'convert_test.cpp',
   'demosaic_test.cpp',
