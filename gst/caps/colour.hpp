@@ -21,7 +21,7 @@ GstVideoColorimetry read_colorimetry(const GstStructure* structure, const GstVid
 GstVideoChromaSite read_chroma_site(const GstStructure* structure, const GstVideoInfo& parsed);
 
 /// The fields that describe HDR beyond its colorimetry.
-constexpr std::array kLightFields{"mastering-display-info", "content-light-level"};
+constexpr std::array<const char*, 2> kLightFields{"mastering-display-info", "content-light-level"};
 
 Light light_of(const GstVideoColorimetry& colorimetry);
 /// Of fixed caps. A peak that is absent or absurd stays at its default.

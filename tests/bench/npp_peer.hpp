@@ -11,7 +11,7 @@
 namespace bench {
 
 using NppCall =
-    std::function<void(const cudafilters::ConstPlanes&, const cudafilters::Planes&, cudaStream_t)>;
+    std::function<void(const cudafilters::Planes&, const cudafilters::Planes&, cudaStream_t)>;
 
 /// NPP's nearest call for the work, or null if it has none or was not found. For a quarter turn it
 /// is the transposition, which moves the same bytes the same distances.
