@@ -35,8 +35,16 @@ struct Premultiplied {
 template <class Number>
 class TapSum {
  public:
+  /// For a sum of fewer than `kTapsInOneSum` taps.
+  CUDAFILTERS_ARITHMETIC void add_early(const Premultiplied<Number>& term) {
+    for (int index = 0; index < kComponents; ++index) {
+      part_[index] = part_[index] + term.sums[index];
+    }
+    least_ = lesser(least_, term.least);
+  }
+
   CUDAFILTERS_ARITHMETIC void add(int tap, const Premultiplied<Number>& term) {
-    accumulate(term);
+    add_early(term);
     settle_before(tap + 1);
   }
 
@@ -49,7 +57,7 @@ class TapSum {
 #pragma unroll 4
 #endif
       for (; tap < end; ++tap) {
-        accumulate(term(tap));
+        add_early(term(tap));
       }
       settle_before(tap);
     }
@@ -63,13 +71,6 @@ class TapSum {
 
  private:
   static constexpr float kAboveAnyAlpha = 1 << 20;
-
-  CUDAFILTERS_ARITHMETIC void accumulate(const Premultiplied<Number>& term) {
-    for (int index = 0; index < kComponents; ++index) {
-      part_[index] = part_[index] + term.sums[index];
-    }
-    least_ = lesser(least_, term.least);
-  }
 
   CUDAFILTERS_ARITHMETIC void settle_before(int tap) {
     if (tap % kTapsInOneSum == 0) {

@@ -159,7 +159,8 @@ class TileFilter {
         };
         return mixed(between_rows(across.from), between_rows(across.to), across.share);
       };
-      const float blurred = Weighs ? grid.weighed<float>(enlarged) : enlarged(0);
+      const float blurred =
+          Weighs && enlarged(BlurGrid::kLack) > 0 ? grid.weighed<float>(enlarged) : enlarged(0);
       levels_[row][column] = level_for(blurred, x, y);
     }
   }

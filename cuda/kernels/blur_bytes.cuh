@@ -17,6 +17,7 @@ constexpr int kThreads = 128;
 /// A thread filters this many samples at once, since they share most of their taps.
 constexpr int kRun = 8;
 static_assert(2 * kRun <= Blur::kSpareScales);
+constexpr unsigned kWholeRun = (1U << kRun) - 1;
 constexpr int kWindow = kRun + (2 * Blur::kNearRadius);
 
 /// The sizes of a block's work, in texels.
@@ -31,14 +32,11 @@ struct Tiling {
   [[nodiscard]] constexpr int margin() const { return round_up(radius, 4); }
   /// It is odd, so that the rows start in different banks.
   [[nodiscard]] constexpr int pitch() const { return width() + (2 * margin()) + 1; }
-  [[nodiscard]] constexpr int floats() const { return colours() * kRun * pitch(); }
+  /// Of a tile's lines, for each colour and then for any alpha that they are weighed by.
+  [[nodiscard]] constexpr std::size_t shared_bytes(const Blur& blur) const {
+    return sizeof(float) * (colours() + (blur.opacity.weighs() ? 1 : 0)) * kRun * pitch();
+  }
 };
-static_assert(Tiling{4, 0}.width() <= kThreads, "Where there is alpha, a thread has one run");
-
-/// The lines, and after them any reciprocals.
-constexpr std::size_t shared_bytes(const Blur& step, const Tiling& tiling) {
-  return sizeof(float) * (tiling.floats() + (step.opacity.weighs() ? kRun * kThreads : 0));
-}
 constexpr std::size_t kMostSharedBytes = 48 << 10;
 
 struct Arguments {
@@ -51,6 +49,9 @@ struct Arguments {
 template <int Step, bool Near>
 class Tile {
  public:
+  /// If `Near`, the words that a thread filters down.
+  using Window = std::array<std::uint32_t, Near ? kWindow : 1>;
+
   __device__ __forceinline__ Tile(const Arguments& arguments, float* lines)
       : step_(arguments.job.step),
         component_(step_.stored[arguments.component]),
@@ -82,84 +83,101 @@ class Tile {
     }
   }
 
+  [[nodiscard]] __device__ __forceinline__ Window read_window() const {
+    Window window{};
+    if constexpr (Near) {
+      const int byte = first_byte() + (4 * thread());
+      if (has_windows({byte, byte + 4})) {
+        // With no check between them, all the loads are under way at once.
+        const std::uint8_t* first = in_.at(byte, y_of(-Blur::kNearRadius));
+        // In 32 bits, so that each address takes one instruction.
+        const std::ptrdiff_t stride = static_cast<int>(in_.pitch) * step_.fields;
+#pragma unroll
+        for (int at = 0; at < kWindow; ++at) {
+          window[at] = word_at(first + (stride * at));
+        }
+      } else if (4 * thread() < row_bytes()) {
+#pragma unroll
+        for (int at = 0; at < kWindow; ++at) {
+          window[at] = any_word(byte, y_of(at - Blur::kNearRadius));
+        }
+      }
+    }
+    return window;
+  }
+
   /// Whether anything that the tile draws on may need weighing by alpha.
-  [[nodiscard]] __device__ __forceinline__ bool may_weigh() const {
+  [[nodiscard]] __device__ __forceinline__ bool may_weigh(const Window& window) const {
+    if (Near && has_windows({first_byte(), first_byte() + row_bytes()})) {
+      std::uint32_t all = ~0U;
+      std::uint32_t any = 0;
+#pragma unroll
+      for (const std::uint32_t word : window) {
+        all &= word;
+        any |= word;
+      }
+      return block_is_mixed(step_.opacity, all, any);
+    }
     const int height = min(y_of(kRun - 1) + 1, bottom_) - top_;
     const auto [columns, rows] = step_.window_of(component_, {left_, top_, kWidth, height});
     return may_be_mixed<kThreads>(step_.opacity, step_.stored[kAlpha], in_, columns_,
                                   step_.opacity.pixels_of(Component{}, columns, rows));
   }
 
-  /// Finds each sample's reciprocal, and says whether any in the tile has plain weights.
-  [[nodiscard]] __device__ __forceinline__ bool filter_alpha() const {
-    filter_down<1, true>([&](std::uint32_t word, int /*lane*/) { return alpha_in(word); });
-    __syncthreads();
-    bool any_plain = false;
-    for_each_run([&](int row, int first, unsigned /*bits*/) {
-      const Floats<kRun> alphas = blurred_along(0, row, first, scales_at(left_ + first));
+  __device__ __forceinline__ void filter_down(const Window& window) const {
+    filter_lanes<kLanes, true>(window, 0,
+                               [&](std::uint32_t word, int lane) { return colour_in(word, lane); });
+  }
+
+  __device__ __forceinline__ void filter_down_weighed(const Window& window) const {
+    // With a window, there are not registers enough for all four at once.
+    constexpr int kAtOnce = Near ? 1 : kComponents;
 #pragma unroll
-      for (int at = 0; at < kRun; ++at) {
-        const float own = step_.reciprocal(alphas[at], 255);
-        reciprocal(at) = own;
-        any_plain |= own == 0 && left_ + first + at < columns_;
-      }
-    });
-    return __syncthreads_or(any_plain ? 1 : 0) != 0;
+    for (int first = 0; first < kComponents; first += kAtOnce) {
+      filter_lanes<kAtOnce, false>(window, first, [&](std::uint32_t word, int lane) {
+        return lane == kAlpha ? alpha_in(word) : colour_in(word, lane) * alpha_in(word);
+      });
+    }
   }
 
-  template <bool Weighed>
-  __device__ __forceinline__ void filter_colours_down() const {
-    filter_down<kLanes, !Weighed>([&](std::uint32_t word, int lane) {
-      const float colour = centred(word >> (8 * first_colour_), lane);
-      return Weighed ? colour * alpha_in(word) : colour;
-    });
-  }
-
-  /// Filters along the row where `bits` say so, and otherwise copies. If `Weighed`, it leaves the
-  /// samples whose weights are plain.
-  template <bool Weighed>
-  __device__ __forceinline__ void write_run(int row, int first, unsigned bits) const {
+  /// Filters along the row where `bits` say so, and otherwise copies. It writes the texels whose
+  /// bits are `wanted`.
+  __device__ __forceinline__ void write_run(int row, int first, unsigned bits,
+                                            unsigned wanted) const {
     const int x = left_ + first;
-    const Input own = read_run(x, y_of(row));
-    Texels texels = own.texels;
-    const auto reciprocals =
-        Floats<kRun>::from([&](int at) { return Weighed ? reciprocal(at) : 1.0F; });
-#pragma unroll kColoursAtOnce
-    for (int colour = 0; colour < kColours && bits != 0; ++colour) {
-      const int byte = first_colour_ + colour;
-      Floats<kRun> blurred = blurred_along(colour, row, first, own.scales);
-      if constexpr (Weighed) {
-        blurred = Floats<kRun>::from([&](int at) { return blurred[at] * reciprocals[at]; });
-      }
-      const auto levels = levels_for(blurred, own, byte);
-      const unsigned insert = 0x3210U + ((4U - byte) << (4 * byte));
-#pragma unroll
-      for (int at = 0; at < kRun; ++at) {
-        texels[at] = __byte_perm(texels[at], levels[at], insert);
-      }
-    }
-    if (bits != all_bits()) {
-#pragma unroll
-      for (int at = 0; at < kRun; ++at) {
-        texels[at] = Blur::covers(bits, component_, at) ? texels[at] : own.texels[at];
-      }
-    }
-    std::uint8_t* const to = out_.at(x * Step, y_of(row));
-    bool any_plain = false;
-#pragma unroll
-    for (int at = 0; at < kRun; ++at) {
-      any_plain |= reciprocals[at] == 0;
-    }
-    if (!any_plain) {
-      store_run<Step, kRun, false>(to, columns_ - x, [&](int at) { return texels[at]; });
+    const Texels texels =
+        filter_run(row, first, bits, scales_at(x), [](float sum, int /*at*/) { return sum; });
+    if (wanted == kWholeRun) {
+      store(row, x, texels);
       return;
     }
 #pragma unroll
     for (int at = 0; at < kRun; ++at) {
-      if (reciprocals[at] != 0 && x + at < columns_) {
-        store_run<Step, 1, false>(to + (at * Step), 1, [&](int /*first*/) { return texels[at]; });
+      if (((wanted >> at) & 1) != 0) {
+        store_run<Step, 1, false>(out_.at((x + at) * Step, y_of(row)), 1,
+                                  [&](int /*first*/) { return texels[at]; });
       }
     }
+  }
+
+  /// The same after `filter_down_weighed`. It gives a bit for each texel whose weights are plain,
+  /// which is yet to be made.
+  [[nodiscard]] __device__ __forceinline__ unsigned write_weighed_run(int row, int first,
+                                                                      unsigned bits) const {
+    const int x = left_ + first;
+    const Floats<kRun> scales = scales_at(x);
+    const Floats<kRun> alphas = blurred_along(kAlpha, row, first, scales);
+    const auto reciprocals =
+        Floats<kRun>::from([&](int at) { return step_.reciprocal(alphas[at], 255); });
+    store(row, x, filter_run(row, first, bits, scales, [&](float sum, int at) {
+            return sum * reciprocals[at];
+          }));
+    unsigned plain = 0;
+#pragma unroll
+    for (int at = 0; at < kRun; ++at) {
+      plain |= reciprocals[at] == 0 && x + at < columns_ ? 1U << at : 0;
+    }
+    return plain & bits;
   }
 
  private:
@@ -169,10 +187,6 @@ class Tile {
   /// The colour bytes of a word.
   static constexpr int kLanes = Step == 4 ? 3 : 4;
   using Texels = std::array<std::uint32_t, kRun>;
-  struct Input {
-    Texels texels;
-    Floats<kRun> scales;
-  };
 
   static __device__ __forceinline__ Blur::Kernel widened(Blur::Kernel kernel) {
     kernel.radius = Near ? Blur::kNearRadius : kernel.radius;
@@ -204,9 +218,22 @@ class Tile {
     return biased_level<1>(step_.stored, component_, word, first_colour_ == 0 ? 3 : 0) - kBias;
   }
 
-  /// As in Opacity, for a sample of the thread's one run.
-  [[nodiscard]] __device__ __forceinline__ float& reciprocal(int at) const {
-    return lines_[tiling_.floats() + (at * kThreads) + static_cast<int>(threadIdx.x)];
+  [[nodiscard]] __device__ __forceinline__ float colour_in(std::uint32_t word, int lane) const {
+    return centred(word >> (8 * first_colour_), lane);
+  }
+
+  /// Of the tile's rows with their margins.
+  [[nodiscard]] __device__ __forceinline__ int first_byte() const {
+    return (left_ - tiling_.margin()) * Step;
+  }
+  [[nodiscard]] __device__ __forceinline__ int row_bytes() const {
+    return (kWidth + (2 * tiling_.margin())) * Step;
+  }
+
+  /// Whether the windows of these bytes are all inside the picture.
+  [[nodiscard]] __device__ __forceinline__ bool has_windows(Span bytes) const {
+    return bytes.begin >= 0 && bytes.end <= columns_ * Step && y_of(-Blur::kNearRadius) >= 0 &&
+           y_of(kRun - 1 + Blur::kNearRadius) < rows_;
   }
 
   static __device__ __forceinline__ std::uint32_t word_at(const std::uint8_t* bytes) {
@@ -231,58 +258,71 @@ class Tile {
     return word;
   }
 
-  /// Fills a line for each of the `Count` lanes, whose samples are `lane_of(word, lane)`.
+  /// Fills the lines of `Count` lanes from `first` on, whose samples are `lane_of(word, lane)`.
   template <int Count, bool Bytes, class LaneOf>
-  __device__ __forceinline__ void filter_down(const LaneOf& lane_of) const {
-    const int bytes = (kWidth + (2 * tiling_.margin())) * Step;
-#pragma unroll 1
-    for (int byte = 4 * thread(); byte < bytes; byte += 4 * kThreads) {
-      const float* scales = down_.scales.in(step_.tables, top_);
-      const auto sums =
-          column_sums<Count, Bytes>(((left_ - tiling_.margin()) * Step) + byte, lane_of);
+  __device__ __forceinline__ void filter_lanes(const Window& window, int first,
+                                               const LaneOf& lane_of) const {
+    using Lanes = Floats<Count>;
+    const float* scales = down_.scales.in(step_.tables, top_);
+    const auto filter_word = [&](int byte) {
+      const auto sums = step_.sums<kRun, Lanes, Bytes>(down_, [&](int at) {
+        const std::uint32_t word =
+            Near ? window[at + Blur::kNearRadius] : any_word(first_byte() + byte, y_of(at));
+        return Lanes::from([&](int lane) { return lane_of(word, first + lane); });
+      });
 #pragma unroll
       for (int row = 0; row < kRun; ++row) {
         const float scale = __ldg(scales + (row * step_.fields));
 #pragma unroll
         for (int lane = 0; lane < Count; ++lane) {
-          const unsigned at = static_cast<unsigned>(byte + lane);
+          const unsigned at = static_cast<unsigned>(byte + first + lane);
           line(static_cast<int>(at % Step), row)[at / Step] = sums[row][lane] * scale;
         }
+      }
+    };
+    if constexpr (Near) {
+      if (row_bytes() == 4 * kThreads || 4 * thread() < row_bytes()) {
+        filter_word(4 * thread());
+      }
+    } else {
+#pragma unroll 1
+      for (int byte = 4 * thread(); byte < row_bytes(); byte += 4 * kThreads) {
+        filter_word(byte);
       }
     }
   }
 
-  template <int Count, bool Bytes, class LaneOf>
-  [[nodiscard]] __device__ __forceinline__ std::array<Floats<Count>, kRun> column_sums(
-      int byte, const LaneOf& lane_of) const {
-    using Lanes = Floats<Count>;
-    const auto lanes = [&](std::uint32_t word) {
-      return Lanes::from([&](int lane) { return lane_of(word, lane); });
-    };
-    if constexpr (Near) {
-      // With no check between them, all the loads are under way at once.
-      std::array<std::uint32_t, kWindow> window{};
-      if (byte >= 0 && byte + 4 <= columns_ * Step && y_of(-Blur::kNearRadius) >= 0 &&
-          y_of(kRun - 1 + Blur::kNearRadius) < rows_) {
-        const std::uint8_t* first = in_.at(byte, y_of(-Blur::kNearRadius));
-        // In 32 bits, so that each address takes one instruction.
-        const std::ptrdiff_t stride = static_cast<int>(in_.pitch) * step_.fields;
+  /// A run's new texels. `finish(sum, at)` gives a colour less the middle level.
+  template <class Finish>
+  [[nodiscard]] __device__ __forceinline__ Texels filter_run(int row, int first, unsigned bits,
+                                                             const Floats<kRun>& scales,
+                                                             const Finish& finish) const {
+    const Texels own = read_run(left_ + first, y_of(row));
+    Texels texels = own;
+#pragma unroll kColoursAtOnce
+    for (int colour = 0; colour < kColours && bits != 0; ++colour) {
+      const int byte = first_colour_ + colour;
+      const Floats<kRun> sums = blurred_along(colour, row, first, scales);
+      const auto levels =
+          levels_for(Floats<kRun>::from([&](int at) { return finish(sums[at], at); }), own, byte);
+      const unsigned insert = 0x3210U + ((4U - byte) << (4 * byte));
 #pragma unroll
-        for (int at = 0; at < kWindow; ++at) {
-          window[at] = word_at(first + (stride * at));
-        }
-      } else {
-#pragma unroll
-        for (int at = 0; at < kWindow; ++at) {
-          window[at] = any_word(byte, y_of(at - Blur::kNearRadius));
-        }
+      for (int at = 0; at < kRun; ++at) {
+        texels[at] = __byte_perm(texels[at], levels[at], insert);
       }
-      return step_.sums<kRun, Lanes, Bytes>(
-          down_, [&](int at) { return lanes(window[at + Blur::kNearRadius]); });
-    } else {
-      return step_.sums<kRun, Lanes, Bytes>(
-          down_, [&](int at) { return lanes(any_word(byte, y_of(at))); });
     }
+    if (bits != all_bits()) {
+#pragma unroll
+      for (int at = 0; at < kRun; ++at) {
+        texels[at] = Blur::covers(bits, component_, at) ? texels[at] : own[at];
+      }
+    }
+    return texels;
+  }
+
+  __device__ __forceinline__ void store(int row, int x, const Texels& texels) const {
+    store_run<Step, kRun, false>(out_.at(x * Step, y_of(row)), columns_ - x,
+                                 [&](int at) { return texels[at]; });
   }
 
   [[nodiscard]] __device__ __forceinline__ Floats<kRun> scales_at(int x) const {
@@ -290,9 +330,9 @@ class Tile {
         [&](int at) { return __ldg(across_.scales.in(step_.tables, x) + at); });
   }
 
-  [[nodiscard]] __device__ __forceinline__ Input read_run(int x, int y) const {
+  [[nodiscard]] __device__ __forceinline__ Texels read_run(int x, int y) const {
     Run<Step, kRun> bytes;
-    Input run{.scales = scales_at(x)};
+    Texels texels{};
     constexpr int kWords = kRun * Step / 4;
     if (x + kRun <= columns_) {
       bytes.template load<4>(in_, x, y);
@@ -306,11 +346,10 @@ class Tile {
     for (int at = 0; at < kRun; ++at) {
       const int first = at * Step;
       const int last = first + Step - 1;
-      run.texels[at] =
-          __funnelshift_r(bytes.words[first / 4], bytes.words[last / 4], 8 * (first % 4)) &
-          (~0U >> (32 - (8 * Step)));
+      texels[at] = __funnelshift_r(bytes.words[first / 4], bytes.words[last / 4], 8 * (first % 4)) &
+                   (~0U >> (32 - (8 * Step)));
     }
-    return run;
+    return texels;
   }
 
   [[nodiscard]] __device__ __forceinline__ Floats<kRun> blurred_along(
@@ -322,12 +361,12 @@ class Tile {
 
   /// The new levels of the `byte` of each texel.
   [[nodiscard]] __device__ __forceinline__ std::array<unsigned, kRun> levels_for(
-      const Floats<kRun>& blurred, const Input& own, int byte) const {
+      const Floats<kRun>& blurred, const Texels& own, int byte) const {
     std::array<unsigned, kRun> levels{};
     if (step_.mode == BlurMode::sharpen) {
 #pragma unroll
       for (int at = 0; at < kRun; ++at) {
-        levels[at] = quantise(step_.sharpened(centred(own.texels[at], byte), blurred[at]), 255);
+        levels[at] = quantise(step_.sharpened(centred(own[at], byte), blurred[at]), 255);
       }
     } else {
 #pragma unroll
@@ -365,25 +404,29 @@ __global__ __launch_bounds__(kThreads, Near ? 6 : 4) void blur_plane(
     tile.for_each_run([&](int /*row*/, int /*first*/, unsigned bits) { any |= bits; });
   }
   const bool treats = everywhere || __syncthreads_or(static_cast<int>(any)) != 0;
-  const bool weighs =
-      Step == 4 && treats && arguments.job.step.opacity.weighs() && tile.may_weigh();
-  if (!weighs || tile.filter_alpha()) {
-    if (treats) {
-      tile.template filter_colours_down<false>();
-      __syncthreads();
+  unsigned wanted = kWholeRun;
+  if (treats) {
+    auto window = tile.read_window();
+    if constexpr (Step == 4) {
+      static_assert(Tiling{Step, 0}.width() <= kThreads, "A thread has one run at most");
+      if (arguments.job.step.opacity.weighs() && tile.may_weigh(window)) {
+        tile.filter_down_weighed(window);
+        __syncthreads();
+        wanted = 0;
+        tile.for_each_run([&](int row, int first, unsigned bits) {
+          wanted = tile.write_weighed_run(row, first, bits);
+        });
+        if (__syncthreads_or(static_cast<int>(wanted)) == 0) {
+          return;
+        }
+        window = tile.read_window();
+      }
     }
-    tile.for_each_run([&](int row, int first, unsigned bits) {
-      tile.template write_run<false>(row, first, bits);
-    });
-  }
-  if (weighs) {
+    tile.filter_down(window);
     __syncthreads();
-    tile.template filter_colours_down<true>();
-    __syncthreads();
-    tile.for_each_run([&](int row, int first, unsigned bits) {
-      tile.template write_run<true>(row, first, bits);
-    });
   }
+  tile.for_each_run(
+      [&](int row, int first, unsigned bits) { tile.write_run(row, first, bits, wanted); });
 }
 
 inline const void* kernel_for(int step, bool near) {
@@ -399,7 +442,8 @@ inline bool fits(const Job<Blur>& job) {
   const Layout& layout = step.stored;
   return (step.mode == BlurMode::gaussian || step.mode == BlurMode::sharpen) && !step.is_coarse() &&
          step.max == 255 && layout.arrangement != Arrangement::pairs && layout[kAlpha].plane <= 0 &&
-         shared_bytes(step, {layout[0].step, step.of_pixels.across.radius}) <= kMostSharedBytes &&
+         Tiling{layout[0].step, step.of_pixels.across.radius}.shared_bytes(step) <=
+             kMostSharedBytes &&
          std::ranges::all_of(job.in, [](ConstPlane plane) { return is_aligned(plane, 4); });
 }
 
@@ -420,7 +464,7 @@ inline void launch_planes(const Job<Blur>& job, const Launcher& launcher) {
     launcher({kernel_for(component.step, near),
               dim3(divide_up(component.columns(step.width), tiling.width()),
                    divide_up(component.rows(job.area.height), kRun * step.fields), step.fields),
-              dim3(kThreads), shared_bytes(step, tiling)},
+              dim3(kThreads), tiling.shared_bytes(step)},
              &arguments);
   }
 }

@@ -8,6 +8,14 @@
 
 namespace cudafilters::cuda {
 
+/// Given the bits that all, and that any, of each thread's words have. Those are of whole texels.
+template <class Word>
+__device__ __forceinline__ bool block_is_mixed(const Opacity& opacity, Word all, Word any) {
+  const auto in_each_thread = [](bool own) { return __syncthreads_and(own ? 1 : 0) != 0; };
+  return !in_each_thread((static_cast<Word>(opacity.opaque_bits) & ~all) == 0) &&
+         !in_each_thread((static_cast<Word>(opacity.alpha_bits) & any) == 0);
+}
+
 /// False only if these pixels are all opaque or all clear. `plane` has their alpha, and `width`
 /// pixels in a row. Every thread of the block must ask, for the same pixels.
 template <int Threads>
@@ -40,9 +48,7 @@ __device__ __forceinline__ bool may_be_mixed(const Opacity& opacity, const Compo
       column -= column >= columns ? columns : 0;
     }
   }
-  const auto whole_block = [](bool own) { return __syncthreads_and(own ? 1 : 0) != 0; };
-  return !whole_block((all & opacity.opaque_bits) == opacity.opaque_bits) &&
-         !whole_block((any & opacity.alpha_bits) == 0);
+  return block_is_mixed(opacity, all, any);
 }
 
 }  // namespace cudafilters::cuda

@@ -18,12 +18,14 @@ constexpr int kPlacesEach = 2;
 constexpr int kTilePlaces = kPlacesEach * kWarpSize;
 constexpr int kTileLines = 16;
 /// Enough for a tile at half size.
-constexpr int kColumnsAtOnce = 5 * kWarpSize;
+constexpr int kColumnsEach = 5;
+constexpr int kColumnsAtOnce = kColumnsEach * kWarpSize;
 
 struct Arguments {
   const void* tables = nullptr;
   int kind = 0;
-  bool reads_words = false;  ///< Whether the input is upright, aligned pixels of four bytes.
+  /// Whether the input is upright, aligned pixels of four bytes, and the sums down are short.
+  bool reads_words = false;
   Job<Reweigh> job;
 };
 
@@ -85,28 +87,51 @@ class LineMaker {
 
   __device__ __forceinline__ void filter_down(int kind, const Taps& down, Span columns) const {
     const Taps::Column taps = down.of(arguments_.tables, line_);
+    if (arguments_.reads_words) {
+      columns.size() <= 2 * kWarpSize ? filter_words<2>(taps, down.step, columns)
+                                      : filter_words<kColumnsEach>(taps, down.step, columns);
+      return;
+    }
 #pragma unroll 1
     for (int x = columns.begin + lane(); x < columns.end; x += kWarpSize) {
       TapSum<float> sum;
-      if (arguments_.reads_words) {
-        const ConstPlane plane = arguments_.job.in[0];
-        const std::uint8_t* first = plane.at(4 * x, taps.first);
-        const std::ptrdiff_t stride = static_cast<int>(plane.pitch) * down.step;
-        sum.add({0, taps.count}, [&](int tap) {
-          return word_tap(__ldg(reinterpret_cast<const std::uint32_t*>(first + (stride * tap))),
-                          __ldg(taps.weights + (tap * taps.pitch)));
-        });
-      } else {
 #pragma unroll 1
-        for (int tap = 0; tap < taps.count; ++tap) {
-          sum.add(tap,
-                  any_tap(kind, x, taps.first + (tap * down.step), taps.weights[tap * taps.pitch]));
-        }
+      for (int tap = 0; tap < taps.count; ++tap) {
+        sum.add(tap,
+                any_tap(kind, x, taps.first + (tap * down.step), taps.weights[tap * taps.pitch]));
       }
-      const auto [sums, least] = sum.total();
-      filtered_.sums[x - columns.begin] = {sums[0], sums[1], sums[2], sums[kAlpha]};
-      filtered_.least[x - columns.begin] = least;
+      keep(x - columns.begin, sum.total());
     }
+  }
+
+  /// A thread's `Count` columns share each weight, and their loads are under way together.
+  template <int Count>
+  __device__ __forceinline__ void filter_words(const Taps::Column<float>& taps, int row_step,
+                                               Span columns) const {
+    const ConstPlane plane = arguments_.job.in[0];
+    const std::uint8_t* row = plane.at(4 * (columns.begin + lane()), taps.first);
+    const float* weights = taps.weights;
+    Array<TapSum<float>, Count> sums;
+#pragma unroll 2
+    for (int tap = 0; tap < taps.count;
+         ++tap, row += plane.pitch * row_step, weights += taps.pitch) {
+      const auto* words = reinterpret_cast<const std::uint32_t*>(row);
+      const float weight = __ldg(weights);
+#pragma unroll
+      for (int each = 0; each < Count; ++each) {
+        const bool exists = (each * kWarpSize) + lane() < columns.size();
+        sums[each].add_early(word_tap(exists ? __ldg(words + (each * kWarpSize)) : 0, weight));
+      }
+    }
+#pragma unroll
+    for (int each = 0; each < Count; ++each) {
+      keep((each * kWarpSize) + lane(), sums[each].total());
+    }
+  }
+
+  __device__ __forceinline__ void keep(int at, const Premultiplied<float>& column) const {
+    filtered_.sums[at] = {column.sums[0], column.sums[1], column.sums[2], column.sums[kAlpha]};
+    filtered_.least[at] = column.least;
   }
 
   [[nodiscard]] __device__ __forceinline__ Premultiplied<float> word_tap(std::uint32_t word,
@@ -200,10 +225,11 @@ __global__ __launch_bounds__(kThreads,
 
 void launch(const Reweigh& step, const Task& task, const Launcher& launcher) {
   Arguments arguments{.tables = task.workspace.tables, .job = task.job(step)};
-  arguments.reads_words = step.in[0].step == 4 && step.in[0].bits == 8 && !step.sideways &&
-                          is_aligned(arguments.job.in[0], 4);
+  const bool has_words = step.in[0].step == 4 && step.in[0].bits == 8 && !step.sideways &&
+                         is_aligned(arguments.job.in[0], 4);
   for (; arguments.kind < Reweigh::kKinds; ++arguments.kind) {
     const Reweigh::Sites& sites = step.sites[arguments.kind];
+    arguments.reads_words = has_words && sites.sources[0].down.taps.longest < kTapsInOneSum;
     if (const Span lines = step.lines_in(sites, task.area); lines.size() > 0) {
       launcher(
           {reinterpret_cast<const void*>(reweigh),
