@@ -87,28 +87,26 @@ class TileReweigher {
 
   /// Fills `row_` with the samples of one kind.
   void read(int kind, Span columns, int row) {
-    for (int index = 0; index < 3; ++index) {
-      const Component& component = step_.in[index];
-      const ConstPlane plane = job_.in[component.plane];
-      if (!step_.is_of_kind(index, kind)) {
-        continue;
-      }
-      if (!step_.sideways) {
-        read_row(step_.in, component, plane.at(0, row), columns.begin, columns.size(),
-                 row_[index].data());
-        continue;
-      }
-      for (int x = columns.begin; x < columns.end; ++x) {
-        row_[index][x - columns.begin] =
-            static_cast<float>(read_level(step_.in, component, plane.at(0, x), row));
-      }
-    }
-    if (!step_.sideways) {
-      opacities_.read(step_.in[kind], columns, row, row_[kAlpha].data());
+    if (step_.sideways || step_.in.type != SampleType::whole) {
+      read_one_by_one(kind, columns, row);
       return;
     }
+    for (int index = 0; index < 3; ++index) {
+      if (const Component& own = step_.in[index]; step_.is_of_kind(index, kind)) {
+        read_row(step_.in, own, job_.in[own.plane].at(0, row), columns.begin, columns.size(),
+                 row_[index].data());
+      }
+    }
+    opacities_.read(step_.in[kind], columns, row, row_[kAlpha].data());
+  }
+
+  HWY_NOINLINE void read_one_by_one(int kind, Span columns, int row) {
     for (int x = columns.begin; x < columns.end; ++x) {
-      row_[kAlpha][x - columns.begin] = opacities_.at(step_.in[kind], row, x);
+      for (int index = 0; index < 3; ++index) {
+        row_[index][x - columns.begin] =
+            step_.is_of_kind(index, kind) ? step_.level(job_.in, index, x, row) : 0;
+      }
+      row_[kAlpha][x - columns.begin] = step_.alpha(job_.in, kind, x, row);
     }
   }
 

@@ -146,6 +146,26 @@ struct Reweigh {
     return in[input].shift_x == kind;
   }
 
+  /// One of the input's samples, in any format and at any address.
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC float level(const ConstPlanes& planes, int input, int column,
+                                                   int row) const {
+    const int x = sideways ? row : column;
+    const std::uint8_t* bytes = planes[in[input].plane].at(0, sideways ? column : row);
+    return in.type == SampleType::single ? reinterpret_cast<const float*>(bytes)[x]
+                                         : static_cast<float>(read_level(in, in[input], bytes, x));
+  }
+
+  /// The alpha that goes with one of those.
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC float alpha(const ConstPlanes& planes, int kind, int column,
+                                                   int row) const {
+    if (kind == 0) {
+      // Floats may have overshot.
+      return clamped(level(planes, kAlpha, column, row), 0, static_cast<float>(in[kAlpha].max));
+    }
+    return static_cast<float>(opacity.at(in, in[kind], planes[in[kAlpha].plane],
+                                         sideways ? row : column, sideways ? column : row));
+  }
+
   /// The lines of those sites that are in an area of the output.
   [[nodiscard]] constexpr Span lines_in(const Sites& own, const Rect& area) const {
     const Span pixels = transposed ? Span{area.x, area.right()} : Span{area.y, area.bottom()};

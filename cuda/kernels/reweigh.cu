@@ -145,19 +145,12 @@ class LineMaker {
   [[nodiscard]] __device__ __forceinline__ Premultiplied<float> any_tap(int kind, int column,
                                                                         int row,
                                                                         float weight) const {
-    const int x = step_.sideways ? row : column;
-    const int y = step_.sideways ? column : row;
-    const auto& planes = arguments_.job.in;
+    const ConstPlanes& planes = arguments_.job.in;
     const auto level = [&](int index) {
-      const Component& own = step_.in[index];
-      return step_.is_of_kind(index, kind)
-                 ? static_cast<float>(read_level(step_.in, own, planes[own.plane].at(0, y), x))
-                 : 0.0F;
+      return step_.is_of_kind(index, kind) ? step_.level(planes, index, column, row) : 0.0F;
     };
-    const int alpha =
-        step_.opacity.at(step_.in, step_.in[kind], planes[step_.in[kAlpha].plane], x, y);
-    return Premultiplied<float>::of({level(0), level(1), level(2)}, static_cast<float>(alpha),
-                                    weight);
+    return Premultiplied<float>::of({level(0), level(1), level(2)},
+                                    step_.alpha(planes, kind, column, row), weight);
   }
 
   /// Adds those of a place's taps that are among the columns.

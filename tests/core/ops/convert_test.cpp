@@ -230,6 +230,23 @@ TEST_P(Conversion, WeighsByAlphaInExtremeShapes) {
   }
 }
 
+TEST_P(Conversion, WeighsByAlphaToAndFromFloats) {
+  const auto step = [](const cf::Picture& from, const cf::Picture& to) {
+    return cf::convert_operation(from, to, {{from.bounds(), {}, to.bounds()}});
+  };
+  for (int round = 0; round < 20; ++round) {
+    const Image in = cutout({"RGBA", 4 * pick(random_, 1, 90), pick(random_, 1, 60)}, random_);
+    const bool scales_floats = one_in(2);
+    const Spec out{scales_floats ? "A420" : "RGBA", pick(random_, 1, 200), pick(random_, 1, 60)};
+    const Spec& size = scales_floats ? in.spec : out;
+    const cf::Picture floats{cf::float_format(cf::Family::rgb, {}, true), size.width, size.height};
+    const cf::Operation operation =
+        step(test::picture_of(in.spec), floats).then(step(floats, test::picture_of(out)));
+    ASSERT_EQ(difference(run(operation, &in, out), reference::convert(in, out), kTolerance), "")
+        << in.spec;
+  }
+}
+
 TEST_P(Conversion, HiddenColourDoesNotBleed) {
   Image in({"RGBA", 16, 16});
   for (int at = 0; at < 4 * 8 * 8; ++at) {
