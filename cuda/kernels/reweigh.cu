@@ -12,7 +12,7 @@
 namespace cudafilters::cuda {
 namespace {
 
-constexpr int kWarps = 8;
+constexpr int kWarps = 4;
 constexpr int kThreads = kWarps * kWarpSize;
 constexpr int kPlacesEach = 2;
 constexpr int kTilePlaces = kPlacesEach * kWarpSize;
@@ -191,7 +191,7 @@ class LineMaker {
 };
 
 __global__ __launch_bounds__(kThreads,
-                             3) void reweigh(const __grid_constant__ Arguments arguments) {
+                             4) void reweigh(const __grid_constant__ Arguments arguments) {
   __shared__ Array<FilteredColumns, kWarps> filtered;
   const Job<Reweigh>& job = arguments.job;
   const Reweigh& step = job.step;
