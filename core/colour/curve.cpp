@@ -19,7 +19,7 @@ EvenCurve append_even_curve(const std::function<double(double)>& function, Table
         {static_cast<float>(at(step)), static_cast<float>((after - before) * kSteps / length)});
     before = after;
   }
-  return {tables.append(segments)};
+  return {{tables.append(segments)}};
 }
 
 OctaveCurve append_octave_curve(const std::function<double(double)>& function, Tables& tables) {
@@ -38,7 +38,7 @@ OctaveCurve append_octave_curve(const std::function<double(double)>& function, T
     from = to;
   }
   segments.resize(1 << OctaveCurve::kIndexBits, {static_cast<float>(from), 0});
-  return {tables.append(segments)};
+  return {{tables.append(segments)}};
 }
 
 }  // namespace cudafilters

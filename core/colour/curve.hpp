@@ -8,34 +8,39 @@
 
 namespace cudafilters {
 
-/// For 0 to 1, in even steps. A steep curve such as PQ is within a millionth of its value.
-struct EvenCurve {
+struct Curve {
+  Table<Segment<float>> table;
+  /// Found once, since a kernel would take four instructions over it for each sample.
+  const Segment<float>* segments = nullptr;
+
+  void bind(const void* tables) { segments = table.in(tables); }
+};
+
+/// For 0 to 1, in even steps, with a segment centred on each. A steep curve such as PQ is within a
+/// millionth of its value.
+struct EvenCurve : Curve {
   static constexpr int kStepBits = 12;
 
-  Table<Segment<float>> segments;  ///< Each is centred on its step.
-
   template <class Number>
-  CUDAFILTERS_ARITHMETIC Number operator()(const void* tables, const Number& value) const {
+  CUDAFILTERS_ARITHMETIC Number operator()(const Number& value) const {
     // This sum is rounded to a step, whose number is then in its lowest bits.
     constexpr float kBias = 1 << (kMantissaBits - kStepBits);
     const Number x = saturated(value);
     const Number key = x + kBias;
-    return segment_in<0, kStepBits + 1>(segments.in(tables), key).at(x - (key + -kBias));
+    return segment_in<0, kStepBits + 1>(segments, key).at(x - (key + -kBias));
   }
 };
 
 /// For any number that is not negative, in steps that grow with it.
-struct OctaveCurve {
+struct OctaveCurve : Curve {
   static constexpr int kBitsInOctave = 5;
   static constexpr int kShift = kMantissaBits - kBitsInOctave;
   /// With all of the exponent, no number is outside the table.
   static constexpr int kIndexBits = 8 + kBitsInOctave;
 
-  Table<Segment<float>> segments;
-
   template <class Number>
-  CUDAFILTERS_ARITHMETIC Number operator()(const void* tables, const Number& x) const {
-    return segment_in<kShift, kIndexBits>(segments.in(tables), x).at(x);
+  CUDAFILTERS_ARITHMETIC Number operator()(const Number& x) const {
+    return segment_in<kShift, kIndexBits>(segments, x).at(x);
   }
 };
 

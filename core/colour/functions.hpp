@@ -50,9 +50,9 @@ using Relighting = InTurn<ColourMatrix, LightConversion, ColourMatrix>;
 
 /// The functions from a colour to a colour. Both backends compile their loops for each one here.
 /// Each has `operator()` and `depends`, as ColourMatrix does. One with `bind` is given its
-/// pass's tables.
+/// pass's tables. Those after Relighting are the filters', which need no floats and no backdrop.
 using ColourFunction =
-    std::variant<ColourMatrix, Rescale, YuvToRgb, BalanceYuv, BalanceRgb, Lookup, Relighting>;
+    std::variant<ColourMatrix, Rescale, YuvToRgb, Relighting, BalanceYuv, BalanceRgb, Lookup>;
 
 /// std::visit for kernels, for a function whose index is from `Index` up to `End`.
 template <std::size_t Index, std::size_t End, class Visitor>

@@ -25,31 +25,33 @@ struct LightConversion {
   OctaveCurve scene_to_display;
   OctaveCurve display_to_scene;
   std::array<std::array<float, 3>, 3> to_primaries{};
-  const void* tables = nullptr;
 
   static LightConversion between(const Light& in, const Light& out, Tables& tables);
 
   template <class Number>
   CUDAFILTERS_ARITHMETIC Colour<Number> operator()(const Colour<Number>& coded) const {
-    const Colour<Number> in{decode(tables, coded.first), decode(tables, coded.second),
-                            decode(tables, coded.third)};
+    const Colour<Number> in{decode(coded.first), decode(coded.second), decode(coded.third)};
     const Colour<Number> out{primary(0, in), primary(1, in), primary(2, in)};
     const Number largest = greater(greater(out.first, out.second), out.third);
     Number gain{};
     if (from_hlg) {
-      gain = scene_to_display(tables, luminance_of(in));
-      gain = gain * tone_gain(tables, largest * gain);
+      gain = scene_to_display(luminance_of(in));
+      gain = gain * tone_gain(largest * gain);
     } else {
-      gain = tone_gain(tables, largest);
+      gain = tone_gain(largest);
     }
     if (to_hlg) {
-      gain = gain * display_to_scene(tables, luminance_of(out) * gain);
+      gain = gain * display_to_scene(luminance_of(out) * gain);
     }
-    return {encode(tables, out.first * gain), encode(tables, out.second * gain),
-            encode(tables, out.third * gain)};
+    return {encode(out.first * gain), encode(out.second * gain), encode(out.third * gain)};
   }
 
-  void bind(const void* own) { tables = own; }
+  void bind(const void* tables) {
+    for (Curve* curve : std::array<Curve*, 5>{&decode, &encode, &tone_gain, &scene_to_display,
+                                              &display_to_scene}) {
+      curve->bind(tables);
+    }
+  }
   [[nodiscard]] static bool depends(int /*output*/, int /*input*/) { return true; }
 
  private:

@@ -9,11 +9,14 @@ namespace cudafilters::cuda::patches {
 constexpr int kWarps = 4;
 constexpr unsigned kWholeWarp = 0xffffffff;
 
+/// How chroma reaches its pixels: by any shares, by `spread_cosited`, or by `repeat_blocks`.
+enum class Spreading : unsigned char { any, cosited, none };
+
 struct Arguments {
   WideLayout wide;
   /// How many threads at each end of a warp only work for their neighbours: 0 or 1.
   int margin;
-  bool cosited;        ///< Whether `spread_cosited` will do.
+  Spreading spreading;
   bool whole_patches;  ///< And aligned ones.
   Job<PixelMap> job;
 };
@@ -52,6 +55,16 @@ __device__ __forceinline__ void spread_cosited(const PixelMap& step, int x, Floa
     const float share = step.across[1].after;
     row = {{row[0], fmaf(row[1] - row[0], share, row[0]), row[1],
             fmaf(after - row[1], share, row[1])}};
+  }
+}
+
+/// The same where each pixel takes its 4:2:0 block's chroma. The compiler then shares the work on
+/// it.
+__device__ __forceinline__ void repeat_blocks(FloatPatch& patch) {
+#pragma unroll
+  for (int index = 1; index <= 2; ++index) {
+    const Array<float, kPatchWidth> blocks = patch[index][0];
+    patch[index][0] = patch[index][1] = {{blocks[0], blocks[0], blocks[1], blocks[1]}};
   }
 }
 
@@ -158,12 +171,14 @@ __device__ __forceinline__ void lay_over(const Backdrop& backdrop, FloatPatch& p
   }
 }
 
-template <class Functions>
-__device__ __forceinline__ void map_together(const PixelMap& step, bool cosited, int x,
+template <class Functions, bool Whole>
+__device__ __forceinline__ void map_together(const PixelMap& step, Spreading spreading, int x,
                                              FloatPatch& patch) {
-  if (step.backdrop.shows) {
+  if (Functions::kConverts && step.backdrop.shows) {
     lay_over(step.backdrop, patch);
-  } else if (cosited) {
+  } else if (Whole && spreading == Spreading::none) {
+    repeat_blocks(patch);
+  } else if (spreading == Spreading::cosited || spreading == Spreading::none) {
     spread_cosited(step, x, patch);
   } else if (step.reads_colour && step.in[1].shift_x == 1) {
     spread_across<1>(step, x, patch);
@@ -206,6 +221,18 @@ __device__ __forceinline__ void gather_colour(const PixelMap& step, int x, Float
   }
 }
 
+/// The same for whole 4:2:0 blocks that take their pixels' mean.
+__device__ __forceinline__ void take_means(const PixelMap& step, FloatPatch& patch,
+                                           LevelPatch& levels) {
+  gather_down<kPatchWidth>(patch);
+#pragma unroll
+  for (int index = 1; index <= 2; ++index) {
+    Array<float, kPatchWidth>& row = patch[index][0];
+    row = {{mixed(row[0], row[1], 0.5F), mixed(row[2], row[3], 0.5F)}};
+  }
+  quantise_colour<kPatchWidth / 2, 1>(step, patch, levels);
+}
+
 __device__ __forceinline__ void write_floats(const Job<PixelMap>& job, int x, int y,
                                              const FloatPatch& patch) {
   const PixelMap& step = job.step;
@@ -229,7 +256,7 @@ __device__ __forceinline__ void write_floats(const Job<PixelMap>& job, int x, in
 /// `Functions` says which ones the step may have: their first index, and one past the last.
 template <class Functions, bool Whole>
 __device__ __forceinline__ void map_patch(const Arguments& arguments) {
-  const auto& [wide, margin, cosited, whole_patches, job] = arguments;
+  const auto& [wide, margin, spreading, whole_patches, job] = arguments;
   const PixelMap& step = job.step;
   const int lane = static_cast<int>(threadIdx.x) - margin;
   const int writers = kWarpSize - (2 * margin);
@@ -241,20 +268,24 @@ __device__ __forceinline__ void map_patch(const Arguments& arguments) {
 
   // A thread outside the picture stays for the shuffles, and what it gives them has no weight.
   FloatPatch patch{};
-  PatchReader(job, inside ? x : 0, y).read<Whole>(wide, patch);
+  PatchReader(job, inside ? x : 0, y).read<Whole, Functions::kConverts>(wide, patch);
 
   LevelPatch levels{};
   if (step.keeps_chroma_columns) {
     map_apart<Functions>(step, patch, levels);
   } else {
-    map_together<Functions>(step, cosited, x, patch);
-    if (step.out.type != SampleType::whole) {
+    map_together<Functions, Whole>(step, spreading, x, patch);
+    if (Functions::kConverts && step.out.type != SampleType::whole) {
       if (writes) {
         write_floats(job, x, y, patch);
       }
       return;
     }
-    gather_colour(step, x, patch, levels);
+    if (Whole && spreading == Spreading::none) {
+      take_means(step, patch, levels);
+    } else {
+      gather_colour(step, x, patch, levels);
+    }
   }
   quantise_component<kPatchWidth, kPatchHeight>(step, 0, patch, levels);
 #pragma unroll

@@ -10,21 +10,23 @@ namespace {
 
 using patches::Arguments;
 using patches::kWarps;
+using patches::Spreading;
+
+template <class Function>
+constexpr std::size_t kIndexOf = ColourFunction(Function{}).index();
 
 /// Some of the colour functions. A kernel takes as many registers as the hungriest that it has.
 template <std::size_t First, std::size_t End = First + 1>
 struct Functions {
   static constexpr std::size_t kFirst = First;
   static constexpr std::size_t kEnd = End;
+  static constexpr bool kConverts = First <= kIndexOf<Relighting>;
 };
 
 template <class Function>
-constexpr std::size_t kIndexOf = ColourFunction(Function{}).index();
-
-template <class Function>
 using Only = Functions<kIndexOf<Function>>;
-using Matrices = Functions<0, kIndexOf<YuvToRgb> + 1>;
-using AllButMatrices = Functions<Matrices::kEnd, std::variant_size_v<ColourFunction>>;
+using Matrices = Functions<0, kIndexOf<Relighting>>;
+using Filters = Functions<kIndexOf<Relighting> + 1, std::variant_size_v<ColourFunction>>;
 
 /// What all the shapes have in common.
 template <class Fix>
@@ -43,7 +45,7 @@ struct DecodedToRgb {
     PixelMap& step = arguments.job.step;
     settle_plain_patches(arguments, WideLayout::semi_planar, fix);
     fix(arguments.margin, 1);
-    fix(arguments.cosited, true);
+    fix(arguments.spreading, Spreading::cosited);
     fix(step.spreads_down, true);
     fix(step.keeps_chroma_columns, false);
     fix(step.alpha.carried, false);
@@ -75,7 +77,7 @@ struct ToNv12 {
     fix(step.keeps_chroma_columns, kIsYuv);
     fix(step.alpha.carried, false);
     if constexpr (!kIsYuv) {
-      fix(arguments.cosited, false);
+      fix(arguments.spreading, Spreading::any);
       fix(step.in.components[1].shift_x, 0);
     } else if constexpr (In != WideLayout::pairs) {
       fix(step.in.big_endian, false);
@@ -87,23 +89,26 @@ struct ToNv12 {
   }
 };
 
-/// From a decoder's HDR to an encoder's SDR. Each pixel takes its block's chroma.
-struct DecodedHdrToNv12 {
+/// From HDR in 4:2:0, as a decoder or the resampler gives it, to an encoder's SDR.
+template <WideLayout In>
+struct HdrToNv12 {
   template <class Fix>
   static constexpr void settle(Arguments& arguments, const Fix& fix) {
     PixelMap& step = arguments.job.step;
-    settle_plain_patches(arguments, WideLayout::deep_semi_planar, fix);
+    settle_plain_patches(arguments, In, fix);
     fix(arguments.margin, 0);
-    fix(arguments.cosited, true);
+    fix(arguments.spreading, Spreading::none);
     fix(step.reads_colour, true);
-    fix(step.spreads_across, false);
     fix(step.spreads_down, false);
     fix(step.keeps_chroma_columns, false);
     fix(step.alpha.carried, false);
     fix(step.in.big_endian, false);
-    fix(step.in.components[0].plane, 0);
-    fix(step.in.components[1].plane, 1);
-    fix(step.in.components[1].shift_y, 1);
+    for (int index = 0; index < 3; ++index) {
+      Component& component = step.in.components[index];
+      fix(component.plane, In == WideLayout::floats ? index : std::min(index, 1));
+      fix(component.shift_x, std::min(index, 1));
+      fix(component.shift_y, std::min(index, 1));
+    }
     settle_nv12(step.out, fix);
   }
 };
@@ -115,7 +120,7 @@ struct WithinPixels {
     PixelMap& step = arguments.job.step;
     settle_plain_patches(arguments, WideLayout::pixels, fix);
     fix(arguments.margin, 0);
-    fix(arguments.cosited, false);
+    fix(arguments.spreading, Spreading::any);
     fix(step.keeps_chroma_columns, false);
     fix(step.in.components[1].shift_x, 0);
     fix(step.out.arrangement, Arrangement::pixels);
@@ -155,20 +160,31 @@ Kernel kernel_for() {
           }};
 }
 
-/// The first that fits is used, and one of the last two always does.
+/// The first that fits is used, and one of the last three always does. Beside each shape is the
+/// time of a whole 4K frame in CUDAMemory on an H200, in microseconds, with it and without.
 auto all_kernels() {
-  return std::array{kernel_for<DecodedToRgb<Arrangement::pixels, 4>>(),
-                    kernel_for<DecodedToRgb<Arrangement::pixels, 3>>(),
-                    kernel_for<DecodedToRgb<Arrangement::planar, 1>>(),
-                    kernel_for<ToNv12<WideLayout::pixels>>(),
-                    kernel_for<ToNv12<WideLayout::pairs>>(),
-                    kernel_for<ToNv12<WideLayout::deep_semi_planar>>(),
-                    kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv>>(),
-                    kernel_for<WithinPixels, Only<BalanceRgb>, 10>(),
-                    kernel_for<WithinPixels, Only<Lookup>, 7>(),
-                    kernel_for<DecodedHdrToNv12, Only<Relighting>, 8>(),
+  return std::array{kernel_for<DecodedToRgb<Arrangement::pixels, 4>>(),               // 33, 39
+                    kernel_for<DecodedToRgb<Arrangement::planar, 1>>(),               // 32, 38
+                    kernel_for<ToNv12<WideLayout::pixels>>(),                         // 31, 39
+                    kernel_for<ToNv12<WideLayout::pairs>>(),                          // 25, 29
+                    kernel_for<ToNv12<WideLayout::deep_semi_planar>>(),               // 28, 34
+                    kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv>>(),  // 29, 39
+                    kernel_for<WithinPixels, Only<BalanceRgb>, 10>(),                 // 38, 49
+                    kernel_for<HdrToNv12<WideLayout::deep_semi_planar>, Only<Relighting>, 8>(),
+                    kernel_for<HdrToNv12<WideLayout::floats>, Only<Relighting>, 8>(),
                     kernel_for<AnyShape, Matrices, 10>(),
-                    kernel_for<AnyShape, AllButMatrices, 6>()};
+                    kernel_for<AnyShape, Only<Relighting>, 6>(),
+                    kernel_for<AnyShape, Filters, 6>()};
+}
+
+Spreading spreading_of(const PixelMap& step) {
+  if (!step.reads_colour || step.in[1].shift_x != 1 || step.across[0].before != 0 ||
+      step.across[0].after != 0) {
+    return Spreading::any;
+  }
+  const bool repeats = !step.spreads_across && !step.spreads_down && step.in[1].shift_y == 1 &&
+                       !step.keeps_chroma_columns;
+  return repeats ? Spreading::none : Spreading::cosited;
 }
 
 bool has_whole_patches(const Job<PixelMap>& job) {
@@ -182,8 +198,7 @@ void launch(const PixelMap& step, const Task& task, const Launcher& launcher) {
   const Job job = task.job(step);
   Arguments arguments{.wide = wide_layout_of(job),
                       .margin = step.spreads_across || step.gathers_from_before ? 1 : 0,
-                      .cosited = step.reads_colour && step.in[1].shift_x == 1 &&
-                                 step.across[0].before == 0 && step.across[0].after == 0,
+                      .spreading = spreading_of(step),
                       .whole_patches = has_whole_patches(job),
                       .job = job};
   const int block_width = kWarps * (kWarpSize - (2 * arguments.margin)) * kPatchWidth;

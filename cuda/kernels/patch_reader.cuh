@@ -67,9 +67,9 @@ class PatchReader {
       : job_(job), step_(job.step), x_(step_.window.x + x), top_(step_.window.y + y) {}
 
   /// `Whole` promises that the patch is inside the window.
-  template <bool Whole>
+  template <bool Whole, bool MayBeFloats>
   __device__ __forceinline__ void read(WideLayout wide, FloatPatch& patch) const {
-    if (wide == WideLayout::floats) {
+    if (MayBeFloats && wide == WideLayout::floats) {
       read_floats(patch);
     } else if (wide == WideLayout::none || (!Whole && x_ + kPatchWidth > step_.window.right())) {
       read_any(patch);

@@ -37,15 +37,18 @@ __device__ __forceinline__ void filter_any(const Arguments& arguments, int kind,
   const ConstPlane plane = arguments.job.in[component.plane];
   const int last = step.columns_of(component) - 1;
   const int row_step = step.sites[kind].sources[index].down.step;
-  const auto sum = weighted_sum<Floats<kRun>>(taps, [&](int tap) {
-    return Floats<kRun>::from([&](int column) {
-      const int at = min(x + column, last);
-      const int row = taps.first + (tap * row_step);
-      return step.in.type == SampleType::single
-                 ? __ldg(step.float_at(plane, at, row))
-                 : static_cast<float>(step.level(component, plane, at, row));
+  const auto sum_of = [&](const auto& level) {
+    return weighted_sum<Floats<kRun>>(taps, [&](int tap) {
+      return Floats<kRun>::from(
+          [&](int column) { return level(min(x + column, last), taps.first + (tap * row_step)); });
     });
-  });
+  };
+  const auto sum =
+      step.in.type == SampleType::single
+          ? sum_of([&](int column, int row) { return __ldg(step.float_at(plane, column, row)); })
+          : sum_of([&](int column, int row) {
+              return static_cast<float>(step.level(component, plane, column, row));
+            });
   store_floats(scratch_line(arguments, step.sites[kind], index, line) + x, sum[0], sum[1], sum[2],
                sum[3]);
 }

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "tests/bench/ffmpeg_peer.hpp"
 #include "tests/bench/pipeline_rig.hpp"
 
 namespace bench {
@@ -78,6 +79,25 @@ void plan_pair(Plan& plan, const std::string& format, const Spec& out) {
 #endif
 }
 
+/// `curve` is the transfer as FFmpeg names it.
+void plan_tone_mapping_on_cpu(Plan& plan, const std::string& transfer, const std::string& curve) {
+  const Spec in{"P010_10LE", 1920, 1080};
+  const std::string name = ", " + transfer + " to SDR";
+  const PipelineSetup ours =
+      tone_mapping(transfer, in, {"NV12", 1920, 1080}, Feed::camera, "backend=cpu n-threads=1");
+  // zscale takes planes only, so it is spared the unpacking.
+  const FfmpegPeer peer{
+      .format = "yuv420p10le",
+      .width = in.width,
+      .height = in.height,
+      .filters =
+          "zscale=t=linear:npl=203:p=bt709,format=gbrpf32le,tonemap=mobius:desat=0,"
+          "zscale=t=bt709:m=bt709:r=tv,format=yuv420p",
+      .labels = "setparams=range=tv:colorspace=bt2020nc:color_primaries=bt2020:color_trc=" + curve};
+  plan.compare("H2", add_pipeline(plan, "cudavideoconvert, 1 CPU thread" + name, ours),
+               add_ffmpeg(plan, label(in) + " zscale and tonemap" + name, peer), 2);
+}
+
 }  // namespace
 
 void plan_cpu_conversion(Plan& plan) {
@@ -85,6 +105,8 @@ void plan_cpu_conversion(Plan& plan) {
   plan_pair(plan, "NV12", {"RGB", 1920, 1080});
   plan_pair(plan, "RGBA", {"NV12", 1920, 1080});
   plan_pair(plan, "NV12", {"RGB", 640, 360});
+  plan_tone_mapping_on_cpu(plan, "hlg", "arib-std-b67");
+  plan_tone_mapping_on_cpu(plan, "pq", "smpte2084");
 }
 
 }  // namespace bench
