@@ -1,7 +1,7 @@
 // Resampling bytes in whole numbers. A GPU multiplies and adds two taps in one instruction, where
 // floats take eight, and the lines between the two directions take half the room.
 // On an H200, a whole 4K frame to 1080p in CUDAMemory takes 32 microseconds in NV12 and 58 in RGBx,
-// where floats take 56 and 122.
+// where floats take 56 and 122. On a CPU, floats take a third longer from NV12 to a small RGB.
 #pragma once
 
 #include <cstdint>
