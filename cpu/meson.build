@@ -24,6 +24,7 @@ cpu_lib = static_library(
   'blur.cpp',
   'blur_grid.cpp',
   'copy.cpp',
+  'deinterlace.cpp',
   'draw.cpp',
   'map_pixels.cpp',
   'mosaic.cpp',

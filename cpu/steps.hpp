@@ -20,6 +20,7 @@ void run(const Reweigh& step, const Task& task);
 void run(const Mosaic& step, const Task& task);
 void run(const Warp& step, const Task& task);
 void run(const Blur& step, const Task& task);
+void run(const Deinterlace& step, const Task& task);
 /// Only a device can make a UserKernel, so there is none here.
 inline void run(const UserCall& /*step*/, const Task& /*task*/) {}
 

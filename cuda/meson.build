@@ -34,6 +34,7 @@ kernels = []
 usage_reports = []
 foreach name : [
   'blur',
+  'deinterlace',
   'draw',
   'map_pixels',
   'mosaic',

@@ -23,6 +23,7 @@ constexpr auto kElements = std::to_array<Element>({
     {"cudainvert", cudafilters::register_invert},
     {"cudakernel", cudafilters::register_kernel},
     {"cudavideoconvert", cudafilters::register_convert},
+    {"cudavideodeinterlace", cudafilters::register_deinterlace},
     {"cudademosaic", cudafilters::register_demosaic},
     {"cudalens", cudafilters::register_lens},
     {"cudabalance", cudafilters::register_balance},

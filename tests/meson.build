@@ -29,6 +29,7 @@ reference_lib = static_library(
   'support/reference_blur.cpp',
   'support/reference_colour.cpp',
   'support/reference_convert.cpp',
+  'support/reference_deinterlace.cpp',
   'support/reference_demosaic.cpp',
   'support/reference_filter.cpp',
   'support/reference_lens.cpp',

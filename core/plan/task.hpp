@@ -62,7 +62,7 @@ struct Workspace {
 };
 
 /// The most images that one pass reads.
-constexpr int kMaxInputs = 3;
+constexpr int kMaxInputs = 5;
 
 struct Task {
   const AnyStep* step = nullptr;

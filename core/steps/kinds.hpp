@@ -18,6 +18,7 @@ struct Reweigh;
 struct Mosaic;
 struct Warp;
 struct Blur;
+struct Deinterlace;
 struct UserCall;
 
 /// Calls `visitor(step)` with the step as its own kind, which need not be defined there.
@@ -27,7 +28,7 @@ void visit_step(const AnyStep& step, const Visitor& visitor) {
     static_cast<void>(((step.as<Steps>() != nullptr && (visitor(*step.as<Steps>()), true)) || ...));
   };
   among.template operator()<Remap, ByteRemap, Mix, Fill, Gradient, Turn, Turn422, PixelMap,
-                            Resample, Reweigh, Mosaic, Warp, Blur, UserCall>();
+                            Resample, Reweigh, Mosaic, Warp, Blur, Deinterlace, UserCall>();
 }
 
 }  // namespace cudafilters

@@ -163,8 +163,15 @@ gboolean src_event(GstBaseTransform* element, GstEvent* event) {
 GstFlowReturn submit_input_buffer(GstBaseTransform* element, gboolean discont, GstBuffer* input) {
   Owned<GstBuffer> owned(input);
   return guarded(element, GST_FLOW_ERROR, [&](FilterStream& self) {
-    self.before_buffer(input);
-    return parent_class()->submit_input_buffer(element, discont, owned.release());
+    if (const GstFlowReturn result = self.before_buffer(input); result != GST_FLOW_OK) {
+      return result;
+    }
+    const GstFlowReturn result =
+        parent_class()->submit_input_buffer(element, discont, owned.release());
+    // A frame that is dropped for being late leaves a gap.
+    const GstFlowReturn drained =
+        result == GST_BASE_TRANSFORM_FLOW_DROPPED ? self.drain() : GST_FLOW_OK;
+    return drained != GST_FLOW_OK ? drained : result;
   });
 }
 

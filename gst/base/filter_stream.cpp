@@ -12,6 +12,30 @@ namespace cudafilters {
 
 using Moment = Negotiator::Moment;
 
+namespace {
+
+/// Whether the frames after an event do not follow on from those before. `caps` may be null.
+bool parts_frames(GstEvent* event, const GstCaps* caps) {
+  switch (GST_EVENT_TYPE(event)) {
+    case GST_EVENT_CAPS: {
+      GstCaps* next = nullptr;
+      gst_event_parse_caps(event, &next);
+      return caps == nullptr || gst_caps_is_equal(caps, next) == FALSE;
+    }
+    case GST_EVENT_STREAM_START:
+    case GST_EVENT_STREAM_GROUP_DONE:
+    case GST_EVENT_SEGMENT:
+    case GST_EVENT_SEGMENT_DONE:
+    case GST_EVENT_GAP:
+    case GST_EVENT_EOS:
+      return true;
+    default:
+      return gst_video_event_parse_still_frame(event, nullptr) != FALSE;
+  }
+}
+
+}  // namespace
+
 FilterStream::FilterStream(GstBaseTransform* element, std::unique_ptr<Filter> filter)
     : element_(element),
       backend_(GST_ELEMENT(element)),
@@ -34,6 +58,10 @@ void FilterStream::start() {
 
 void FilterStream::stop() noexcept {
   held_input_.reset();
+  if (Backlog* backlog = std::exchange(backlog_, nullptr)) {
+    backlog->clear();
+  }
+  latency_ = 0;
   plan_.reset();
   input_caps_.reset();
   filter_->stop();
@@ -54,6 +82,12 @@ void FilterStream::set_caps(const GstCaps* input, const GstCaps* output) {
 }
 
 bool FilterStream::answer(GstPadDirection side, GstQuery* query) {
+  if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY && side == GST_PAD_SRC) {
+    return answer_latency(query);
+  }
+  if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN && side == GST_PAD_SINK) {
+    drain();
+  }
   if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) {
     return backend_.answer_context_query(query);
   }
@@ -63,15 +97,34 @@ bool FilterStream::answer(GstPadDirection side, GstQuery* query) {
   return true;
 }
 
+bool FilterStream::answer_latency(GstQuery* query) {
+  const GstClockTime own = latency_;
+  if (own == 0 || gst_pad_peer_query(element_->sinkpad, query) == FALSE) {
+    return false;
+  }
+  gboolean live = FALSE;
+  GstClockTime least = 0;
+  GstClockTime most = GST_CLOCK_TIME_NONE;
+  gst_query_parse_latency(query, &live, &least, &most);
+  gst_query_set_latency(query, live, least + own,
+                        GST_CLOCK_TIME_IS_VALID(most) ? most + own : most);
+  return true;
+}
+
 void FilterStream::update_passthrough() {
   downstream_reads_.reset();
-  const bool passes = input_caps_ && in_.cuda_memory == out_.cuda_memory &&
-                      !(in_.cuda_memory && has_cropped_) &&
-                      filter_->keeps_pixels(in_, out_, negotiator_.effect());
+  const bool keeps_pixels = input_caps_ && filter_->keeps_pixels(in_, out_, negotiator_.effect());
+  const bool passes =
+      keeps_pixels && in_.cuda_memory == out_.cuda_memory && !(in_.cuda_memory && has_cropped_);
   GST_DEBUG_OBJECT(element_, "passthrough: %s", passes ? "yes, as no pixel changes" : "no");
   gst_base_transform_set_passthrough(element_, passes ? TRUE : FALSE);
   if (passes) {
     backend_.forget_allocation();
+  }
+  backlog_ = keeps_pixels ? nullptr : filter_->backlog();
+  const GstClockTime latency = backlog_ != nullptr ? backlog_->latency(in_) : 0;
+  if (latency_.exchange(latency) != latency) {
+    gst_element_post_message(GST_ELEMENT(element_), gst_message_new_latency(GST_OBJECT(element_)));
   }
 }
 
@@ -81,6 +134,7 @@ void FilterStream::apply_changes(const GstCaps* input, Moment moment) {
   if ((!filter_changed && !effect_changed) || !input_caps_) {
     return;
   }
+  drain();
   // The base class does not call set_caps if the caps stay the same.
   const gboolean passed = gst_base_transform_is_passthrough(element_);
   update_passthrough();
@@ -91,6 +145,9 @@ void FilterStream::apply_changes(const GstCaps* input, Moment moment) {
 }
 
 Owned<GstEvent> FilterStream::downstream_event(Owned<GstEvent> event) {
+  if (parts_frames(event.get(), input_caps_.get())) {
+    backend_.guard([this] { drain(); });  // The event goes on, whatever becomes of the frames.
+  }
   const Effect before = filter_->effect();
   event = filter_->downstream_event(std::move(event));
   const GstEventType type = GST_EVENT_TYPE(event.get());
@@ -105,6 +162,9 @@ Owned<GstEvent> FilterStream::downstream_event(Owned<GstEvent> event) {
     backend_.guard([this] { backend_.finish(); });
   } else if (type == GST_EVENT_FLUSH_STOP) {
     backend_.reporter().recovered();
+    if (backlog_ != nullptr) {
+      backlog_->clear();
+    }
   }
   return event;
 }
@@ -130,29 +190,39 @@ GstClockTime FilterStream::running_time(GstBuffer* buffer) const {
              : GST_CLOCK_TIME_NONE;
 }
 
-void FilterStream::before_buffer(GstBuffer* input) {
+GstFlowReturn FilterStream::before_buffer(GstBuffer* input) {
   if (const GstClockTime time = stream_time(input); GST_CLOCK_TIME_IS_VALID(time)) {
     gst_object_sync_values(GST_OBJECT(element_), time);
   }
-  if (backend_.follow_context(input)) {
+  const GstFlowReturn result = GST_BUFFER_IS_DISCONT(input) ? drain() : GST_FLOW_OK;
+  if (backend_.follow_context(input, [this] { drain(); })) {
     gst_base_transform_reconfigure_src(element_);
   }
   apply_changes(input_caps_.get(), Moment::frame);
   filter_->note_arrival(input, running_time(input));
+  return result;
 }
 
 GstFlowReturn FilterStream::next_output(Owned<GstBuffer>& output) {
   Owned<GstBuffer> input(std::exchange(element_->queued_buf, nullptr));
   if (!input) {
-    return GST_FLOW_OK;
+    return next_from_backlog(output);
   }
-  if (input_caps_ && has_excuse_for_no_picture(input.get(), in_)) {
+  if (input_caps_ && has_excuse_for_no_picture(
+                         input.get(), backlog_ != nullptr ? backlog_->stored_as(in_) : in_)) {
+    if (const GstFlowReturn result = drain(); result != GST_FLOW_OK) {
+      return result;
+    }
     output = without_picture(input.get());
     return output ? GST_FLOW_OK : GST_BASE_TRANSFORM_FLOW_DROPPED;
   }
   if (gst_base_transform_is_passthrough(element_) != FALSE) {
     output = pass_through(std::move(input));
     return GST_FLOW_OK;
+  }
+  if (backlog_ != nullptr) {
+    render(input.get(), nullptr);
+    return next_from_backlog(output);
   }
   if (const GstFlowReturn result = acquire_output(input.get(), output); result != GST_FLOW_OK) {
     return result;
@@ -163,6 +233,51 @@ GstFlowReturn FilterStream::next_output(Owned<GstBuffer>& output) {
   } catch (const FrameRules::Stopping&) {
     return GST_FLOW_FLUSHING;
   }
+}
+
+void FilterStream::keep(const Filter::FrameInfo& frame, const Effect& effect) {
+  Owned<GstBuffer> notes(gst_buffer_new());
+  carry_metadata(frame.input, in_, notes.get(), out_, effect);
+  try {
+    held_input_.emplace(backend_.run_into(backlog_->take(frame, std::move(notes)),
+                                          {frame.input, backlog_->stored_as(in_)}, {}));
+  } catch (...) {
+    backlog_->clear();  // It no longer knows what the history holds.
+    throw;
+  }
+}
+
+GstFlowReturn FilterStream::next_from_backlog(Owned<GstBuffer>& output) {
+  GstBuffer* notes = backlog_ != nullptr ? backlog_->due() : nullptr;
+  if (notes == nullptr) {
+    return GST_FLOW_OK;
+  }
+  if (const GstFlowReturn result = acquire_output(notes, output); result != GST_FLOW_OK) {
+    return result;
+  }
+  carry_metadata(notes, out_, output.get(), out_, {.changes_colours = false});
+  backend_.run(shared(backlog_->give(output.get())), std::nullopt, {output.get(), out_});
+  return GST_FLOW_OK;
+}
+
+GstFlowReturn FilterStream::drain() {
+  if (backlog_ == nullptr) {
+    return GST_FLOW_OK;
+  }
+  // Whatever happens, nothing is left for later.
+  const std::unique_ptr<Backlog, void (*)(Backlog*)> backlog(backlog_,
+                                                             [](Backlog* own) { own->clear(); });
+  backlog->close();
+  const bool can_push = input_caps_ && GST_PAD_MODE(element_->srcpad) == GST_PAD_MODE_PUSH;
+  GstFlowReturn result = GST_FLOW_OK;
+  while (can_push && result == GST_FLOW_OK && backlog->due() != nullptr) {
+    Owned<GstBuffer> output;
+    result = next_from_backlog(output);
+    if (result == GST_FLOW_OK) {
+      result = gst_pad_push(element_->srcpad, output.release());
+    }
+  }
+  return result;
 }
 
 Owned<GstBuffer> FilterStream::without_picture(GstBuffer* input) {
@@ -217,7 +332,13 @@ void FilterStream::render(GstBuffer* input, GstBuffer* output) {
                                 .input = picture,
                                 .stream_time = stream_time(input),
                                 .running_time = running_time(input),
-                                .number = frame_number_++};
+                                .number = frame_number_++,
+                                .fields = effect.fields,
+                                .backwards = element_->segment.rate < 0};
+  if (output == nullptr) {
+    keep(frame, effect);
+    return;
+  }
   const VideoStream stored = filter_->stored_as(in_, picture);
   held_input_.emplace(
       backend_.run(plan_for(frame), Backend::Video{picture, stored}, {output, out_}));

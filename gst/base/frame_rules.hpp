@@ -10,6 +10,8 @@
 
 namespace cudafilters {
 
+class Backlog;
+
 /// What a filter makes of each frame. But for `unbend`, it is for the streaming thread.
 class FrameRules {
  public:
@@ -24,6 +26,8 @@ class FrameRules {
     GstClockTime stream_time = GST_CLOCK_TIME_NONE;
     GstClockTime running_time = GST_CLOCK_TIME_NONE;
     guint64 number = 0;
+    FieldUse fields{};
+    bool backwards = false;  ///< Whether the stream plays in reverse.
   };
   /// What to throw for a frame that is given up because the element stops.
   struct Stopping : std::exception {};
@@ -38,6 +42,9 @@ class FrameRules {
   }
   /// The work is queued, and the output has the input's times, flags and metas.
   virtual void before_push(const FrameInfo& /*frame*/, GstBuffer* /*output*/) {}
+
+  /// If there is one, it takes the place of all the above, unless the filter `keeps_pixels`.
+  [[nodiscard]] virtual Backlog* backlog() { return nullptr; }
 
   // For a filter that bends the picture beyond what its effect can say.
 

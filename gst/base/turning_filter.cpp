@@ -51,7 +51,7 @@ bool TurningFilter::keeps_pixels(const VideoStream& /*in*/, const VideoStream& /
 
 void TurningFilter::refuse_sideways_fields(const FrameInfo& frame) {
   if (frame.interlaced && frame.placement.orientation.transpose) {
-    refuse_input("Interlaced video cannot be turned on its side: deinterlace first");
+    refuse_input("Interlaced video cannot be turned on its side: put cudavideodeinterlace first");
   }
 }
 
@@ -62,7 +62,7 @@ Operation TurningFilter::operation(const FrameInfo& frame) {
   if (frame.interlaced && turn.reverse_rows && in.format->chroma.y == 1 && in.height % 4 != 0) {
     throw Error(Error::Kind::bad_input,
                 "Interlaced 4:2:0 video cannot be turned upside down unless its height is "
-                "divisible by 4: deinterlace first");
+                "divisible by 4: put cudavideodeinterlace first");
   }
   return flip_operation(in, turn);
 }

@@ -53,6 +53,14 @@ struct FixedOutput {
   bool operator==(const FixedOutput&) const = default;
 };
 
+/// What a deinterlacer makes of a stream.
+struct FieldUse {
+  bool doubles_rate = false;    ///< Whether each field becomes a frame.
+  bool ignores_labels = false;  ///< Whether frames that are labelled progressive have fields too.
+
+  bool operator==(const FieldUse&) const = default;
+};
+
 /// What a filter does to a picture, as far as caps and metas care.
 struct Effect {
   Orientation orientation{};
@@ -66,6 +74,7 @@ struct Effect {
   bool takes_any_size = false;
   bool can_trim = false;
   FixedOutput output{};
+  FieldUse fields{};
   // These two are the Negotiator's to set, with the caps.
   Trim trim{};
   AskedSize asked{};
@@ -82,7 +91,7 @@ struct Effect {
   /// Whether caps that suit one also suit the other.
   [[nodiscard]] bool needs_same_caps_as(const Effect& other) const {
     return orientation.transpose == other.orientation.transpose &&
-           keeps_format == other.keeps_format && output == other.output;
+           keeps_format == other.keeps_format && output == other.output && fields == other.fields;
   }
 
   bool operator==(const Effect&) const = default;

@@ -39,8 +39,7 @@ VideoStream raw_stream(const GstCaps* caps, std::optional<Bayer> bayer = std::nu
   }
   check_size(stream, stream.info.size);
   if (stream.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS) {
-    refuse_input(
-        "Fields stored apart (interlace-mode=fields) are not supported: deinterlace first");
+    refuse_input("Fields stored apart (interlace-mode=fields) are not supported");
   }
 
   stream.info.colorimetry = read_colorimetry(structure, stream.info);

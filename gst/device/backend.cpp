@@ -156,11 +156,11 @@ bool Backend::answer_context_query(GstQuery* query) {
       query, will_open ? std::optional(state_.device_id.load()) : std::nullopt);
 }
 
-bool Backend::follow_context(GstBuffer* input) {
+bool Backend::follow_context(GstBuffer* input, const std::function<void()>& before_leaving) {
   if (!queue_) {
     return false;
   }
-  if (std::shared_ptr<Device> device = gpu_->follow(input, started_device_id_)) {
+  if (std::shared_ptr<Device> device = gpu_->follow(input, started_device_id_, before_leaving)) {
     try {
       queue_->finish();
       queue_ = std::make_unique<DeviceQueue>(device, state_.traffic);
@@ -246,14 +246,16 @@ HeldInput Backend::run_into(const SharedOperation& operation, const Video& in,
 HeldInput Backend::submit(const SharedOperation& operation, GstBuffer* input,
                           const Endpoint& source, GstBuffer* output, const Endpoint& target) {
   const int threads = cpu::thread_count(state_.thread_limit);
-  if (!queue_) {
+  Receipt receipt;
+  if (queue_) {
+    receipt = queue_->run(operation, source, target, *workers_, threads);
+    log(receipt.route);
+  } else {
     cpu_plan_.run(operation, source.planes, target.planes, *workers_, threads);
-    count_frame();
-    return {};
   }
-  Receipt receipt = queue_->run(operation, source, target, *workers_, threads);
-  log(receipt.route);
-  count_frame();
+  if (operation->output.plane_count > 0) {
+    count_frame();
+  }
   if (input == nullptr || !receipt.input_read) {
     return {};
   }
@@ -287,7 +289,10 @@ void Backend::count_frame() {
   reporter_.recovered();
 }
 
-void Backend::log(const Route& route) {
+void Backend::log(Route route) {
+  // A frame that is kept for later comes in and goes out by different operations.
+  route.in = route.in == Path::none ? route_.in : route.in;
+  route.out = route.out == Path::none ? route_.out : route.out;
   if (std::exchange(route_, route) != route) {
     GST_INFO_OBJECT(element_, "path in: %s; path out: %s", name_of(route.in), name_of(route.out));
   }

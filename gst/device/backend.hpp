@@ -5,6 +5,7 @@
 #include <atomic>
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <source_location>
@@ -100,7 +101,8 @@ class Backend {
   [[nodiscard]] Readiness readiness() const;
   bool answer_context_query(GstQuery* query);
   /// Moves to the context of an input on a GPU. True if it moved, and so needs new pools.
-  bool follow_context(GstBuffer* input);
+  /// History images stay behind, and `before_leaving` is the last chance to use them.
+  bool follow_context(GstBuffer* input, const std::function<void()>& before_leaving = [] {});
 
   void decide_allocation(GstQuery* query);
   void propose_allocation(GstQuery* query, GstPad* sink_pad);
@@ -116,6 +118,7 @@ class Backend {
   /// The result is best kept until the output has been pushed, when the kernel has likely ended.
   HeldInput run(const SharedOperation& operation, const std::optional<Video>& in, const Video& out);
   /// The same for output that is no buffer: on our device, or for the CPU backend in host memory.
+  /// An operation with no output at all does not count as a frame.
   HeldInput run_into(const SharedOperation& operation, const Video& in, const Endpoint& out);
   /// Waits until the input has been read, and throws if that work failed. Then pins what is due.
   void release(HeldInput input);
@@ -133,7 +136,7 @@ class Backend {
   HeldInput submit(const SharedOperation& operation, GstBuffer* input, const Endpoint& source,
                    GstBuffer* output, const Endpoint& target);
   void set_active(ActiveBackend backend);
-  void log(const Route& route);
+  void log(Route route);
   [[nodiscard]] std::shared_ptr<Residence> residence() const;
 
   GstElement* element_;

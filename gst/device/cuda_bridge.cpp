@@ -45,23 +45,16 @@ class CudaBridge final : public GpuAccess {
     return gst_cuda_handle_context_query(element_, query, context.get()) != FALSE;
   }
 
-  std::shared_ptr<Device> follow(GstBuffer* buffer, int device_id) override {
-    GstMemory* memory =
-        gst_buffer_n_memory(buffer) == 1 ? gst_buffer_peek_memory(buffer, 0) : nullptr;
-    if (memory == nullptr) {
+  std::shared_ptr<Device> follow(GstBuffer* buffer, int device_id,
+                                 const std::function<void()>& before_leaving) override {
+    ContextPtr other = gst_buffer_n_memory(buffer) == 1
+                           ? context_to_follow(gst_buffer_peek_memory(buffer, 0), device_id)
+                           : nullptr;
+    if (!other) {
       return nullptr;
     }
-    if (const Frame* frame = frame_of(memory)) {
-      return follow_frame(*frame, device_id);
-    }
-    if (gst_is_cuda_memory(memory) == FALSE) {
-      return nullptr;
-    }
-    GstCudaContext* other = GST_CUDA_MEMORY_CAST(memory)->context;
-    if (is_ours(other) || (device_id >= 0 && device_of(other) != device_id)) {
-      return nullptr;
-    }
-    return move_to(add_reference(other));
+    before_leaving();
+    return move_to(std::move(other));
   }
 
   [[nodiscard]] std::optional<DeviceMapping> device_mapping(GstMemory* memory) const override {
@@ -116,16 +109,30 @@ class CudaBridge final : public GpuAccess {
     }
   }
 
+  /// Null if we are to stay.
+  [[nodiscard]] ContextPtr context_to_follow(GstMemory* memory, int device_id) const {
+    if (const Frame* frame = frame_of(memory)) {
+      return context_to_follow(*frame, device_id);
+    }
+    if (gst_is_cuda_memory(memory) == FALSE) {
+      return nullptr;
+    }
+    GstCudaContext* other = GST_CUDA_MEMORY_CAST(memory)->context;
+    if (is_ours(other) || (device_id >= 0 && device_of(other) != device_id)) {
+      return nullptr;
+    }
+    return add_reference(other);
+  }
+
   /// The element before us has moved to another context, and the chain stays on the GPU if we do.
-  std::shared_ptr<Device> follow_frame(const Frame& frame, int device_id) {
+  [[nodiscard]] ContextPtr context_to_follow(const Frame& frame, int device_id) const {
     const void* home = frame.context();
     if (home == nullptr || home == gst_cuda_context_get_handle(context_.get())) {
       return nullptr;
     }
     ContextPtr upstreams = neighbours_context(element_, "sink", device_id);
-    return upstreams && gst_cuda_context_get_handle(upstreams.get()) == home
-               ? move_to(std::move(upstreams))
-               : nullptr;
+    return upstreams && gst_cuda_context_get_handle(upstreams.get()) == home ? std::move(upstreams)
+                                                                             : nullptr;
   }
 
   std::shared_ptr<Device> move_to(ContextPtr context) {

@@ -4,6 +4,7 @@
 #include <gst/video/video.h>
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -53,8 +54,9 @@ class GpuAccess {
   }
 
   /// Moves to the context that a buffer's pixels are in, if that is another one that `device_id`
-  /// allows.
-  virtual std::shared_ptr<Device> follow(GstBuffer* /*buffer*/, int /*device_id*/) {
+  /// allows. If so, it first calls `before_leaving`.
+  virtual std::shared_ptr<Device> follow(GstBuffer* /*buffer*/, int /*device_id*/,
+                                         const std::function<void()>& /*before_leaving*/) {
     return nullptr;
   }
 

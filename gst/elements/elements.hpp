@@ -12,6 +12,7 @@ GType register_flip();
 GType register_invert();
 GType register_kernel();
 GType register_convert();
+GType register_deinterlace();
 GType register_demosaic();
 GType register_lens();
 GType register_balance();

@@ -197,7 +197,7 @@ class Undistort final : public TunedFilter<LensSettings, kLensProperties> {
 
   Operation plan(const FrameInfo& frame) override {
     if (frame.interlaced) {
-      refuse_input("An interlaced frame cannot be undistorted: deinterlace first");
+      refuse_input("An interlaced frame cannot be undistorted: put cudavideodeinterlace first");
     }
     const Lens lens(in_use_.value_or(Calibration{}), frame.in.picture, settings().zoom);
     set_lens(lens);

@@ -91,12 +91,14 @@ void run(const char* chart_path) {
     plan_transfers(plan);
     plan_gpu_conversion(plan);
     plan_gpu_picture(plan);
+    plan_gpu_deinterlacing(plan);
     plan_live(plan);
   }
 #endif
   plan_cpu(plan);
   plan_cpu_conversion(plan);
   plan_cpu_picture(plan);
+  plan_cpu_deinterlacing(plan);
 
   Runner runner;
   for (const Case& each : plan.cases) {

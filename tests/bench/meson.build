@@ -8,6 +8,7 @@ bench_sources = [
   'cpu_conversion_plan.cpp',
   'cpu_picture_plan.cpp',
   'cpu_plan.cpp',
+  'deinterlace_plan.cpp',
   'ffmpeg_peer.cpp',
   'main.cpp',
   'pipeline_rig.cpp',

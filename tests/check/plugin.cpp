@@ -17,10 +17,13 @@ namespace {
 
 using cudafilters::ObjectPtr;
 
-constexpr std::array kElements{"cudagradientsrc", "cudagray",    "cudavflip",        "cudaflip",
-                               "cudainvert",      "cudakernel",  "cudavideoconvert", "cudademosaic",
-                               "cudalens",        "cudabalance", "cudalut",          "cudablur",
-                               "cudatensorsink"};
+constexpr std::array kElements{"cudagradientsrc",  "cudagray",
+                               "cudavflip",        "cudaflip",
+                               "cudainvert",       "cudakernel",
+                               "cudavideoconvert", "cudademosaic",
+                               "cudalens",         "cudabalance",
+                               "cudalut",          "cudablur",
+                               "cudatensorsink",   "cudavideodeinterlace"};
 
 ObjectPtr<GstElement> make(const char* name) {
   GstElement* element = gst_element_factory_make(name, nullptr);

@@ -24,6 +24,7 @@ constexpr std::array kFilters{"cudavflip",
                               "cudablur",
                               "cudalens intrinsics=\"4,4,2,1\"",
                               "cudalut",
+                              "cudavideodeinterlace",
                               "cudavideoconvert",
                               "cudavideoconvert video-direction=90r"};
 

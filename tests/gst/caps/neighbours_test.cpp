@@ -48,13 +48,19 @@ std::vector<std::string> stock_elements() {
 }
 
 /// Sizes stay multiples of 8, because stock elements leave the padding of rows unwritten.
-constexpr std::array kFilters{
-    "cudavflip",        "cudaflip video-direction=90r",
-    "cudaflip",         "cudagray",
-    "cudainvert",       "cudagray keep-format=true",
-    "cudakernel",       "cudabalance",
-    "cudablur",         "cudalens intrinsics=\"52,50,30,24\" zoom=0.8",
-    "cudavideoconvert", "cudavideoconvert left=3 right=5 top=1 bottom=7 video-direction=90l"};
+constexpr std::array kFilters{"cudavflip",
+                              "cudaflip video-direction=90r",
+                              "cudaflip",
+                              "cudagray",
+                              "cudainvert",
+                              "cudagray keep-format=true",
+                              "cudakernel",
+                              "cudabalance",
+                              "cudablur",
+                              "cudalens intrinsics=\"52,50,30,24\" zoom=0.8",
+                              "cudavideoconvert",
+                              "cudavideoconvert left=3 right=5 top=1 bottom=7 video-direction=90l",
+                              "cudavideodeinterlace mode=interlaced"};
 
 /// What each sink got: caps, times and whole buffers, row padding included.
 using Record = std::map<std::string, std::vector<std::string>>;

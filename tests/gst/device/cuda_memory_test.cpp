@@ -8,6 +8,7 @@
 
 #include "cuda/open.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/clips.hpp"
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/gpu_stalls.hpp"
 #include "tests/support/harness.hpp"
@@ -15,6 +16,7 @@
 #include "tests/support/pipeline.hpp"
 #include "tests/support/race.hpp"
 #include "tests/support/reference.hpp"
+#include "tests/support/reference_deinterlace.hpp"
 #include "tests/support/ring.hpp"
 #include "tests/support/scratch_directory.hpp"
 #include "tests/support/tensors.hpp"
@@ -275,6 +277,32 @@ TEST_P(CudaMemory, InputFromAnotherContextMovesUsThere) {
     EXPECT_EQ(difference(harness.read(out), reference::invert(reference::flip(in))), "");
   }
   EXPECT_EQ(harness.total_stats().uploaded, 0U);
+}
+
+TEST_P(CudaMemory, TheDeinterlacerGivesWhatItHoldsBeforeItMovesToAnotherContext) {
+  const Spec spec{"NV12", 322, 48};
+  const Harness harness("cudavideodeinterlace", kCuda);
+  harness.set_input(in_cuda_memory(spec) + kTopFirst);
+  Clip expected;
+  for (int round = 0; round < 2; ++round) {
+    const ObjectPtr<GstCudaContext> context(gst_cuda_context_new(0));
+    const Clip clip = moving_noise(spec, 3, random_);
+    for (const Image& frame : clip) {
+      EXPECT_EQ(harness.push(cuda_buffer(context.get(), frame)), GST_FLOW_OK);
+    }
+    std::ranges::copy(reference::deinterlace(clip), std::back_inserter(expected));
+  }
+  const std::vector<Buffer> out = pull_to_end(harness);
+  ASSERT_EQ(difference(out, expected), "");
+  EXPECT_NE(cuda_memory_of(out[5].get())->context, cuda_memory_of(out[6].get())->context);
+  EXPECT_EQ(harness.total_stats().uploaded + harness.total_stats().downloaded, 0U);
+}
+
+TEST_P(CudaMemory, TheDeinterlacerDelaysNoProgressiveFrameThatChangesItsMemory) {
+  const Image in = Image::noise({"NV12", 322, 48}, random_);
+  const Harness harness("cudavideodeinterlace", kCuda);
+  EXPECT_EQ(difference(harness.pass(in), in), "");
+  EXPECT_EQ(gst_harness_query_latency(harness.get()), 0U);
 }
 
 TEST_P(CudaMemory, TheStreamOfDownstreamsPoolIsOfferedUpstream) {

@@ -138,6 +138,15 @@ TEST_P(Faults, InAChain) {
                   [](const Image& source) { return reference::invert(flipped(source)); }});
 }
 
+TEST_P(Faults, WithFramesThatAreKeptForLater) {
+  // The picture stands still, and the frames have no numbers.
+  const Image still = reference::gradient({"RGBA", 64, 48}, {});
+  fail_each_call({"cudagradientsrc backend=cpu num-buffers=" + std::to_string(kFrames) +
+                      " ! video/x-raw,format=RGBA,width=64,height=48"
+                      " ! cudavideodeinterlace mode=interlaced fields=first",
+                  [&](const Image& /*source*/) -> const Image& { return still; }});
+}
+
 TEST_P(Faults, WithTablesAndScratchMemory) {
   // Sixteen bits take the way through scratch memory.
   const auto deep_and_flipped = [](const Image& source) {

@@ -408,8 +408,9 @@ TEST_P(ConvertFields, CannotBeTurnedOnTheirSide) {
     return harness.error_text();
   };
   for (const char* direction : {"90r", "90l", "ul-lr", "ur-ll"}) {
-    EXPECT_THAT(error(direction, "interleaved", false), HasSubstr("deinterlace first"));
-    EXPECT_THAT(error(direction, "mixed", true), HasSubstr("deinterlace first"));
+    EXPECT_THAT(error(direction, "interleaved", false),
+                HasSubstr("put cudavideodeinterlace first"));
+    EXPECT_THAT(error(direction, "mixed", true), HasSubstr("put cudavideodeinterlace first"));
     EXPECT_EQ(error(direction, "mixed", false), "");
   }
 }

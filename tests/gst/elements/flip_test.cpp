@@ -230,10 +230,13 @@ TEST_P(Flip, InterlacedFramesThatCannotTurnAreErrors) {
     harness.push(std::move(buffer));
     return harness.error_text();
   };
-  EXPECT_THAT(error("90r", {"RGB", 8, 8}, "interleaved", false), HasSubstr("deinterlace first"));
-  EXPECT_THAT(error("ul-lr", {"RGB", 8, 8}, "mixed", true), HasSubstr("deinterlace first"));
+  EXPECT_THAT(error("90r", {"RGB", 8, 8}, "interleaved", false),
+              HasSubstr("put cudavideodeinterlace first"));
+  EXPECT_THAT(error("ul-lr", {"RGB", 8, 8}, "mixed", true),
+              HasSubstr("put cudavideodeinterlace first"));
   EXPECT_EQ(error("ul-lr", {"RGB", 8, 8}, "mixed", false), "");
-  EXPECT_THAT(error("180", {"NV12", 8, 10}, "interleaved", false), HasSubstr("deinterlace first"));
+  EXPECT_THAT(error("180", {"NV12", 8, 10}, "interleaved", false),
+              HasSubstr("put cudavideodeinterlace first"));
   EXPECT_EQ(error("horiz", {"NV12", 8, 10}, "interleaved", false), "");
   EXPECT_EQ(error("vert", {"NV12", 8, 12}, "interleaved", false), "");
 }

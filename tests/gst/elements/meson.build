@@ -6,6 +6,8 @@ test_sources += files(
   'convert_light_test.cpp',
   'convert_metas_test.cpp',
   'convert_test.cpp',
+  'deinterlace_stream_test.cpp',
+  'deinterlace_test.cpp',
   'demosaic_test.cpp',
   'flip_test.cpp',
   'gray_test.cpp',
