@@ -162,16 +162,12 @@ class StripMapper {
     }
   }
 
-  static HWY_INLINE Floats spread(Floats before, Floats own, Floats after, Spread shares) {
-    return own + ((before - own) * shares.before) + ((after - own) * shares.after);
-  }
-
   void spread_down(const Component& component, Span columns, std::array<Line<float>, kRows>& rows) {
     const auto spread_rows =
         [shares = step_.down, upper = rows[0].at(columns.begin), lower = rows[1].at(columns.begin)](
             std::ptrdiff_t x, Floats before, Floats own, Floats after) HWY_ATTR {
-          spread(before, own, after, shares[0]).store(upper + x);
-          spread(before, own, after, shares[1]).store(lower + x);
+          shares[0](own, before - own, after - own).store(upper + x);
+          shares[1](own, before - own, after - own).store(lower + x);
         };
     const std::array from{row_of(component, (y_ / 2) - 1), row_of(component, y_ / 2),
                           row_of(component, (y_ / 2) + 1)};
@@ -195,16 +191,16 @@ class StripMapper {
   template <int Shift>
   void spread_across(Span blocks, Line<float>& from, Line<float>& to) const {
     const auto shares = step_.across;
-    // With the usual siting, even pixels have their samples and odd ones lie between.
-    const bool cosited = Shift == 1 && shares[0].after == 0 && shares[1].after == 0.5F;
+    const bool cosited = Shift == 1 && step_.is_cosited();
     for (int x = blocks.begin; x < blocks.end; x += kLanes) {
       const Floats own = Floats::load(from.at(x));
       const Floats after = Floats::load(from.at(x + 1));
       const auto pixel = [&](int column) HWY_ATTR {
-        return spread(Floats::load(from.at(x - 1)), own, after, shares[column]).lanes;
+        return shares[column](own, Floats::load(from.at(x - 1)) - own, after - own).lanes;
       };
       if (cosited) {
-        hn::StoreInterleaved2(own.lanes, ((own + after) * 0.5F).lanes, FloatLanes(), to.at(2 * x));
+        hn::StoreInterleaved2(own.lanes, shares[1](own, after - own).lanes, FloatLanes(),
+                              to.at(2 * x));
       } else if constexpr (Shift == 1) {
         hn::StoreInterleaved2(pixel(0), pixel(1), FloatLanes(), to.at(2 * x));
       } else {

@@ -16,6 +16,18 @@ namespace cudafilters {
 struct Spread {
   float before = 0;
   float after = 0;
+
+  /// Given how far each neighbour is above the sample's own level.
+  template <class Number>
+  CUDAFILTERS_ARITHMETIC Number operator()(const Number& own, const Number& to_before,
+                                           const Number& to_after) const {
+    return plus_exact_product(plus_exact_product(own, to_before, before), to_after, after);
+  }
+  /// The same where `before` is 0.
+  template <class Number>
+  CUDAFILTERS_ARITHMETIC Number operator()(const Number& own, const Number& to_after) const {
+    return plus_exact_product(own, to_after, after);
+  }
 };
 
 /// The weights in a chroma sample of the pixels from two before its block to three into it.
@@ -84,6 +96,10 @@ struct PixelMap {
 
   void bind(const Task& task);
 
+  /// The usual siting, where even pixels have their chroma samples.
+  [[nodiscard]] constexpr bool is_cosited() const {
+    return in[1].shift_x == 1 && across[0].before == 0 && across[0].after == 0;
+  }
   [[nodiscard]] constexpr bool reads_alpha() const { return alpha.carried || backdrop.shows; }
 
   [[nodiscard]] constexpr Gather gather_of(int block) const {

@@ -39,8 +39,7 @@ __device__ __forceinline__ void spread_across(const PixelMap& step, int x, Float
       const float own = blocks[block];
       const float left = block > 0 ? blocks[max(block - 1, 0)] : before;
       const float right = block + 1 < kBlocks ? blocks[block + 1] : after;
-      row[column] = fmaf(right - own, step.across[column].after,
-                         fmaf(left - own, step.across[column].before, own));
+      row[column] = step.across[column](own, left - own, right - own);
     }
   }
 }
@@ -52,9 +51,8 @@ __device__ __forceinline__ void spread_cosited(const PixelMap& step, int x, Floa
     Array<float, kPatchWidth>& row = patch[1 + (index / kPatchHeight)][index % kPatchHeight];
     const float from_right = __shfl_down_sync(kWholeWarp, row[0], 1);
     const float after = x + kPatchWidth < step.window.width ? from_right : row[1];
-    const float share = step.across[1].after;
-    row = {{row[0], fmaf(row[1] - row[0], share, row[0]), row[1],
-            fmaf(after - row[1], share, row[1])}};
+    const Spread odd = step.across[1];
+    row = {{row[0], odd(row[0], row[1] - row[0]), row[1], odd(row[1], after - row[1])}};
   }
 }
 

@@ -178,8 +178,7 @@ auto all_kernels() {
 }
 
 Spreading spreading_of(const PixelMap& step) {
-  if (!step.reads_colour || step.in[1].shift_x != 1 || step.across[0].before != 0 ||
-      step.across[0].after != 0) {
+  if (!step.reads_colour || !step.is_cosited()) {
     return Spreading::any;
   }
   const bool repeats = !step.spreads_across && !step.spreads_down && step.in[1].shift_y == 1 &&

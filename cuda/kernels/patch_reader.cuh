@@ -133,8 +133,7 @@ class PatchReader {
                                               int component, int column, FloatPatch& patch) const {
 #pragma unroll
     for (int row = 0; row < kPatchHeight; ++row) {
-      patch[component][row][column] =
-          fmaf(to_after, step_.down[row].after, fmaf(to_before, step_.down[row].before, own));
+      patch[component][row][column] = step_.down[row](own, to_before, to_after);
     }
   }
 
