@@ -163,13 +163,13 @@ Kernel kernel_for() {
 /// The first that fits is used, and one of the last three always does. Beside each shape is the
 /// time of a whole 4K frame in CUDAMemory on an H200, in microseconds, with it and without.
 auto all_kernels() {
-  return std::array{kernel_for<DecodedToRgb<Arrangement::pixels, 4>>(),               // 33, 39
-                    kernel_for<DecodedToRgb<Arrangement::planar, 1>>(),               // 32, 38
-                    kernel_for<ToNv12<WideLayout::pixels>>(),                         // 31, 39
-                    kernel_for<ToNv12<WideLayout::pairs>>(),                          // 25, 29
-                    kernel_for<ToNv12<WideLayout::deep_semi_planar>>(),               // 28, 34
-                    kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv>>(),  // 29, 39
-                    kernel_for<WithinPixels, Only<BalanceRgb>, 10>(),                 // 38, 49
+  return std::array{kernel_for<DecodedToRgb<Arrangement::pixels, 4>>(),               // 29, 34
+                    kernel_for<DecodedToRgb<Arrangement::planar, 1>>(),               // 30, 35
+                    kernel_for<ToNv12<WideLayout::pixels>>(),                         // 29, 35
+                    kernel_for<ToNv12<WideLayout::pairs>>(),                          // 22, 26
+                    kernel_for<ToNv12<WideLayout::deep_semi_planar>>(),               // 25, 31
+                    kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv>>(),  // 25, 34
+                    kernel_for<WithinPixels, Only<BalanceRgb>, 10>(),                 // 35, 43
                     kernel_for<HdrToNv12<WideLayout::deep_semi_planar>, Only<Relighting>, 8>(),
                     kernel_for<HdrToNv12<WideLayout::floats>, Only<Relighting>, 8>(),
                     kernel_for<AnyShape, Matrices, 10>(),

@@ -249,7 +249,7 @@ __device__ __forceinline__ void filter_along(const void* tables, const Resample:
 }
 
 /// From YUV to upright NV12, as for an encoder. On an H200, a whole frame of NV12 from 4K to 1080p
-/// in CUDAMemory takes 32 microseconds with it, and 38 without.
+/// in CUDAMemory takes 29 microseconds with it, and 34 without.
 struct ToNv12 {
   template <class Fix>
   static constexpr void settle(ResampleArguments& arguments, const Fix& fix) {
