@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "gst/caps/colour.hpp"
 #include "gst/caps/graph.hpp"
 
 namespace cudafilters {
@@ -72,8 +73,22 @@ bool encodes_pictures(const Neighbour& neighbour) {
 }
 
 bool encodes_standard_light(const Neighbour& neighbour) {
-  return std::ranges::any_of(std::array{"video/x-h264", "video/x-vp8", "image/jpeg", "image/png"},
+  return !passes_raw_video(neighbour) &&
+         std::ranges::any_of(std::array{"video/x-h264", "video/x-vp8", "image/jpeg", "image/png"},
                              [&](const char* codec) { return neighbour.far_side_has(codec); });
+}
+
+/// It ends at the next converter, but not at cudagray, which cannot change the light.
+bool reaches_standard_light(GstPad* source_pad) {
+  const auto names_other_light = [](const Neighbour& neighbour) {
+    const Owned<GstCaps> named = neighbour.filter_caps();
+    return named && gst_caps_get_size(named.get()) > 0 &&
+           !stated_light(gst_caps_get_structure(named.get(), 0)).codes_like({});
+  };
+  return meets(source_pad, encodes_standard_light, [&](const Neighbour& each) {
+    return passes_raw_video(each) && !each.is_from(PACKAGE, "cudavideoconvert") &&
+           !names_other_light(each);
+  });
 }
 
 FormatFilter plain_420(int deepest) {
@@ -187,7 +202,7 @@ Audience Audience::of(GstPad* source_pad) {
   return {.wants_420 = reaches(source_pad, encodes_video, rules_out(plain_420(16))),
           .wants_8_bits = reaches(source_pad, makes("video/x-h264"), rules_out(plain_420(8))),
           .wants_even_size = reaches(source_pad, encodes_video, crops),
-          .wants_standard_light = reaches(source_pad, encodes_standard_light, names_a_colorimetry),
+          .wants_standard_light = reaches_standard_light(source_pad),
           .encoder = encoder_beyond(source_pad),
           .has_mixer = meets(source_pad, mixes, passes_raw_video),
           .may_store_alpha = meets(source_pad, stores_alpha, passes_raw_video),

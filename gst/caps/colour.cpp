@@ -96,9 +96,12 @@ Light light_of(const GstVideoColorimetry& colorimetry) {
   return light;
 }
 
+Light stated_light(const GstStructure* structure) {
+  return light_of(stated_colorimetry(structure).value_or(GstVideoColorimetry{}));
+}
+
 Light read_light(const GstCaps* caps) {
-  Light light =
-      light_of(stated_colorimetry(gst_caps_get_structure(caps, 0)).value_or(GstVideoColorimetry{}));
+  Light light = stated_light(gst_caps_get_structure(caps, 0));
   const auto believe = [&](double nits) {
     light.pq_peak = nits >= 100 && nits <= 10000 ? nits : light.pq_peak;
   };

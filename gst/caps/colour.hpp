@@ -24,6 +24,8 @@ GstVideoChromaSite read_chroma_site(const GstStructure* structure, const GstVide
 constexpr std::array<const char*, 2> kLightFields{"mastering-display-info", "content-light-level"};
 
 Light light_of(const GstVideoColorimetry& colorimetry);
+/// SDR BT.709, unless the structure names one colorimetry that says otherwise.
+Light stated_light(const GstStructure* structure);
 /// Of fixed caps. A peak that is absent or absurd stays at its default.
 Light read_light(const GstCaps* caps);
 

@@ -29,15 +29,15 @@ Triple shares_of(const Rows& vectors, const Triple& sum) {
 
 /// Each primary's cone responses at full strength, where the white's are 1.
 Rows cones_of(const std::string& primaries) {
-  static const std::map<std::string, std::array<double, 8>> kChromaticities{
+  static const std::map<std::string, std::array<double, 8>> chromaticities{
       {"bt709", {0.64, 0.33, 0.30, 0.60, 0.15, 0.06, 0.3127, 0.3290}},
       {"bt2020", {0.708, 0.292, 0.170, 0.797, 0.131, 0.046, 0.3127, 0.3290}},
       {"dci-p3", {0.680, 0.320, 0.265, 0.690, 0.150, 0.060, 0.314, 0.351}},
       {"display-p3", {0.680, 0.320, 0.265, 0.690, 0.150, 0.060, 0.3127, 0.3290}},
       {"adobe", {0.64, 0.33, 0.21, 0.71, 0.15, 0.06, 0.3127, 0.3290}}};
   const auto response = [&](int point) {
-    const double x = kChromaticities.at(primaries).at(2 * point);
-    const double y = kChromaticities.at(primaries).at((2 * point) + 1);
+    const double x = chromaticities.at(primaries).at(2 * point);
+    const double y = chromaticities.at(primaries).at((2 * point) + 1);
     const Triple xyz{x, y, 1 - x - y};
     return Triple{dot({0.8951, 0.2664, -0.1614}, xyz), dot({-0.7502, 1.7135, 0.0367}, xyz),
                   dot({0.0389, -0.0685, 1.0296}, xyz)};
@@ -71,7 +71,7 @@ Triple each(Triple values, const Function& function) {
 constexpr Triple kLuminance{0.2627, 0.6780, 0.0593};
 constexpr double kA = 0.17883277;
 constexpr double kB = 1 - (4 * kA);
-const double kC = 0.5 - (kA * std::log(4 * kA));
+constexpr double kC = 0.55991073;
 
 Triple to_nits(const Triple& signal, const std::string& transfer) {
   if (transfer != "hlg") {

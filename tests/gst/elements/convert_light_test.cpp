@@ -195,6 +195,13 @@ TEST_P(ConvertLight, EncodersWhoseFilesAreShownAsStandardGetThat) {
   EXPECT_EQ(colorimetry_before("I420", "vp8enc deadline=1"), "bt709");
   EXPECT_EQ(colorimetry_before("I420", "jpegenc"), "1:4:5:1");
   EXPECT_EQ(colorimetry_before("I420_10LE", "video/x-raw,format=GRAY16_BE ! pngenc"), "1:3:5:1");
+  EXPECT_EQ(colorimetry_before("I420_10LE", "cudagray ! cudavflip ! jpegenc"), "bt709");
+  EXPECT_EQ(colorimetry_before("I420_10LE",
+                               "videoconvert ! video/x-raw,format=RGB,colorimetry=sRGB ! pngenc"),
+            "bt709");
+  // The last converter sees to it, so that a LUT before that one gets the input's light.
+  EXPECT_EQ(colorimetry_before("I420_10LE", "cudavideoconvert color-mode=relabel ! jpegenc"),
+            "bt2100-hlg");
   EXPECT_EQ(colorimetry_before("I420", "vp9enc deadline=1"), "bt2100-hlg");
   EXPECT_EQ(colorimetry_before("I420", std::string("video/x-raw") + kHlg + " ! vp8enc deadline=1"),
             "bt2100-hlg");
