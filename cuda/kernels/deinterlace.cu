@@ -10,7 +10,10 @@ using fields::Column;
 using fields::Reach;
 using Quad = Deinterlace::Quad;
 
-constexpr int kPairs = 8;
+// Measured on an H200: eight pairs in twice the registers, which load less, take a twelfth longer
+// for bytes and a sixth for words.
+constexpr int kPairs = 4;
+constexpr int kLeastBlocks = 4;
 constexpr PatchSize kPatch{Deinterlace::kQuadBytes, kPairs};
 
 __device__ __forceinline__ Quad load_quad(const std::uint8_t* row, int x) {
@@ -89,8 +92,8 @@ __device__ __forceinline__ Quad missing_words(const Column<Quad>& column, const 
   return at(0) | at(16);
 }
 
-__global__ __launch_bounds__(kBlockThreads,
-                             2) void deinterlace(const __grid_constant__ Batch<Deinterlace> batch) {
+__global__ __launch_bounds__(kBlockThreads, kLeastBlocks) void deinterlace(
+    const __grid_constant__ Batch<Deinterlace> batch) {
   with_own_job(batch, [](const Job<Deinterlace>& job, int block_row) {
     const Deinterlace& step = job.step;
     const Rect patch = own_patch(job.area, block_row, kPatch);

@@ -1,10 +1,13 @@
 // cudavideodeinterlace in a stream: its caps, times, flags and events.
 #include <gmock/gmock.h>
 
+#include <thread>
+
 #include "tests/support/backends.hpp"
 #include "tests/support/clips.hpp"
 #include "tests/support/pipeline.hpp"
 #include "tests/support/probe.hpp"
+#include "tests/support/reference.hpp"
 #include "tests/support/reference_deinterlace.hpp"
 #include "tests/support/regions.hpp"
 #include "tests/support/ring.hpp"
@@ -171,6 +174,9 @@ TEST_P(Deinterlacing, FieldsThatDoNotAlternateAreNotCompared) {
 }
 
 TEST_P(Deinterlacing, FieldsThatComeOneToABuffer) {
+  if (!has_element("interlace")) {
+    GTEST_SKIP() << "needs interlace";
+  }
   const std::string apart = "video/x-raw(format:Interlaced),interlace-mode=alternate";
   const auto times = [&](const std::string& properties) {
     Pipeline pipeline(
@@ -439,6 +445,32 @@ TEST_P(Deinterlacing, ASeekStartsAfresh) {
                                GST_SEEK_TYPE_SET, 10 * kFrameTime, GST_SEEK_TYPE_SET,
                                12 * kFrameTime));
   EXPECT_EQ(times_of(buffers_of(pipeline.collect())), "400+20 420+20 440+20 460+20");
+}
+
+TEST_P(Deinterlacing, AStillSurvivesSeeksStatesAndPropertiesFromAnotherThread) {
+  const Image still = reference::gradient({"RGBA", 64, 48}, {});
+  Pipeline pipeline(with_backend("cudagradientsrc ! " + still.spec.caps() +
+                                 " ! cudavideodeinterlace ! appsink sync=false max-buffers=2"));
+  ASSERT_TRUE(pipeline.reach(GST_STATE_PLAYING));
+  const std::jthread meddler([&](const std::stop_token& stop) {
+    for (Random random(1); !stop.stop_requested();) {
+      pipeline.set(kName, "mode", pick_from(random, std::array{"auto", "interlaced"}));
+      pipeline.set(kName, "fields", pick_from(random, std::array{"all", "first"}));
+      std::this_thread::sleep_for(std::chrono::microseconds(pick(random, 0, 500)));
+    }
+  });
+  for (int round = 0; round < 20; ++round) {
+    ASSERT_TRUE(round % 4 == 0 ? pipeline.reach(GST_STATE_READY)
+                               : gst_element_seek_simple(pipeline.bin(), GST_FORMAT_TIME,
+                                                         GST_SEEK_FLAG_FLUSH, 0) != FALSE);
+    ASSERT_TRUE(pipeline.reach(GST_STATE_PLAYING)) << pipeline.error_text();
+    for (int frame = 0; frame < 8; ++frame) {
+      const Sample sample = pipeline.pull();
+      ASSERT_NE(sample, nullptr) << pipeline.error_text();
+      // A frame that is left by itself has its rows, five levels apart, from one field.
+      ASSERT_EQ(difference(read_sample(sample.get()), still, 8), "");
+    }
+  }
 }
 
 /// A bright bar moves right in each field, so the frames show whether the order was kept.
