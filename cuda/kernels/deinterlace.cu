@@ -24,7 +24,7 @@ template <int Count>
 __device__ __forceinline__ std::array<Quad, Count> load_rows(const Deinterlace& step,
                                                              Deinterlace::Input input, int x,
                                                              int first) {
-  std::array<Quad, Count> quads;
+  std::array<Quad, Count> quads{};
 #pragma unroll
   for (int row = 0; row < Count; ++row) {
     quads[row] = load_quad(step.row(input, first + row), x);

@@ -18,9 +18,9 @@ int round_down(double number) {
 /// One field's samples above and below a missing one.
 struct FieldColumn {
   Field field;
-  int component;
-  int x;
-  int y;
+  int component = 0;
+  int x = 0;
+  int y = 0;
 
   /// Beyond the picture it is the field's nearest row.
   int operator[](int rows_down) const {

@@ -141,9 +141,9 @@ TEST_P(DeinterlacedPixels, SeparateFieldsGoByTheTwoOnEachSide) {
   const Harness harness(element());
   for (const char* format : {"NV12", "UYVY", "I420_10LE", "RGB"}) {
     const Clip clip = moving_noise({format, 70, pick(random_, 5, 19)}, kFields, random_);
-    std::vector<reference::Field> fields;
+    std::vector<reference::Field> fields(kFields);
     for (int time = 0; time < kFields; ++time) {
-      fields.push_back({&clip[time], 1 - (time % 2)});
+      fields[time] = {&clip[time], 1 - (time % 2)};
     }
     Clip expected;
     for (int time = 0; time < kFields; ++time) {
