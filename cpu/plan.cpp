@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t kMinBytesPerBand = std::size_t{1} << 20;
 /// More bands than threads, so that a thread that starts late leaves its share to the others.
 constexpr std::size_t kBandsPerThread = 2;
+/// So that no vector straddles two cache lines.
 constexpr int kRowAlignment = 64;
 
 }  // namespace
@@ -26,8 +27,10 @@ float* Scratch::at_least(std::size_t floats) {
 Planes Scratch::as_image(const Geometry& geometry) {
   Extent whole = stacked(geometry);
   whole.row_bytes = round_up(whole.row_bytes, kRowAlignment);
-  auto* bytes = reinterpret_cast<std::uint8_t*>(at_least(whole.bytes() / sizeof(float)));
-  return stack_planes({bytes, whole.row_bytes}, geometry);
+  std::size_t room = whole.bytes() + kRowAlignment;
+  void* start = at_least(room / sizeof(float));
+  std::align(kRowAlignment, whole.bytes(), start, room);
+  return stack_planes({static_cast<std::uint8_t*>(start), whole.row_bytes}, geometry);
 }
 
 void Plan::load(const SharedOperation& operation) {
