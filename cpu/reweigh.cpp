@@ -23,7 +23,8 @@ namespace {
 constexpr int kReweighedPlaces = 128;
 constexpr int kColumnsAtOnce = 128;
 /// A column of a tile, filtered down: a vector for each of Premultiplied's numbers.
-constexpr int kColumnFloats = (kComponents + 1) * kLanes;
+constexpr int kColumnVectors = kComponents + 2;
+constexpr int kColumnFloats = kColumnVectors * kLanes;
 
 class TileReweigher {
  public:
@@ -128,9 +129,12 @@ class TileReweigher {
     const auto places = hn::Mul(hn::Iota(IntLanes(), 0), hn::Set(IntLanes(), kColumnFloats));
     for (int vector = 0; vector < vectors; ++vector) {
       const Premultiplied<Floats> total = sums[vector].total();
-      for (int index = 0; index <= kComponents; ++index) {
-        hn::ScatterIndex((index < kComponents ? total.sums[index] : total.least).lanes,
-                         FloatLanes(), to + (((vector * kColumnFloats) + index) * kLanes), places);
+      const auto& [first, second, third, alpha] = total.sums;
+      const std::array<Floats, kColumnVectors> numbers{first, second,      third,
+                                                       alpha, total.least, total.most};
+      for (int index = 0; index < kColumnVectors; ++index) {
+        hn::ScatterIndex(numbers[index].lanes, FloatLanes(),
+                         to + (((vector * kColumnFloats) + index) * kLanes), places);
       }
     }
   }
@@ -148,7 +152,9 @@ class TileReweigher {
       sum.add({0, taps.count}, [&](int tap) HWY_ATTR {
         const float* from = filtered[kind].at(taps.first + (tap * source.along.taps.step));
         const auto load = [&](int index) HWY_ATTR { return Floats::load(from + (index * kLanes)); };
-        return Premultiplied<Floats>{{load(0), load(1), load(2), load(kAlpha)}, load(kComponents)} *
+        return Premultiplied<Floats>{{load(0), load(1), load(2), load(kAlpha)},
+                                     load(kComponents),
+                                     load(kComponents + 1)} *
                taps.weights[tap * taps.pitch];
       });
       step_.add(sample, kind, source.outputs, sum.total());

@@ -16,17 +16,20 @@ namespace cudafilters {
 template <class Number>
 struct Premultiplied {
   std::array<Number, kComponents> sums{};
-  Number least{};  ///< The lowest alpha among the taps.
+  Number least{};  ///< The lowest alpha among the taps,
+  Number most{};   ///< and the highest.
 
   /// One sample as a tap.
   static CUDAFILTERS_ARITHMETIC Premultiplied of(const Colour<Number>& colour, const Number& alpha,
                                                  float weight) {
     const Number share = alpha * weight;
-    return {{colour.first * share, colour.second * share, colour.third * share, share}, alpha};
+    return {
+        {colour.first * share, colour.second * share, colour.third * share, share}, alpha, alpha};
   }
 
   CUDAFILTERS_ARITHMETIC Premultiplied operator*(float weight) const {
-    return {{sums[0] * weight, sums[1] * weight, sums[2] * weight, sums[kAlpha] * weight}, least};
+    return {
+        {sums[0] * weight, sums[1] * weight, sums[2] * weight, sums[kAlpha] * weight}, least, most};
   }
 };
 
@@ -41,6 +44,7 @@ class TapSum {
       part_[index] = part_[index] + term.sums[index];
     }
     least_ = lesser(least_, term.least);
+    most_ = greater(most_, term.most);
   }
 
   CUDAFILTERS_ARITHMETIC void add(int tap, const Premultiplied<Number>& term) {
@@ -66,7 +70,8 @@ class TapSum {
   [[nodiscard]] CUDAFILTERS_ARITHMETIC Premultiplied<Number> total() const {
     return {{whole_[0] + part_[0], whole_[1] + part_[1], whole_[2] + part_[2],
              whole_[kAlpha] + part_[kAlpha]},
-            least_};
+            least_,
+            most_};
   }
 
  private:
@@ -85,6 +90,7 @@ class TapSum {
   std::array<Number, kComponents> whole_{};
   std::array<Number, kComponents> part_{};
   Number least_ = constant<Number>(kAboveAnyAlpha);
+  Number most_{};
 };
 
 struct Reweigh {
@@ -124,11 +130,11 @@ struct Reweigh {
     /// By output component. Its weights are plain if either is 0.
     std::array<Number, 3> least_reciprocal{constant<Number>(1), constant<Number>(1),
                                            constant<Number>(1)};
-    std::array<Number, 3> most_lack{};
+    std::array<Number, 3> alpha_range{};
 
-    /// As in Opacity, as far as being 0 goes.
+    /// 0 as in Opacity, and for taps of any one alpha, so that a flat picture stays flat.
     [[nodiscard]] CUDAFILTERS_ARITHMETIC Number weighs(int output) const {
-      return lesser(least_reciprocal[output], most_lack[output]);
+      return lesser(least_reciprocal[output], alpha_range[output]);
     }
   };
 
@@ -193,7 +199,7 @@ struct Reweigh {
   CUDAFILTERS_ARITHMETIC void add(Sample<Number>& sample, int kind, unsigned outputs,
                                   const Premultiplied<Number>& total) const {
     const auto full = static_cast<float>(Opacity::full(in, in[kind]));
-    // Even opaque taps need their sums, if those of the other kind are not opaque.
+    // Even taps of one alpha need their sums, if those of the other kind differ.
     const Number reciprocal = Opacity::reciprocal(total.sums[kAlpha], Number{}, full);
     if (is_of_kind(0, kind)) {
       sample.colour.first = total.sums[0] * reciprocal;
@@ -205,8 +211,7 @@ struct Reweigh {
     for (int output = 0; output < 3; ++output) {
       if (((outputs >> output) & 1) != 0) {
         sample.least_reciprocal[output] = lesser(sample.least_reciprocal[output], reciprocal);
-        sample.most_lack[output] =
-            greater(sample.most_lack[output], constant<Number>(full) - total.least);
+        sample.alpha_range[output] = greater(sample.alpha_range[output], total.most - total.least);
       }
     }
   }

@@ -163,18 +163,19 @@ Kernel kernel_for() {
 /// The first that fits is used, and one of the last three always does. Beside each shape is the
 /// time of a whole 4K frame in CUDAMemory on an H200, in microseconds, with it and without.
 auto all_kernels() {
-  return std::array{kernel_for<DecodedToRgb<Arrangement::pixels, 4>>(),               // 29, 34
-                    kernel_for<DecodedToRgb<Arrangement::planar, 1>>(),               // 30, 35
-                    kernel_for<ToNv12<WideLayout::pixels>>(),                         // 29, 35
-                    kernel_for<ToNv12<WideLayout::pairs>>(),                          // 22, 26
-                    kernel_for<ToNv12<WideLayout::deep_semi_planar>>(),               // 25, 31
-                    kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv>>(),  // 25, 34
-                    kernel_for<WithinPixels, Only<BalanceRgb>, 10>(),                 // 35, 43
-                    kernel_for<HdrToNv12<WideLayout::deep_semi_planar>, Only<Relighting>, 8>(),
-                    kernel_for<HdrToNv12<WideLayout::floats>, Only<Relighting>, 8>(),
-                    kernel_for<AnyShape, Matrices, 10>(),
-                    kernel_for<AnyShape, Only<Relighting>, 6>(),
-                    kernel_for<AnyShape, Filters, 6>()};
+  return std::array{
+      kernel_for<DecodedToRgb<Arrangement::pixels, 4>>(),                          // 29, 34
+      kernel_for<DecodedToRgb<Arrangement::planar, 1>>(),                          // 30, 35
+      kernel_for<ToNv12<WideLayout::pixels>>(),                                    // 29, 35
+      kernel_for<ToNv12<WideLayout::pairs>>(),                                     // 22, 26
+      kernel_for<ToNv12<WideLayout::deep_semi_planar>>(),                          // 25, 31
+      kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv>>(),             // 25, 34
+      kernel_for<WithinPixels, Only<BalanceRgb>, 10>(),                            // 35, 43
+      kernel_for<HdrToNv12<WideLayout::deep_semi_planar>, Only<Relighting>, 8>(),  // 75, 96
+      kernel_for<HdrToNv12<WideLayout::floats>, Only<Relighting>, 8>(),  // To 1080p: 95, 106
+      kernel_for<AnyShape, Matrices, 10>(),
+      kernel_for<AnyShape, Only<Relighting>, 6>(),
+      kernel_for<AnyShape, Filters, 6>()};
 }
 
 Spreading spreading_of(const PixelMap& step) {

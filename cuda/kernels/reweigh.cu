@@ -32,7 +32,7 @@ struct Arguments {
 /// Premultiplied, for each of some columns.
 struct FilteredColumns {
   Array<float4, kColumnsAtOnce> sums;
-  Array<float, kColumnsAtOnce> least;
+  Array<float2, kColumnsAtOnce> alphas;  ///< The least and the most.
 };
 
 class LineMaker {
@@ -131,7 +131,7 @@ class LineMaker {
 
   __device__ __forceinline__ void keep(int at, const Premultiplied<float>& column) const {
     filtered_.sums[at] = {column.sums[0], column.sums[1], column.sums[2], column.sums[kAlpha]};
-    filtered_.least[at] = column.least;
+    filtered_.alphas[at] = {column.least, column.most};
   }
 
   [[nodiscard]] __device__ __forceinline__ Premultiplied<float> word_tap(std::uint32_t word,
@@ -163,7 +163,8 @@ class LineMaker {
     sum.add(own.within({0, taps.count}), [&](int tap) {
       const int at = taps.first + (tap << shift) - columns.begin;
       const float4 sums = filtered_.sums[at];
-      return Premultiplied<float>{{sums.x, sums.y, sums.z, sums.w}, filtered_.least[at]} *
+      const float2 alphas = filtered_.alphas[at];
+      return Premultiplied<float>{{sums.x, sums.y, sums.z, sums.w}, alphas.x, alphas.y} *
              __ldg(taps.weights + (tap * taps.pitch));
     });
   }

@@ -50,6 +50,7 @@ FieldBacklog::Arrival FieldBacklog::read(const FrameRules::FrameInfo& frame) con
   const Rect window = window_of(buffer, frame.in.picture);
   Arrival arrival{.interlaced = frame.interlaced || frame.fields.ignores_labels,
                   .first_row = window.y % kRowsOfPattern,
+                  .flagged_parity = flagged_parity,
                   .backwards = frame.backwards,
                   .at_field_rate = frame.fields.doubles_rate,
                   .time = GST_BUFFER_PTS(buffer)};
@@ -60,6 +61,9 @@ FieldBacklog::Arrival FieldBacklog::read(const FrameRules::FrameInfo& frame) con
       arrival.field_count = 1;
     } else if (is_flagged(buffer, GST_VIDEO_BUFFER_FLAG_RFF)) {
       arrival.field_count = 3;
+      const GstClockTime three_fields = time_of_fields(frame.in.info, 3);
+      arrival.may_not_repeat = frame.interlaced && GST_BUFFER_DURATION_IS_VALID(buffer) &&
+                               GST_BUFFER_DURATION(buffer) < three_fields - (three_fields / 6);
     }
     arrival.outputs = arrival.at_field_rate ? arrival.field_count : 1;
   } else {
@@ -94,8 +98,8 @@ SharedOperation FieldBacklog::take(const FrameRules::FrameInfo& frame, Owned<Gst
   if (std::ssize(arrivals_) > store_.depth()) {
     arrivals_.pop_back();
   }
-  if (!store_.woven && arrivals_.size() > 1) {
-    part_shared_times();
+  if (arrivals_.size() > 1) {
+    store_.woven ? drop_false_repeats() : part_shared_times();
   }
   return keep_;
 }
@@ -110,6 +114,18 @@ void FieldBacklog::part_shared_times() {
     earlier.duration = whole / 2;
     later.duration = whole - earlier.duration;
     later.time += earlier.duration;
+  }
+}
+
+/// GStreamer 1.22's NVDEC elements flag every interlaced frame so. After a true repeat, the next
+/// frame starts with the other field.
+void FieldBacklog::drop_false_repeats() {
+  if (arrivals_[0].may_not_repeat && arrivals_[1].may_not_repeat &&
+      arrivals_[0].flagged_parity == arrivals_[1].flagged_parity) {
+    for (const int age : {0, 1}) {
+      arrivals_[age].field_count = 2;
+      arrivals_[age].outputs = std::min(arrivals_[age].outputs, 2);
+    }
   }
 }
 

@@ -33,7 +33,9 @@ class FieldBacklog final : public Backlog {
     bool interlaced = true;
     int first_row = 0;
     int first_parity = 0;
+    int flagged_parity = 0;  ///< What the buffer says of that.
     int field_count = 2;
+    bool may_not_repeat = false;  ///< It is flagged to repeat a field, but has no time for that.
     bool backwards = false;
     bool at_field_rate = true;
     GstClockTime time = GST_CLOCK_TIME_NONE;
@@ -50,6 +52,7 @@ class FieldBacklog final : public Backlog {
 
   [[nodiscard]] Arrival read(const FrameRules::FrameInfo& frame) const;
   void part_shared_times();
+  void drop_false_repeats();
   /// Negative if nothing is due.
   [[nodiscard]] int due_age() const;
   [[nodiscard]] GstClockTime duration_at(int age) const;

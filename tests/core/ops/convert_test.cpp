@@ -327,6 +327,17 @@ TEST_P(Conversion, FlatPicturesStayFlat) {
   }
 }
 
+TEST_P(Conversion, APictureOfOneAlphaHasPlainWeights) {
+  Image in = noise({"ARGB64", 40, 24});
+  std::ranges::fill(in.components[3].words, 65535);
+  const Image opaque = convert(in, {"ARGB64", 23, 31});
+  std::ranges::fill(in.components[3].words, 12345);
+  const Image translucent = convert(in, opaque.spec);
+  for (int index = 0; index < 3; ++index) {
+    EXPECT_TRUE(translucent.components[index] == opaque.components[index]) << index;
+  }
+}
+
 TEST_P(Conversion, RoundsWithNoBias) {
   for (const Spec& out : {Spec{"RGB", 256, 128}, Spec{"NV12", 256, 128}, Spec{"NV12", 128, 64}}) {
     const Image in = noise({"YUY2", 256, 128});

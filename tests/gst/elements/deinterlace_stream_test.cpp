@@ -163,6 +163,26 @@ TEST_P(Deinterlacing, RepeatedAndLoneFields) {
   EXPECT_EQ(times_of(out), "0+20 20+20 40+20 60+20 80+20 100+20");
 }
 
+TEST_P(Deinterlacing, ARepeatNeedsItsTimeOrANewFieldOrder) {
+  const auto frames_from = [&](const std::vector<guint>& flags, int milliseconds) {
+    const Harness harness(element());
+    harness.set_input(clip_caps(spec_, ",interlace-mode=interleaved"));
+    for (int number = 0; const guint own : flags) {
+      Buffer buffer = clip_buffer(clip_[number], 0, own);
+      buffer->duration = milliseconds * GST_MSECOND;
+      buffer->pts = number++ * buffer->duration;
+      harness.push(std::move(buffer));
+    }
+    return pull_to_end(harness);
+  };
+  const guint top = kTff | kRff;
+  EXPECT_EQ(difference(frames_from({top, top, top}, 40),
+                       reference::deinterlace({clip_[0], clip_[1], clip_[2]}, true)),
+            "");
+  EXPECT_EQ(frames_from({top, top, top}, 60).size(), 9);
+  EXPECT_EQ(frames_from({top, kRff, top}, 40).size(), 9);
+}
+
 TEST_P(Deinterlacing, FieldsThatDoNotAlternateAreNotCompared) {
   const Harness harness(element());
   harness.set_input(clip_caps(spec_, ",interlace-mode=interleaved"));
