@@ -517,6 +517,14 @@ TEST_P(Deinterlacing, FilesThroughTheirDecoders) {
         std::fill_n(mapped.data() + (y * spec.width) + (buffer->offset * kStride), kStride, 235);
       }
     });
+    if (top_first) {
+      const auto sink = pad_of(writer.element("mpeg2enc"), "sink");
+      on_each_buffer(sink.get(), [pad = sink.get()](Buffer& /*buffer*/) {
+        // mpeg2enc never releases its input's caps.
+        const Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
+        GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+      });
+    }
     ASSERT_TRUE(writer.run()) << writer.error_text();
 
     Pipeline reader(with_backend("filesrc location=" + files.path("clip") +
