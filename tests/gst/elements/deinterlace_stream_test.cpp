@@ -5,6 +5,7 @@
 
 #include "tests/support/backends.hpp"
 #include "tests/support/clips.hpp"
+#include "tests/support/ffmpeg.hpp"
 #include "tests/support/pipeline.hpp"
 #include "tests/support/probe.hpp"
 #include "tests/support/reference.hpp"
@@ -497,35 +498,19 @@ TEST_P(Deinterlacing, AStillSurvivesSeeksStatesAndPropertiesFromAnotherThread) {
 TEST_P(Deinterlacing, FilesThroughTheirDecoders) {
   constexpr int kFields = 8;
   constexpr int kStride = 32;
-  const Spec spec{"I420", 720, 576};
+  if (!has_ffmpeg() || !has_element("avdec_dvvideo")) {
+    GTEST_SKIP() << "needs ffmpeg and gst-libav";
+  }
+  const std::string bars = "-f lavfi -i color=size=720x576:rate=50,format=yuv420p,trim=end_frame=" +
+                           std::to_string(kFields) +
+                           ",geq=cb=128:cr=128:lum=16+219*not(N-floor(X/" +
+                           std::to_string(kStride) + "))";
   const ScratchDirectory files;
-  for (const auto& [encoder, top_first] : {std::pair{"avenc_dvvideo ! avimux", false},
-                                           {"mpeg2enc format=3 bitrate=8000 interlace-mode=1 "
-                                            "playback-field-order=1 ! mpegvideoparse ! mpegtsmux",
-                                            true}}) {
-    SCOPED_TRACE(encoder);
-    if (!has_element("avenc_dvvideo") || !has_element("mpeg2enc")) {
-      GTEST_SKIP() << "needs gst-libav and mpeg2enc";
-    }
-    Pipeline writer("videotestsrc pattern=black num-buffers=" + std::to_string(kFields) + " ! " +
-                    spec.caps() + ",framerate=50/1 ! interlace field-pattern=1:1 top-field-first=" +
-                    (top_first ? "true" : "false") + " ! " + clip_caps(spec, "") + " ! " + encoder +
-                    " ! filesink location=" + files.path("clip"));
-    on_each_buffer(pad_of(writer.element("videotestsrc"), "src").get(), [&](Buffer& buffer) {
-      const Mapped mapped(buffer.get(), GST_MAP_WRITE);
-      for (gsize y = 0; std::cmp_less(y, spec.height); ++y) {
-        std::fill_n(mapped.data() + (y * spec.width) + (buffer->offset * kStride), kStride, 235);
-      }
-    });
-    if (top_first) {
-      const auto sink = pad_of(writer.element("mpeg2enc"), "sink");
-      on_each_buffer(sink.get(), [pad = sink.get()](Buffer& /*buffer*/) {
-        // mpeg2enc never releases its input's caps.
-        const Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
-        GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-      });
-    }
-    ASSERT_TRUE(writer.run()) << writer.error_text();
+  for (const char* encoding : {"scan=bff -c:v dvvideo -f avi",
+                               "scan=tff -c:v mpeg2video -b:v 8M -flags +ildct+ilme -f mpegts"}) {
+    SCOPED_TRACE(encoding);
+    ASSERT_TRUE(
+        write_with_ffmpeg(bars + " -vf interlace=lowpass=off:" + encoding, files.path("clip")));
 
     Pipeline reader(with_backend("filesrc location=" + files.path("clip") +
                                  " ! decodebin ! cudavideodeinterlace ! appsink sync=false"));
