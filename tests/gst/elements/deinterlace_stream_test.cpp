@@ -506,14 +506,17 @@ TEST_P(Deinterlacing, FilesThroughTheirDecoders) {
                            ",geq=cb=128:cr=128:lum=16+219*not(N-floor(X/" +
                            std::to_string(kStride) + "))";
   const ScratchDirectory files;
-  for (const char* encoding : {"scan=bff -c:v dvvideo -f avi",
-                               "scan=tff -c:v mpeg2video -b:v 8M -flags +ildct+ilme -f mpegts"}) {
+  for (const auto& [encoding, decoder] :
+       {std::pair{"scan=bff -c:v dvvideo -f avi", "avidemux ! avdec_dvvideo"},
+        {"scan=tff -c:v mpeg2video -b:v 8M -flags +ildct+ilme -f mpegts",
+         "tsdemux ! mpegvideoparse ! avdec_mpeg2video"}}) {
     SCOPED_TRACE(encoding);
     ASSERT_TRUE(
         write_with_ffmpeg(bars + " -vf interlace=lowpass=off:" + encoding, files.path("clip")));
 
-    Pipeline reader(with_backend("filesrc location=" + files.path("clip") +
-                                 " ! decodebin ! cudavideodeinterlace ! appsink sync=false"));
+    // ThreadSanitizer cannot see the order among a decoder's own threads.
+    Pipeline reader(with_backend("filesrc location=" + files.path("clip") + " ! " + decoder +
+                                 " max-threads=1 ! cudavideodeinterlace ! appsink sync=false"));
     const std::vector<Sample> samples = reader.collect();
     ASSERT_EQ(std::ssize(samples), kFields) << reader.error_text();
     for (int field = 0; field < kFields; ++field) {
