@@ -2,6 +2,7 @@ test_sources += files(
   'files/calibration_forms_test.cpp',
   'files/calibration_test.cpp',
   'files/cube_test.cpp',
+  'files/jpeg_end_test.cpp',
   'files/user_function_test.cpp',
   'ops/alpha_test.cpp',
   'ops/camera_operations_test.cpp',
