@@ -46,6 +46,22 @@ gst_analytics_dep = dependency(
   required: get_option('analytics'),
 )
 have_analytics = gst_analytics_dep.found()
+media_deps = []
+have_media = true
+foreach name, version : {
+  'libavformat': '>= 59.27',
+  'libavcodec': [],
+  'libavutil': [],
+  'libswresample': [],
+  'libswscale': [],
+  'libexif': [],
+  'libjpeg': [],
+  'libpng': '>= 1.6.31',
+  'gstreamer-tag-1.0': gst_version,
+}
+  media_deps += dependency(name, version: version, include_type: 'system', required: get_option('media'))
+  have_media = have_media and media_deps[-1].found()
+endforeach
 add_project_arguments(
   '-DGST_USE_UNSTABLE_API',
   # Designated initialisers leave out the members that keep their defaults.
@@ -75,6 +91,9 @@ subdir('cpu')
 subdir('transfer')
 subdir('cuda')
 subdir('gst')
+if have_media
+  subdir('cli')
+endif
 subdir('docs')
 subdir('tests')
 test('includes', find_program('tools/check-includes'))
@@ -86,6 +105,7 @@ summary(
     'cudakernel functions': have_nvrtc,
     'CUDAMemory': have_cuda_memory,
     'Analytics metas': have_analytics,
+    'Files, cameras and the command': have_media,
     'GPU architectures': have_cuda ? ' '.join(architectures) : 'none',
   },
   bool_yn: true,

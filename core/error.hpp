@@ -20,6 +20,12 @@ class Error : public std::runtime_error, public Located {
     bad_setting,  ///< A property that cannot be honoured.
     no_gpu,       ///< No usable GPU; `backend=auto` goes on without one.
     gpu_failure,  ///< A CUDA call failed.
+    no_file,      ///< There is nothing at a location.
+    unreadable,   ///< A file or a server does not give its bytes.
+    undecodable,  ///< Those bytes are damaged, cut short or no video.
+    unwritable,
+    disk_full,
+    not_installed,  ///< An element or a codec is missing.
   };
 
   Error(Kind kind, const std::string& message,

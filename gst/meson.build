@@ -6,15 +6,12 @@ subdir('metas')
 subdir('base')
 subdir('elements')
 
+package_args = ['-DPACKAGE="cudafilters"', '-DVERSION="@0@"'.format(meson.project_version())]
 elements_deps = [cuda_dep, gst_deps, gst_cuda_dep, gst_analytics_dep]
 elements_lib = static_library(
   'elements',
   plugin_sources,
-  cpp_args: [
-    '-DPACKAGE="cudafilters"',
-    '-DVERSION="@0@"'.format(meson.project_version()),
-    '-DBUILT_WITH_CUDA_MEMORY=@0@'.format(have_cuda_memory),
-  ],
+  cpp_args: [package_args, '-DBUILT_WITH_CUDA_MEMORY=@0@'.format(have_cuda_memory)],
   cpp_pch: 'pch/elements.hpp',
   dependencies: elements_deps,
   kwargs: plain_library,
@@ -46,6 +43,12 @@ plugin = shared_library(
   install: true,
   install_dir: plugin_dir,
 )
+
+plugins = [plugin]
+if have_media
+  subdir('media')
+  plugins += media_plugin
+endif
 
 plugin_env = environment()
 plugin_env.prepend('GST_PLUGIN_PATH', meson.current_build_dir())

@@ -7,33 +7,10 @@ namespace {
 
 using CommonRow = Property<BackendState>;
 
-constexpr std::array<GEnumValue, 4> kWantedBackends{
-    choice(WantedBackend::automatic, "auto", "The GPU if one is usable, else the CPU"),
-    choice(WantedBackend::cuda, "cuda", "The GPU, or an error"),
-    choice(WantedBackend::cpu, "cpu", "The CPU")};
-constexpr std::array<GEnumValue, 4> kActiveBackends{
-    choice(ActiveBackend::none, "none", "Not started"),
-    choice(ActiveBackend::cuda, "cuda", "The GPU"), choice(ActiveBackend::cpu, "cpu", "The CPU")};
-
 constexpr std::array kCommonRows{
-    CommonRow::of<&BackendState::wanted>({.name = "backend",
-                                          .nick = "Backend",
-                                          .blurb = "Where the pixel work is to run",
-                                          .type_name = "GstCudaFiltersBackend",
-                                          .values = kWantedBackends.data(),
-                                          .flags = kSetBeforeStart}),
-    CommonRow::of<&BackendState::active>({.name = "active-backend",
-                                          .nick = "Active backend",
-                                          .blurb = "The backend that was chosen at start",
-                                          .type_name = "GstCudaFiltersActiveBackend",
-                                          .values = kActiveBackends.data(),
-                                          .flags = kReadOnly}),
-    CommonRow::of<&BackendState::device_id>({.name = "cuda-device-id",
-                                             .nick = "CUDA device ID",
-                                             .blurb = "The GPU to use (-1 = any)",
-                                             .low = -1,
-                                             .high = G_MAXINT,
-                                             .flags = kSetBeforeStart}),
+    CommonRow::of<&BackendState::wanted>(kBackendProperty),
+    CommonRow::of<&BackendState::active>(kActiveBackendProperty),
+    CommonRow::of<&BackendState::device_id>(kDeviceProperty),
     CommonRow::of<&BackendState::thread_limit>(
         {.name = "n-threads",
          .nick = "Threads",

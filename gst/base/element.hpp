@@ -3,12 +3,10 @@
 
 #include <gst/gst.h>
 
-#include "gst/base/property_table.hpp"
+#include "gst/base/common_properties.hpp"
 #include "gst/device/backend.hpp"
 
 namespace cudafilters {
-
-constexpr const char* kAuthor = "The cudafilters authors";
 
 void install_common_properties(GObjectClass* object_class);
 

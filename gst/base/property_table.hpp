@@ -13,6 +13,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "gst/common/handles.hpp"
 
@@ -39,7 +40,7 @@ struct PropertyInfo {
   // For an enum of ours. The values are static, and end with an empty one.
   const char* type_name = nullptr;
   const GEnumValue* values = nullptr;
-  GParamFlags flags = kControllable;  ///< Text and bytes are always `kSetAnyTime`.
+  GParamFlags flags = kControllable;  ///< Text and bytes cannot be controlled.
   /// For a property that GStreamer defines. Of the above, only the name then counts.
   GParamSpec* (*stock)() = nullptr;
 };
@@ -119,7 +120,7 @@ template <>
 struct PropertyType<OptionalText> {
   static GParamSpec* describe(const PropertyInfo& info, const OptionalText& usual) {
     return g_param_spec_string(info.name, info.nick, info.blurb, usual ? usual->c_str() : nullptr,
-                               kSetAnyTime);
+                               info.flags == kControllable ? kSetAnyTime : info.flags);
   }
   static OptionalText read(const GValue* from) {
     const char* text = g_value_get_string(from);
@@ -139,6 +140,19 @@ struct PropertyType<SharedGBytes> {
     return Owned<GBytes>(static_cast<GBytes*>(g_value_dup_boxed(from)));
   }
   static void write(GValue* to, const SharedGBytes& from) { g_value_set_boxed(to, from.get()); }
+};
+
+using SharedCaps = std::shared_ptr<GstCaps>;
+
+template <>
+struct PropertyType<SharedCaps> {
+  static GParamSpec* describe(const PropertyInfo& info, const SharedCaps& /*usual*/) {
+    return g_param_spec_boxed(info.name, info.nick, info.blurb, GST_TYPE_CAPS, info.flags);
+  }
+  static SharedCaps read(const GValue* from) {
+    return Owned<GstCaps>(static_cast<GstCaps*>(g_value_dup_boxed(from)));
+  }
+  static void write(GValue* to, const SharedCaps& from) { g_value_set_boxed(to, from.get()); }
 };
 
 template <>
@@ -234,6 +248,13 @@ class PropertyTable : public OwnProperties {
   [[nodiscard]] Part wanted() const {
     const std::scoped_lock lock(mutex_);
     return static_cast<const Part&>(wanted_);
+  }
+
+  /// For properties that can only be read, and say what the element has found.
+  template <class Value, class Part>
+  void publish(Value Part::* member, std::type_identity_t<Value> value) {
+    const std::scoped_lock lock(mutex_);
+    wanted_.*member = std::move(value);
   }
 
   /// On the setter's thread, with the settings locked. Returns as `set_property`.

@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "core/ops/convert.hpp"
 #include "gst/caps/colour.hpp"
 #include "gst/caps/graph.hpp"
 
@@ -43,6 +44,15 @@ bool has_alpha_formats(const Neighbour& neighbour) {
   const Owned<GstCaps> with_alpha =
       caps_with_formats([](const Format& format) { return format.find('A').has_value(); });
   return gst_caps_can_intersect(taken.get(), with_alpha.get()) != FALSE;
+}
+
+bool blends_alpha(const Neighbour& neighbour) {
+  gint mode = 0;
+  const bool converts = neighbour.is_from(PACKAGE, "cudavideoconvert");
+  if (converts) {
+    g_object_get(neighbour.element.get(), "alpha-mode", &mode, nullptr);
+  }
+  return converts && static_cast<AlphaMode>(mode) == AlphaMode::blend;
 }
 
 bool passes_raw_video(const Neighbour& neighbour) {
@@ -196,8 +206,8 @@ std::optional<Audience::YuvFromGray> find_yuv_from_gray(GstPad* source_pad) {
 
 Audience Audience::of(GstPad* source_pad) {
   const auto mixes = [](const Neighbour& each) { return mixed_streams(each) > 0; };
-  const auto stores_alpha = [](const Neighbour& each) {
-    return encodes_pictures(each) && has_alpha_formats(each);
+  const auto uses_alpha = [](const Neighbour& each) {
+    return (encodes_pictures(each) && has_alpha_formats(each)) || blends_alpha(each);
   };
   return {.wants_420 = reaches(source_pad, encodes_video, rules_out(plain_420(16))),
           .wants_8_bits = reaches(source_pad, makes("video/x-h264"), rules_out(plain_420(8))),
@@ -205,7 +215,7 @@ Audience Audience::of(GstPad* source_pad) {
           .wants_standard_light = reaches_standard_light(source_pad),
           .encoder = encoder_beyond(source_pad),
           .has_mixer = meets(source_pad, mixes, passes_raw_video),
-          .may_store_alpha = meets(source_pad, stores_alpha, passes_raw_video),
+          .may_use_alpha = meets(source_pad, uses_alpha, passes_raw_video),
           .yuv_from_gray = find_yuv_from_gray(source_pad)};
 }
 

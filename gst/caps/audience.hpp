@@ -29,7 +29,7 @@ struct Audience {
 
   // These two look past our elements too, which cannot bring back an alpha that was dropped.
   bool has_mixer = false;
-  bool may_store_alpha = false;
+  bool may_use_alpha = false;
 
   /// What a stock converter would make of gray. Between equal matrices it copies the samples and
   /// leaves their range wrong, so it must be given the range that it is to give.

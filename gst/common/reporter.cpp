@@ -26,7 +26,18 @@ ErrorCode code_of(const std::exception& failure) {
     case Error::Kind::bad_setting:
       return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS};
     case Error::Kind::no_gpu:
+    case Error::Kind::no_file:
       return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND};
+    case Error::Kind::unreadable:
+      return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ};
+    case Error::Kind::undecodable:
+      return {GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE};
+    case Error::Kind::unwritable:
+      return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_WRITE};
+    case Error::Kind::disk_full:
+      return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT};
+    case Error::Kind::not_installed:
+      return {GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN};
     case Error::Kind::gpu_failure:
       break;
   }

@@ -3,6 +3,7 @@
 #include <gst/gst.h>
 
 #include <atomic>
+#include <concepts>
 #include <exception>
 #include <memory>
 #include <source_location>
@@ -20,6 +21,19 @@ class Reporter {
   void warn(const std::exception& cause,
             std::source_location caught = std::source_location::current()) const noexcept;
   void error(const std::exception& failure, std::source_location caught) noexcept;
+
+  /// The boundary between C and C++. Says whether `function` returned, and posts what it threw.
+  template <std::invocable Function>
+  bool guard(const Function& function,
+             std::source_location here = std::source_location::current()) noexcept {
+    try {
+      function();
+      return true;
+    } catch (const std::exception& failure) {
+      error(failure, here);
+      return false;
+    }
+  }
 
   /// For a cause that all elements meet alike. While the result is kept, no element of the same
   /// pipeline posts that text again.

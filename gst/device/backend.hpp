@@ -17,6 +17,7 @@
 #include "cpu/workers.hpp"
 #include "gst/caps/caps.hpp"
 #include "gst/caps/video_stream.hpp"
+#include "gst/common/backend_choice.hpp"
 #include "gst/common/reporter.hpp"
 #include "gst/device/allocation.hpp"
 #include "gst/device/gpu_access.hpp"
@@ -25,9 +26,6 @@
 #include "transfer/device_queue.hpp"
 
 namespace cudafilters {
-
-enum class WantedBackend { automatic, cuda, cpu };
-enum class ActiveBackend { none, cuda, cpu };
 
 /// What the common properties set and show.
 struct BackendState {

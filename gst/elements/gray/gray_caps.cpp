@@ -43,7 +43,7 @@ Formats better_than_gray(const Input& input) {
   const Format& in = *input.stream.picture.format;
   const Audience& audience = input.audience;
   Formats better;
-  if (in.find('A') && (audience.has_mixer || (audience.may_store_alpha && !audience.wants_420))) {
+  if (in.find('A') && (audience.has_mixer || (audience.may_use_alpha && !audience.wants_420))) {
     better.push_back(&in);
   }
   for (const FormatFilter& suits : audience.better_formats(*find_format("GRAY8"))) {

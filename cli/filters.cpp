@@ -1,0 +1,153 @@
+#include "cli/filters.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+#include "cli/failure.hpp"
+
+namespace cudafilters::cli {
+namespace {
+
+/// One argument that sets a property is that alone, whatever its value has in it.
+std::string as_description(const std::string& word) {
+  const std::size_t equals =
+      word.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-:");
+  if (equals == 0 || equals == std::string::npos || word[equals] != '=') {
+    return word;
+  }
+  const std::string_view value = std::string_view(word).substr(equals + 1);
+  const bool is_quoted = value.size() > 1 && value.front() == '"' && value.back() == '"';
+  if (is_quoted || (!value.empty() && value.find_first_of(" \t\n!\"'\\()") == value.npos)) {
+    return word;
+  }
+  std::string text = word.substr(0, equals + 1) + '"';
+  for (const char each : value) {
+    text.append(each == '"' || each == '\\' ? "\\" : "") += each;
+  }
+  return text + '"';
+}
+
+/// What stands between the links.
+std::vector<std::string> split_at_links(std::string_view description) {
+  std::vector<std::string> parts(1);
+  char quote = 0;
+  for (std::size_t at = 0; at < description.size(); ++at) {
+    const char each = description[at];
+    if (each == '!' && quote == 0) {
+      parts.emplace_back();
+      continue;
+    }
+    parts.back() += each;
+    if (each == '\\' && at + 1 < description.size()) {
+      parts.back() += description[++at];
+    } else if (each == quote || (quote == 0 && (each == '"' || each == '\''))) {
+      quote = quote == 0 ? each : '\0';
+    }
+  }
+  return parts;
+}
+
+enum class Kind { ours, stock, caps };
+
+Kind kind_of(const std::string& part) {
+  const std::size_t start = part.find_first_not_of(" \t\n");
+  if (start == std::string::npos) {
+    throw WrongUse("A ! in the filters has nothing on one of its sides");
+  }
+  const std::string name = part.substr(start, part.find_first_of(" \t\n,", start) - start);
+  const ObjectPtr<GstElementFactory> factory(gst_element_factory_find(name.c_str()));
+  return name.find('/') != std::string::npos ? Kind::caps
+         : is_ours(factory.get())            ? Kind::ours
+                                             : Kind::stock;
+}
+
+std::string with_converters(const std::vector<std::string>& parts) {
+  std::string description;
+  const auto add = [&](const std::string& part) {
+    description += (description.empty() ? "" : " ! ") + part;
+  };
+  Kind last = Kind::ours;
+  for (const std::string& part : parts) {
+    const Kind kind = kind_of(part);
+    if (kind != Kind::ours || last == Kind::stock) {
+      add("cudavideoconvert");
+    }
+    add(part);
+    last = kind;
+  }
+  if (last != Kind::ours) {  // The parser takes no caps at the end of a bin.
+    add(last == Kind::stock ? "cudavideoconvert" : "identity");
+  }
+  return description;
+}
+
+/// A value outside a property's range is only logged, and the element keeps its default.
+class RefusedValues {
+ public:
+  RefusedValues()
+      : handler_(g_log_set_handler(
+            kDomain, static_cast<GLogLevelFlags>(G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL),
+            [](const gchar*, GLogLevelFlags, const gchar* text, gpointer self) {
+              static_cast<RefusedValues*>(self)->last.reset(g_strdup(text));
+            },
+            this)) {}
+  RefusedValues(const RefusedValues&) = delete;
+  RefusedValues& operator=(const RefusedValues&) = delete;
+  ~RefusedValues() { g_log_remove_handler(kDomain, handler_); }
+
+  Owned<gchar> last;
+
+ private:
+  static constexpr const char* kDomain = "GLib-GObject";
+  guint handler_;
+};
+
+}  // namespace
+
+bool is_ours(GstElementFactory* factory) {
+  const char* plugin = factory != nullptr
+                           ? gst_plugin_feature_get_plugin_name(GST_PLUGIN_FEATURE(factory))
+                           : nullptr;
+  return plugin != nullptr && std::string_view(plugin).starts_with(PACKAGE);
+}
+
+Filters::Filters(const std::vector<std::string>& words) {
+  std::string typed;
+  for (const std::string& word : words) {
+    typed += as_description(word) + ' ';
+  }
+  if (typed.find_first_not_of(' ') == std::string::npos) {
+    return;
+  }
+  description_ = with_converters(split_at_links(typed));
+
+  const RefusedValues refused;
+  const ObjectPtr<GstElement> trial = make();
+  if (refused.last) {
+    throw WrongUse(std::string("In the filters, ") + refused.last.get());
+  }
+  const bool has_loose_end =
+      std::ranges::any_of(std::array{GST_PAD_SINK, GST_PAD_SRC}, [&](auto side) {
+        return ObjectPtr<GstPad>(gst_bin_find_unlinked_pad(GST_BIN(trial.get()), side)) != nullptr;
+      });
+  if (has_loose_end || trial->numsinkpads != 1 || trial->numsrcpads != 1) {
+    throw WrongUse("The filters must be one chain, with a ! between each and the next");
+  }
+}
+
+ObjectPtr<GstElement> Filters::make() const {
+  if (description_.empty()) {
+    return nullptr;
+  }
+  GError* error = nullptr;
+  GstElement* floating = gst_parse_bin_from_description_full(description_.c_str(), TRUE, nullptr,
+                                                             GST_PARSE_FLAG_FATAL_ERRORS, &error);
+  ObjectPtr<GstElement> bin(floating != nullptr ? GST_ELEMENT(gst_object_ref_sink(floating))
+                                                : nullptr);
+  if (const Owned<GError> failure{error}; failure || !bin) {
+    throw WrongUse(std::string("In the filters: ") + (failure ? failure->message : "no element"));
+  }
+  return bin;
+}
+
+}  // namespace cudafilters::cli

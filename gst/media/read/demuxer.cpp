@@ -1,0 +1,230 @@
+#include "gst/media/read/demuxer.hpp"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "gst/media/common/file_names.hpp"
+#include "gst/media/read/declared_size.hpp"
+
+namespace cudafilters::media {
+namespace {
+
+constexpr AVRational kMicrosecond{1, 1'000'000};
+
+bool is_format(const AVFormatContext& file, const char* names) {
+  return av_match_name(file.iformat->name, names) != 0;
+}
+
+bool is_video(const AVStream& stream) {
+  const AVCodecParameters& codec = *stream.codecpar;
+  // libavformat offers to draw a text file as a terminal would.
+  const bool is_text = codec.codec_id == AV_CODEC_ID_ANSI || codec.codec_id == AV_CODEC_ID_BINTEXT;
+  return codec.codec_type == AVMEDIA_TYPE_VIDEO && !is_text &&
+         (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) == 0;
+}
+
+template <class Label>
+void restore(Label& found, Label declared, Label unknown) {
+  found = found != unknown ? found : declared;
+}
+
+}  // namespace
+
+Demuxer::Demuxer(Location location, Patience patience)
+    : location_(std::move(location)), patience_(patience) {
+  open();
+}
+
+void Demuxer::open() {
+  Options options;
+  options.set("pattern_type", "none");  // Or "%d" in a name would mean a series of pictures.
+  options.set("tls_verify", "1");
+  options.set("rtsp_flags", "prefer_tcp");  // Over UDP, a busy network damages frames.
+  options.set("allowed_media_types", "video");
+  options.set("ignore_loop", "1");
+  AVFormatContext* file = allocated(avformat_alloc_context());
+  const bool is_local = location_.kind == Location::Kind::file;
+  if (!is_local) {
+    file->interrupt_callback = {
+        [](void* self) -> int { return static_cast<Demuxer*>(self)->gives_up() ? 1 : 0; }, this};
+  }
+  start_waiting();
+  const std::string address = (is_local ? "file:" : "") + location_.address;
+  if (const int result = avformat_open_input(&file, address.c_str(), nullptr, options.address());
+      result < 0) {
+    fail(result);
+  }
+  file_.reset(file);
+  shift_ = {};
+  expected_.clear();
+  // A web camera's JPEGs have no times.
+  is_stamped_on_arrival_ = !is_local && is_format(*file, "mpjpeg");
+  if (is_stamped_on_arrival_) {
+    stream(0).time_base = kMicrosecond;
+  } else if (!is_picture()) {
+    find_streams();
+  }
+}
+
+void Demuxer::find_streams() {
+  // Before FFmpeg 7, the search overwrites the container's labels with a decoder's lack of them.
+  std::vector<AVCodecParameters> declared;
+  for (const AVStream* each : streams_of(*file_)) {
+    declared.push_back(*each->codecpar);
+  }
+  if (is_live()) {
+    file_->fps_probe_size = 3;  // Each frame that is read here adds to the delay.
+  }
+  start_waiting();
+  if (const int result = avformat_find_stream_info(file_.get(), nullptr); result < 0 || gave_up_) {
+    fail(result);
+  }
+  for (std::size_t index = 0; index < declared.size(); ++index) {
+    AVCodecParameters& found = *file_->streams[index]->codecpar;
+    restore(found.color_range, declared[index].color_range, AVCOL_RANGE_UNSPECIFIED);
+    restore(found.color_space, declared[index].color_space, AVCOL_SPC_UNSPECIFIED);
+    restore(found.color_trc, declared[index].color_trc, AVCOL_TRC_UNSPECIFIED);
+    restore(found.color_primaries, declared[index].color_primaries, AVCOL_PRI_UNSPECIFIED);
+  }
+}
+
+std::vector<int> Demuxer::video_streams() const {
+  std::vector<int> found;
+  for (const AVStream* each : streams_of(*file_)) {
+    if (is_video(*each)) {
+      found.push_back(each->index);
+    }
+  }
+  return found;
+}
+
+// A photo may be followed by more JPEGs, such as its gain map. Only the name says that it is video.
+bool Demuxer::is_picture() const {
+  const bool holds_pictures = std::string_view(file_->iformat->name).ends_with("_pipe") ||
+                              is_format(*file_, "image2,mjpeg");
+  const std::string extension = extension_of(location_.name);
+  return holds_pictures && extension != ".mjpeg" && extension != ".mjpg";
+}
+
+void Demuxer::select(std::vector<int> streams) {
+  selected_ = std::move(streams);
+  // A break is measured on whichever stream meets it first, and all readers of a file must agree.
+  for (AVStream* each : streams_of(*file_)) {
+    const bool is_needed = may_have_breaks() || std::ranges::count(selected_, each->index) > 0;
+    each->discard = is_needed ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
+  }
+}
+
+Av<AVPacket> Demuxer::read() {
+  Av<AVPacket> packet = new_packet();
+  do {
+    av_packet_unref(packet.get());
+    if (patience_.is_interrupted()) {
+      throw Interrupted();
+    }
+    start_waiting();
+    const int result = av_read_frame(file_.get(), packet.get());
+    // Many demuxers report a failed read as the end, and some the end as a failure.
+    const int read_error = file_->pb != nullptr ? file_->pb->error : 0;
+    if (gave_up_ || (result < 0 && read_error < 0 && read_error != AVERROR_EOF)) {
+      fail(read_error);
+    }
+    if (result == AVERROR_EOF || (result < 0 && avio_feof(file_->pb) != 0)) {
+      return nullptr;
+    }
+    if (result < 0) {
+      fail(result);
+    }
+    if (is_stamped_on_arrival_) {
+      packet->pts = packet->dts = g_get_monotonic_time();
+      packet->duration = 0;
+    } else if (may_have_breaks()) {
+      bridge_break(*packet);
+    }
+  } while (std::ranges::count(selected_, packet->stream_index) == 0);
+  return packet;
+}
+
+bool Demuxer::may_have_breaks() const {
+  return (file_->iformat->flags & AVFMT_TS_DISCONT) != 0 || location_.is_live();
+}
+
+// A broadcast's clock may start anew at any point, as where two recordings were joined.
+void Demuxer::bridge_break(AVPacket& packet) {
+  const AVStream& own = stream(packet.stream_index);
+  const AVMediaType type = own.codecpar->codec_type;
+  if (const std::optional<Time> stated = to_time(packet.dts, own.time_base);
+      stated && (type == AVMEDIA_TYPE_VIDEO || type == AVMEDIA_TYPE_AUDIO)) {
+    Time& expected = expected_.try_emplace(own.index, *stated + shift_).first->second;
+    if (const Time late = *stated + shift_ - expected; late > 10s || late < -250ms) {
+      shift_ -= late;
+    }
+    expected = *stated + shift_ + *to_time(packet.duration, own.time_base);
+  }
+  for (std::int64_t* stamp : {&packet.pts, &packet.dts}) {
+    if (*stamp != AV_NOPTS_VALUE) {
+      *stamp += to_stamp(shift_, own.time_base);
+    }
+  }
+}
+
+bool Demuxer::jump(int stream_index, Time time) {
+  if (gave_up_ || !is_format(*file_, "mov,matroska,avi") ||
+      (file_->pb->seekable & AVIO_SEEKABLE_NORMAL) == 0) {
+    return false;
+  }
+  start_waiting();
+  return av_seek_frame(file_.get(), stream_index, to_stamp(time, stream(stream_index).time_base),
+                       AVSEEK_FLAG_BACKWARD) >= 0;
+}
+
+void Demuxer::rewind() {
+  gave_up_ = false;
+  open();
+  if (std::ranges::any_of(
+          selected_, [&](int index) { return std::cmp_greater_equal(index, file_->nb_streams); })) {
+    throw Error(Error::Kind::unreadable, location_.name + " has changed while it was read");
+  }
+  select(selected_);
+}
+
+void Demuxer::require_whole() {
+  start_waiting();
+  if (file_->pb != nullptr && declares_more_than_it_has(*file_->pb)) {
+    throw Error(Error::Kind::undecodable, location_.name + " is cut short");
+  }
+}
+
+void Demuxer::start_waiting() {
+  waiting_since_ = std::chrono::steady_clock::now();
+}
+
+bool Demuxer::gives_up() {
+  gave_up_ = gave_up_ || patience_.is_interrupted() ||
+             (patience_.timeout > 0s &&
+              std::chrono::steady_clock::now() - waiting_since_ > patience_.timeout);
+  return gave_up_;
+}
+
+void Demuxer::fail(int result) {
+  const std::string& name = location_.name;
+  if (patience_.is_interrupted()) {
+    throw Interrupted();
+  }
+  if (gave_up_) {
+    throw Error(Error::Kind::unreadable,
+                name + " has sent nothing for " + std::to_string(patience_.timeout.count()) + " s");
+  }
+  if (location_.kind == Location::Kind::file && is_cut_short(location_.address)) {
+    throw Error(Error::Kind::undecodable, name + " is cut short");
+  }
+  if (result == AVERROR_INVALIDDATA || result == AVERROR_EOF || result == AVERROR(EINVAL)) {
+    throw Error(Error::Kind::undecodable,
+                name + " is damaged, or no picture or video of a kind that can be read");
+  }
+  throw Error(result == AVERROR_HTTP_NOT_FOUND ? Error::Kind::no_file : Error::Kind::unreadable,
+              "Cannot read " + name + ": " + reason(result));
+}
+
+}  // namespace cudafilters::media

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <exception>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "gst/media/common/libav.hpp"
+#include "gst/media/common/location.hpp"
+
+namespace cudafilters::media {
+
+/// Thrown out of a wait when the pipeline flushes or stops.
+struct Interrupted : std::exception {};
+
+/// How long to wait for a server.
+struct Patience {
+  std::chrono::seconds timeout{0};  ///< 0 is for ever.
+  const std::atomic<bool>* interrupted = nullptr;
+
+  [[nodiscard]] bool is_interrupted() const { return interrupted != nullptr && *interrupted; }
+};
+
+/// The packets of a file or a server's stream. It is libavformat's, because qtdemux drops short
+/// video tracks and, in 1.22, the end of a trimmed clip, and others seek wrongly up to 1.28.
+class Demuxer {
+ public:
+  explicit Demuxer(Location location, Patience patience = {});
+  Demuxer(const Demuxer&) = delete;
+  Demuxer& operator=(const Demuxer&) = delete;
+
+  [[nodiscard]] const Location& location() const { return location_; }
+  /// This and its streams last until `rewind`.
+  [[nodiscard]] AVFormatContext& file() const { return *file_; }
+  [[nodiscard]] AVStream& stream(int index) const { return *file_->streams[index]; }
+  /// Their indices. Cover art does not count.
+  [[nodiscard]] std::vector<int> video_streams() const;
+  [[nodiscard]] bool is_picture() const;
+  /// Whether its frames come as they are made, and only once.
+  [[nodiscard]] bool is_live() const { return location_.is_live() || is_stamped_on_arrival_; }
+
+  /// From now on, `read` gives only these streams' packets.
+  void select(std::vector<int> streams);
+  /// Null at the end.
+  Av<AVPacket> read();
+  /// Goes to a key frame near that time, if the file has an index.
+  [[nodiscard]] bool jump(int stream, Time time);
+  void rewind();
+  /// Throws if the file declares more bytes than it has.
+  void require_whole();
+
+ private:
+  struct Close {
+    void operator()(AVFormatContext* file) const { avformat_close_input(&file); }
+  };
+
+  void open();
+  void find_streams();
+  [[nodiscard]] bool may_have_breaks() const;
+  void bridge_break(AVPacket& packet);
+  void start_waiting();
+  [[nodiscard]] bool gives_up();
+  [[noreturn]] void fail(int result);
+
+  const Location location_;
+  const Patience patience_;
+  std::chrono::steady_clock::time_point waiting_since_;
+  bool gave_up_ = false;  // Which leaves the file in the middle of a packet.
+  std::unique_ptr<AVFormatContext, Close> file_;
+  std::vector<int> selected_;
+  bool is_stamped_on_arrival_ = false;
+  Time shift_{};                  // What the breaks so far add to each timestamp.
+  std::map<int, Time> expected_;  // For each stream, when its next packet is due.
+};
+
+}  // namespace cudafilters::media

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "gst/media/common/labels.hpp"
+#include "gst/media/read/decoder.hpp"
+
+namespace cudafilters::media {
+
+/// libavcodec's, without the stock elements around it. Those lose 16-bit colour, CMYK, a JPEG's
+/// orientation and, in 1.22, the stream's own range.
+class SoftwareDecoder final : public Decoder {
+ public:
+  enum class Aim {
+    promptness,  ///< Each frame as soon as it can be had.
+    throughput,  ///< Several frames at once, each on a thread.
+  };
+
+  SoftwareDecoder(const AVStream& stream, const FrameLabeller& labeller, Aim aim);
+
+  static std::string name_for(AVCodecID codec);
+
+  void send(const AVPacket* packet) override;
+  std::optional<DecodedFrame> receive() override;
+  void flush() override { avcodec_flush_buffers(codec_.get()); }
+
+  /// The last failure to decode a packet, or 0. As in players, decoding goes on with the next.
+  [[nodiscard]] int damage() const { return damage_; }
+
+ private:
+  void note(int result);
+
+  Av<AVCodecContext> codec_;
+  FrameLabeller labeller_;
+  int damage_ = 0;
+};
+
+}  // namespace cudafilters::media

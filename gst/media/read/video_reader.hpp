@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "gst/media/common/labels.hpp"
+#include "gst/media/read/gpu_decoder.hpp"
+#include "gst/media/read/packet_queue.hpp"
+#include "gst/media/read/software_decoder.hpp"
+
+namespace cudafilters::media {
+
+/// The frames of one video stream or of a picture, with their times counted from the first.
+class VideoReader {
+ public:
+  /// Decodes the first frame, or throws why there is none. `stream` counts the video streams.
+  VideoReader(Location location, Patience patience, unsigned stream);
+
+  /// The first frame's time in the file.
+  [[nodiscard]] Time origin() const { return origin_; }
+  [[nodiscard]] std::optional<Time> duration() const { return duration_; }
+  [[nodiscard]] bool is_live() const { return demuxer_.is_live(); }
+  [[nodiscard]] GstVideoOrientationMethod turn() const { return turn_; }
+  /// Whether any frame so far was interlaced.
+  [[nodiscard]] bool has_fields() const { return has_fields_; }
+  /// Empty if there is none.
+  [[nodiscard]] Bytes colour_profile() const { return colour_profile_; }
+  [[nodiscard]] std::string decoder_name() const;
+  /// Whether a frame so far could not be decoded, or only in part.
+  [[nodiscard]] bool has_met_damage() const { return software_ && software_->damage() != 0; }
+
+  /// Decodes on the GPU from here on, for as long as that works. Call it before `next`.
+  void try_gpu(const BackendSettings& settings, GstPad* outlet);
+  /// Null while software decodes.
+  [[nodiscard]] GpuDecoder* gpu() const { return gpu_.get(); }
+
+  /// The next frame is the one that is shown at that time, or if it is interlaced an earlier one,
+  /// for the deinterlacer to look back to.
+  void seek(Time time);
+  /// It has a time, and lasts until the one after it. Nothing at the end. If that is early, throws.
+  std::optional<DecodedFrame> next();
+
+ private:
+  void read_first_frame();
+  [[nodiscard]] Decoder& decoder();
+  void restart();
+  void feed(Decoder& to);
+  [[nodiscard]] Time frame_time() const;
+  [[nodiscard]] std::optional<DecodedFrame> decode(Decoder& from);
+  [[nodiscard]] std::optional<DecodedFrame> decode_somehow();
+  [[nodiscard]] std::optional<DecodedFrame> next_in_time();
+  [[nodiscard]] const AVStream& stream() const { return demuxer_.stream(index_); }
+
+  Demuxer demuxer_;
+  const int index_;
+  const AVRational rate_;
+  const FrameLabeller labeller_;
+  PacketQueue packets_;
+  std::unique_ptr<GpuDecoder> gpu_;
+  std::unique_ptr<SoftwareDecoder> software_;
+
+  DecodedFrame first_;  // With pixels only for a picture.
+  Time origin_{};
+  std::optional<Time> duration_;
+  GstVideoOrientationMethod turn_ = GST_VIDEO_ORIENTATION_IDENTITY;
+  std::vector<std::uint8_t> colour_profile_;
+  bool has_fields_ = false;
+
+  // Since the last seek.
+  Time wanted_{};
+  bool has_drained_ = false;
+  bool is_catching_up_ = false;    // A new decoder is giving frames that the last one gave.
+  std::optional<Time> last_time_;  // Of the last frame that was decoded.
+  Time last_duration_{};
+  std::optional<DecodedFrame> ahead_;
+};
+
+}  // namespace cudafilters::media

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+
+#include "gst/media/common/elements.hpp"
+#include "gst/media/write/output.hpp"
+
+namespace cudafilters::media {
+
+struct WriterSettings {
+  OutputSettings output;
+  /// Asked at EOS, which sources also send after an error.
+  std::function<bool()> has_stream_failed;
+  std::function<void(guint64)> on_frames_written;
+};
+
+/// A sink around an `Output`. It takes encoded frames, or for pictures raw ones.
+Element make_writer(WriterSettings settings);
+
+}  // namespace cudafilters::media
