@@ -31,6 +31,7 @@ media_sources = shared_with_command + files(
   'write/kept_tags.cpp',
   'write/muxer.cpp',
   'write/picture_output.cpp',
+  'write/steady_caps.cpp',
   'write/stored_caps.cpp',
   'write/upstream_errors.cpp',
   'write/video_output.cpp',

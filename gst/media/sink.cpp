@@ -14,6 +14,7 @@
  * Since: 0.3
  */
 #include <array>
+#include <atomic>
 #include <optional>
 #include <utility>
 
@@ -22,6 +23,7 @@
 #include "gst/media/bin.hpp"
 #include "gst/media/common/codec_caps.hpp"
 #include "gst/media/write/encoders.hpp"
+#include "gst/media/write/steady_caps.hpp"
 #include "gst/media/write/stored_caps.hpp"
 #include "gst/media/write/upstream_errors.hpp"
 #include "gst/media/write/writer_element.hpp"
@@ -141,9 +143,12 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
       run_.encoder = parse_encoder(*run_.settings.encoder);
     }
     errors_.emplace(GST_PAD(pad()));
-    run_.writer = make_writer(
-        {std::move(output), [this] { return errors_->any() || has_failed; },
-         [this](guint64 frames) { publish(&SinkSettings::frames, static_cast<gint64>(frames)); }});
+    has_enough_ = false;
+    run_.writer = make_writer({std::move(output), [this] { return errors_->any() || has_failed; },
+                               [this](guint64 frames, bool has_enough) {
+                                 publish(&SinkSettings::frames, static_cast<gint64>(frames));
+                                 has_enough_ = has_enough;
+                               }});
 
     const Element queue = make("queue");
     g_object_set(queue.get(), "max-size-buffers", 4U, "max-size-bytes", 0U, "max-size-time",
@@ -153,11 +158,14 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
     run_.filter = make_capsfilter();
     add_in_line(bin(), {queue.get(), run_.converter.get(), run_.filter.get()});
     add_in_line(bin(), {run_.writer.get()});
-    add_probe(pad_of(queue.get(), "src").get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+    add_probe(pad_of(queue.get(), "sink").get(), GST_PAD_PROBE_TYPE_BUFFER,
+              [this](GstPadProbeInfo* info) { return end_after_one_picture(info); });
+    add_probe(pad_of(queue.get(), "src").get(),
+              GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM | GST_PAD_PROBE_TYPE_BUFFER,
               [this](GstPadProbeInfo* info) { return link_on_first_caps(info); });
-    add_probe(pad_of(run_.filter.get(), "src").get(),
-              GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
-              [this](GstPadProbeInfo* info) { return hold_to_first_frame(info); });
+    if (!run_.type->is_picture()) {
+      hold_to_first_frame(run_.converter.get(), run_.filter.get());
+    }
     gst_ghost_pad_set_target(pad(), pad_of(queue.get(), "sink").get());
   }
 
@@ -172,7 +180,21 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
   }
 
  private:
+  /// Not by the writer, since a queue that is told EOS never answers a query that it holds.
+  GstPadProbeReturn end_after_one_picture(GstPadProbeInfo* info) const {
+    if (!has_enough_) {
+      return GST_PAD_PROBE_OK;
+    }
+    gst_buffer_unref(GST_PAD_PROBE_INFO_BUFFER(info));
+    GST_PAD_PROBE_INFO_FLOW_RETURN(info) = GST_FLOW_EOS;
+    return GST_PAD_PROBE_HANDLED;
+  }
+
   GstPadProbeReturn link_on_first_caps(GstPadProbeInfo* info) {
+    if (GST_IS_BUFFER(info->data)) {
+      run_.has_frames = true;
+      return GST_PAD_PROBE_OK;
+    }
     if (const GstCaps* caps = caps_in(info); caps != nullptr && !has_failed) {
       has_failed = !reporter().guard([&] { follow(VideoStream::from_caps(caps)); });
     }
@@ -195,7 +217,7 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
       set_filter(picture_caps(run_.type->format, input).get());
     } else if (run_.type->is_picture()) {
       set_filter(Owned<GstCaps>(gst_caps_from_string("video/x-raw, pixel-aspect-ratio=1/1")).get());
-    } else if (!run_.has_fixed_caps) {
+    } else if (!run_.has_frames) {
       set_filter(video_caps(run_.encoder.get(), input, is_hdr).get());
     }
   }
@@ -238,28 +260,6 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
     return make_parser(any_of_kind.get());
   }
 
-  /// A video keeps the caps of its first frame. Later sizes get borders, and the encoder, which
-  /// would start anew with other headers, hears of no change.
-  GstPadProbeReturn hold_to_first_frame(GstPadProbeInfo* info) {
-    if (run_.type->is_picture()) {
-      return GST_PAD_PROBE_OK;
-    }
-    if (GST_IS_BUFFER(info->data) && !std::exchange(run_.has_fixed_caps, true)) {
-      const Owned<GstCaps> first(gst_pad_get_current_caps(pad_of(run_.filter.get(), "src").get()));
-      const Owned<GstCaps> fixed(gst_caps_copy(first.get()));
-      gst_structure_filter_and_map_in_place(
-          gst_caps_get_structure(fixed.get(), 0),
-          [](GQuark field, GValue* /*value*/, gpointer /*data*/) -> gboolean {
-            constexpr std::array<const char*, 7> kOfThePixels{
-                "format", "width", "height", "pixel-aspect-ratio", "colorimetry", "chroma-site"};
-            return g_strv_contains(kOfThePixels.data(), g_quark_to_string(field));
-          },
-          nullptr);
-      set_filter(fixed.get());
-    }
-    return run_.has_fixed_caps && caps_in(info) != nullptr ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
-  }
-
   void set_filter(const GstCaps* caps) const {
     g_object_set(run_.filter.get(), "caps", caps, nullptr);
   }
@@ -273,10 +273,11 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
     Element encoder;
     Element writer;
     bool is_linked = false;
-    bool has_fixed_caps = false;
+    bool has_frames = false;
   };
 
   Run run_;
+  std::atomic<bool> has_enough_ = false;
   std::optional<UpstreamErrors> errors_;
 };
 

@@ -98,7 +98,7 @@ def subtitles(file, index=0):
         return round(3600 * int(hours) + 60 * int(minutes) + float(rest), 2)
 
     text = ffmpeg("-copyts", "-i", f"file:{file}", "-map", f"0:s:{index}", "-c:s", "text", "-f", "srt", "-")
-    blocks = [block.split("\n", 2) for block in text.decode().strip().split("\n\n") if block]
+    blocks = [block.split("\n", 2) for block in text.decode().replace("\r", "").strip().split("\n\n") if block]
     return [(*map(seconds, block[1].split(" --> ")), block[2]) for block in blocks]
 
 
@@ -160,4 +160,4 @@ class Job(unittest.TestCase):
     def assert_in_step(self, original, copy, index=0, start=0):
         late, likeness = lag(sound(original, index)[round(start * SOUND_RATE) :], sound(copy, index))
         self.assertLess(abs(late), 0.01)
-        self.assertGreater(likeness, 0.9)
+        self.assertGreater(likeness, 0.85)

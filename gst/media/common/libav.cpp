@@ -8,6 +8,15 @@
 
 namespace cudafilters::media {
 
+Av<AVPacket> new_packet(Bytes bytes) {
+  Av<AVPacket> packet = new_packet();
+  if (av_new_packet(packet.get(), static_cast<int>(bytes.size())) < 0) {
+    throw OutOfHostMemory();
+  }
+  std::ranges::copy(bytes, packet->data);
+  return packet;
+}
+
 std::string reason(int result) {
   std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
   av_strerror(result, text.data(), text.size());

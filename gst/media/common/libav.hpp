@@ -57,6 +57,9 @@ inline Av<AVPacket> new_packet() {
   return Av<AVPacket>(allocated(av_packet_alloc()));
 }
 
+/// With a copy of those.
+Av<AVPacket> new_packet(Bytes bytes);
+
 inline Av<AVFrame> new_frame() {
   return Av<AVFrame>(allocated(av_frame_alloc()));
 }

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <optional>
+#include <thread>
 #include <utility>
 
 #include "gst/base/common_properties.hpp"
@@ -29,14 +30,18 @@ class Reader {
   void set_interrupted(bool interrupted) { interrupted_ = interrupted; }
   [[nodiscard]] bool answer(GstQuery* query) const;
 
+  void start();
   void seek(const GstSegment& segment);
   [[nodiscard]] bool negotiate() const;
   void decide_allocation(GstQuery* query) const;
   GstFlowReturn create(GstBuffer** result);
   void stop();
+  /// gst-launch-1.0 waits for ever if an error comes just before its main loop runs.
+  void let_the_application_settle() const { std::this_thread::sleep_until(started_ + 200ms); }
 
  private:
   void open();
+  void prepare_for_frames();
   [[nodiscard]] bool is_past_the_stop(const DecodedFrame& frame);
   void report_on_decoder();
   GstFlowReturn set_caps(Owned<GstCaps> caps);
@@ -45,10 +50,12 @@ class Reader {
   GstBaseSrc* const element_;
   const ReaderSettings settings_;
   Reporter reporter_{GST_ELEMENT(element_)};
+  std::chrono::steady_clock::time_point started_;
   std::atomic<bool> interrupted_ = false;
   std::atomic<gint64> duration_ = -1;
 
   std::optional<VideoReader> video_;
+  bool is_prepared_ = false;
   std::optional<Time> start_;  // Of a seek that has yet to be made.
   std::optional<Time> stop_;
   int frames_past_the_stop_ = 0;
@@ -83,14 +90,27 @@ void Reader::seek(const GstSegment& segment) {
   reporter_.recovered();
 }
 
-// On the streaming thread, where a wait for a server can be interrupted.
+// A bad file fails the change of state. A server is left to the streaming thread, where a wait can
+// be interrupted.
+void Reader::start() {
+  if (settings_.location.kind == Location::Kind::file) {
+    open();
+  }
+  started_ = std::chrono::steady_clock::now();
+}
+
 void Reader::open() {
   video_.emplace(settings_.location, Patience{settings_.timeout, &interrupted_}, settings_.stream);
+  if (const std::optional<Time> duration = video_->duration()) {
+    duration_ = duration->count();
+  }
+}
+
+void Reader::prepare_for_frames() {
   video_->try_gpu(settings_.backend, element_->srcpad);
   settings_.on_turn(video_->turn());
   GstElement* element = GST_ELEMENT(element_);
-  if (const std::optional<Time> duration = video_->duration()) {
-    duration_ = duration->count();
+  if (duration_ >= 0) {
     gst_element_post_message(element, gst_message_new_duration_changed(GST_OBJECT(element)));
   }
   if (const Bytes profile = video_->colour_profile(); !profile.empty()) {
@@ -117,6 +137,9 @@ void Reader::report_on_decoder() {
 GstFlowReturn Reader::create(GstBuffer** result) {
   if (!video_) {
     open();
+  }
+  if (!std::exchange(is_prepared_, true)) {
+    prepare_for_frames();
   }
   if (start_) {
     video_->seek(*start_);
@@ -252,6 +275,9 @@ GstFlowReturn create(GstPushSrc* element, GstBuffer** buffer) {
       flow = reader_of(element)->create(buffer);
     } catch (const Interrupted&) {
       flow = GST_FLOW_FLUSHING;
+    } catch (const std::exception&) {
+      reader_of(element)->let_the_application_settle();
+      throw;
     }
   });
   return flow;
@@ -313,6 +339,10 @@ void gst_cuda_filters_reader_class_init(GstCudaFiltersReaderClass* klass) {
   base->unlock_stop = [](GstBaseSrc* element) -> gboolean {
     reader_of(element)->set_interrupted(false);
     return TRUE;
+  };
+  base->start = [](GstBaseSrc* element) -> gboolean {
+    Reader& reader = *reader_of(element);
+    return reader.reporter().guard([&] { reader.start(); });
   };
   base->stop = [](GstBaseSrc* element) -> gboolean {
     reader_of(element)->stop();

@@ -101,7 +101,7 @@ void VideoReader::read_first_frame() {
     feed(*probe);
     frame = probe->receive();
   }
-  if (!frame || (demuxer_.is_picture() && probe->damage() != 0)) {
+  if (!frame) {
     packets_.throw_if_failed();
     demuxer_.require_whole();
     throw Error(Error::Kind::undecodable,

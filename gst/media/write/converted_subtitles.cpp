@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <string_view>
 
 #include "gst/media/write/kept_stream.hpp"
 
@@ -9,7 +10,19 @@ namespace {
 constexpr Time kUsualShowing = 5s;
 
 const char* encoder_for(const OutputType& type) {
-  return type.is_mp4_kin() ? "mov_text" : type.format == FileFormat::webm ? "webvtt" : "subrip";
+  return type.is_mp4_kin() ? "mov_text" : type.format == FileFormat::webm ? "text" : "subrip";
+}
+
+/// libavcodec's own WebVTT encoder lets a "<" in the text start a tag.
+std::string as_webvtt(std::string_view plain) {
+  std::string text;
+  for (const char each : plain) {
+    text += each == '<'   ? "&lt;"
+            : each == '>' ? "&gt;"
+            : each == '&' ? "&amp;"
+                          : std::string(1, each);
+  }
+  return text;
 }
 
 class ConvertedSubtitles final : public KeptStream {
@@ -28,6 +41,9 @@ class ConvertedSubtitles final : public KeptStream {
     std::copy_n(decoder_->subtitle_header, size, encoder_->subtitle_header);
     encoder_->time_base = {1, 1000};
     output_ = &add_stream_for(*encoder_, muxer);
+    if (type.format == FileFormat::webm) {
+      output_->codecpar->codec_id = AV_CODEC_ID_WEBVTT;
+    }
   }
 
   [[nodiscard]] AVStream& output() const override { return *output_; }
@@ -43,18 +59,20 @@ class ConvertedSubtitles final : public KeptStream {
       return;
     }
     subtitle.start_display_time = 0;
-    const Av<AVPacket> text = new_packet();
     constexpr int kRoom = 1 << 16;
-    if (av_new_packet(text.get(), kRoom) < 0) {
-      throw OutOfHostMemory();
+    std::string text(kRoom, 0);
+    auto* bytes = reinterpret_cast<std::uint8_t*>(text.data());
+    text.resize(std::max(avcodec_encode_subtitle(encoder_.get(), bytes, kRoom, &subtitle), 0));
+    if (output_->codecpar->codec_id == AV_CODEC_ID_WEBVTT) {
+      text = as_webvtt(text);
     }
-    if (const int size = avcodec_encode_subtitle(encoder_.get(), text->data, kRoom, &subtitle);
-        size > 0) {
-      av_shrink_packet(text.get(), size);
-      text->pts = text->dts = packet.pts;
-      text->duration = packet.duration;
-      text->flags = AV_PKT_FLAG_KEY;
-      muxer_.write(*text, *output_);
+    if (!text.empty()) {
+      const Av<AVPacket> converted =
+          new_packet({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
+      converted->pts = converted->dts = packet.pts;
+      converted->duration = packet.duration;
+      converted->flags = AV_PKT_FLAG_KEY;
+      muxer_.write(*converted, *output_);
     }
   }
 

@@ -25,7 +25,7 @@ std::string level(int quality, int worst, int usual, int best) {
 void set_up_x264(GstElement* encoder, const EncoderJob& job) {
   set(encoder, "speed-preset", "veryfast");
   set(encoder, "pass", "qual");
-  set(encoder, "quantizer", level(job.quality, 45, 18, 4));
+  set(encoder, "quantizer", level(job.quality, 45, 19, 4));
   set(encoder, "vbv-buf-capacity", "0");  // Or the quality is capped at 2 Mbit/s.
   if (job.is_live) {
     set(encoder, "tune", "zerolatency");  // Frames that it holds are lost if the process is killed.
@@ -39,11 +39,12 @@ void set_up_x265(GstElement* encoder, const EncoderJob& job) {
 }
 
 void set_up_vp9(GstElement* encoder, const EncoderJob& job) {
-  set(encoder, "end-usage", "q");
-  set(encoder, "cq-level", level(job.quality, 63, 20, 2));
-  set(encoder, "deadline", job.is_live ? "1" : "1000000");
-  set(encoder, "cpu-used", job.is_live ? "8" : "5");
-  set(encoder, "lag-in-frames", job.is_live ? "0" : "16");
+  // Its own "cq" mode spends up to the target bitrate.
+  set(encoder, "min-quantizer", level(job.quality, 63, 22, 2));
+  set(encoder, "max-quantizer", level(job.quality, 63, 22, 2));
+  set(encoder, "deadline", "1");  // Five times as fast as the next, for files an eighth larger.
+  set(encoder, "cpu-used", job.is_live ? "8" : "6");
+  set(encoder, "lag-in-frames", "0");
   set(encoder, "row-mt", "true");
   set(encoder, "threads", std::to_string(std::min(g_get_num_processors(), 16U)));
 }

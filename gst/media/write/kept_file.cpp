@@ -52,7 +52,7 @@ KeptFile::KeptFile(Demuxer& file, const OutputSettings& settings, Span span, Mux
 
   keep_chapters(file.file(), muxer.file(), span_);
   if (const std::vector<int> videos = file.video_streams(); !videos.empty()) {
-    keep_language(file.stream(videos.front()), *muxer.file().streams[0]);
+    keep_language(file.stream(videos.front()), *muxer.file().streams[0], settings.type->format);
   }
   if (settings.keeping.tags) {
     keep_file_tags(file.file(), muxer.file());
@@ -65,7 +65,7 @@ void KeptFile::add(const AVStream& input, const OutputSettings& settings, Muxer&
                                                            : convert_subtitles;
   std::unique_ptr<KeptStream> kept = open(input, muxer, *settings.type, span_.length);
   kept->output().disposition = input.disposition;
-  keep_language(input, kept->output());
+  keep_language(input, kept->output(), settings.type->format);
   if (settings.keeping.tags) {
     keep_title(input, kept->output());
   }

@@ -25,6 +25,10 @@ constexpr std::array<std::array<const char*, 2>, 5> kQuickTimeTags{
      {"com.apple.quicktime.description", "description"},
      {"com.apple.quicktime.creationdate", "date"}}};
 
+/// Of a language's two codes, libavformat can write only one to a QuickTime file.
+constexpr std::array<std::array<const char*, 2>, 5> kQuickTimeLanguages{
+    {{"deu", "ger"}, {"fre", "fra"}, {"nld", "dut"}, {"swe", "sve"}, {"zho", "chi"}}};
+
 constexpr std::array<std::string_view, 7> kPngKeywords{
     "Title", "Author", "Description", "Copyright", "Creation Time", "Source", "Comment"};
 
@@ -93,8 +97,14 @@ void keep_file_tags(const AVFormatContext& from, AVFormatContext& to) {
   }
 }
 
-void keep_language(const AVStream& from, AVStream& to) {
-  copy_tag(from.metadata, "language", to.metadata, "language");
+void keep_language(const AVStream& from, AVStream& to, FileFormat container) {
+  const char* language = entry(from.metadata, "language");
+  for (const auto& [usual, known] : kQuickTimeLanguages) {
+    if (container == FileFormat::mov && g_strcmp0(language, usual) == 0) {
+      language = known;
+    }
+  }
+  av_dict_set(&to.metadata, "language", language, 0);
 }
 
 void keep_title(const AVStream& from, AVStream& to) {

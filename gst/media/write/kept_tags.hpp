@@ -9,7 +9,7 @@
 namespace cudafilters::media {
 
 void keep_file_tags(const AVFormatContext& from, AVFormatContext& to);
-void keep_language(const AVStream& from, AVStream& to);
+void keep_language(const AVStream& from, AVStream& to, FileFormat container);
 void keep_title(const AVStream& from, AVStream& to);
 void keep_chapters(const AVFormatContext& from, AVFormatContext& to, Span span);
 

@@ -120,9 +120,6 @@ bool VideoOutput::write(const Sample& sample) {
   if (!partial_) {
     open_partial(sample);
   }
-  if (!muxer_) {
-    return false;
-  }
   const GstBuffer& buffer = *sample.buffer;
   const AVStream& stream = *muxer_->file().streams[0];
   const std::optional<Time> shown = running_time(sample.segment, buffer.pts);
@@ -135,12 +132,7 @@ bool VideoOutput::write(const Sample& sample) {
       GST_CLOCK_TIME_IS_VALID(buffer.duration) && buffer.duration > 0 ? Time(buffer.duration)
       : stream.avg_frame_rate.num > 0 ? *to_time(1, av_inv_q(stream.avg_frame_rate))
                                       : kUsualFrameTime;
-  const MappedBytes bytes(sample.buffer);
-  const Av<AVPacket> packet = new_packet();
-  if (av_new_packet(packet.get(), static_cast<int>(bytes.bytes().size())) < 0) {
-    throw OutOfHostMemory();
-  }
-  std::ranges::copy(bytes.bytes(), packet->data);
+  const Av<AVPacket> packet = new_packet(MappedBytes(sample.buffer).bytes());
   packet->pts = time.count();
   packet->dts = (shown && decoded ? *decoded + *shift_ : time).count();
   packet->duration = duration.count();

@@ -34,15 +34,15 @@ class Writer {
     if (!caps) {
       return GST_FLOW_NOT_NEGOTIATED;
     }
-    if (!wants_more_ || gst_buffer_get_size(buffer) == 0) {
-      return wants_more_ ? GST_FLOW_OK : GST_FLOW_EOS;
+    if (!output_ || has_enough_ || gst_buffer_get_size(buffer) == 0) {
+      return GST_FLOW_OK;
     }
-    wants_more_ = false;
-    has_failed_ = true;  // Unless it returns.
-    wants_more_ = output_->write({buffer, caps.get(), element_->segment, colour_profile_});
-    has_failed_ = false;
-    settings_.on_frames_written(++frames_);
-    return wants_more_ ? GST_FLOW_OK : GST_FLOW_EOS;
+    // If this throws, the output goes, and leaves what it has under the partial name.
+    std::unique_ptr<Output> output = std::move(output_);
+    has_enough_ = !output->write({buffer, caps.get(), element_->segment, colour_profile_});
+    output_ = std::move(output);
+    settings_.on_written(++frames_, has_enough_);
+    return GST_FLOW_OK;
   }
 
   void note(GstEvent* event) {
@@ -55,11 +55,9 @@ class Writer {
     }
   }
 
-  // A sink that only prerolls on an EOS has not been asked to finish.
   void end() {
-    wants_more_ = false;
     const std::unique_ptr<Output> output = std::move(output_);
-    if (!output || has_failed_ || settings_.has_stream_failed()) {
+    if (!output || settings_.has_stream_failed()) {
       return;
     }
     if (frames_ == 0) {
@@ -76,8 +74,7 @@ class Writer {
   std::unique_ptr<Output> output_;
   std::vector<std::uint8_t> colour_profile_;
   guint64 frames_ = 0;
-  bool wants_more_ = true;
-  bool has_failed_ = false;
+  bool has_enough_ = false;
 };
 
 struct GstCudaFiltersWriter {

@@ -11,7 +11,7 @@ struct WriterSettings {
   OutputSettings output;
   /// Asked at EOS, which sources also send after an error.
   std::function<bool()> has_stream_failed;
-  std::function<void(guint64)> on_frames_written;
+  std::function<void(guint64 frames, bool has_enough)> on_written;
 };
 
 /// A sink around an `Output`. It takes encoded frames, or for pictures raw ones.

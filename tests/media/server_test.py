@@ -1,0 +1,186 @@
+"""HTTP and RTSP, from servers that the tests start on loopback."""
+
+import http.server
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+import unittest
+from pathlib import Path
+
+import numpy as np
+from judge import COMMAND, Job, ffmpeg, frame_times, pixels, streams
+
+NOISE = "nullsrc=size=160x96:rate=25,geq=random(1)*255:128:128"
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    """The path is /MANNER/FILE."""
+
+    def do_GET(self):
+        _, manner, name = self.path.split("?")[0].split("/")
+        if not Path(name).exists():
+            self.send_error(404)
+        elif manner == "camera":
+            self.send_camera(Path(name).read_bytes())
+        else:
+            self.send_file(manner, Path(name).read_bytes())
+
+    def send_file(self, manner, data):
+        start = int(self.headers.get("Range", "bytes=0-")[6:].split("-")[0]) if manner == "ranges" else 0
+        self.send_response(206 if manner == "ranges" else 200)
+        if manner == "ranges":
+            self.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{len(data)}")
+        self.send_header("Content-Length", str(len(data) - start))
+        self.end_headers()
+        self.wfile.write(data[: len(data) // 2] if manner in ("stalls", "drops") else data[start:])
+        if manner == "stalls":
+            self.server.is_over.wait()
+
+    def send_camera(self, jpeg):
+        self.send_response(200)
+        self.send_header("Content-Type", "multipart/x-mixed-replace;boundary=frame")
+        self.end_headers()
+        head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+        while not self.server.is_over.wait(0.1):
+            self.wfile.write(head.encode() + jpeg + b"\r\n")
+
+    def log_message(self, *_):
+        pass
+
+
+class Served(Job):
+    def setUp(self):
+        super().setUp()
+        os.environ["no_proxy"] = "127.0.0.1"
+
+    def launch(self, location):
+        line = ["cudamediasrc", "timeout=1", f"location={location}", "!", "cudamediasink", "location=out.mp4"]
+        result = subprocess.run(["gst-launch-1.0", "-q", *line], capture_output=True, text=True, timeout=20)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertNotIn("out.mp4", self.files())
+        return result.stderr
+
+    def record(self, location, output="out.mp4"):
+        """Returns the process once some frames are on the disk."""
+        process = subprocess.Popen([COMMAND, location, output], stdout=subprocess.PIPE, text=True)
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+        partial = Path(output.replace(".", ".partial."))
+        while process.poll() is None and not partial.exists():
+            time.sleep(0.05)
+        size = 0
+        while process.poll() is None and size == 0:
+            before = partial.stat().st_size
+            time.sleep(0.7)
+            size = before and partial.stat().st_size - before
+        return process
+
+    def assert_is_the_flat_picture(self, file):
+        ffmpeg("-xerror", "-i", file, "-f", "null", "-")
+        self.assertGreater(len(frame_times(file)), 3)
+        self.assertLessEqual(abs(pixels(file) - [0x30, 0x70, 0xC0]).max(), 5)
+
+
+class Http(Served):
+    def setUp(self):
+        super().setUp()
+        server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        server.is_over = threading.Event()
+        server.handle_error = lambda *_: None  # A client may hang up.
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        for cleanup in (server.server_close, server.shutdown, server.is_over.set):
+            self.addCleanup(cleanup)
+        self.root = f"http://127.0.0.1:{server.server_port}"
+
+    def test_a_file_comes_whole_and_without_sound(self):
+        for manner, name in (("ranges", "in.mp4"), ("plain", "in.mkv")):
+            self.clip(name, "-g", 12, seconds=2, sounds=[2])
+            self.assertIn("no sound", self.convert("--overwrite", f"{self.root}/{manner}/{name}", "out.mp4"))
+            self.assert_same_times(name, "out.mp4")
+            self.assert_same_frames(name, "out.mp4")
+            self.assertEqual(len(streams("out.mp4")), 1)
+            self.convert("--overwrite", "--start", 1.2, f"{self.root}/{manner}/{name}", "out.mp4")
+            self.assert_same_frames(name, "out.mp4", "trim=start_frame=30")
+
+    def test_a_picture(self):
+        self.convert(f"{self.root}/plain/{self.picture('in.png', '-pix_fmt', 'rgb24')}?a=b", "out.png")
+        np.testing.assert_array_equal(pixels("out.png"), pixels("in.png"))
+
+    def test_an_error_names_the_cause_and_no_secret(self):
+        address = self.root.replace("//", "//me:secret@") + "/plain/missing.mp4?key=secret"
+        self.assertNotIn("secret", self.refused("404", address, "out.mp4"))
+        with socket.socket() as unheard:
+            unheard.bind(("127.0.0.1", 0))
+            address = f"http://127.0.0.1:{unheard.getsockname()[1]}/in.mp4"
+            self.refused("Connection refused", address, "out.mp4")
+            self.assertIn("Connection refused", self.launch(address))
+
+    def test_a_server_that_stalls_or_hangs_up(self):
+        for name in ("in.ts", "in.mkv"):
+            self.clip(name, "-c:v", "libx264", seconds=14, picture=NOISE)
+            self.assertIn("has sent nothing for 1 s", self.launch(f"{self.root}/stalls/{name}"))
+            self.assertIn(name, self.launch(f"{self.root}/drops/{name}"))
+            self.assertGreater(len(frame_times("out.partial.mp4")), 100)
+
+    def test_a_web_camera_is_timed_by_arrival(self):
+        flat = self.picture("flat.jpg", picture="color=c=0x3070c0:size=160x96")
+        process = self.record(f"{self.root}/camera/{flat}")
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(20), 0)
+        self.assert_is_the_flat_picture("out.mp4")
+        self.assertGreater(np.median(np.diff(frame_times("out.mp4"))), 0.08)
+
+
+class Rtsp(Served):
+    def setUp(self):
+        super().setUp()
+        # The server is the system's, whichever GStreamer is under test.
+        own = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+        script = [sys.executable, Path(__file__).with_name("rtsp_server.py")]
+        self.server = subprocess.Popen(script, stdout=subprocess.PIPE, text=True, env=own)
+        self.addCleanup(self.server.communicate)
+        self.addCleanup(self.server.kill)
+        self.root = f"rtsp://127.0.0.1:{int(self.server.stdout.readline())}"
+
+    def test_duration_ends_a_recording(self):
+        for codec in ("h264", "jpeg"):
+            self.assertIn("no sound", self.convert("--duration", 0.98, f"{self.root}/{codec}", f"{codec}.mp4"))
+            self.assert_is_the_flat_picture(f"{codec}.mp4")
+            np.testing.assert_allclose(frame_times(f"{codec}.mp4"), np.arange(25) / 25, atol=0.001)
+
+    def test_a_live_source_gives_one_picture(self):
+        self.assertIn("1 frame ", self.convert(f"{self.root}/h264", "out.png"))
+
+    def test_an_interrupt_ends_a_recording_under_its_real_name(self):
+        process = self.record(f"{self.root}/h264")
+        process.send_signal(signal.SIGINT)
+        self.assertEqual((process.wait(20), self.files()), (0, ["out.mp4"]))
+        self.assert_is_the_flat_picture("out.mp4")
+
+    def test_a_killed_recording_is_playable(self):
+        for extension in ("mp4", "mkv", "webm"):
+            with self.subTest(extension):
+                process = self.record(f"{self.root}/h264", f"out.{extension}")
+                process.kill()
+                process.wait()
+                self.assert_is_the_flat_picture(f"out.partial.{extension}")
+                self.convert(f"out.partial.{extension}", f"saved.{extension}")
+
+    def test_a_server_that_stalls(self):
+        process = self.record(f"{self.root}/h264", "kept.mp4")
+        self.server.send_signal(signal.SIGSTOP)
+        self.assertIn("has sent nothing for 1 s", self.launch(f"{self.root}/h264"))
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(5), 0)
+        self.assert_is_the_flat_picture("kept.mp4")
+
+    def test_a_stream_that_is_not_there(self):
+        self.refused("404", f"{self.root}/missing", "out.mp4")
+
+
+if __name__ == "__main__":
+    unittest.main()
