@@ -82,6 +82,7 @@ void set_backend(GstElement* pipeline, const std::string& backend) {
 
 Pipeline::Pipeline(const Job& job, const Options& options, const Filters& filters)
     : options_(options),
+      input_kind_(job.input.kind),
       has_window_(!job.is_in_folder && job.output == kWindow),
       pipeline_(media::adopt(gst_pipeline_new(nullptr))),
       source_(media::make("cudamediasrc")),
@@ -136,12 +137,21 @@ std::int64_t Pipeline::frames() const {
   return count;
 }
 
+std::optional<Time> Pipeline::input_length() const {
+  gint64 length = -1;
+  gst_element_query_duration(source(), GST_FORMAT_TIME, &length);
+  return length > 0 ? std::optional(Time(length)) : std::nullopt;
+}
+
 std::optional<Time> Pipeline::length() const {
-  gint64 whole = -1;
-  if (gst_element_query_duration(source(), GST_FORMAT_TIME, &whole) == FALSE || whole <= 0) {
-    return options_.duration;
-  }
-  return std::min(Time(whole) - options_.start, options_.duration.value_or(Time::max()));
+  const std::optional<Time> whole = input_length();
+  return whole ? std::min(*whole - options_.start, options_.duration.value_or(Time::max()))
+               : options_.duration;
+}
+
+// A web camera is not known as live by its address.
+bool Pipeline::is_recording() const {
+  return input_kind_ != media::Location::Kind::file && !input_length();
 }
 
 }  // namespace cudafilters::cli

@@ -39,13 +39,17 @@ class Pipeline {
   /// How much has been read, and will be in all, from --start on.
   [[nodiscard]] Time position() const { return Time(position_); }
   [[nodiscard]] std::optional<Time> length() const;
+  /// Whether the input has no end of its own.
+  [[nodiscard]] bool is_recording() const;
   /// Whether a live source, which cannot be told where to stop, has given all of --duration.
   [[nodiscard]] bool has_enough() const { return has_enough_; }
 
  private:
   void watch_source(bool is_live);
+  [[nodiscard]] std::optional<Time> input_length() const;
 
   const Options& options_;
+  const media::Location::Kind input_kind_;
   const bool has_window_;
   std::atomic<std::int64_t> frames_read_ = 0;
   std::atomic<Time::rep> position_ = 0;

@@ -80,15 +80,10 @@ std::optional<Failure> play(const Pipeline& pipeline, const Job& job, const Opti
   std::optional<Failure> failure;
   bool is_ending = false;
   while (true) {
-    // A web camera is not known as live by its address, but has no duration.
-    const bool is_recording =
-        job.input.is_live() ||
-        (job.input.kind == media::Location::Kind::web &&
-         gst_element_query_duration(pipeline.source(), GST_FORMAT_TIME, nullptr) == FALSE);
     if (interrupts > 0 && pipeline.has_window()) {
       return failure;
     }
-    if (interrupts > (is_recording ? 1 : 0)) {
+    if (interrupts > (pipeline.is_recording() ? 1 : 0)) {
       return failure.value_or(Failure{"Stopped"});
     }
     if ((interrupts > 0 || pipeline.has_enough()) && !std::exchange(is_ending, true)) {

@@ -140,6 +140,9 @@ foreach name, filter : groups
   )
 endforeach
 
+if have_media
+  subdir('media')
+endif
 subdir('bench')
 
 # The rest loads the plugin file into programs that have no sanitizer runtime.
@@ -153,7 +156,7 @@ plugin_tests = {
     'GST_PLUGIN_PATH': fs.parent(plugin.full_path()),
     'G_DEBUG': 'fatal-criticals',
   },
-  'depends': plugin,
+  'depends': plugins,
   'timeout': 600,
 }
 check = executable(

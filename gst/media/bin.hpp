@@ -11,6 +11,10 @@
 
 namespace cudafilters::media {
 
+/// The name of the event that cudamediasrc sends before an EOS that follows an error. It reaches
+/// cudamediasink even where the application keeps the bus to itself.
+constexpr const char* kFailureEvent = "cudafilters-source-failed";
+
 class Bin {
  public:
   explicit Bin(GstBin* bin) : bin_(bin) {}

@@ -1,5 +1,6 @@
 shared_with_command = files('common/elements.cpp', 'common/location.cpp')
-media_sources = shared_with_command + files(
+camera_source = files('read/camera.cpp')
+media_sources = shared_with_command + camera_source + files(
   'bin.cpp',
   'common/codec_caps.cpp',
   'common/labels.cpp',
@@ -8,7 +9,6 @@ media_sources = shared_with_command + files(
   'pictures/png.cpp',
   'pictures/pnm.cpp',
   'plugin.cpp',
-  'read/camera.cpp',
   'read/declared_size.cpp',
   'read/demuxer.cpp',
   'read/gpu_decoder.cpp',
@@ -31,7 +31,7 @@ media_sources = shared_with_command + files(
   'write/kept_tags.cpp',
   'write/muxer.cpp',
   'write/picture_output.cpp',
-  'write/steady_caps.cpp',
+  'write/steady_stream.cpp',
   'write/stored_caps.cpp',
   'write/upstream_errors.cpp',
   'write/video_output.cpp',

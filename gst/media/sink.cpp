@@ -23,7 +23,7 @@
 #include "gst/media/bin.hpp"
 #include "gst/media/common/codec_caps.hpp"
 #include "gst/media/write/encoders.hpp"
-#include "gst/media/write/steady_caps.hpp"
+#include "gst/media/write/steady_stream.hpp"
 #include "gst/media/write/stored_caps.hpp"
 #include "gst/media/write/upstream_errors.hpp"
 #include "gst/media/write/writer_element.hpp"
@@ -144,11 +144,13 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
     }
     errors_.emplace(GST_PAD(pad()));
     has_enough_ = false;
-    run_.writer = make_writer({std::move(output), [this] { return errors_->any() || has_failed; },
-                               [this](guint64 frames, bool has_enough) {
-                                 publish(&SinkSettings::frames, static_cast<gint64>(frames));
-                                 has_enough_ = has_enough;
-                               }});
+    run_.writer =
+        make_writer({std::move(output),
+                     [this] { return errors_->any() || has_failed || run_.has_source_failed; },
+                     [this](guint64 frames, bool has_enough) {
+                       publish(&SinkSettings::frames, static_cast<gint64>(frames));
+                       has_enough_ = has_enough;
+                     }});
 
     const Element queue = make("queue");
     g_object_set(queue.get(), "max-size-buffers", 4U, "max-size-bytes", 0U, "max-size-time",
@@ -162,9 +164,10 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
               [this](GstPadProbeInfo* info) { return end_after_one_picture(info); });
     add_probe(pad_of(queue.get(), "src").get(),
               GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM | GST_PAD_PROBE_TYPE_BUFFER,
-              [this](GstPadProbeInfo* info) { return link_on_first_caps(info); });
+              [this](GstPadProbeInfo* info) { return note(info); });
     if (!run_.type->is_picture()) {
       hold_to_first_frame(run_.converter.get(), run_.filter.get());
+      fill_in_times(pad_of(run_.converter.get(), "src").get());
     }
     gst_ghost_pad_set_target(pad(), pad_of(queue.get(), "sink").get());
   }
@@ -190,7 +193,7 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
     return GST_PAD_PROBE_HANDLED;
   }
 
-  GstPadProbeReturn link_on_first_caps(GstPadProbeInfo* info) {
+  GstPadProbeReturn note(GstPadProbeInfo* info) {
     if (GST_IS_BUFFER(info->data)) {
       run_.has_frames = true;
       return GST_PAD_PROBE_OK;
@@ -198,6 +201,7 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
     if (const GstCaps* caps = caps_in(info); caps != nullptr && !has_failed) {
       has_failed = !reporter().guard([&] { follow(VideoStream::from_caps(caps)); });
     }
+    run_.has_source_failed |= gst_event_has_name(GST_EVENT(info->data), kFailureEvent) != FALSE;
     if (!run_.is_linked && GST_EVENT_TYPE(info->data) == GST_EVENT_EOS) {
       gst_pad_send_event(pad_of(run_.writer.get(), "sink").get(), gst_event_new_eos());
     }
@@ -274,6 +278,7 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
     Element writer;
     bool is_linked = false;
     bool has_frames = false;
+    bool has_source_failed = false;
   };
 
   Run run_;

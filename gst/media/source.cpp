@@ -126,6 +126,7 @@ class Source final : public Bin, public PropertyTable<SourceSettings, kSourcePro
     } else {
       clip_to_segment(last_pad.get());
     }
+    announce_failure(last_pad.get());
     gst_ghost_pad_set_target(pad(), last_pad.get());
     const std::scoped_lock lock(mutex_);
     is_built_ = true;
@@ -183,6 +184,17 @@ class Source final : public Bin, public PropertyTable<SourceSettings, kSourcePro
                 }
                 return GST_PAD_PROBE_OK;
               });
+  }
+
+  void announce_failure(GstPad* last_pad) {
+    add_probe(last_pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, [this](GstPadProbeInfo* info) {
+      if (GST_EVENT_TYPE(info->data) == GST_EVENT_EOS && has_failed) {
+        gst_pad_push_event(GST_PAD(pad()),
+                           gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM,
+                                                gst_structure_new_empty(kFailureEvent)));
+      }
+      return GST_PAD_PROBE_OK;
+    });
   }
 
   Element converter_;

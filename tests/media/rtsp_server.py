@@ -3,16 +3,18 @@
 import gi
 
 gi.require_version("Gst", "1.0")
+gi.require_version("GstRtsp", "1.0")
 gi.require_version("GstRtspServer", "1.0")
-from gi.repository import GLib, Gst, GstRtspServer  # noqa: E402
+from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
 
 PICTURE = (
     "videotestsrc is-live=true pattern=solid-color foreground-color=0xff3070c0 "
-    "! video/x-raw,format=I420,width=160,height=96,framerate=25/1"
+    "! video/x-raw,width=160,height=96,framerate=25/1"
 )
+JPEG = "video/x-raw,format=I420,colorimetry=1:4:0:0"
 STREAMS = {
-    "/h264": f"{PICTURE} ! x264enc tune=zerolatency key-int-max=10 ! rtph264pay name=pay0",
-    "/jpeg": f"{PICTURE} ! videoconvert ! video/x-raw,colorimetry=1:4:0:0 ! jpegenc ! rtpjpegpay name=pay0",
+    "/h264": f"{PICTURE},format=I420 ! x264enc tune=zerolatency key-int-max=10 ! rtph264pay name=pay0",
+    "/jpeg": f"{PICTURE},format=RGB ! videoconvert ! {JPEG} ! jpegenc ! rtpjpegpay name=pay0",
 }
 
 Gst.init(None)
@@ -20,7 +22,7 @@ server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
 for path, description in STREAMS.items():
     factory = GstRtspServer.RTSPMediaFactory()
     factory.set_launch(description)
-    factory.set_protocols(4)  # TCP alone, so that nothing listens beyond loopback.
+    factory.set_protocols(GstRtsp.RTSPLowerTrans.TCP)  # So that nothing listens beyond loopback.
     server.get_mount_points().add_factory(path, factory)
 server.attach(None)
 print(server.get_bound_port(), flush=True)

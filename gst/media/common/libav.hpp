@@ -29,8 +29,6 @@ using Time = std::chrono::nanoseconds;
 using namespace std::chrono_literals;
 
 constexpr AVRational kNanosecond{1, 1'000'000'000};
-/// How long a frame lasts if nothing says.
-constexpr Time kUsualFrameTime = 40ms;
 
 struct AvRelease {
   void operator()(AVAudioFifo* fifo) const { av_audio_fifo_free(fifo); }
@@ -89,6 +87,11 @@ const char* entry(const AVDictionary* dictionary, const char* name);
 /// Nothing for a timestamp that is not set.
 std::optional<Time> to_time(std::int64_t stamp, AVRational unit);
 std::int64_t to_stamp(Time time, AVRational unit);
+
+/// How long a frame lasts at that rate, or usually if it is 0.
+inline Time frame_time(AVRational rate) {
+  return rate.num > 0 ? *to_time(1, av_inv_q(rate)) : 40ms;
+}
 
 inline std::span<AVStream* const> streams_of(const AVFormatContext& file) {
   return {file.streams, file.nb_streams};

@@ -162,7 +162,7 @@ void VideoReader::restart() {
 
 void VideoReader::seek(Time time) {
   restart();
-  wanted_ = std::max<Time>(has_fields_ ? time - 2 * frame_time() : time, 0s);
+  wanted_ = std::max<Time>(has_fields_ ? time - 2 * frame_time(rate_) : time, 0s);
   if (demuxer_.is_picture()) {
     ahead_ = DecodedFrame{.caps = Owned<GstCaps>(gst_caps_ref(first_.caps.get())),
                           .in_libav = Av<AVFrame>(allocated(av_frame_clone(first_.in_libav.get()))),
@@ -178,10 +178,6 @@ void VideoReader::feed(Decoder& to) {
   const AVPacket* packet = packets_.next();
   has_drained_ = packet == nullptr;
   to.send(packet);
-}
-
-Time VideoReader::frame_time() const {
-  return rate_.num > 0 ? *to_time(1, av_inv_q(rate_)) : kUsualFrameTime;
 }
 
 std::optional<DecodedFrame> VideoReader::decode(Decoder& from) {
@@ -228,7 +224,7 @@ std::optional<DecodedFrame> VideoReader::next_in_time() {
       continue;
     }
     if (frame->duration <= 0s) {
-      frame->duration = frame_time();
+      frame->duration = frame_time(rate_);
     }
     frame->time = last_time_ = time.value_or(0s);
     last_duration_ = frame->duration;

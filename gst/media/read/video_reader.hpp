@@ -46,7 +46,6 @@ class VideoReader {
   [[nodiscard]] Decoder& decoder();
   void restart();
   void feed(Decoder& to);
-  [[nodiscard]] Time frame_time() const;
   [[nodiscard]] std::optional<DecodedFrame> decode(Decoder& from);
   [[nodiscard]] std::optional<DecodedFrame> decode_somehow();
   [[nodiscard]] std::optional<DecodedFrame> next_in_time();

@@ -100,7 +100,9 @@ bool encodes_a_frame(const Choice& choice, const EncoderJob& job) {
       "video/x-raw", "format", G_TYPE_STRING, job.is_hdr ? "P010_10LE" : "NV12", "width",
       G_TYPE_INT, job.width & ~1, "height", G_TYPE_INT, job.height & ~1, nullptr));
   if (!encoder ||
-      gst_pad_query_accept_caps(pad_of(encoder.get(), "sink").get(), caps.get()) == FALSE) {
+      gst_caps_can_intersect(
+          Owned<GstCaps>(gst_pad_query_caps(pad_of(encoder.get(), "sink").get(), nullptr)).get(),
+          caps.get()) == FALSE) {
     return false;
   }
   choice.set_up(encoder.get(), job);

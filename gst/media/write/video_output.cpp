@@ -128,10 +128,9 @@ bool VideoOutput::write(const Sample& sample) {
   }
   const Time time = shown ? *shown + *shift_ : span_.length;
   const std::optional<Time> decoded = running_time(sample.segment, buffer.dts);
-  const Time duration =
-      GST_CLOCK_TIME_IS_VALID(buffer.duration) && buffer.duration > 0 ? Time(buffer.duration)
-      : stream.avg_frame_rate.num > 0 ? *to_time(1, av_inv_q(stream.avg_frame_rate))
-                                      : kUsualFrameTime;
+  const Time duration = GST_CLOCK_TIME_IS_VALID(buffer.duration) && buffer.duration > 0
+                            ? Time(buffer.duration)
+                            : frame_time(stream.avg_frame_rate);
   const Av<AVPacket> packet = new_packet(MappedBytes(sample.buffer).bytes());
   packet->pts = time.count();
   packet->dts = (shown && decoded ? *decoded + *shift_ : time).count();

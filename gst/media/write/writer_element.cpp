@@ -106,6 +106,14 @@ GstCaps* get_caps(GstBaseSink* element, GstCaps* wanted) {
                            : caps.release();
 }
 
+/// The first packets are decoded before the segment starts. By those times, the base class would
+/// drop them, or write them while paused.
+void get_times(GstBaseSink* element, GstBuffer* /*buffer*/, GstClockTime* start,
+               GstClockTime* end) {
+  *start = element->segment.start;
+  *end = GST_CLOCK_TIME_NONE;
+}
+
 GstFlowReturn render(GstBaseSink* element, GstBuffer* buffer) {
   GstFlowReturn flow = GST_FLOW_ERROR;
   writer_of(element)->reporter().guard([&] { flow = writer_of(element)->write(buffer); });
@@ -139,6 +147,7 @@ void gst_cuda_filters_writer_class_init(GstCudaFiltersWriterClass* klass) {
 
   GstBaseSinkClass& base = klass->parent;
   base.get_caps = get_caps;
+  base.get_times = get_times;
   base.render = render;
   base.event = handle_event;
   base.wait_event = wait_event;
@@ -155,7 +164,6 @@ void gst_cuda_filters_writer_init(GstCudaFiltersWriter* self) {
   GstBaseSink* sink = GST_BASE_SINK(self);
   gst_base_sink_set_sync(sink, FALSE);
   gst_base_sink_set_last_sample_enabled(sink, FALSE);
-  gst_base_sink_set_drop_out_of_segment(sink, FALSE);  // Later frames may need it to be decoded.
 }
 
 }  // namespace

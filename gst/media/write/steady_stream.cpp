@@ -1,10 +1,11 @@
-#include "gst/media/write/steady_caps.hpp"
+#include "gst/media/write/steady_stream.hpp"
 
 #include <array>
 #include <memory>
 #include <optional>
 
 #include "gst/media/common/elements.hpp"
+#include "gst/media/common/libav.hpp"
 
 namespace cudafilters::media {
 namespace {
@@ -72,6 +73,25 @@ void hold_to_first_frame(GstElement* converter, GstElement* filter) {
               }
               return *held && caps_in(info) != nullptr ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
             });
+}
+
+void fill_in_times(GstPad* pad) {
+  add_probe(
+      pad, GST_PAD_PROBE_TYPE_BUFFER, [pad, next = GstClockTime{0}](GstPadProbeInfo* info) mutable {
+        GstBuffer* frame = GST_PAD_PROBE_INFO_BUFFER(info);
+        if (!GST_BUFFER_PTS_IS_VALID(frame)) {
+          info->data = frame = gst_buffer_make_writable(frame);
+          frame->pts = next;
+        }
+        AVRational rate{};
+        if (const Owned<GstCaps> caps{gst_pad_get_current_caps(pad)}) {
+          gst_structure_get_fraction(gst_caps_get_structure(caps.get(), 0), "framerate", &rate.num,
+                                     &rate.den);
+        }
+        next = frame->pts +
+               (GST_BUFFER_DURATION_IS_VALID(frame) ? frame->duration : frame_time(rate).count());
+        return GST_PAD_PROBE_OK;
+      });
 }
 
 }  // namespace cudafilters::media

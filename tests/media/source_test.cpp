@@ -1,0 +1,210 @@
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "gst/media/read/camera.hpp"
+#include "tests/media/rig.hpp"
+#include "tests/media/stand_ins.hpp"
+
+namespace test::source {
+
+using testing::HasSubstr;
+
+class Source : public MediaTest {};
+
+TEST_F(Source, SeeksGiveTheFramesOfReadingFromTheStart) {
+  std::mt19937 random(1);
+  for (const char* name : {"in.mp4", "in.mkv", "in.ts", "in.avi", "in.flv", "in.gif"}) {
+    SCOPED_TRACE(name);
+    const Rig rig(reading(clip(name, name == std::string("in.gif") ? "" : "-c:v libx264")));
+    const std::vector<ShownFrame> all = rig.frames();
+    ASSERT_EQ(all.size(), 50);
+    EXPECT_EQ(all[0].time, 0);
+    for (int round = 0; round < 8; ++round) {
+      const auto first = static_cast<int>(random() % 50);
+      const int end = std::min<int>(first + 1 + static_cast<int>(random() % 20), 50);
+      // From the middle of a frame, which is then shortened.
+      std::vector expected(all.begin() + first, all.begin() + end);
+      expected[0].time += 10 * GST_MSECOND;
+      expected[0].duration -= 10 * GST_MSECOND;
+      ASSERT_TRUE(rig.seek(expected[0].time, end < 50 ? all[end].time : GST_CLOCK_TIME_NONE));
+      EXPECT_EQ(rig.frames(), expected);
+    }
+    ASSERT_TRUE(rig.seek(5 * GST_SECOND));
+    EXPECT_THAT(rig.frames(), testing::IsEmpty());
+  }
+}
+
+TEST_F(Source, SeeksInQuickSuccessionAndRefusesToPlayBackwards) {
+  const Rig rig(reading(clip("in.ts")));
+  const std::vector<ShownFrame> all = rig.frames();
+  for (int index = 49; index >= 0; --index) {
+    ASSERT_TRUE(rig.seek(all[index].time));
+  }
+  EXPECT_FALSE(gst_element_seek(rig.pipeline(), -1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                                GST_SEEK_TYPE_SET, 0, GST_SEEK_TYPE_SET, GST_SECOND));
+  EXPECT_EQ(rig.frames(), all);
+}
+
+TEST_F(Source, KnowsTheDurationOfTheVideoAlone) {
+  for (const char* name : {"in.mp4", "in.mkv", "in.ts"}) {
+    ASSERT_TRUE(write_with_ffmpeg("-f lavfi -t 2 -i testsrc2 -f lavfi -t 5 -i sine", path(name)));
+    const Rig rig(reading(path(name)));
+    ASSERT_TRUE(rig.go_to(GST_STATE_PAUSED));
+    gint64 duration = 0;
+    EXPECT_TRUE(gst_element_query_duration(rig.pipeline(), GST_FORMAT_TIME, &duration));
+    EXPECT_NEAR(static_cast<double>(duration), 2e9, 1e6) << name;
+  }
+}
+
+TEST_F(Source, RunsAgainWithAnotherLocationAlsoAfterAnError) {
+  const Rig rig(reading(path("missing.mp4")));
+  EXPECT_THAT(rig.play(), HasSubstr("missing.mp4: No such file"));
+  for (const auto& [name, count] : {std::pair("in.mp4", 50), {"in.png", 1}, {"in.webm", 50}}) {
+    ASSERT_TRUE(rig.go_to(GST_STATE_NULL));
+    g_object_set(rig.element("in"), "location",
+                 clip(name, "-frames " + std::to_string(count)).c_str(), nullptr);
+    EXPECT_EQ(rig.frames().size(), count);
+  }
+}
+
+TEST_F(Source, ItsFirstCapsAreUpright) {
+  ASSERT_TRUE(write_with_ffmpeg("-i " + clip("flat.mp4") + " -c copy -metadata:s:v rotate=90",
+                                path("in.mp4")));
+  const Rig rig(reading(path("in.mp4")));
+  std::vector<int> widths;
+  const ObjectPtr<GstPad> pad(gst_element_get_static_pad(rig.element("out"), "sink"));
+  const auto note = +[](GstPad* own, GParamSpec* /*spec*/, std::vector<int>* seen) {
+    if (const Owned<GstCaps> caps{gst_pad_get_current_caps(own)}) {
+      gst_structure_get_int(gst_caps_get_structure(caps.get(), 0), "width", &seen->emplace_back());
+    }
+  };
+  const gulong handler = g_signal_connect(pad.get(), "notify::caps", G_CALLBACK(note), &widths);
+  EXPECT_EQ(rig.frames().size(), 50);
+  g_signal_handler_disconnect(pad.get(), handler);
+  EXPECT_THAT(widths, testing::ElementsAre(144));
+}
+
+TEST_F(Source, DeinterlaceSaysHowManyFramesComeOfFields) {
+  const std::string file = clip("in.ts", "-flags +ilme+ildct -top 1");
+  EXPECT_EQ(Rig(reading(file)).frames().size(), 100);
+  const std::vector<ShownFrame> frames = Rig(reading(file, "deinterlace=frames")).frames();
+  const std::vector<ShownFrame> woven = Rig(reading(file, "deinterlace=none")).frames();
+  ASSERT_EQ(frames.size(), 50);
+  ASSERT_EQ(woven.size(), 50);
+  EXPECT_NE(frames[25], woven[25]);
+}
+
+class GpuDecoding : public MediaTest {
+ protected:
+  static constexpr const char* kDecoder = "avdec_h264 max-threads=1";
+
+  void SetUp() override {
+    MediaTest::SetUp();
+    if (!ObjectPtr<GstElementFactory>(gst_element_factory_find("avdec_h264"))) {
+      GTEST_SKIP() << "needs avdec_h264";
+    }
+  }
+
+  /// Has `spoil` see to the decoder's frame of that number.
+  static StandIn::Prepare at_frame(int number, GstPadProbeReturn (*spoil)(GstPadProbeInfo*)) {
+    using Plan = std::pair<int, decltype(spoil)>;
+    return [=](GstElement* decoder) {
+      gst_pad_add_probe(
+          ObjectPtr<GstPad>(gst_element_get_static_pad(decoder, "src")).get(),
+          GST_PAD_PROBE_TYPE_BUFFER,
+          [](GstPad* /*pad*/, GstPadProbeInfo* info, gpointer data) {
+            auto& [left, action] = *static_cast<Plan*>(data);
+            return left-- == 0 ? action(info) : GST_PAD_PROBE_OK;
+          },
+          new Plan(number, spoil), [](gpointer plan) { delete static_cast<Plan*>(plan); });
+    };
+  }
+
+  /// Returns the decoder of the last frame.
+  static std::string expect_frames_as_in_software(const std::string& file) {
+    const Rig rig(reading(file));
+    EXPECT_EQ(rig.frames(), Rig(reading(file, "backend=cpu")).frames());
+    EXPECT_EQ(rig.play(), "EOS");
+    return rig.text("in", "active-decoder");
+  }
+};
+
+TEST_F(GpuDecoding, IsChosenUnlessTheBackendIsTheCpu) {
+  const StandIn decoder("nvh264dec", kDecoder);
+  ASSERT_TRUE(write_with_ffmpeg("-ss 0.7 -i " + clip("in.mp4") + " -c copy", path("trimmed.mp4")));
+  for (const std::string& file :
+       {path("in.mp4"), path("trimmed.mp4"), clip("in.ts", "-c:v libx264")}) {
+    EXPECT_EQ(expect_frames_as_in_software(file), "nvh264dec") << file;
+  }
+  const Rig rig(reading(path("in.mp4"), "backend=cpu"));
+  const std::vector<ShownFrame> all = rig.frames();
+  EXPECT_THAT(rig.text("in", "active-decoder"), HasSubstr("libavcodec"));
+
+  const Rig sought(reading(path("in.mp4")));
+  ASSERT_TRUE(sought.go_to(GST_STATE_PAUSED) && sought.seek(all[31].time));
+  EXPECT_EQ(sought.frames(), std::vector(all.begin() + 31, all.end()));
+  EXPECT_EQ(sought.text("in", "active-decoder"), "nvh264dec");
+}
+
+TEST_F(GpuDecoding, SoftwareTakesOverFromADecoderThatFails) {
+  const std::string file = clip("in.mp4");
+  for (const char* broken : {"capsfilter caps=video/x-h264,width=64 ! avdec_h264",
+                             "avdec_h264 max-threads=1 ! identity error-after=1",
+                             "avdec_h264 max-threads=1 ! identity error-after=20",
+                             "avdec_h264 max-threads=1 ! identity drop-probability=1",
+                             "avdec_h264 max-threads=1 ! videocrop right=2"}) {
+    const StandIn decoder("nvh264dec", broken);
+    EXPECT_THAT(expect_frames_as_in_software(file), HasSubstr("libavcodec")) << broken;
+  }
+}
+
+TEST_F(GpuDecoding, SoftwareTakesOverFromADecoderThatLosesOrMistimesAFrame) {
+  const std::string file = clip("in.mp4");
+  const auto lose = +[](GstPadProbeInfo* /*info*/) { return GST_PAD_PROBE_DROP; };
+  const auto delay = +[](GstPadProbeInfo* info) {
+    GST_PAD_PROBE_INFO_BUFFER(info)->pts += GST_MSECOND;
+    return GST_PAD_PROBE_OK;
+  };
+  for (const int number : {0, 11, 12, 30, 49}) {
+    for (const auto spoil : {lose, delay}) {
+      const StandIn decoder("nvh264dec", kDecoder, at_frame(number, spoil));
+      EXPECT_THAT(expect_frames_as_in_software(file), HasSubstr("libavcodec")) << number;
+    }
+  }
+}
+
+std::string best_mode(const std::string& modes) {
+  const Owned<GstCaps> all(gst_caps_from_string(modes.c_str()));
+  const Owned<GstCaps> best = cudafilters::media::best_camera_mode(all.get());
+  if (!best) {
+    return "none";
+  }
+  const GstStructure* mode = gst_caps_get_structure(best.get(), 0);
+  const char* format = gst_structure_get_string(mode, "format");
+  std::string text = format != nullptr ? format : gst_structure_get_name(mode);
+  for (const char* field : {"width", "framerate"}) {
+    text.append(" ") +=
+        Owned<gchar>(gst_value_serialize(gst_structure_get_value(mode, field))).get();
+  }
+  return text;
+}
+
+TEST(Camera, GetsItsLargestSmoothMode) {
+  const std::string yuy2 =
+      "video/x-raw,format=YUY2,width=1920,height=1080,framerate=5/1;"
+      "video/x-raw,format=YUY2,width=640,height=480,framerate={30/1,15/1};";
+  EXPECT_EQ(best_mode(yuy2), "YUY2 640 30/1");
+  EXPECT_EQ(best_mode(yuy2 + "image/jpeg,width=1920,height=1080,framerate={30/1,24/1};"
+                             "image/jpeg,width=3840,height=2160,framerate=15/1"),
+            "image/jpeg 1920 30/1");
+  EXPECT_EQ(best_mode("image/jpeg,width=640,height=480,framerate=30/1;" + yuy2), "YUY2 640 30/1");
+  EXPECT_EQ(best_mode("video/x-raw,format={GRAY8,NV12},width=[16,800],height=[16,600],"
+                      "framerate=[1/1,240/1]"),
+            "NV12 800 60/1");
+  EXPECT_EQ(best_mode("video/x-raw,format=GRAY16_LE,width=160,height=120,framerate={9/1,5/1}"),
+            "GRAY16_LE 160 9/1");
+  EXPECT_EQ(best_mode("video/x-pwc1,width=640,height=480,framerate=30/1"), "none");
+}
+
+}  // namespace test::source
