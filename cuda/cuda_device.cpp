@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "cuda/cuda_jpeg_decoder.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/jit/nvrtc.hpp"
 #include "cuda/kernels/kernels.hpp"
@@ -61,6 +62,11 @@ std::size_t launch_first(const Step& step, std::span<const Task> tasks, cudaStre
 
 std::size_t launch_first(const UserCall& call, std::span<const Task> tasks, cudaStream_t stream) {
   static_cast<const UserModule&>(*call.kernel).launch(call, tasks[0], stream);
+  return 1;
+}
+
+std::size_t launch_first(const DecodeJpeg& step, std::span<const Task> tasks, cudaStream_t stream) {
+  static_cast<CudaJpegDecoder&>(*step.decoder).launch(step.jpeg, tasks[0].out, stream);
   return 1;
 }
 
@@ -231,6 +237,10 @@ std::shared_ptr<const UserKernel> CudaDevice::build(const UserFunction& function
                                                     const UserShape& shape, std::stop_token stop) {
   const auto compiled = compile(function, shape, architecture_, stop);
   return compiled ? std::make_shared<UserModule>(shared_from_this(), *compiled) : nullptr;
+}
+
+std::shared_ptr<JpegDecoder> CudaDevice::open_jpeg_decoder() {
+  return std::make_shared<CudaJpegDecoder>(shared_from_this());
 }
 
 bool CudaDevice::enter_to_release() noexcept {

@@ -62,6 +62,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
 
   std::shared_ptr<const UserKernel> build(const UserFunction& function, const UserShape& shape,
                                           std::stop_token stop) override;
+  std::shared_ptr<JpegDecoder> open_jpeg_decoder() override;
 
   /// Makes a call that releases something, in the context, and reports what goes wrong.
   template <class Call>

@@ -1,3 +1,7 @@
+# Not every installation of the toolkit has it, so only -Dnvjpeg=enabled insists.
+nvjpeg_option = get_option('nvjpeg').require(have_cuda, error_message: 'it needs CUDA')
+have_nvjpeg = have_cuda and cpp.check_header('nvjpeg.h', args: cuda_include_args, required: nvjpeg_option)
+
 if not have_cuda
   cuda_lib = static_library('cuda', 'absent.cpp', kwargs: plain_library)
   cuda_dep = declare_dependency(link_with: cuda_lib, dependencies: transfer_dep)
@@ -93,6 +97,7 @@ cuda_lib = static_library(
   'cuda',
   'check.cpp',
   'cuda_device.cpp',
+  'cuda_jpeg_decoder.cpp',
   'driver.cpp',
   'jit/exit_gate.cpp',
   'jit/nvrtc.cpp',
@@ -101,6 +106,7 @@ cuda_lib = static_library(
   'open.cpp',
   'user_module.cpp',
   have_nvrtc ? ['jit/nvrtc_library.cpp', 'jit/nvrtc_program.cpp'] : 'jit/nvrtc_absent.cpp',
+  have_nvjpeg ? ['jpeg/nvjpeg_library.cpp', 'jpeg/nvjpeg_session.cpp'] : 'jpeg/nvjpeg_absent.cpp',
   kernels,
   cpp_args: have_nvtx ? '-DHAVE_NVTX' : [],
   cpp_pch: '../transfer/pch/threads.hpp',

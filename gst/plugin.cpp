@@ -17,6 +17,7 @@ struct Element {
 
 constexpr auto kElements = std::to_array<Element>({
     {"cudagradientsrc", cudafilters::register_gradient_source},
+    {"cudajpegdec", cudafilters::register_jpeg_decoder},
     {"cudagray", cudafilters::register_gray},
     {"cudavflip", cudafilters::register_vertical_flip},
     {"cudaflip", cudafilters::register_flip},

@@ -1,5 +1,5 @@
 test_deps = [elements_dep]
-foreach name : ['gtest', 'gmock', 'gstreamer-check-1.0', 'gstreamer-app-1.0', 'gstreamer-controller-1.0']
+foreach name : ['gtest', 'gmock', 'gstreamer-check-1.0', 'gstreamer-app-1.0', 'gstreamer-controller-1.0', 'libjpeg']
   test_deps += dependency(name, required: get_option('tests'), include_type: 'system')
   if not test_deps[-1].found()
     subdir_done()
@@ -9,6 +9,7 @@ endforeach
 test_args = ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root())]
 test_args += have_cuda ? ['-DHAVE_CUDA'] : []
 test_args += have_cuda_memory ? ['-DHAVE_CUDA_MEMORY'] : []
+test_args += have_nvjpeg ? ['-DHAVE_NVJPEG'] : []
 test_args += have_analytics ? ['-DHAVE_ANALYTICS'] : []
 
 sanitizer_sources = []
@@ -23,6 +24,7 @@ endif
 # These compute on their own copies of the pictures, where a sanitizer would only cost minutes.
 reference_lib = static_library(
   'reference',
+  'support/jpeg.cpp',
   'support/reference.cpp',
   'support/reference_alpha.cpp',
   'support/reference_balance.cpp',

@@ -19,6 +19,8 @@
 
 namespace cudafilters {
 
+class JpegDecoder;
+
 // Opaque handles. A null stream is the context's default stream.
 using StreamHandle = struct OpaqueStream*;
 using EventHandle = struct OpaqueEvent*;
@@ -90,6 +92,8 @@ class Device {
   /// the work that uses it.
   virtual std::shared_ptr<const UserKernel> build(const UserFunction& function,
                                                   const UserShape& shape, std::stop_token stop) = 0;
+  /// For DecodeJpeg steps on this device, from one thread at a time.
+  virtual std::shared_ptr<JpegDecoder> open_jpeg_decoder() = 0;
 
   /// Keeps the first failure, for when it happens where nothing can be thrown, or on a thread
   /// that is not the element's.

@@ -3,6 +3,7 @@ core_sources += files(
   'calibration.cpp',
   'cube.cpp',
   'ini_reader.cpp',
+  'jpeg_reader.cpp',
   'lens_model.cpp',
   'lens_numbers.cpp',
   'section.cpp',

@@ -4,6 +4,7 @@ core_sources += files(
   'blur_weights.cpp',
   'channels.cpp',
   'convert.cpp',
+  'decode_jpeg.cpp',
   'deinterlace.cpp',
   'demosaic.cpp',
   'flip.cpp',

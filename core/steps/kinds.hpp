@@ -20,6 +20,7 @@ struct Warp;
 struct Blur;
 struct Deinterlace;
 struct UserCall;
+struct DecodeJpeg;
 
 /// Calls `visitor(step)` with the step as its own kind, which need not be defined there.
 template <class Visitor>
@@ -27,8 +28,9 @@ void visit_step(const AnyStep& step, const Visitor& visitor) {
   const auto among = [&]<class... Steps>() {
     static_cast<void>(((step.as<Steps>() != nullptr && (visitor(*step.as<Steps>()), true)) || ...));
   };
-  among.template operator()<Remap, ByteRemap, Mix, Fill, Gradient, Turn, Turn422, PixelMap,
-                            Resample, Reweigh, Mosaic, Warp, Blur, Deinterlace, UserCall>();
+  among
+      .template operator()<Remap, ByteRemap, Mix, Fill, Gradient, Turn, Turn422, PixelMap, Resample,
+                           Reweigh, Mosaic, Warp, Blur, Deinterlace, UserCall, DecodeJpeg>();
 }
 
 }  // namespace cudafilters

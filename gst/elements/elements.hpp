@@ -6,6 +6,7 @@ namespace cudafilters {
 
 // Each registers its element's type, so the plugin calls it once.
 GType register_gradient_source();
+GType register_jpeg_decoder();
 GType register_gray();
 GType register_vertical_flip();
 GType register_flip();

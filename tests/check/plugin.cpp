@@ -23,7 +23,8 @@ constexpr std::array kElements{"cudagradientsrc",  "cudagray",
                                "cudavideoconvert", "cudademosaic",
                                "cudalens",         "cudabalance",
                                "cudalut",          "cudablur",
-                               "cudatensorsink",   "cudavideodeinterlace"};
+                               "cudatensorsink",   "cudavideodeinterlace",
+                               "cudajpegdec"};
 
 ObjectPtr<GstElement> make(const char* name) {
   GstElement* element = gst_element_factory_make(name, nullptr);

@@ -3,6 +3,7 @@ test_sources += files(
   'files/calibration_test.cpp',
   'files/cube_test.cpp',
   'files/jpeg_end_test.cpp',
+  'files/jpeg_reader_test.cpp',
   'files/user_function_test.cpp',
   'ops/alpha_test.cpp',
   'ops/camera_operations_test.cpp',

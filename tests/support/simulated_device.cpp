@@ -13,10 +13,12 @@
 #include <set>
 #include <vector>
 
+#include "core/steps/decode_jpeg.hpp"
 #include "cpu/copy.hpp"
 #include "cpu/plan.hpp"
 #include "tests/support/gpu_calls.hpp"
 #include "tests/support/image.hpp"
+#include "tests/support/jpeg.hpp"
 #include "tests/support/simulated_kernel.hpp"
 
 namespace test {
@@ -96,6 +98,28 @@ bool bus_reaches(ConstPlane host, Extent extent) {
 bool is_allocated(const void* memory) {
   return shared.allocated.hold({static_cast<const std::uint8_t*>(memory), 0}, {1, 1});
 }
+
+class SimulatedJpegDecoder final : public JpegDecoder {
+ public:
+  [[nodiscard]] bool used_engine() const override { return false; }
+
+  /// Like nvJPEG, it reads the picture at once, needs all its tables, and writes later.
+  static std::function<void()> work_for(const Jpeg& jpeg, const Planes& out) {
+    const Bytes bytes(jpeg.bytes.begin(), jpeg.bytes.end());
+    auto components = find_marker(bytes, 0xc4) < bytes.size() ? decode_jpeg(bytes) : std::nullopt;
+    if (!components) {
+      throw DamagedJpeg("The JPEG is damaged");
+    }
+    return [decoded = std::move(*components), out] {
+      for (auto plane = out.begin(); const Component& component : decoded) {
+        const Bytes samples(component.words.begin(), component.words.end());
+        const Extent extent{component.width, component.height};
+        ASSERT_TRUE(shared.allocated.hold(*plane, extent));
+        cpu::copy_rows({samples.data(), component.width}, *plane++, extent);
+      }
+    };
+  }
+};
 
 class SimulatedDevice final : public Device {
  public:
@@ -232,6 +256,10 @@ class SimulatedDevice final : public Device {
         queue(stream)->work.emplace_back(SimulatedKernel::work_for(*call, task));
         continue;
       }
+      if (const auto* step = task.step->as<DecodeJpeg>()) {
+        queue(stream)->work.emplace_back(SimulatedJpegDecoder::work_for(step->jpeg, task.out));
+        continue;
+      }
       queue(stream)->work.emplace_back([later = task, step = *task.step]() mutable {
         later.step = &step;
         ASSERT_TRUE(is_allocated(later.out[0].data));
@@ -264,6 +292,11 @@ class SimulatedDevice final : public Device {
     }
     check("cuModuleLoadData");
     return std::make_shared<SimulatedKernel>(function.text);
+  }
+
+  std::shared_ptr<JpegDecoder> open_jpeg_decoder() override {
+    check("nvjpegCreateEx");
+    return std::make_shared<SimulatedJpegDecoder>();
   }
 
  private:

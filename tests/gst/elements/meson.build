@@ -12,6 +12,8 @@ test_sources += files(
   'flip_test.cpp',
   'gray_test.cpp',
   'hiding_test.cpp',
+  'jpeg_stream_test.cpp',
+  'jpeg_test.cpp',
   'kernel_examples_test.cpp',
   'kernel_memory_test.cpp',
   'kernel_output_test.cpp',

@@ -1,0 +1,30 @@
+// The step that decodes a JPEG into a whole frame.
+#pragma once
+
+#include <memory>
+
+#include "core/files/jpeg_reader.hpp"
+
+namespace cudafilters {
+
+/// A decoder on one device. Only that device looks inside.
+class JpegDecoder {
+ public:
+  JpegDecoder() = default;
+  JpegDecoder(const JpegDecoder&) = delete;
+  JpegDecoder& operator=(const JpegDecoder&) = delete;
+  virtual ~JpegDecoder() = default;
+
+  /// Whether the last picture went to the GPU's hardware engine.
+  [[nodiscard]] virtual bool used_engine() const = 0;
+};
+
+/// Launching it may throw DamagedJpeg. The bytes are not needed once it is launched.
+struct DecodeJpeg {
+  static constexpr const char* kName = "JPEG decoding";
+
+  std::shared_ptr<JpegDecoder> decoder;
+  Jpeg jpeg;
+};
+
+}  // namespace cudafilters
