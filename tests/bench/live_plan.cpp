@@ -2,6 +2,7 @@
 #include <chrono>
 #include <thread>
 
+#include "cuda/jpeg/session.hpp"
 #include "tests/bench/pipeline_rig.hpp"
 #include "transfer/pacer.hpp"
 
@@ -106,6 +107,26 @@ void plan_camera_to_encoder(Plan& plan) {
   compare_with_spinning(plan, "L2", ours, setup);
 }
 
+void plan_jpeg_camera(Plan& plan) {
+  const auto add = [&](const std::string& name, const PipelineSetup& setup, bool engine = true) {
+    return plan.add("1080p JPEG live, " + name, [setup, engine] {
+      cudafilters::cuda::JpegSession::avoids_engine = !engine;  // It counts at the start.
+      return std::make_unique<LiveRig>(setup);
+    });
+  };
+  const PipelineSetup alone = jpeg_camera("cudajpegdec", "Y42B");
+  const std::string stock = add("jpegdec", jpeg_camera("jpegdec", "I420"));
+  const std::string ours = add("cudajpegdec", alone);
+  plan.compare("J1", cpu_time(ours), cpu_time(stock), 20);
+  plan.compare("", ours, stock);
+  plan.compare("", cpu_time(add("cudajpegdec with no engine", alone, false)), cpu_time(stock));
+  const std::string chain = add("cudajpegdec ! cudavideoconvert to NV12",
+                                jpeg_camera("cudajpegdec ! cudavideoconvert backend=cuda", "NV12"));
+  const std::string stock_chain =
+      add("jpegdec ! videoconvert to NV12", jpeg_camera("jpegdec ! videoconvert", "NV12"));
+  plan.compare("", cpu_time(chain), cpu_time(stock_chain));
+}
+
 }  // namespace
 
 std::unique_ptr<Rig> spinning(std::unique_ptr<Rig> rig) {
@@ -115,6 +136,7 @@ std::unique_ptr<Rig> spinning(std::unique_ptr<Rig> rig) {
 void plan_live(Plan& plan) {
   plan_flip(plan);
   plan_camera_to_encoder(plan);
+  plan_jpeg_camera(plan);
 }
 
 }  // namespace bench

@@ -14,6 +14,7 @@
 #include "tests/bench/scenery.hpp"
 #include "tests/support/cutout.hpp"
 #include "tests/support/harness.hpp"
+#include "tests/support/jpeg.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/reference_light.hpp"
 #include "tests/support/ring.hpp"
@@ -30,6 +31,9 @@ std::string media_type(Feed feed) {
 }
 
 std::string input_caps(const PipelineSetup& setup) {
+  if (setup.as_jpeg) {
+    return "image/jpeg,framerate=60/1";
+  }
   if (!setup.bayer.empty()) {
     return "video/x-bayer,format=" + setup.bayer + ",width=" + std::to_string(setup.input.width) +
            ",height=" + std::to_string(setup.input.height) + ",framerate=30/1";
@@ -67,6 +71,11 @@ const test::Image& picture_for(const PipelineSetup& setup) {
   return *last;
 }
 
+/// They differ in size, as a camera's do, so that no wait can learn one exact time.
+test::Bytes camera_jpeg(const test::Image& image, int frame) {
+  return test::encode_jpeg(image.components, {.quality = 89 + (frame % 3)});
+}
+
 }  // namespace
 
 Measurement time_frames(int frames, const std::function<void()>& work) {
@@ -98,7 +107,7 @@ PipelineRig::PipelineRig(const PipelineSetup& setup)
     gst_pad_push_event(source_.get(),
                        gst_event_new_caps(test::parse_caps(input_caps(setup)).get()));
     gst_pad_push_event(source_.get(), gst_event_new_segment(&segment));
-    start_feeding(image);
+    setup.as_jpeg ? start_feeding_jpegs(image) : start_feeding(image);
   }
   advance(feed_ == Feed::camera ? 3 * kRingFrames : kRingFrames);  // Until it is pinned.
   if (setup.expected) {
@@ -147,6 +156,12 @@ void PipelineRig::start_feeding(const test::Image& image) {
       std::ranges::copy(test::Mapped(ring_[0].get(), GST_MAP_READ).bytes(),
                         test::Mapped(buffer, GST_MAP_WRITE).data());
     }
+  }
+}
+
+void PipelineRig::start_feeding_jpegs(const test::Image& image) {
+  for (int frame = 0; frame < kRingFrames; ++frame) {
+    ring_.push_back(test::make_buffer(camera_jpeg(image, frame)));
   }
 }
 
@@ -239,6 +254,21 @@ PipelineSetup tone_mapping(const std::string& transfer, const test::Spec& in, co
 PipelineSetup flip(const test::Spec& spec, Feed feed) {
   return {spec, feed, "cudavflip backend=cuda", "",
           [](const test::Image& in) { return test::reference::flip(in); }};
+}
+
+PipelineSetup jpeg_camera(const std::string& chain, const std::string& output_format) {
+  PipelineSetup setup{{"Y444", 1920, 1080}, Feed::camera, chain, output_format};
+  setup.like_a_photo = true;
+  setup.as_jpeg = true;
+  setup.tolerance = 2;
+  if (output_format == "Y42B") {
+    setup.expected = [](const test::Image& in) {
+      test::Image out({"Y42B", in.spec.width, in.spec.height});
+      out.components = test::decode_jpeg(camera_jpeg(in, 0)).value();
+      return out;
+    };
+  }
+  return setup;
 }
 
 std::string flip_name(Feed feed) {

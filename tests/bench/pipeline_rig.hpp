@@ -34,6 +34,7 @@ struct PipelineSetup {
   bool opaque = false;        ///< Otherwise any alpha is noise too.
   std::string colorimetry;    ///< Of the input, if it has one.
   bool like_a_photo = false;  ///< In place of noise.
+  bool as_jpeg = false;       ///< The input, which is Y444, comes as a camera's 4:2:2 JPEGs.
 };
 
 /// A chain between a source that costs nothing a frame and a sink that makes each frame real.
@@ -50,6 +51,7 @@ class PipelineRig final : public Rig {
  private:
   static GstPadProbeReturn consume(GstPad* pad, GstPadProbeInfo* info, gpointer self);
   void start_feeding(const test::Image& image);
+  void start_feeding_jpegs(const test::Image& image);
   test::Buffer next_frame();
 
   Feed feed_;
@@ -81,6 +83,8 @@ PipelineSetup tone_mapping(const std::string& transfer, const test::Spec& in, co
                            Feed feed, const std::string& properties);
 /// cudavflip on the GPU, checked on one frame.
 PipelineSetup flip(const test::Spec& spec, Feed feed);
+/// A decoder after a 1080p camera. Output in Y42B is checked on one frame.
+PipelineSetup jpeg_camera(const std::string& chain, const std::string& output_format);
 /// "cudavflip, camera", for a case's name.
 std::string flip_name(Feed feed);
 /// "4K NV12", to start a case's name.
