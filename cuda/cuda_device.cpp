@@ -171,9 +171,9 @@ bool CudaDevice::event_reached(EventHandle event) {
   return is_reached(event);
 }
 
-void CudaDevice::finish_event(EventHandle event, Timer::TimePoint recorded, Pacer& pacer) {
+void CudaDevice::finish_event(EventHandle event, Timer::TimePoint recorded, Waiter& waiter) {
   const Scope scope(*this);
-  pacer.wait(recorded, [event] { return is_reached(event); });
+  waiter.wait(recorded, [event] { return is_reached(event); });
 }
 
 void CudaDevice::record(EventHandle event, StreamHandle stream) {

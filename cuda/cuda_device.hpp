@@ -49,7 +49,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   EventHandle create_event() override;
   void destroy_event(EventHandle event) noexcept override;
   bool event_reached(EventHandle event) override;
-  void finish_event(EventHandle event, Timer::TimePoint recorded, Pacer& pacer) override;
+  void finish_event(EventHandle event, Timer::TimePoint recorded, Waiter& waiter) override;
 
   void record(EventHandle event, StreamHandle stream) override;
   void await(EventHandle event, StreamHandle stream) override;

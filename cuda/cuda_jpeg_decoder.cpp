@@ -20,9 +20,6 @@ CudaJpegDecoder::~CudaJpegDecoder() {
     std::ignore = session_.release();  // nvJPEG's own objects may be gone.
     return;
   }
-  if (last_picture_) {
-    last_picture_->wait_quietly();
-  }
   device_->release(CUDA_SITE("nvjpegDestroy"), [this] {
     session_.reset();
     return cudaSuccess;
@@ -30,13 +27,8 @@ CudaJpegDecoder::~CudaJpegDecoder() {
 }
 
 void CudaJpegDecoder::launch(const Jpeg& jpeg, const Planes& out, cudaStream_t stream) {
-  // nvJPEG reuses its pinned memory. This wait sleeps, where its own would spin.
-  if (last_picture_) {
-    last_picture_->wait();
-  }
   const ExitDelay delay;
   used_engine_ = session_->decode(jpeg, out, stream);
-  last_picture_ = std::make_shared<Fence>(events_, reinterpret_cast<StreamHandle>(stream), pacer_);
 }
 
 }  // namespace cudafilters::cuda

@@ -5,11 +5,10 @@
 #include "core/steps/decode_jpeg.hpp"
 #include "cuda/cuda_device.hpp"
 #include "cuda/jpeg/session.hpp"
-#include "transfer/fence.hpp"
 
 namespace cudafilters::cuda {
 
-/// Keeps a JpegSession inside a device's context, and to one picture at a time.
+/// Keeps a JpegSession inside a device's context, and out of the way of the process's exit.
 class CudaJpegDecoder final : public JpegDecoder {
  public:
   explicit CudaJpegDecoder(std::shared_ptr<CudaDevice> device);
@@ -21,10 +20,7 @@ class CudaJpegDecoder final : public JpegDecoder {
 
  private:
   std::shared_ptr<CudaDevice> device_;
-  std::shared_ptr<EventPool> events_ = std::make_shared<EventPool>(device_);
-  std::shared_ptr<Pacer> pacer_ = std::make_shared<Pacer>();
   std::unique_ptr<JpegSession> session_;
-  FencePtr last_picture_;
   bool used_engine_ = false;
 };
 

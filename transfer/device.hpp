@@ -73,7 +73,7 @@ class Device {
   virtual EventHandle create_event() = 0;
   virtual void destroy_event(EventHandle event) noexcept = 0;
   virtual bool event_reached(EventHandle event) = 0;
-  virtual void finish_event(EventHandle event, Timer::TimePoint recorded, Pacer& pacer) = 0;
+  virtual void finish_event(EventHandle event, Timer::TimePoint recorded, Waiter& waiter) = 0;
 
   // These only queue their work.
   virtual void record(EventHandle event, StreamHandle stream) = 0;

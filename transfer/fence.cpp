@@ -23,8 +23,8 @@ void EventPool::give_back(Event event) noexcept {
   }
 }
 
-Fence::Fence(std::shared_ptr<EventPool> pool, StreamHandle stream, std::shared_ptr<Pacer> pacer)
-    : pool_(std::move(pool)), pacer_(std::move(pacer)), event_(pool_->take()) {
+Fence::Fence(std::shared_ptr<EventPool> pool, StreamHandle stream, std::shared_ptr<Waiter> waiter)
+    : pool_(std::move(pool)), waiter_(std::move(waiter)), event_(pool_->take()) {
   try {
     pool_->device().record(event_.get(), stream);
   } catch (const Error& error) {
@@ -55,7 +55,7 @@ bool Fence::reached() const {
 
 void Fence::wait() const {
   check([this] {
-    pool_->device().finish_event(event_.get(), recorded_, *pacer_);
+    pool_->device().finish_event(event_.get(), recorded_, *waiter_);
     return true;
   });
 }

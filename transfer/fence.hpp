@@ -27,8 +27,8 @@ class EventPool {
 /// A point in a stream's work. Any thread may wait for it.
 class Fence {
  public:
-  /// Marks all that has been queued on the stream so far. Like work should have the same pacer.
-  Fence(std::shared_ptr<EventPool> pool, StreamHandle stream, std::shared_ptr<Pacer> pacer);
+  /// Marks all that has been queued on the stream so far. Like work should have the same waiter.
+  Fence(std::shared_ptr<EventPool> pool, StreamHandle stream, std::shared_ptr<Waiter> waiter);
   Fence(const Fence&) = delete;
   Fence& operator=(const Fence&) = delete;
   ~Fence();
@@ -47,7 +47,7 @@ class Fence {
   bool check(const Check& check) const;
 
   std::shared_ptr<EventPool> pool_;
-  std::shared_ptr<Pacer> pacer_;
+  std::shared_ptr<Waiter> waiter_;
   Event event_;
   Timer::TimePoint recorded_ = Timer::real().now();
   mutable std::atomic<bool> reached_ = false;

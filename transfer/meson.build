@@ -2,6 +2,7 @@ transfer_lib = static_library(
   'transfer',
   'budget.cpp',
   'device_queue.cpp',
+  'dozer.cpp',
   'fence.cpp',
   'frame.cpp',
   'frame_store.cpp',

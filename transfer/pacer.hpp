@@ -28,10 +28,22 @@ class Timer {
   virtual void yield();
 };
 
+/// A way to pass the time until queued work has ended.
+class Waiter {
+ public:
+  Waiter() = default;
+  Waiter(const Waiter&) = delete;
+  Waiter& operator=(const Waiter&) = delete;
+  virtual ~Waiter() = default;
+
+  /// Returns once `has_ended` is true of the work that was queued at that time.
+  virtual void wait(Timer::TimePoint queued, const std::function<bool()>& has_ended) = 0;
+};
+
 /// Waits for one recurring kind of GPU work with little CPU time. It sleeps until just before
 /// such work has lately ended, and then polls. CUDA's own waits either spin all the
 /// way, or wake 130 to 250 µs late. Any thread may use it.
-class Pacer {
+class Pacer final : public Waiter {
  public:
   /// Lets the benchmark, which links this code in, measure what sleeping costs and saves.
   static inline std::atomic<bool> only_spins = false;
@@ -39,8 +51,7 @@ class Pacer {
   explicit Pacer(Timer& timer) : timer_(timer) {}
   Pacer() : Pacer(Timer::real()) {}
 
-  /// Returns once `has_ended` is true of the work that was queued at that time.
-  void wait(Timer::TimePoint queued, const std::function<bool()>& has_ended);
+  void wait(Timer::TimePoint queued, const std::function<bool()>& has_ended) override;
 
  private:
   using Duration = Timer::Duration;

@@ -21,6 +21,10 @@ FencePtr Residence::fence(StreamHandle stream) const {
                                                                : kernel_pacer_);
 }
 
+FencePtr Residence::dozing_fence(StreamHandle stream) const {
+  return std::make_shared<Fence>(events_, stream, dozer_);
+}
+
 void Residence::upload(const Region& region, const ConstPlanes& from, const Planes& to, bool staged,
                        StreamHandle stream) const {
   device_->upload(region.in(from), region.in(to), region.extent(), stream);

@@ -11,6 +11,7 @@
 #include "core/plan/bands.hpp"
 #include "transfer/budget.hpp"
 #include "transfer/device.hpp"
+#include "transfer/dozer.hpp"
 #include "transfer/fence.hpp"
 
 namespace cudafilters {
@@ -39,6 +40,8 @@ class Residence {
   [[nodiscard]] Budget& budget() const { return *budget_; }
 
   [[nodiscard]] FencePtr fence(StreamHandle stream) const;
+  /// One whose wait takes less CPU time, and ends later.
+  [[nodiscard]] FencePtr dozing_fence(StreamHandle stream) const;
   /// `staged` says that the CPU copies these bytes too, in our code or in the driver's.
   void upload(const Region& region, const ConstPlanes& from, const Planes& to, bool staged,
               StreamHandle stream) const;
@@ -68,6 +71,7 @@ class Residence {
   std::shared_ptr<Pacer> upload_pacer_ = std::make_shared<Pacer>();
   std::shared_ptr<Pacer> kernel_pacer_ = std::make_shared<Pacer>();
   std::shared_ptr<Pacer> download_pacer_ = std::make_shared<Pacer>();
+  std::shared_ptr<Dozer> dozer_ = std::make_shared<Dozer>();
   std::shared_ptr<Budget> budget_ = std::make_shared<Budget>();
 
   std::mutex mutex_;  // Guards all below. Taken after a frame's lock, never before.

@@ -67,7 +67,9 @@ void DeviceQueue::Submission::begin_frame() {
   }
   // Only on one stream do frames take turns with the plan's memory by themselves.
   for (const InFlight& earlier : queue_.in_flight_) {
-    if (earlier.stream != kernel_stream_ && plan_.is_needed_by(*operation_)) {
+    if (operation_->runs_alone) {
+      earlier.done->wait();
+    } else if (earlier.stream != kernel_stream_ && plan_.is_needed_by(*operation_)) {
       earlier.done->hold_back(device_, kernel_stream_);
     }
   }
@@ -272,7 +274,8 @@ DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_whole(const Sourc
     }
   }
 
-  const FencePtr done = residence_.fence(kernel_stream_);
+  const FencePtr done = operation_->may_wake_late ? residence_.dozing_fence(kernel_stream_)
+                                                  : residence_.fence(kernel_stream_);
   Queued queued{.upload_stream = kernel_stream_, .uploaded = done, .computed = done};
   for (const Region& region : writes) {
     queued.written.push_back({region, done});

@@ -83,6 +83,10 @@ struct Operation {
   std::vector<SharedBytes> constants;
   History history;
   int result_bytes = 0;
+  /// Whether earlier frames must have ended before its steps are launched.
+  bool runs_alone = false;
+  /// Whether, for a live frame, CPU time counts for more than the last tenth of the latency.
+  bool may_wake_late = false;
 
   /// This operation, with its output as the input of the next. That has no history, constants or
   /// results.

@@ -19,7 +19,8 @@ class JpegDecoder {
   [[nodiscard]] virtual bool used_engine() const = 0;
 };
 
-/// Launching it may throw DamagedJpeg. The bytes are not needed once it is launched.
+/// The decoder reuses its memory, so its last picture must have ended. Launching may throw
+/// DamagedJpeg, and is the last use of the bytes.
 struct DecodeJpeg {
   static constexpr const char* kName = "JPEG decoding";
 

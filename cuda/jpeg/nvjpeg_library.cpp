@@ -1,5 +1,6 @@
 #include "cuda/jpeg/nvjpeg_library.hpp"
 
+#include <algorithm>
 #include <array>
 #include <string>
 
@@ -63,10 +64,13 @@ void check_nvjpeg(const char* call, nvjpegStatus_t status, std::source_location 
 }
 
 void check_decoding(const char* call, nvjpegStatus_t status, std::source_location where) {
-  // The reader lets through only kinds that are supported. nvJPEG also says that they are not of a
-  // picture that names a table which it lacks.
-  if (status == NVJPEG_STATUS_BAD_JPEG || status == NVJPEG_STATUS_JPEG_NOT_SUPPORTED ||
-      status == NVJPEG_STATUS_INCOMPLETE_BITSTREAM) {
+  // The reader lets through only kinds that are supported. nvJPEG calls a picture unsupported that
+  // names a missing table, and blames itself or its parameters for some bad scans. A GPU's own
+  // fault shows in the next CUDA call.
+  constexpr std::array kOfDamage{NVJPEG_STATUS_BAD_JPEG, NVJPEG_STATUS_INCOMPLETE_BITSTREAM,
+                                 NVJPEG_STATUS_JPEG_NOT_SUPPORTED, NVJPEG_STATUS_INTERNAL_ERROR,
+                                 NVJPEG_STATUS_INVALID_PARAMETER};
+  if (std::ranges::find(kOfDamage, status) != kOfDamage.end()) {
     throw DamagedJpeg("The JPEG is damaged. " + describe(call, status));
   }
   check_nvjpeg(call, status, where);

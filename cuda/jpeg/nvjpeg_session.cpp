@@ -1,6 +1,7 @@
 #include <array>
 #include <optional>
 
+#include "core/error.hpp"
 #include "core/image/picture.hpp"
 #include "cuda/jpeg/nvjpeg_library.hpp"
 #include "cuda/jpeg/session.hpp"
@@ -35,20 +36,17 @@ class Engine {
     reset();
   }
 
-  /// False for a picture that it does not take, such as a very large one.
+  /// False for a picture that it does not take, such as a very large one. Whether that is damaged
+  /// is for the kernels to say.
   bool decode(const Jpeg& jpeg, nvjpegImage_t& out, cudaStream_t stream) {
     const std::uint8_t* data = jpeg.bytes.data();
     const std::size_t size = jpeg.bytes.size();
-    const nvjpegStatus_t status =
-        nvjpeg_.nvjpegDecodeBatched(library_, state_.get(), &data, &size, &out, stream);
-    if (status != NVJPEG_STATUS_SUCCESS) {
-      reset();
+    if (nvjpeg_.nvjpegDecodeBatched(library_, state_.get(), &data, &size, &out, stream) ==
+        NVJPEG_STATUS_SUCCESS) {
+      return true;
     }
-    if (status == NVJPEG_STATUS_JPEG_NOT_SUPPORTED) {
-      return false;
-    }
-    check_decoding("nvjpegDecodeBatched", status);
-    return true;
+    reset();
+    return false;
   }
 
  private:
@@ -103,16 +101,8 @@ class Kernels {
 class NvjpegSession final : public JpegSession {
  public:
   NvjpegSession() {
-    // Trying is the only way to ask whether the GPU has an engine, and the driver a way to it.
-    nvjpegHandle_t library = nullptr;
-    if (!avoids_engine &&
-        nvjpeg_.nvjpegCreateEx(NVJPEG_BACKEND_HARDWARE, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT,
-                               &library) == NVJPEG_STATUS_SUCCESS) {
-      library_.reset(library);
-      engine_.emplace(nvjpeg_, library);
-    } else {
-      library_ = CREATE(nvjpegCreateEx, nvjpegDestroy, NVJPEG_BACKEND_DEFAULT, nullptr, nullptr,
-                        NVJPEG_FLAGS_DEFAULT);
+    if (avoids_engine || !open_engine()) {
+      open_library(NVJPEG_BACKEND_DEFAULT);
     }
   }
 
@@ -134,6 +124,22 @@ class NvjpegSession final : public JpegSession {
   }
 
  private:
+  void open_library(nvjpegBackend_t backend) {
+    library_ =
+        CREATE(nvjpegCreateEx, nvjpegDestroy, backend, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT);
+  }
+
+  /// Trying is the only way to ask whether the GPU has an engine, and the driver a way to it.
+  bool open_engine() {
+    try {
+      open_library(NVJPEG_BACKEND_HARDWARE);
+      engine_.emplace(nvjpeg_, library_.get());
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
   /// nvJPEG is not told how large the planes are, so it must read the header as we did.
   void check_plane_sizes(const Jpeg& jpeg) const {
     Geometry found;
@@ -151,7 +157,7 @@ class NvjpegSession final : public JpegSession {
   }
 
   const Nvjpeg nvjpeg_ = open_nvjpeg();
-  NvjpegPtr<nvjpegHandle_t> library_{nullptr, nvjpeg_.nvjpegDestroy};
+  NvjpegPtr<nvjpegHandle_t> library_{nullptr, nullptr};
   std::optional<Engine> engine_;
   std::optional<Kernels> kernels_;  // Made when a picture first needs them.
 };

@@ -56,6 +56,11 @@ TEST_P(JpegEngine, WithoutOneTheKernelsDecode) {
             "");
 }
 
+TEST_P(JpegEngine, WithoutOneNoiseNeverEndsTheStream) {
+  JpegSession::avoids_engine = true;
+  expect_noise_to_pass();
+}
+
 TEST_P(JpegEngine, ItTakesWhatSuitsItAlsoAfterWhatDoesNot) {
   const std::shared_ptr<cudafilters::Device> device = cudafilters::cuda::open_primary(0);
   if (!testing::Value(device->name(), testing::ContainsRegex("A100|A30$|H100|H200|B200"))) {

@@ -8,6 +8,16 @@
 
 namespace test {
 
+/// A chain that has been given the plainest caps.
+struct JpegHarness : Harness {
+  explicit JpegHarness(const std::string& chain = "cudajpegdec", const std::string& output = "")
+      : Harness(chain, output) {
+    set_input("image/jpeg");
+  }
+
+  [[nodiscard]] guint frames_out() const { return gst_harness_buffers_received(get()); }
+};
+
 /// The simulated device decodes with libjpeg, so only a GPU says anything of nvJPEG.
 class JpegTest : public BackendTest {
  protected:
@@ -37,16 +47,26 @@ class JpegTest : public BackendTest {
     return image.spec.format != format ? "it is " + image.spec.format
                                        : difference(image, expected(jpeg, format), kTolerance);
   }
-};
 
-/// A chain that has been given the plainest caps.
-struct JpegHarness : Harness {
-  explicit JpegHarness(const std::string& chain = "cudajpegdec", const std::string& output = "")
-      : Harness(chain, output) {
-    set_input("image/jpeg");
+  /// Whatever becomes of a frame with wrong bytes in its tables or its data, the next is right.
+  static void expect_noise_to_pass() {
+    using Coding = JpegStyle::Coding;
+    const JpegHarness harness;
+    Random random(1);
+    for (int trial = 0; trial < (on_real_gpu() ? 1000 : 200); ++trial) {
+      const Coding coding = trial % 3 == 0 ? Coding::progressive : Coding::baseline;
+      Bytes jpeg = make_jpeg(150, 91, {.coding = coding, .restart_interval = trial % 2 * 5}, trial);
+      const int first = static_cast<int>(find_marker(jpeg, 0xc4));
+      const int last = trial % 5 < 2 ? first + 450 : static_cast<int>(jpeg.size()) - 1;
+      for (int change = pick(random, 1, 4); change > 0; --change) {
+        jpeg[pick(random, first, last)] = pick(random, 0, 255);
+      }
+      ASSERT_EQ(harness.push(make_buffer(jpeg)), GST_FLOW_OK)
+          << trial << ' ' << harness.error_text();
+      const Buffer if_any(gst_harness_try_pull(harness.get()));
+      ASSERT_EQ(mistakes(harness, make_jpeg(150, 91, {.coding = coding}, trial)), "") << trial;
+    }
   }
-
-  [[nodiscard]] guint frames_out() const { return gst_harness_buffers_received(get()); }
 };
 
 }  // namespace test

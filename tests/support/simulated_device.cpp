@@ -104,13 +104,16 @@ class SimulatedJpegDecoder final : public JpegDecoder {
   [[nodiscard]] bool used_engine() const override { return false; }
 
   /// Like nvJPEG, it reads the picture at once, needs all its tables, and writes later.
-  static std::function<void()> work_for(const Jpeg& jpeg, const Planes& out) {
+  std::function<void()> work_for(const Jpeg& jpeg, const Planes& out) {
+    EXPECT_FALSE(busy_) << "a picture was launched before the last had ended";
     const Bytes bytes(jpeg.bytes.begin(), jpeg.bytes.end());
     auto components = find_marker(bytes, 0xc4) < bytes.size() ? decode_jpeg(bytes) : std::nullopt;
     if (!components) {
       throw DamagedJpeg("The JPEG is damaged");
     }
-    return [decoded = std::move(*components), out] {
+    busy_ = true;
+    return [this, decoded = std::move(*components), out] {
+      busy_ = false;
       for (auto plane = out.begin(); const Component& component : decoded) {
         const Bytes samples(component.words.begin(), component.words.end());
         const Extent extent{component.width, component.height};
@@ -119,6 +122,9 @@ class SimulatedJpegDecoder final : public JpegDecoder {
       }
     };
   }
+
+ private:
+  bool busy_ = false;
 };
 
 class SimulatedDevice final : public Device {
@@ -207,7 +213,7 @@ class SimulatedDevice final : public Device {
     return mark(event).queue->done >= mark(event).position;
   }
 
-  void finish_event(EventHandle event, Timer::TimePoint /*recorded*/, Pacer& /*pacer*/) override {
+  void finish_event(EventHandle event, Timer::TimePoint /*recorded*/, Waiter& /*waiter*/) override {
     const std::scoped_lock lock(shared.mutex);
     mark(event).queue->run_until(mark(event).position);
     check("cudaEventQuery", 1);
@@ -257,7 +263,8 @@ class SimulatedDevice final : public Device {
         continue;
       }
       if (const auto* step = task.step->as<DecodeJpeg>()) {
-        queue(stream)->work.emplace_back(SimulatedJpegDecoder::work_for(step->jpeg, task.out));
+        auto& decoder = static_cast<SimulatedJpegDecoder&>(*step->decoder);
+        queue(stream)->work.emplace_back(decoder.work_for(step->jpeg, task.out));
         continue;
       }
       queue(stream)->work.emplace_back([later = task, step = *task.step]() mutable {

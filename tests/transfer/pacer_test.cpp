@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "tests/support/image.hpp"
+#include "transfer/dozer.hpp"
 
 namespace test::pacer_test {
 namespace {
@@ -53,7 +54,7 @@ class Pacing : public testing::Test {
       const std::chrono::microseconds length(
           pick(random_, static_cast<int>(least.count()), static_cast<int>(most.count())));
       const Timer::TimePoint queued = timer_.now();
-      pacer_.wait(queued, [&] { return timer_.now() >= queued + length; });
+      waiter_->wait(queued, [&] { return timer_.now() >= queued + length; });
       EXPECT_GE(timer_.now(), queued + length);
       work += length;
     }
@@ -62,6 +63,7 @@ class Pacing : public testing::Test {
 
   PretendedTimer timer_;
   cudafilters::Pacer pacer_{timer_};
+  cudafilters::Waiter* waiter_ = &pacer_;
   Random random_{7};
 };
 
@@ -134,6 +136,30 @@ TEST_F(Pacing, ASharedGpuMakesTheEndAnyonesGuess) {
   const Cost cost = wait_for(500, 400us, 6000us);
   EXPECT_LT(cost.delay, 0.1);
   EXPECT_LT(cost.cpu, 0.3);
+}
+
+class Dozing : public Pacing {
+ protected:
+  Dozing() { waiter_ = &dozer_; }
+
+  cudafilters::Dozer dozer_{timer_};
+};
+
+TEST_F(Dozing, ItSleepsAboutOnceAndWakesATenthLate) {
+  for (const auto length : {1500us, 6000us}) {
+    wait_for(30, length, length * 11 / 10);
+    const Cost cost = wait_for(200, length, length * 11 / 10);
+    EXPECT_LT(cost.delay, 0.1) << length.count();
+    EXPECT_LT(timer_.busy, 200 * 13us) << length.count();  // A sleep costs 10.
+  }
+}
+
+TEST_F(Dozing, ItGetsOverAStallAndFollowsWorkThatBecomesQuick) {
+  wait_for(30, 3000us, 3000us);
+  wait_for(1, 500000us, 500000us);
+  EXPECT_LT(wait_for(5, 3000us, 3000us).delay, 0.3);
+  wait_for(60, 500us, 500us);
+  EXPECT_LT(wait_for(20, 500us, 500us).delay, 0.2);
 }
 
 }  // namespace

@@ -16,6 +16,26 @@ Owned<GstCaps> jpeg_output_template() {
   });
 }
 
+Owned<GstCaps> jpeg_input_caps(const GstCaps* proxied) {
+  const Owned<GstStructure> anything(gst_structure_new(
+      "image/jpeg", "width", GST_TYPE_INT_RANGE, 1, G_MAXINT, "height", GST_TYPE_INT_RANGE, 1,
+      G_MAXINT, "framerate", GST_TYPE_FRACTION_RANGE, 0, 1, G_MAXINT, 1, nullptr));
+  GstCaps* caps = gst_caps_new_empty();
+  for (guint index = 0; index < gst_caps_get_size(proxied); ++index) {
+    GstStructure* limits = gst_structure_new_empty("image/jpeg");
+    for (const char* field : {"width", "height", "framerate"}) {
+      const GValue* value = gst_structure_get_value(gst_caps_get_structure(proxied, index), field);
+      if (value != nullptr &&
+          gst_value_compare(value, gst_structure_get_value(anything.get(), field)) !=
+              GST_VALUE_EQUAL) {
+        gst_structure_set_value(limits, field, value);
+      }
+    }
+    caps = gst_caps_merge_structure(caps, limits);
+  }
+  return Owned<GstCaps>(caps);
+}
+
 GstVideoFormat checked_video_format(const Picture& picture) {
   const Owned<GstCaps> caps = caps_with_format(*picture.format);
   gst_caps_set_simple(caps.get(), "width", G_TYPE_INT, picture.width, "height", G_TYPE_INT,

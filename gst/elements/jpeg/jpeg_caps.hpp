@@ -1,4 +1,4 @@
-// The caps of decoded JPEGs.
+// The caps on both sides of a JPEG decoder.
 #pragma once
 
 #include <gst/video/video.h>
@@ -9,6 +9,10 @@
 namespace cudafilters {
 
 Owned<GstCaps> jpeg_output_template();
+
+/// What to ask upstream for, given what the base class makes of downstream's caps: only the sizes
+/// and rates that those limit, so that a camera picks its mode and a bare `image/jpeg` stays fixed.
+Owned<GstCaps> jpeg_input_caps(const GstCaps* proxied);
 
 /// Throws `bad_input` if the picture is past the limits of a frame.
 GstVideoFormat checked_video_format(const Picture& picture);

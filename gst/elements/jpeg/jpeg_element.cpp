@@ -13,6 +13,7 @@
  * Since: 0.3
  */
 #include "gst/base/element.hpp"
+#include "gst/caps/caps.hpp"
 #include "gst/elements/elements.hpp"
 #include "gst/elements/jpeg/jpeg_caps.hpp"
 #include "gst/elements/jpeg/jpeg_stream.hpp"
@@ -70,6 +71,12 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
     backend(element).shut_down();
   }
   return result;
+}
+
+GstCaps* get_caps(GstVideoDecoder* element, GstCaps* wanted) {
+  const Owned<GstCaps> proxied(gst_video_decoder_proxy_getcaps(element, nullptr, nullptr));
+  Owned<GstCaps> caps = jpeg_input_caps(proxied.get());
+  return wanted != nullptr ? intersect(wanted, caps.get()).release() : caps.release();
 }
 
 gboolean set_format(GstVideoDecoder* element, GstVideoCodecState* input) {
@@ -134,6 +141,7 @@ void gst_cuda_jpeg_dec_class_init(GstCudaJpegDecClass* klass) {
       gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, jpeg_output_template().get()));
 
   GstVideoDecoderClass& base = klass->parent;
+  base.getcaps = get_caps;
   base.set_format = set_format;
   base.negotiate = negotiate;
   base.decide_allocation = decide_allocation;

@@ -262,6 +262,17 @@ TEST_P(JpegStream, AfterParsersDepayloadersAndDemuxers) {
   }
 }
 
+TEST_P(JpegStream, UpstreamIsAskedOnlyForWhatDownstreamLimits) {
+  const auto asked = [](const std::string& output) {
+    const Harness harness("cudajpegdec", output);
+    const Owned<GstCaps> caps(gst_pad_peer_query_caps(harness.get()->srcpad, nullptr));
+    return std::string(Owned<gchar>(gst_caps_to_string(caps.get())).get());
+  };
+  EXPECT_EQ(asked("video/x-raw,width=1280,framerate=60/1,colorimetry=1:4:0:0"),
+            "image/jpeg, width=(int)1280, framerate=(fraction)60/1");
+  EXPECT_EQ(asked(""), "image/jpeg");
+}
+
 TEST_P(JpegStream, ItStartsAgainAndAgain) {
   Pipeline pipeline(
       with_backend("videotestsrc num-buffers=3 ! video/x-raw,format=I420 ! jpegenc "

@@ -160,20 +160,7 @@ TEST_P(JpegPictures, DamagedFramesCountTowardsMaxErrors) {
 }
 
 TEST_P(JpegPictures, NoiseInTablesOrDataNeverEndsTheStream) {
-  const JpegHarness harness;
-  Random random(1);
-  for (int trial = 0; trial < 300; ++trial) {
-    const Coding coding = trial % 3 == 0 ? Coding::progressive : Coding::baseline;
-    Bytes jpeg = picture(trial, {.coding = coding, .restart_interval = trial % 2 * 5});
-    const int first = static_cast<int>(find_marker(jpeg, 0xc4));
-    const int last = trial % 5 < 2 ? first + 450 : static_cast<int>(jpeg.size()) - 1;
-    for (int change = pick(random, 1, 4); change > 0; --change) {
-      jpeg[pick(random, first, last)] = pick(random, 0, 255);
-    }
-    ASSERT_EQ(harness.push(make_buffer(jpeg)), GST_FLOW_OK) << trial << harness.error_text();
-    const Buffer if_any(gst_harness_try_pull(harness.get()));
-    ASSERT_EQ(mistakes(harness, picture(trial, {.coding = coding})), "") << trial;
-  }
+  expect_noise_to_pass();
 }
 
 TEST_P(JpegPictures, OtherKindsAreAnErrorThatNamesJpegdec) {
