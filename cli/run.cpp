@@ -14,6 +14,7 @@ namespace cudafilters::cli {
 namespace {
 
 std::atomic<int> interrupts = 0;
+std::atomic<gint64> last_interrupt = 0;
 
 struct Failure {
   std::string sentence;
@@ -137,11 +138,18 @@ std::optional<Failure> play(const Pipeline& pipeline, const Job& job, const Opti
 }  // namespace
 
 void catch_interrupts() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    // One that is ignored, as under nohup, stays so. A shell ignores SIGINT for every `&`.
-    if (std::signal(signal, [](int /*signal*/) { ++interrupts; }) == SIG_IGN && signal == SIGHUP) {
-      std::signal(signal, SIG_IGN);
+  // `timeout` sends each signal twice, and that must not count as impatience.
+  const auto count = [](int /*signal*/) {
+    const gint64 now = g_get_monotonic_time();
+    if (interrupts == 0 || now - last_interrupt > G_USEC_PER_SEC / 2) {
+      last_interrupt = now;
+      ++interrupts;
     }
+  };
+  std::signal(SIGINT, count);
+  std::signal(SIGTERM, count);
+  if (std::signal(SIGHUP, count) == SIG_IGN) {  // As under nohup.
+    std::signal(SIGHUP, SIG_IGN);
   }
   // These become errors of the call that met them.
   std::signal(SIGXFSZ, SIG_IGN);

@@ -182,11 +182,13 @@ exit_program = executable('cudafilters-exit', 'check/exit.cpp', dependencies: gs
 examples = find_program('scripts/examples')
 test('plugin', check, kwargs: plugin_tests)
 test('exits', find_program('scripts/exits'), args: [exit_program, 'cpu'], kwargs: plugin_tests)
-test('exports', find_program('scripts/exports'), args: plugin)
+test('exports', find_program('scripts/exports'), args: plugins)
 test('old system', find_program('scripts/old-system'), args: files('../dev'))
 test('main job', find_program('scripts/main-job'), args: plugin.full_path(), kwargs: plugin_tests)
-test('manual', find_program('scripts/manual'), args: meson.project_source_root(), kwargs: plugin_tests)
-test('demo', find_program('scripts/demo'), args: files('../tools/demo'), kwargs: plugin_tests)
+if have_media
+  test('manual', find_program('scripts/manual'), args: [meson.project_source_root(), command], kwargs: plugin_tests)
+  test('demo', find_program('scripts/demo'), args: [files('../tools/demo'), command], kwargs: plugin_tests)
+endif
 if have_cuda
   test('late start', find_program('scripts/late-start'), kwargs: plugin_tests)
 endif

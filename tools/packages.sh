@@ -2,12 +2,13 @@
 # The Debian and Ubuntu packages that the scripts need, and how to get them.
 
 build_packages=(g++ meson ninja-build pkg-config libgstreamer1.0-dev
-  libgstreamer-plugins-base1.0-dev libdlpack-dev libhwy-dev libyaml-dev)
+  libgstreamer-plugins-base1.0-dev libdlpack-dev libhwy-dev libyaml-dev
+  libavformat-dev libswresample-dev libswscale-dev libexif-dev libjpeg-dev libpng-dev)
 run_packages=(gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
-  gstreamer1.0-plugins-bad gstreamer1.0-plugins-base-apps gstreamer1.0-libav)
+  gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-gi python3-numpy
-  gir1.2-gst-plugins-base-1.0 gstreamer1.0-plugins-ugly ffmpeg)
-oracle_packages=(python3-pil python3-opencv python3-pyopencolorio gstreamer1.0-opencv opencv-data)
+  python3-pil gir1.2-gst-plugins-base-1.0 gir1.2-gst-rtsp-server-1.0 gstreamer1.0-libav ffmpeg)
+oracle_packages=(python3-opencv python3-pyopencolorio gstreamer1.0-opencv opencv-data)
 bench_packages=(libyuv-dev libopencv-imgproc-dev)
 lint_packages=(git shellcheck python3-venv)
 arm_packages=(meson ninja-build pkg-config g++-aarch64-linux-gnu qemu-user)

@@ -1,5 +1,6 @@
 media_tests = executable(
   'cudafilters-media-tests',
+  'gpu_test.cpp',
   'main.cpp',
   'sink_test.cpp',
   'source_test.cpp',

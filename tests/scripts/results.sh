@@ -18,8 +18,10 @@ has_element() {
 expect_result() {
   local file=$1 size=$2 frames=$3 alpha=$4 width height aspect count
   shift 4
-  [[ $file != *.webm ]] || size=$((${size%x*} / 2 * 2))x$((${size#*x} / 2 * 2)) # Video is even.
-  IFS=, read -r width height aspect count < <(ffprobe -v error -count_packets -of csv=p=0 \
+  if [[ $file == *.webm || $file == *.mp4 ]]; then
+    size=$((${size%x*} / 2 * 2))x$((${size#*x} / 2 * 2)) # Video is even.
+  fi
+  IFS=, read -r width height aspect count < <(ffprobe -v error -select_streams v -count_packets -of csv=p=0 \
     -show_entries stream=width,height,sample_aspect_ratio,nb_read_packets "$file")
   aspect=${aspect/N\/A/1:1}
   local shown=$((width * ${aspect%:*} / ${aspect#*:}))x$height
