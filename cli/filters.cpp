@@ -1,9 +1,12 @@
 #include "cli/filters.hpp"
 
 #include <algorithm>
+#include <array>
+#include <memory>
 #include <string_view>
 
 #include "cli/failure.hpp"
+#include "gst/media/common/elements.hpp"
 
 namespace cudafilters::cli {
 namespace {
@@ -81,26 +84,32 @@ std::string with_converters(const std::vector<std::string>& parts) {
   return description;
 }
 
-/// A value outside a property's range is only logged, and the element keeps its default.
-class RefusedValues {
- public:
-  RefusedValues()
-      : handler_(g_log_set_handler(
-            kDomain, static_cast<GLogLevelFlags>(G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL),
-            [](const gchar*, GLogLevelFlags, const gchar* text, gpointer self) {
-              static_cast<RefusedValues*>(self)->last.reset(g_strdup(text));
-            },
-            this)) {}
-  RefusedValues(const RefusedValues&) = delete;
-  RefusedValues& operator=(const RefusedValues&) = delete;
-  ~RefusedValues() { g_log_remove_handler(kDomain, handler_); }
-
-  Owned<gchar> last;
-
- private:
-  static constexpr const char* kDomain = "GLib-GObject";
-  guint handler_;
-};
+/// The parser lets a number outside its property's range pass, and the element keeps its default.
+void check_ranges(const std::string& part) {
+  gchar** words = nullptr;
+  g_shell_parse_argv(part.c_str(), nullptr, &words, nullptr);
+  const std::unique_ptr<gchar*, decltype(&g_strfreev)> owner(words, g_strfreev);
+  const media::Element element =
+      media::adopt(words != nullptr ? gst_element_factory_make(words[0], nullptr) : nullptr);
+  for (gchar** word = words; element && *++word != nullptr;) {
+    const std::string setting = *word;
+    const std::string name = setting.substr(0, setting.find('='));
+    GParamSpec* property =
+        g_object_class_find_property(G_OBJECT_GET_CLASS(element.get()), name.c_str());
+    if (property == nullptr || name == setting || property->value_type < G_TYPE_INT ||
+        property->value_type > G_TYPE_DOUBLE) {
+      continue;
+    }
+    GValue value = G_VALUE_INIT;
+    g_value_init(&value, property->value_type);
+    if (gst_value_deserialize(&value, &setting[name.size() + 1]) != FALSE &&
+        g_param_value_validate(property, &value) != FALSE) {
+      throw WrongUse("In the filters, " + setting + " is out of range for " + words[0] +
+                     ". The nearest that it takes is " +
+                     Owned<gchar>(gst_value_serialize(&value)).get());
+    }
+  }
+}
 
 }  // namespace
 
@@ -119,13 +128,11 @@ Filters::Filters(const std::vector<std::string>& words) {
   if (typed.find_first_not_of(' ') == std::string::npos) {
     return;
   }
-  description_ = with_converters(split_at_links(typed));
+  const std::vector<std::string> parts = split_at_links(typed);
+  description_ = with_converters(parts);
+  std::ranges::for_each(parts, check_ranges);
 
-  const RefusedValues refused;
   const ObjectPtr<GstElement> trial = make();
-  if (refused.last) {
-    throw WrongUse(std::string("In the filters, ") + refused.last.get());
-  }
   const bool has_loose_end =
       std::ranges::any_of(std::array{GST_PAD_SINK, GST_PAD_SRC}, [&](auto side) {
         return ObjectPtr<GstPad>(gst_bin_find_unlinked_pad(GST_BIN(trial.get()), side)) != nullptr;
@@ -140,10 +147,8 @@ ObjectPtr<GstElement> Filters::make() const {
     return nullptr;
   }
   GError* error = nullptr;
-  GstElement* floating = gst_parse_bin_from_description_full(description_.c_str(), TRUE, nullptr,
-                                                             GST_PARSE_FLAG_FATAL_ERRORS, &error);
-  ObjectPtr<GstElement> bin(floating != nullptr ? GST_ELEMENT(gst_object_ref_sink(floating))
-                                                : nullptr);
+  media::Element bin = media::adopt(gst_parse_bin_from_description_full(
+      description_.c_str(), TRUE, nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error));
   if (const Owned<GError> failure{error}; failure || !bin) {
     throw WrongUse(std::string("In the filters: ") + (failure ? failure->message : "no element"));
   }

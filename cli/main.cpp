@@ -62,6 +62,10 @@ bool perform(const Options& options) {
     say(PACKAGE " " VERSION);
     return true;
   }
+  if (options.output != kWindow) {
+    // NVDEC's elements would connect to a display, and print what goes wrong with that.
+    g_setenv("GST_GL_WINDOW", "none", FALSE);
+  }
   gst_init(nullptr, nullptr);
   load_own_plugin("libgstcudafilters.so", "../gst");
   load_own_plugin("libgstcudafiltersmedia.so", "../gst/media");

@@ -63,6 +63,20 @@ void add_scaler(std::vector<Element>& line, Box box) {
   line.push_back(std::move(filter));
 }
 
+/// A live source cannot be told where to stop, and filters such as imagefreeze make more frames.
+void end_after(Time duration, GstElement* last_filter, GstElement* sink) {
+  media::add_probe(media::pad_of(last_filter, "src").get(), GST_PAD_PROBE_TYPE_BUFFER,
+                   [=, first = std::optional<Time>()](GstPadProbeInfo* info) mutable {
+                     const Time time(GST_PAD_PROBE_INFO_BUFFER(info)->pts);
+                     first = first.value_or(time);
+                     if (time - *first < duration) {
+                       return GST_PAD_PROBE_OK;
+                     }
+                     gst_pad_send_event(media::pad_of(sink, "sink").get(), gst_event_new_eos());
+                     return media::refuse_buffer(info, GST_FLOW_EOS);
+                   });
+}
+
 void set_backend(GstElement* pipeline, const std::string& backend) {
   GstIterator* elements = gst_bin_iterate_recurse(GST_BIN(pipeline));
   Owned<gchar> name(g_strdup(backend.c_str()));
@@ -112,6 +126,9 @@ Pipeline::Pipeline(const Job& job, const Options& options, const Filters& filter
                      options.start.count(), GST_SEEK_TYPE_SET,
                      options.duration ? (options.start + *options.duration).count() : -1);
   }
+  if (options.duration) {
+    end_after(*options.duration, line[line.size() - 2].get(), sink());
+  }
   watch_source(job.input.is_live());
 }
 
@@ -119,8 +136,7 @@ void Pipeline::watch_source(bool is_live) {
   media::add_probe(media::pad_of(source(), "src").get(), GST_PAD_PROBE_TYPE_BUFFER,
                    [this, is_live](GstPadProbeInfo* info) {
                      const Time time = Time(GST_PAD_PROBE_INFO_BUFFER(info)->pts) - options_.start;
-                     has_enough_ = is_live && options_.duration && time >= *options_.duration;
-                     if (has_enough_ || (is_live && time < Time::zero())) {
+                     if (is_live && time < Time::zero()) {
                        return GST_PAD_PROBE_DROP;
                      }
                      position_ = time.count();

@@ -41,8 +41,6 @@ class Pipeline {
   [[nodiscard]] std::optional<Time> length() const;
   /// Whether the input has no end of its own.
   [[nodiscard]] bool is_recording() const;
-  /// Whether a live source, which cannot be told where to stop, has given all of --duration.
-  [[nodiscard]] bool has_enough() const { return has_enough_; }
 
  private:
   void watch_source(bool is_live);
@@ -53,7 +51,6 @@ class Pipeline {
   const bool has_window_;
   std::atomic<std::int64_t> frames_read_ = 0;
   std::atomic<Time::rep> position_ = 0;
-  std::atomic<bool> has_enough_ = false;
   const media::Element pipeline_;
   const media::Element source_;
   const media::Element sink_;

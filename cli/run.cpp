@@ -50,6 +50,9 @@ Failure explain(GstMessage* message, const Job& job, const Options& options) {
         !options.filters.empty()};
   }
   std::string sentence = error_in(message)->message;
+  if (sentence.ends_with('.')) {
+    sentence.pop_back();
+  }
   if (sentence.ends_with(media::kExistsAlready)) {
     sentence += "; --overwrite replaces it";
   }
@@ -87,7 +90,7 @@ std::optional<Failure> play(const Pipeline& pipeline, const Job& job, const Opti
     if (interrupts > (pipeline.is_recording() ? 1 : 0)) {
       return failure.value_or(Failure{"Stopped"});
     }
-    if ((interrupts > 0 || pipeline.has_enough()) && !std::exchange(is_ending, true)) {
+    if (interrupts > 0 && !std::exchange(is_ending, true)) {
       gst_element_send_event(pipeline.source(), gst_event_new_eos());
     }
     const Owned<GstMessage> message(gst_bus_timed_pop_filtered(
@@ -139,11 +142,13 @@ std::optional<Failure> play(const Pipeline& pipeline, const Job& job, const Opti
 
 void catch_interrupts() {
   // `timeout` sends each signal twice, and that must not count as impatience.
-  const auto count = [](int /*signal*/) {
+  const auto count = [](int signal) {
     const gint64 now = g_get_monotonic_time();
     if (interrupts == 0 || now - last_interrupt > G_USEC_PER_SEC / 2) {
       last_interrupt = now;
-      ++interrupts;
+      if (++interrupts == 2) {
+        std::signal(signal, SIG_DFL);  // In case a stock filter never lets go.
+      }
     }
   };
   std::signal(SIGINT, count);

@@ -33,6 +33,7 @@ media_sources = shared_with_command + camera_source + files(
   'write/picture_output.cpp',
   'write/steady_stream.cpp',
   'write/stored_caps.cpp',
+  'write/upstream.cpp',
   'write/upstream_errors.cpp',
   'write/video_output.cpp',
   'write/writer_element.cpp',

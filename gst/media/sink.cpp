@@ -20,11 +20,13 @@
 
 #include "core/error.hpp"
 #include "gst/caps/caps.hpp"
+#include "gst/caps/graph.hpp"
 #include "gst/media/bin.hpp"
 #include "gst/media/common/codec_caps.hpp"
 #include "gst/media/write/encoders.hpp"
 #include "gst/media/write/steady_stream.hpp"
 #include "gst/media/write/stored_caps.hpp"
+#include "gst/media/write/upstream.hpp"
 #include "gst/media/write/upstream_errors.hpp"
 #include "gst/media/write/writer_element.hpp"
 
@@ -107,18 +109,9 @@ OutputSettings output_for(const SinkSettings& settings) {
     if (from.kind != Location::Kind::file) {
       throw Error(Error::Kind::bad_setting, "keep-from must be a file, and is " + from.name);
     }
-    output.destination.spared = from.address;
+    output.destination.spared.emplace_back(from.address);
   }
   return output;
-}
-
-bool is_fed_live(GstPad* pad) {
-  const Owned<GstQuery> query(gst_query_new_latency());
-  gboolean is_live = FALSE;
-  if (gst_pad_peer_query(pad, query.get()) != FALSE) {
-    gst_query_parse_latency(query.get(), &is_live, nullptr, nullptr);
-  }
-  return is_live != FALSE;
 }
 
 const char* picture_library(FileFormat format) {
@@ -129,7 +122,10 @@ const char* picture_library(FileFormat format) {
 /// the first caps, so the writer is linked when those come.
 class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkProperties> {
  public:
-  using Bin::Bin;
+  explicit Sink(GstBin* bin) : Bin(bin) {
+    add_probe(GST_PAD(pad()), GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+              [this](GstPadProbeInfo* info) { return end_after_one_picture(info); });
+  }
 
   OwnProperties& properties() override { return *this; }
 
@@ -138,6 +134,7 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
     publish(&SinkSettings::frames, 0);
     run_ = {.settings = wanted()};
     OutputSettings output = output_for(run_.settings);
+    look_upstream(GST_PAD(pad()), output);
     run_.type = output.type;
     if (run_.settings.encoder && !run_.settings.encoder->empty()) {
       run_.encoder = parse_encoder(*run_.settings.encoder);
@@ -160,14 +157,13 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
     run_.filter = make_capsfilter();
     add_in_line(bin(), {queue.get(), run_.converter.get(), run_.filter.get()});
     add_in_line(bin(), {run_.writer.get()});
-    add_probe(pad_of(queue.get(), "sink").get(), GST_PAD_PROBE_TYPE_BUFFER,
-              [this](GstPadProbeInfo* info) { return end_after_one_picture(info); });
+    shield_upstream(pad_of(queue.get(), "src").get());
     add_probe(pad_of(queue.get(), "src").get(),
               GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM | GST_PAD_PROBE_TYPE_BUFFER,
               [this](GstPadProbeInfo* info) { return note(info); });
     if (!run_.type->is_picture()) {
       hold_to_first_frame(run_.converter.get(), run_.filter.get());
-      fill_in_times(pad_of(run_.converter.get(), "src").get());
+      keep_one_timeline(pad_of(run_.converter.get(), "src").get());
     }
     gst_ghost_pad_set_target(pad(), pad_of(queue.get(), "sink").get());
   }
@@ -183,19 +179,25 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
   }
 
  private:
-  /// Not by the writer, since a queue that is told EOS never answers a query that it holds.
+  /// Not by the writer, since a queue that is told EOS never answers a query that it holds. And a
+  /// tee is not told at all, since it would stop its other branches.
   GstPadProbeReturn end_after_one_picture(GstPadProbeInfo* info) const {
     if (!has_enough_) {
       return GST_PAD_PROBE_OK;
     }
-    gst_buffer_unref(GST_PAD_PROBE_INFO_BUFFER(info));
-    GST_PAD_PROBE_INFO_FLOW_RETURN(info) = GST_FLOW_EOS;
-    return GST_PAD_PROBE_HANDLED;
+    const ObjectPtr<GstPad> inside(gst_ghost_pad_get_target(pad()));
+    if (inside && !GST_PAD_IS_EOS(inside.get())) {
+      gst_pad_send_event(inside.get(), gst_event_new_eos());
+    }
+    return GST_IS_BUFFER(info->data) && !meets(GST_PAD(pad()), &Neighbour::is_junction)
+               ? refuse_buffer(info, GST_FLOW_EOS)
+               : GST_PAD_PROBE_DROP;
   }
 
   GstPadProbeReturn note(GstPadProbeInfo* info) {
     if (GST_IS_BUFFER(info->data)) {
       run_.has_frames = true;
+      wait_until_playing(run_.writer.get());
       return GST_PAD_PROBE_OK;
     }
     if (const GstCaps* caps = caps_in(info); caps != nullptr && !has_failed) {

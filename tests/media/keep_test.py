@@ -25,6 +25,8 @@ class Sound(Job):
             ("in.mkv", "ac3"): ["ac3", "ac3", "ac3", "opus"],
             ("in.mkv", "libvorbis"): ["aac", "aac", "vorbis", "vorbis"],
             ("in.mkv", "libopus"): ["opus", "aac", "opus", "opus"],
+            ("in.wmv", "wmav2"): ["aac", "aac", "wmav2", "opus"],
+            ("in.avi", "adpcm_ms"): ["aac", "aac", "adpcm_ms", "opus"],
             ("in.avi", "pcm_u8"): ["aac", "pcm_u8", "pcm_u8", "opus"],
         }
         for (name, codec), expected in cases.items():
@@ -72,17 +74,23 @@ class Sound(Job):
                         self.assertEqual(frame_times(output)[0], 0)
                         self.assert_in_step(name, output)
 
+    def test_only_the_videos_own_channel(self):
+        channels = ["-map", 0, "-program", "st=0:st=1", "-program", "st=2:st=3"]
+        self.convert(self.clip("in.ts", *channels, sounds=[1, 1]), "out.mkv")
+        self.assertEqual(len(streams("out.mkv", "audio")), 1)
+        self.assert_in_step("in.ts", "out.mkv")
+
     def test_no_sound(self):
         self.convert("--no-sound", self.clip("in.mp4", sounds=[1]), "out.mp4")
         self.assertEqual(codecs("out.mp4", None), ["h264"])
 
 
 class Words(Job):
-    def subtitled(self, name, codec):
+    def subtitled(self, name, codec, lines=LINES):
         def clock(seconds):
             return f"00:00:{seconds:06.3f}".replace(".", ",")
 
-        blocks = [f"1\n{clock(start)} --> {clock(end)}\n{text}\n\n" for start, end, text in LINES]
+        blocks = [f"1\n{clock(start)} --> {clock(end)}\n{text}\n\n" for start, end, text in lines]
         Path("in.srt").write_text("".join(blocks), encoding="utf-8")
         parts = ["-i", self.clip("plain.mp4", seconds=3), "-i", "in.srt", "-c:v", "copy"]
         ffmpeg(*parts, "-c:s", codec, "-metadata:s:s", "language=jpn", name)
@@ -101,6 +109,12 @@ class Words(Job):
         for output in OUTPUTS:
             self.convert("--start", 1.2, "--duration", 1, self.subtitled("in.mkv", "subrip"), output)
             self.assertEqual(subtitles(output), [(0, 0.4, LINES[1][2]), (0.8, 1, "Last")], output)
+
+    def test_subtitles_that_overlap_are_joined_in_an_mp4(self):
+        lines = [(0.1, 1.5, "A"), (0.5, 1, "B"), (1.6, 1.9, "C")]
+        self.convert(self.subtitled("in.mkv", "subrip", lines), "out.mp4")
+        joined = [(0.1, 0.5, "A"), (0.5, 1, "A\nB"), (1, 1.5, "A"), (1.6, 1.9, "C")]
+        self.assertEqual(subtitles("out.mp4"), joined)
 
     def test_a_stream_that_cannot_be_kept_is_named(self):
         data = Path(self.subtitled("text.mkv", "subrip")).read_bytes()

@@ -122,7 +122,9 @@ class Pixels(Job):
             self.convert("--overwrite", name, "out.png")
             self.assertGreater(psnr(seen(name)[None], seen("out.png")[None]), 42)
 
-    def test_an_animated_webp_is_refused(self):
+    def test_what_would_be_read_wrongly_is_refused(self):
+        ramps().save("in.tiff", compression="jpeg")
+        self.refused("TIFF with JPEG", "in.tiff", "out.png")
         self.refused("animated WebP", self.clip("in.webp", seconds=0.2), "out.png")
 
 

@@ -119,6 +119,33 @@ TEST_F(Sink, ASeekAfterPrerollChoosesWhatIsWritten) {
   }
 }
 
+TEST_F(Sink, EachBranchOfATeeGetsItsFrames) {
+  // The queue is too short for the frames that an encoder holds.
+  const Rig rig(
+      kFrames + std::string(" ! tee name=t t. ! queue") + into("out.mp4") +
+      " t. ! queue max-size-buffers=2 ! fakesink t. ! cudamediasink location=" + path("out.png"));
+  EXPECT_EQ(rig.play(), "EOS");
+  EXPECT_EQ(frames_of("out.mp4").size(), 40);
+  EXPECT_EQ(frames_of("out.png").size(), 1);
+}
+
+TEST_F(Sink, FollowsAnElementThatHoldsALockWhileItAsks) {
+  EXPECT_EQ(
+      Rig(kFrames + std::string(" ! aspectratiocrop aspect-ratio=1/1") + into("out.mp4")).play(),
+      "EOS");
+  EXPECT_EQ(frames_of("out.mp4").size(), 40);
+}
+
+TEST_F(Sink, ClipsThatAreJoinedKeepTheirTimes) {
+  const std::string part = " cudamediasrc location=" + clip("in.mp4") + " ! joined.";
+  EXPECT_EQ(Rig("concat name=joined" + into("out.mp4") + part + part).play(), "EOS");
+  const std::vector<ShownFrame> written = frames_of("out.mp4");
+  ASSERT_EQ(written.size(), 100);
+  for (std::size_t index = 0; index < written.size(); ++index) {
+    EXPECT_EQ(written[index].time, index * 40 * GST_MSECOND);
+  }
+}
+
 TEST_F(Sink, RunsAgainWithAnotherFormat) {
   const Rig rig(kFrames + into("out.xyz"));
   EXPECT_THAT(rig.play(), HasSubstr("must end in one of"));
@@ -132,7 +159,7 @@ TEST_F(Sink, RunsAgainWithAnotherFormat) {
 
 TEST_F(Sink, TakesFramesWithNoTimes) {
   const Rig rig(
-      "fakesrc format=time num-buffers=5 sizetype=fixed sizemax=3072 filltype=zero "
+      "fakesrc num-buffers=5 sizetype=fixed sizemax=3072 filltype=zero "
       "! video/x-raw,format=GRAY8,width=64,height=48,framerate=10/1" +
       into("out.mp4"));
   EXPECT_EQ(rig.play(), "EOS");

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <array>
+#include <fstream>
 #include <random>
 
 #include "gst/media/read/camera.hpp"
@@ -69,8 +71,13 @@ TEST_F(Source, RunsAgainWithAnotherLocationAlsoAfterAnError) {
 }
 
 TEST_F(Source, ItsFirstCapsAreUpright) {
-  ASSERT_TRUE(write_with_ffmpeg("-i " + clip("flat.mp4") + " -c copy -metadata:s:v rotate=90",
-                                path("in.mp4")));
+  // The track's matrix, by hand: no one option sets it in every version of FFmpeg.
+  std::fstream file(clip("in.mp4"), std::ios::in | std::ios::out | std::ios::binary);
+  const std::string bytes(std::istreambuf_iterator<char>(file), {});
+  const std::array<guint32, 5> turn{0, GUINT32_TO_BE(1U << 16), 0, GUINT32_TO_BE(-(1U << 16)), 0};
+  file.seekp(static_cast<std::streamoff>(bytes.rfind("tkhd") + 44));
+  file.write(reinterpret_cast<const char*>(turn.data()), sizeof turn).flush();
+
   const Rig rig(reading(path("in.mp4")));
   std::vector<int> widths;
   const ObjectPtr<GstPad> pad(gst_element_get_static_pad(rig.element("out"), "sink"));

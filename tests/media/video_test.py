@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from judge import PICTURE, Job, ffmpeg, frame_times, luma, pixels, probe, psnr, streams, video
+from judge import PICTURE, SOUND_RATE, Job, ffmpeg, frame_times, luma, pixels, probe, psnr, sound, streams, video
 
 UNEVEN = "settb=1/1000,setpts=N*40+mod(N*N*7\\,31)+gte(N\\,12)*700"
 UNEVEN_RATE = ["-vf", UNEVEN, "-fps_mode", "passthrough", "-enc_time_base", "1:1000"]
@@ -141,6 +141,13 @@ class Frames(Job):
                 swapped = found.reshape(25, 2, -1)[:, ::-1].reshape(found.shape)
                 self.assertGreater(psnr(truth, found), psnr(truth, swapped) + 3)
 
+    def test_a_long_still_in_a_broadcast_is_no_break(self):
+        still = ["-vf", "select='not(between(t,1,13))'", "-fps_mode", "passthrough"]
+        slow = "testsrc2=size=64x48:rate=5"
+        clip = self.clip("in.ts", *still, "-c:v", "libx264", "-bf", 0, "-max_interleave_delta", 0, seconds=15, picture=slow, sounds=[15])
+        self.assert_converts(clip, "out.mkv", least_psnr=30)
+        self.assertAlmostEqual(len(sound("out.mkv")) / SOUND_RATE, 15, delta=0.1)
+
     def test_gray_and_flipped(self):
         self.convert(self.clip("in.mp4"), "out.mp4", "cudagray", "!", "cudavflip")
         self.assert_same_frames("in.mp4", "out.mp4", "vflip")
@@ -164,8 +171,8 @@ class Light(Job):
         white = "nullsrc=size=128x72:rate=25,format=yuv420p10,geq=lum=573:cb=512:cr=512"
         display = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
         options = f"log-level=none:master-display={display}:max-cll=1000,400"
-        labels = ["-color_trc", "smpte2084", "-color_primaries", "bt2020", "-colorspace", "bt2020nc"]
-        return self.clip("in.mp4", "-c:v", "libx265", "-x265-params", options, *labels, seconds=0.2, picture=white)
+        white += ",setparams=color_trc=smpte2084:color_primaries=bt2020:colorspace=bt2020nc"
+        return self.clip("in.mp4", "-c:v", "libx265", "-x265-params", options, seconds=0.2, picture=white)
 
     def test_hdr_becomes_sdr(self):
         self.convert(self.hdr_clip(), "out.mp4")
@@ -236,6 +243,12 @@ class Parts(Job):
                 self.assert_same_frames(clip, output, "trim=start_frame=30:end_frame=80")
                 self.assert_in_step(clip, output, start=1.2)
 
+    def test_duration_ends_a_clip_that_a_filter_makes(self):
+        self.assertIn("10 frames", self.convert("--duration", 0.4, self.picture("in.png"), "out.mp4", "imagefreeze"))
+
+    def test_a_size_that_no_video_has(self):
+        self.refused("2 to 16384 pixels a side", "--size", "1x1", self.clip("in.mp4"), "out.mp4")
+
     def test_a_start_past_the_end(self):
         self.refused("in.mp4 ends before --start", "--start", 5, self.clip("in.mp4"), "out.mp4")
         self.assertEqual(self.files(), ["in.mp4"])
@@ -262,6 +275,15 @@ class Elements(Job):
         self.assertEqual(self.launch("cudamediasrc", "stream=1", *line).returncode, 0)
         self.assert_same_frames("b.mp4", "out.mp4")
         self.assertIn("last video stream of in.mkv is 1", self.launch("cudamediasrc", "stream=2", *line).stderr)
+
+    def test_sound_is_in_step_with_the_stream_that_is_read(self):
+        late = ["-itsoffset", 0.6, "-i", self.clip("b.mp4"), "-map", 0, "-map", 1, "-c", "copy"]
+        ffmpeg("-i", self.clip("a.mp4", seconds=2, sounds=[2]), *late, "in.mkv")
+        line = ["cudamediasrc", "stream=1", "location=in.mkv", "!", "cudamediasink"]
+        self.assertEqual(self.launch(*line, "location=out.mp4", "keep-from=in.mkv").returncode, 0)
+        start = frame_times("in.mkv", "v:1")[0] - frame_times("in.mkv")[0]
+        self.assert_in_step("in.mkv", "out.mp4", start=start)
+        self.assertIn("is being read", self.launch(*line, "location=in.mkv").stderr)
 
     def test_another_encoder(self):
         source = ["cudamediasrc", f"location={self.clip('in.mp4')}", "!", "cudamediasink"]

@@ -124,6 +124,12 @@ void add_probe(GstPad* pad, unsigned types, Probe probe) {
       new Probe(std::move(probe)), [](gpointer function) { delete static_cast<Probe*>(function); });
 }
 
+GstPadProbeReturn refuse_buffer(GstPadProbeInfo* info, GstFlowReturn flow) {
+  gst_buffer_unref(GST_PAD_PROBE_INFO_BUFFER(info));
+  GST_PAD_PROBE_INFO_FLOW_RETURN(info) = flow;
+  return GST_PAD_PROBE_HANDLED;
+}
+
 GstCaps* caps_in(GstPadProbeInfo* info) {
   GstCaps* caps = nullptr;
   if (GST_IS_EVENT(info->data) && GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS) {

@@ -49,6 +49,9 @@ void remove_all(GstBin* bin);
 using Probe = std::function<GstPadProbeReturn(GstPadProbeInfo*)>;
 void add_probe(GstPad* pad, unsigned types, Probe probe);
 
+/// A probe's result that drops its buffer, and tells upstream `flow`.
+GstPadProbeReturn refuse_buffer(GstPadProbeInfo* info, GstFlowReturn flow);
+
 /// The caps in a probe's event, or null for anything else.
 GstCaps* caps_in(GstPadProbeInfo* info);
 

@@ -143,10 +143,11 @@ GstVideoColorimetry FrameLabeller::colorimetry_of(const AVFrame& frame) const {
                                 is_sd      ? GST_VIDEO_TRANSFER_BT601
                                 : is_video ? GST_VIDEO_TRANSFER_BT709
                                            : GST_VIDEO_TRANSFER_SRGB);
-  const bool is_hdr = light_of(colour).transfer != Light::Transfer::sdr;
+  const bool is_wide = light_of(colour).transfer != Light::Transfer::sdr ||
+                       colour.matrix == GST_VIDEO_COLOR_MATRIX_BT2020;
   colour.primaries = first_known(gst_video_color_primaries_from_iso(frame.color_primaries),
                                  gst_video_color_primaries_from_iso(primaries_),
-                                 is_hdr  ? GST_VIDEO_COLOR_PRIMARIES_BT2020
+                                 is_wide ? GST_VIDEO_COLOR_PRIMARIES_BT2020
                                  : is_sd ? GST_VIDEO_COLOR_PRIMARIES_SMPTE170M
                                          : GST_VIDEO_COLOR_PRIMARIES_BT709);
   return colour;

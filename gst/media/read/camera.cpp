@@ -46,11 +46,13 @@ auto merit_of(const GstStructure* mode) {
                     std::min(rate, 60.0), merit_of_format(mode), -rate);
 }
 
-/// Whether it goes to `state`, from where the bin takes it on. It is in no bin, so it posts
-/// nothing.
-bool starts(GstElement* element, GstState state) {
-  const bool has_started = gst_element_set_state(element, state) != GST_STATE_CHANGE_FAILURE;
-  gst_element_set_state(element, GST_STATE_NULL);
+/// It is in no bin yet, so a failure posts nothing. It is left running, since a start takes long.
+bool starts(GstElement* element) {
+  const bool has_started =
+      gst_element_set_state(element, GST_STATE_PAUSED) != GST_STATE_CHANGE_FAILURE;
+  if (!has_started) {
+    gst_element_set_state(element, GST_STATE_NULL);
+  }
   return has_started;
 }
 
@@ -77,8 +79,7 @@ std::vector<Element> decoders_for(const GstCaps* mode, const BackendSettings& se
     decoders.push_back(make_ours("cudademosaic", settings));
   } else if (is(structure, "image/jpeg")) {
     Element ours = make_ours("cudajpegdec", settings);
-    decoders.push_back(may_use_gpu && starts(ours.get(), GST_STATE_PAUSED) ? std::move(ours)
-                                                                           : make("jpegdec"));
+    decoders.push_back(may_use_gpu && starts(ours.get()) ? std::move(ours) : make("jpegdec"));
   } else if (is(structure, "video/x-h264")) {
     Element nvdec =
         may_use_gpu ? make_if_ranked(nvcodec_name("h264", settings.device_id, "dec")) : nullptr;

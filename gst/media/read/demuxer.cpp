@@ -56,8 +56,7 @@ void Demuxer::open() {
     fail(result);
   }
   file_.reset(file);
-  shift_ = {};
-  expected_.clear();
+  clocks_.clear();
   // A web camera's JPEGs have no times.
   is_stamped_on_arrival_ = !is_local && is_format(*file, "mpjpeg");
   if (is_stamped_on_arrival_) {
@@ -140,33 +139,20 @@ Av<AVPacket> Demuxer::read() {
       packet->pts = packet->dts = g_get_monotonic_time();
       packet->duration = 0;
     } else if (may_have_breaks()) {
-      bridge_break(*packet);
+      const AVStream& own = stream(packet->stream_index);
+      clocks_[programme_of(own.index)].bridge(*packet, own);
     }
   } while (std::ranges::count(selected_, packet->stream_index) == 0);
   return packet;
 }
 
-bool Demuxer::may_have_breaks() const {
-  return (file_->iformat->flags & AVFMT_TS_DISCONT) != 0 || location_.is_live();
+int Demuxer::programme_of(int stream_index) const {
+  const AVProgram* programme = av_find_program_from_stream(file_.get(), nullptr, stream_index);
+  return programme != nullptr ? programme->id : -1;
 }
 
-// A broadcast's clock may start anew at any point, as where two recordings were joined.
-void Demuxer::bridge_break(AVPacket& packet) {
-  const AVStream& own = stream(packet.stream_index);
-  const AVMediaType type = own.codecpar->codec_type;
-  if (const std::optional<Time> stated = to_time(packet.dts, own.time_base);
-      stated && (type == AVMEDIA_TYPE_VIDEO || type == AVMEDIA_TYPE_AUDIO)) {
-    Time& expected = expected_.try_emplace(own.index, *stated + shift_).first->second;
-    if (const Time late = *stated + shift_ - expected; late > 10s || late < -250ms) {
-      shift_ -= late;
-    }
-    expected = *stated + shift_ + *to_time(packet.duration, own.time_base);
-  }
-  for (std::int64_t* stamp : {&packet.pts, &packet.dts}) {
-    if (*stamp != AV_NOPTS_VALUE) {
-      *stamp += to_stamp(shift_, own.time_base);
-    }
-  }
+bool Demuxer::may_have_breaks() const {
+  return (file_->iformat->flags & AVFMT_TS_DISCONT) != 0 || location_.is_live();
 }
 
 bool Demuxer::jump(int stream_index, Time time) {

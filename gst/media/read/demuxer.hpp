@@ -9,6 +9,7 @@
 
 #include "gst/media/common/libav.hpp"
 #include "gst/media/common/location.hpp"
+#include "gst/media/read/broadcast_clock.hpp"
 
 namespace cudafilters::media {
 
@@ -59,7 +60,7 @@ class Demuxer {
   void open();
   void find_streams();
   [[nodiscard]] bool may_have_breaks() const;
-  void bridge_break(AVPacket& packet);
+  [[nodiscard]] int programme_of(int stream_index) const;
   void start_waiting();
   [[nodiscard]] bool gives_up();
   [[noreturn]] void fail(int result);
@@ -71,8 +72,7 @@ class Demuxer {
   std::unique_ptr<AVFormatContext, Close> file_;
   std::vector<int> selected_;
   bool is_stamped_on_arrival_ = false;
-  Time shift_{};                  // What the breaks so far add to each timestamp.
-  std::map<int, Time> expected_;  // For each stream, when its next packet is due.
+  std::map<int, BroadcastClock> clocks_;  // One for each programme.
 };
 
 }  // namespace cudafilters::media

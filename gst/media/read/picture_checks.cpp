@@ -13,6 +13,35 @@ extern "C" {
 
 namespace cudafilters::media {
 
+namespace {
+
+/// libavcodec makes a black picture of that.
+bool is_tiff_of_rgb_jpeg(Bytes file) {
+  const auto number = [&](std::size_t at, std::size_t size) {
+    std::size_t value = 0;
+    for (std::size_t index = 0; index < size && at + size <= file.size(); ++index) {
+      value = value << 8 | file[at + (file[0] == 'M' ? index : size - 1 - index)];
+    }
+    return value;
+  };
+  const auto value_of = [&](std::size_t tag) {
+    const std::size_t directory = number(4, 4);
+    for (std::size_t index = 0; index < number(directory, 2); ++index) {
+      if (const std::size_t at = directory + 2 + 12 * index; number(at, 2) == tag) {
+        return number(at + 8, 2);
+      }
+    }
+    return std::size_t{0};
+  };
+  constexpr std::size_t kCompression = 259;
+  constexpr std::size_t kJpeg = 7;
+  constexpr std::size_t kPhotometric = 262;
+  constexpr std::size_t kRgb = 2;
+  return value_of(kCompression) == kJpeg && value_of(kPhotometric) == kRgb;
+}
+
+}  // namespace
+
 void check_size(const std::string& name, std::int64_t width, std::int64_t height) {
   const std::string size = name + " is " + std::to_string(width) + "x" + std::to_string(height);
   if (width > kMaxSide || height > kMaxSide) {
@@ -50,6 +79,7 @@ std::vector<std::uint8_t> check_picture(const std::string& name, AVCodecID codec
               " is an animated WebP, which cannot be read");
       return {};
     case AV_CODEC_ID_TIFF:
+      require(!is_tiff_of_rgb_jpeg(file), " is a TIFF with JPEG in RGB, which cannot be read");
       return {file.begin(), file.end()};  // EXIF is TIFF's own format.
     default:
       return {};

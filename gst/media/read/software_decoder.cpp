@@ -24,7 +24,7 @@ void SoftwareDecoder::note(int result) {
     throw OutOfHostMemory();
   }
   if (result < 0 && result != AVERROR(EAGAIN) && result != AVERROR_EOF) {
-    damage_ = result;
+    has_met_damage_ = true;
   }
 }
 

@@ -22,15 +22,15 @@ class SoftwareDecoder final : public Decoder {
   std::optional<DecodedFrame> receive() override;
   void flush() override { avcodec_flush_buffers(codec_.get()); }
 
-  /// The last failure to decode a packet, or 0. As in players, decoding goes on with the next.
-  [[nodiscard]] int damage() const { return damage_; }
+  /// As in players, decoding goes on with the next packet.
+  [[nodiscard]] bool has_met_damage() const { return has_met_damage_; }
 
  private:
   void note(int result);
 
   Av<AVCodecContext> codec_;
   FrameLabeller labeller_;
-  int damage_ = 0;
+  bool has_met_damage_ = false;
 };
 
 }  // namespace cudafilters::media

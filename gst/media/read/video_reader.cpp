@@ -104,10 +104,8 @@ void VideoReader::read_first_frame() {
   if (!frame) {
     packets_.throw_if_failed();
     demuxer_.require_whole();
-    throw Error(Error::Kind::undecodable,
-                probe->damage() == AVERROR_PATCHWELCOME
-                    ? name + " is of a kind that " + decoder_name() + " decoder cannot read"
-                    : name + " is damaged or cut short, and has no frame that can be decoded");
+    throw Error(Error::Kind::undecodable, name + " is damaged, cut short, or of a kind that " +
+                                              decoder_name() + " decoder cannot read");
   }
   first_ = std::move(*frame);
   VideoStream::from_caps(first_.caps.get());

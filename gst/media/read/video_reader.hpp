@@ -28,7 +28,7 @@ class VideoReader {
   [[nodiscard]] Bytes colour_profile() const { return colour_profile_; }
   [[nodiscard]] std::string decoder_name() const;
   /// Whether a frame so far could not be decoded, or only in part.
-  [[nodiscard]] bool has_met_damage() const { return software_ && software_->damage() != 0; }
+  [[nodiscard]] bool has_met_damage() const { return software_ && software_->has_met_damage(); }
 
   /// Decodes on the GPU from here on, for as long as that works. Call it before `next`.
   void try_gpu(const BackendSettings& settings, GstPad* outlet);

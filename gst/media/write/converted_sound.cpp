@@ -28,6 +28,7 @@ class ConvertedSound final : public KeptStream {
     encoder_->bit_rate = std::int64_t{kBitsPerChannel} * channels;
     waiting_.reset(
         allocated(av_audio_fifo_alloc(encoder_->sample_fmt, encoder_->ch_layout.nb_channels, 1)));
+    open_codec(*encoder_);
     output_ = &add_stream_for(*encoder_, muxer);
   }
 

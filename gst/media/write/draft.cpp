@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 #include <utility>
@@ -38,7 +39,8 @@ void check_one(const fs::path& file, const Destination& rules) {
   if (!is_there(file)) {
     return;
   }
-  if (fs::equivalent(file, rules.spared, missing)) {
+  if (std::ranges::any_of(rules.spared,
+                          [&](auto& read) { return fs::equivalent(file, read, missing); })) {
     refuse_to_replace(file, "is being read");
   }
   if (fs::exists(status) && !fs::is_regular_file(status)) {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
-#include <string>
+#include <vector>
 
 namespace cudafilters::media {
 
@@ -15,7 +15,7 @@ namespace cudafilters::media {
 struct Destination {
   std::filesystem::path file;
   bool overwrites = true;
-  std::filesystem::path spared;  ///< A file that is being read, or empty.
+  std::vector<std::filesystem::path> spared;  ///< The files that are being read.
 
   /// Throws if a draft for it could not be made, or not take its name.
   void check() const;

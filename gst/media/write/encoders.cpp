@@ -124,6 +124,11 @@ bool encodes_a_frame(const Choice& choice, const EncoderJob& job) {
 }  // namespace
 
 Element choose_encoder(const EncoderJob& job) {
+  if (constexpr int kLongestSide = 16384;
+      std::min(job.width, job.height) < 2 || std::max(job.width, job.height) > kLongestSide) {
+    refuse_input("A video must be 2 to 16384 pixels a side, and these frames are " +
+                 std::to_string(job.width) + "x" + std::to_string(job.height));
+  }
   const std::vector<Choice> choices = choices_for(job);
   for (const Choice& choice : choices) {
     Element encoder = !choice.is_on_gpu || encodes_a_frame(choice, job)

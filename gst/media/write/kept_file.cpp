@@ -12,14 +12,22 @@ namespace {
 /// How far behind the sound a subtitle's packet may be stored.
 constexpr Time kLongestInterleaving = 10s;
 
-Time origin_of(const Demuxer& file) {
+Time origin_of(const Demuxer& file, unsigned stream) {
   return file.video_streams().empty()
              ? to_time(file.file().start_time, {1, AV_TIME_BASE}).value_or(0s)
-             : VideoReader(file.location(), {}, 0).origin();
+             : VideoReader(file.location(), {}, stream).origin();
 }
 
 bool is_sound(const AVStream& stream) {
   return stream.codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
+}
+
+/// A broadcast may have several channels, which may share a sound.
+bool is_in_programme_of(const AVStream& video, const AVStream& other, AVFormatContext& file) {
+  const AVProgram* programme = av_find_program_from_stream(&file, nullptr, video.index);
+  return programme == nullptr ||
+         std::ranges::count(std::span(programme->stream_index, programme->nb_stream_indexes),
+                            static_cast<unsigned>(other.index)) > 0;
 }
 
 std::string describe(const AVStream& stream) {
@@ -32,11 +40,15 @@ std::string describe(const AVStream& stream) {
 }  // namespace
 
 KeptFile::KeptFile(Demuxer& file, const OutputSettings& settings, Span span, Muxer& muxer)
-    : file_(file), span_{origin_of(file) + span.start, span.length} {
+    : file_(file), span_{origin_of(file, settings.keeping.stream) + span.start, span.length} {
+  const std::vector<int> videos = file.video_streams();
+  const AVStream* video =
+      videos.empty() ? nullptr : &file.stream(videos.at(settings.keeping.stream));
   std::vector<int> selected;
   for (const AVStream* input : streams_of(file.file())) {
-    if (is_sound(*input) ? settings.keeping.sound
-                         : input->codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE) {
+    const bool is_wanted = is_sound(*input) ? settings.keeping.sound
+                                            : input->codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE;
+    if (is_wanted && (video == nullptr || is_in_programme_of(*video, *input, file.file()))) {
       try {
         add(*input, settings, muxer);
         selected.push_back(input->index);
@@ -51,8 +63,8 @@ KeptFile::KeptFile(Demuxer& file, const OutputSettings& settings, Span span, Mux
   file.select(std::move(selected));
 
   keep_chapters(file.file(), muxer.file(), span_);
-  if (const std::vector<int> videos = file.video_streams(); !videos.empty()) {
-    keep_language(file.stream(videos.front()), *muxer.file().streams[0], settings.type->format);
+  if (video != nullptr) {
+    keep_language(*video, *muxer.file().streams[0], settings.type->format);
   }
   if (settings.keeping.tags) {
     keep_file_tags(file.file(), muxer.file());

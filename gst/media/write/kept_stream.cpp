@@ -41,13 +41,6 @@ class CopiedStream final : public KeptStream {
   Time earliest_{};
 };
 
-void open_codec(AVCodecContext& codec) {
-  if (const int result = avcodec_open2(&codec, nullptr, nullptr); result < 0) {
-    throw Error(Error::Kind::undecodable,
-                std::string(codec.codec->name) + " does not start: " + reason(result));
-  }
-}
-
 }  // namespace
 
 std::unique_ptr<KeptStream> copy_stream(const AVStream& input, Muxer& muxer, const OutputType& type,
@@ -62,6 +55,13 @@ bool clip_subtitle(AVPacket& packet, Time length) {
   packet.pts = packet.dts = start;
   packet.duration = end - start;
   return is_left;
+}
+
+void open_codec(AVCodecContext& codec) {
+  if (const int result = avcodec_open2(&codec, nullptr, nullptr); result < 0) {
+    throw Error(Error::Kind::undecodable,
+                std::string(codec.codec->name) + " does not start: " + reason(result));
+  }
 }
 
 Av<AVCodecContext> open_decoder(const AVStream& input) {
@@ -81,8 +81,7 @@ Av<AVCodecContext> new_encoder(const char* name) {
   return encoder;
 }
 
-AVStream& add_stream_for(AVCodecContext& encoder, const Muxer& muxer) {
-  open_codec(encoder);
+AVStream& add_stream_for(const AVCodecContext& encoder, const Muxer& muxer) {
   AVStream& stream = muxer.add_stream();
   stream.time_base = encoder.time_base;
   if (avcodec_parameters_from_context(stream.codecpar, &encoder) < 0) {

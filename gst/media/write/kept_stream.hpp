@@ -38,7 +38,7 @@ bool clip_subtitle(AVPacket& packet, Time length);
 Av<AVCodecContext> open_decoder(const AVStream& input);
 /// Not opened yet. Throws `not_installed`.
 Av<AVCodecContext> new_encoder(const char* name);
-/// Opens it, and adds a stream for its packets.
-AVStream& add_stream_for(AVCodecContext& encoder, const Muxer& muxer);
+void open_codec(AVCodecContext& codec);
+AVStream& add_stream_for(const AVCodecContext& encoder, const Muxer& muxer);
 
 }  // namespace cudafilters::media

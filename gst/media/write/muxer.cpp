@@ -1,6 +1,8 @@
 #include "gst/media/write/muxer.hpp"
 
 #include <algorithm>
+#include <array>
+#include <string_view>
 #include <utility>
 
 #include "gst/media/write/draft.hpp"
@@ -22,8 +24,14 @@ Muxer::Muxer(const OutputType& type, std::filesystem::path name)
 
 // The muxers' own lists of codecs say both too much and too little, so this tries.
 bool Muxer::can_hold(const OutputType& type, const AVStream& stream) {
-  // libavformat can put Vorbis in an MP4, and no one else can play that.
-  if (type.is_mp4_kin() && stream.codecpar->codec_id == AV_CODEC_ID_VORBIS) {
+  // libavformat writes a header for more, which no player then decodes.
+  constexpr std::array kSoundsOfMp4{AV_CODEC_ID_AAC,  AV_CODEC_ID_ALAC, AV_CODEC_ID_MP2,
+                                    AV_CODEC_ID_MP3,  AV_CODEC_ID_AC3,  AV_CODEC_ID_EAC3,
+                                    AV_CODEC_ID_OPUS, AV_CODEC_ID_FLAC, AV_CODEC_ID_DTS};
+  const AVCodecID id = stream.codecpar->codec_id;
+  const bool is_pcm = std::string_view(avcodec_get_name(id)).starts_with("pcm_");
+  if (type.is_mp4_kin() && stream.codecpar->codec_type == AVMEDIA_TYPE_AUDIO && !is_pcm &&
+      std::ranges::count(kSoundsOfMp4, id) == 0) {
     return false;
   }
   const Muxer trial(type, {});

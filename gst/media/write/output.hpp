@@ -17,6 +17,7 @@ namespace cudafilters::media {
 /// What is to be taken from another file.
 struct Keeping {
   std::optional<Location> from;
+  unsigned stream = 0;  ///< The video stream whose first frame the times count from.
   bool sound = true;
   bool tags = true;
 };

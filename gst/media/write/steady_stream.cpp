@@ -1,5 +1,6 @@
 #include "gst/media/write/steady_stream.hpp"
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <optional>
@@ -47,6 +48,66 @@ Owned<GstCaps> what_pixels_are(const GstCaps* caps) {
   return part;
 }
 
+class Timeline {
+ public:
+  Timeline() { gst_segment_init(&segment_, GST_FORMAT_TIME); }
+
+  GstPadProbeReturn note(GstPadProbeInfo* info) {
+    GstEvent* event = GST_PAD_PROBE_INFO_EVENT(info);
+    if (const GstCaps* caps = caps_in(info)) {
+      gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &rate_.num,
+                                 &rate_.den);
+    } else if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) {
+      shift_.reset();
+      last_ = next_ = {};
+    } else if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) {
+      gst_event_copy_segment(event, &segment_);
+      GstSegment endless;
+      gst_segment_init(&endless, GST_FORMAT_TIME);
+      segment_ = segment_.format == GST_FORMAT_TIME ? segment_ : endless;
+      info->data = gst_event_new_segment(&endless);
+      gst_event_unref(event);
+    }
+    return GST_PAD_PROBE_OK;
+  }
+
+  GstPadProbeReturn place(GstPadProbeInfo* info) {
+    const GstBuffer& given = *GST_PAD_PROBE_INFO_BUFFER(info);
+    Time time = next_;
+    Time duration = GST_BUFFER_DURATION_IS_VALID(&given) ? Time(given.duration) : frame_time(rate_);
+    if (GST_BUFFER_PTS_IS_VALID(&given)) {
+      guint64 start = 0;
+      guint64 stop = 0;
+      if (gst_segment_clip(&segment_, GST_FORMAT_TIME, given.pts, given.pts + duration.count(),
+                           &start, &stop) == FALSE) {
+        return GST_PAD_PROBE_DROP;
+      }
+      const Time from(gst_segment_to_running_time(&segment_, GST_FORMAT_TIME, start));
+      const Time to(gst_segment_to_running_time(&segment_, GST_FORMAT_TIME, stop));
+      const Time position(gst_segment_to_stream_time(&segment_, GST_FORMAT_TIME, start));
+      const bool is_first = !shift_;
+      shift_ = shift_.value_or(std::max<Time>(position, 0s) - std::min(from, to));
+      time = std::max(std::min(from, to) + *shift_, is_first ? 0s : last_ + 1us);
+      duration = std::chrono::abs(to - from);
+    }
+    last_ = time;
+    next_ = time + duration;
+    GstBuffer* frame = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
+    frame->pts = time.count();
+    frame->dts = GST_CLOCK_TIME_NONE;
+    frame->duration = duration.count();
+    info->data = frame;
+    return GST_PAD_PROBE_OK;
+  }
+
+ private:
+  GstSegment segment_{};
+  AVRational rate_{};
+  std::optional<Time> shift_;  // From running time.
+  Time last_{};
+  Time next_{};
+};
+
 }  // namespace
 
 void hold_to_first_frame(GstElement* converter, GstElement* filter) {
@@ -75,23 +136,13 @@ void hold_to_first_frame(GstElement* converter, GstElement* filter) {
             });
 }
 
-void fill_in_times(GstPad* pad) {
-  add_probe(
-      pad, GST_PAD_PROBE_TYPE_BUFFER, [pad, next = GstClockTime{0}](GstPadProbeInfo* info) mutable {
-        GstBuffer* frame = GST_PAD_PROBE_INFO_BUFFER(info);
-        if (!GST_BUFFER_PTS_IS_VALID(frame)) {
-          info->data = frame = gst_buffer_make_writable(frame);
-          frame->pts = next;
-        }
-        AVRational rate{};
-        if (const Owned<GstCaps> caps{gst_pad_get_current_caps(pad)}) {
-          gst_structure_get_fraction(gst_caps_get_structure(caps.get(), 0), "framerate", &rate.num,
-                                     &rate.den);
-        }
-        next = frame->pts +
-               (GST_BUFFER_DURATION_IS_VALID(frame) ? frame->duration : frame_time(rate).count());
-        return GST_PAD_PROBE_OK;
-      });
+void keep_one_timeline(GstPad* pad) {
+  add_probe(pad,
+            unsigned{GST_PAD_PROBE_TYPE_BUFFER} | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM |
+                GST_PAD_PROBE_TYPE_EVENT_FLUSH,
+            [timeline = Timeline()](GstPadProbeInfo* info) mutable {
+              return GST_IS_BUFFER(info->data) ? timeline.place(info) : timeline.note(info);
+            });
 }
 
 }  // namespace cudafilters::media

@@ -10,7 +10,9 @@ namespace cudafilters::media {
 /// headers that the file does not have.
 void hold_to_first_frame(GstElement* converter, GstElement* filter);
 
-/// Has each frame with no time follow on from the last. An encoder would mix up their order.
-void fill_in_times(GstPad* pad);
+/// Lays the frames on one rising timeline, in one endless segment, where the first frame has its
+/// stream time. An encoder would mix up frames with no times, and let a new segment overtake those
+/// that it holds.
+void keep_one_timeline(GstPad* pad);
 
 }  // namespace cudafilters::media

@@ -175,4 +175,13 @@ Element make_writer(WriterSettings settings) {
   return element;
 }
 
+void wait_until_playing(GstElement* writer) {
+  GstBaseSink* sink = GST_BASE_SINK(writer);
+  GST_BASE_SINK_PREROLL_LOCK(sink);
+  if (sink->flushing == FALSE) {
+    gst_base_sink_do_preroll(sink, nullptr);
+  }
+  GST_BASE_SINK_PREROLL_UNLOCK(sink);
+}
+
 }  // namespace cudafilters::media

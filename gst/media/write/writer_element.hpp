@@ -17,4 +17,8 @@ struct WriterSettings {
 /// A sink around an `Output`. It takes encoded frames, or for pictures raw ones.
 Element make_writer(WriterSettings settings);
 
+/// Prerolls a writer on a frame that has yet to be encoded, and waits while it is paused. An
+/// encoder holds so many frames that the other branches of a tee would fill up first.
+void wait_until_playing(GstElement* writer);
+
 }  // namespace cudafilters::media
