@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-ROUNDS = 5
+ROUNDS = 3
 SECONDS = 20
 PHOTOS = 200
 FFMPEG = ["ffmpeg", "-v", "error", "-nostdin", "-y"]

@@ -185,7 +185,7 @@ class Words(Job):
             ('no element "cudagrey"', ["out.mp4", "cudagrey"]),
             ('no property "sigmas"', ["out.mp4", "cudablur", "sigmas=2"]),
             ('"video-direction"', ["out.mp4", "cudaflip", "video-direction=up"]),
-            ("sigma", ["out.mp4", "cudablur", "sigma=9999"]),
+            ("out of range", ["out.mp4", "cudablur", "sigma=-2"]),
             ("one chain", ["out.mp4", "cudagray", "cudavflip"]),
             ("nothing on one of its sides", ["out.mp4", "cudagray", "!"]),
             ("fakesink", ["out.mp4", "fakesink"]),

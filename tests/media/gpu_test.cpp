@@ -60,9 +60,9 @@ TEST_F(OnTheGpu, NvdecGivesTheFramesOfSoftware) {
     const std::vector<ShownFrame> all = Rig(reading(file, "backend=cpu")).frames();
     const Rig rig(reading(file));
     EXPECT_EQ(rig.frames(), all);
+    EXPECT_EQ(rig.text("in", "active-decoder"), decoder);
     ASSERT_TRUE(all.size() > 20 && rig.seek(all[20].time));
     EXPECT_EQ(rig.frames(), std::vector(all.begin() + 20, all.end()));
-    EXPECT_EQ(rig.text("in", "active-decoder"), decoder);
   }
 }
 

@@ -171,6 +171,7 @@ class Light(Job):
         white = "nullsrc=size=128x72:rate=25,format=yuv420p10,geq=lum=573:cb=512:cr=512"
         display = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
         options = f"log-level=none:master-display={display}:max-cll=1000,400"
+        options += ":transfer=smpte2084:colorprim=bt2020:colormatrix=bt2020nc"
         white += ",setparams=color_trc=smpte2084:color_primaries=bt2020:colorspace=bt2020nc"
         return self.clip("in.mp4", "-c:v", "libx265", "-x265-params", options, seconds=0.2, picture=white)
 

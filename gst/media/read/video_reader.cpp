@@ -51,6 +51,17 @@ AVRational usual_rate(const Demuxer& demuxer, int index) {
   return rate.num > 0 && rate.den > 0 && av_q2d(rate) < 1000 ? rate : AVRational{0, 1};
 }
 
+/// These codecs cannot say that they are interlaced, so only their container does.
+void add_declared_fields(const AVCodecParameters& codec, DecodedFrame& frame) {
+  if (codec.field_order > AV_FIELD_PROGRESSIVE &&
+      (codec.codec_id == AV_CODEC_ID_VP8 || codec.codec_id == AV_CODEC_ID_VP9 ||
+       codec.codec_id == AV_CODEC_ID_AV1)) {
+    frame.fields = codec.field_order == AV_FIELD_TT || codec.field_order == AV_FIELD_TB
+                       ? DecodedFrame::Fields::top_first
+                       : DecodedFrame::Fields::bottom_first;
+  }
+}
+
 /// When the stream ends, in the file's time.
 std::optional<Time> end_of(const AVFormatContext& file, const AVStream& stream) {
   if (const std::optional<Time> length = to_time(stream.duration, stream.time_base)) {
@@ -108,6 +119,7 @@ void VideoReader::read_first_frame() {
                                               decoder_name() + " decoder cannot read");
   }
   first_ = std::move(*frame);
+  add_declared_fields(*stream().codecpar, first_);
   VideoStream::from_caps(first_.caps.get());
   origin_ = first_.time.value_or(0s);
   has_fields_ = first_.fields != DecodedFrame::Fields::none;
@@ -226,6 +238,7 @@ std::optional<DecodedFrame> VideoReader::next_in_time() {
     }
     frame->time = last_time_ = time.value_or(0s);
     last_duration_ = frame->duration;
+    add_declared_fields(*stream().codecpar, *frame);
     has_fields_ = has_fields_ || frame->fields != DecodedFrame::Fields::none;
     packets_.forget_before(origin_ + *last_time_);
     return frame;

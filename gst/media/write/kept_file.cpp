@@ -13,7 +13,7 @@ namespace {
 constexpr Time kLongestInterleaving = 10s;
 
 Time origin_of(const Demuxer& file, unsigned stream) {
-  return file.video_streams().empty()
+  return file.video_streams().empty() || file.is_picture()
              ? to_time(file.file().start_time, {1, AV_TIME_BASE}).value_or(0s)
              : VideoReader(file.location(), {}, stream).origin();
 }
@@ -39,8 +39,12 @@ std::string describe(const AVStream& stream) {
 
 }  // namespace
 
-KeptFile::KeptFile(Demuxer& file, const OutputSettings& settings, Span span, Muxer& muxer)
-    : file_(file), span_{origin_of(file, settings.keeping.stream) + span.start, span.length} {
+KeptSource::KeptSource(const Keeping& keeping)
+    : file(*keeping.from), origin(origin_of(file, keeping.stream)) {}
+
+KeptFile::KeptFile(KeptSource& source, const OutputSettings& settings, Span span, Muxer& muxer)
+    : file_(source.file), span_{source.origin + span.start, span.length} {
+  Demuxer& file = file_;
   const std::vector<int> videos = file.video_streams();
   const AVStream* video =
       videos.empty() ? nullptr : &file.stream(videos.at(settings.keeping.stream));

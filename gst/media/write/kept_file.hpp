@@ -9,11 +9,19 @@
 
 namespace cudafilters::media {
 
+/// The file to keep from, opened.
+struct KeptSource {
+  explicit KeptSource(const Keeping& keeping);
+
+  Demuxer file;
+  Time origin;  ///< Of its first frame, from which cudamediasrc counts.
+};
+
 /// Brings the sound, subtitles, chapters and tags of a file into a muxer that has its video stream.
 class KeptFile {
  public:
-  /// `span` counts from that file's first frame, as cudamediasrc does.
-  KeptFile(Demuxer& file, const OutputSettings& settings, Span span, Muxer& muxer);
+  /// `span` counts from the origin.
+  KeptFile(KeptSource& source, const OutputSettings& settings, Span span, Muxer& muxer);
 
   /// Writes its packets up to that time of the new file.
   void write_until(Time time);

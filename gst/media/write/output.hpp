@@ -53,7 +53,7 @@ class Output {
   virtual void finish() = 0;
 };
 
-// Both throw at once if the destination or the file to keep from will not do.
+// Both throw at once if the destination will not do.
 std::unique_ptr<Output> open_video_output(OutputSettings settings);
 std::unique_ptr<Output> open_picture_output(OutputSettings settings);
 

@@ -2,6 +2,7 @@
 // writing stops. At the end they are copied into the real file, with an index first and the kept
 // streams, whose span is only then known.
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "gst/media/common/codec_caps.hpp"
@@ -29,7 +30,9 @@ class VideoOutput final : public Output {
   explicit VideoOutput(OutputSettings settings) : settings_(std::move(settings)) {
     settings_.destination.check();
     if (settings_.keeping.from) {
-      kept_.emplace(*settings_.keeping.from);
+      // That decodes a frame, and can go on while the pipeline starts.
+      opening_ = std::async(std::launch::async,
+                            [this] { return std::make_unique<KeptSource>(settings_.keeping); });
     }
   }
 
@@ -56,7 +59,8 @@ class VideoOutput final : public Output {
   void rewrite_into(const Draft& draft);
 
   const OutputSettings settings_;
-  std::optional<Demuxer> kept_;
+  std::future<std::unique_ptr<KeptSource>> opening_;
+  std::unique_ptr<KeptSource> kept_;
   Owned<GstCaps> caps_;
   std::optional<Draft> partial_;
   std::optional<Muxer> muxer_;
@@ -80,6 +84,7 @@ AVStream& VideoOutput::add_video(const Muxer& muxer) const {
 }
 
 void VideoOutput::open_partial(const Sample& first) {
+  kept_ = opening_.valid() ? opening_.get() : nullptr;
   caps_.reset(gst_caps_copy(first.caps));
   const GstClockTime position =
       first.segment.format == GST_FORMAT_TIME
@@ -95,7 +100,7 @@ void VideoOutput::open_partial(const Sample& first) {
   }
   Options options;
   options.set("flush_packets", "1");
-  options.set("movflags", "empty_moov+default_base_moof+skip_trailer+write_colr");
+  options.set("movflags", "empty_moov+delay_moov+default_base_moof+skip_trailer+write_colr");
   options.set("frag_duration", std::to_string(std::chrono::microseconds(kFragmentLength).count()));
   options.set("cluster_time_limit", std::to_string(kFragmentLength.count()));
   partial_.emplace(settings_.destination, Draft::Name::partial);
@@ -163,7 +168,7 @@ void VideoOutput::rewrite_into(const Draft& draft) {
   Muxer muxer(*settings_.type, settings_.destination.file);
   const AVStream& video = add_video(muxer);
   std::optional<KeptFile> kept;
-  if (kept_ && !kept_->is_picture()) {
+  if (kept_ && !kept_->file.is_picture()) {
     kept.emplace(*kept_, settings_, span_, muxer);
   }
   Options options;
