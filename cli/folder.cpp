@@ -159,7 +159,7 @@ class Work {
     }
     try {
       make_folder(item.output.parent_path());
-      const Outcome outcome =
+      Outcome outcome =
           run({media::Location::find(item.input), item.output, true}, options_, filters_);
       item.is_done = true;
       return outcome;

@@ -47,49 +47,49 @@ struct SinkSettings : BackendSettings {
   gint64 frames = 0;
 };
 
-using Row = Property<SinkSettings>;
+using SinkRow = Property<SinkSettings>;
 
 constexpr PropertyInfo setting(const char* name, const char* nick, const char* blurb) {
   return {.name = name, .nick = nick, .blurb = blurb, .flags = kSetBeforeStart};
 }
 
 constexpr std::array kSinkProperties{
-    Row::of<&SinkSettings::backend>(kBackendProperty),
-    Row::of<&SinkSettings::active_backend>(kActiveBackendProperty),
-    Row::of<&SinkSettings::device_id>(kDeviceProperty),
-    Row::of<&SinkSettings::location>(
+    SinkRow::of<&SinkSettings::backend>(kBackendProperty),
+    SinkRow::of<&SinkSettings::active_backend>(kActiveBackendProperty),
+    SinkRow::of<&SinkSettings::device_id>(kDeviceProperty),
+    SinkRow::of<&SinkSettings::location>(
         setting("location", "Location", "The file to write, whose extension picks the format")),
-    Row::of<&SinkSettings::keep_from>(setting(
+    SinkRow::of<&SinkSettings::keep_from>(setting(
         "keep-from", "Keep from", "A file whose sound, subtitles, chapters and tags go in too")),
-    Row::of<&SinkSettings::keeps_sound>(
+    SinkRow::of<&SinkSettings::keeps_sound>(
         setting("keep-sound", "Keep sound", "Whether that file's sound is kept")),
-    Row::of<&SinkSettings::keeps_tags>(
+    SinkRow::of<&SinkSettings::keeps_tags>(
         setting("keep-tags", "Keep tags", "Whether that file's tags and camera data are kept")),
-    Row::of<&SinkSettings::quality>({.name = "quality",
-                                     .nick = "Quality",
-                                     .blurb = "From the smallest file to the best picture",
-                                     .low = 0,
-                                     .high = 100,
-                                     .flags = kSetBeforeStart}),
-    Row::of<&SinkSettings::keeps_hdr>(
+    SinkRow::of<&SinkSettings::quality>({.name = "quality",
+                                         .nick = "Quality",
+                                         .blurb = "From the smallest file to the best picture",
+                                         .low = 0,
+                                         .high = 100,
+                                         .flags = kSetBeforeStart}),
+    SinkRow::of<&SinkSettings::keeps_hdr>(
         setting("hdr", "HDR", "Keep HDR input as 10-bit H.265 or VP9")),
-    Row::of<&SinkSettings::encoder>(setting(
+    SinkRow::of<&SinkSettings::encoder>(setting(
         "encoder", "Encoder", "An element, or a description of one, in place of our choice")),
-    Row::of<&SinkSettings::overwrites>(
+    SinkRow::of<&SinkSettings::overwrites>(
         setting("overwrite", "Overwrite", "Whether a file that exists may be replaced")),
-    Row::of<&SinkSettings::numbers_frames>(
+    SinkRow::of<&SinkSettings::numbers_frames>(
         setting("number-frames", "Number frames",
                 "Whether %d or %04d in a picture's name stands for the frame's number")),
-    Row::of<&SinkSettings::active_encoder>({.name = "active-encoder",
-                                            .nick = "Active encoder",
-                                            .blurb = "What encodes the frames",
-                                            .flags = kReadOnly}),
-    Row::of<&SinkSettings::frames>({.name = "frames",
-                                    .nick = "Frames",
-                                    .blurb = "How many frames have been written",
-                                    .low = 0,
-                                    .high = G_MAXINT64,
-                                    .flags = kReadOnly}),
+    SinkRow::of<&SinkSettings::active_encoder>({.name = "active-encoder",
+                                                .nick = "Active encoder",
+                                                .blurb = "What encodes the frames",
+                                                .flags = kReadOnly}),
+    SinkRow::of<&SinkSettings::frames>({.name = "frames",
+                                        .nick = "Frames",
+                                        .blurb = "How many frames have been written",
+                                        .low = 0,
+                                        .high = G_MAXINT64,
+                                        .flags = kReadOnly}),
 };
 
 OutputSettings output_for(const SinkSettings& settings) {
@@ -232,7 +232,7 @@ class Sink final : public Bin, public PropertyTable<SinkSettings, kSinkPropertie
     if (!run_.encoder && !run_.type->is_picture()) {
       run_.encoder = choose_encoder({run_.type->format, is_hdr, is_fed_live(GST_PAD(pad())),
                                      run_.settings.quality, input.picture.width,
-                                     input.picture.height, run_.settings});
+                                     input.picture.height, run_.settings.backend_part()});
     }
     const Element parser = run_.encoder ? parser_for_encoder() : nullptr;
     add_in_line(bin(), {run_.filter.get(), run_.encoder.get(), parser.get(), run_.writer.get()});

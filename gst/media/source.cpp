@@ -45,44 +45,44 @@ struct SourceSettings : BackendSettings {
   OptionalText active_decoder;
 };
 
-using Row = Property<SourceSettings>;
+using SourceRow = Property<SourceSettings>;
 
 constexpr std::array kSourceProperties{
-    Row::of<&SourceSettings::backend>(kBackendProperty),
-    Row::of<&SourceSettings::active_backend>(kActiveBackendProperty),
-    Row::of<&SourceSettings::device_id>(kDeviceProperty),
-    Row::of<&SourceSettings::location>(
+    SourceRow::of<&SourceSettings::backend>(kBackendProperty),
+    SourceRow::of<&SourceSettings::active_backend>(kActiveBackendProperty),
+    SourceRow::of<&SourceSettings::device_id>(kDeviceProperty),
+    SourceRow::of<&SourceSettings::location>(
         {.name = "location",
          .nick = "Location",
          .blurb = "A path, a file, http or rtsp URI, or a V4L2 device",
          .flags = kSetBeforeStart}),
-    Row::of<&SourceSettings::stream>({.name = "stream",
-                                      .nick = "Stream",
-                                      .blurb = "Which video stream to give, counted from 0",
-                                      .flags = kSetBeforeStart}),
-    Row::of<&SourceSettings::deinterlace>({.name = "deinterlace",
-                                           .nick = "Deinterlace",
-                                           .blurb = "What to make of interlaced frames",
-                                           .type_name = "GstCudaMediaSrcDeinterlace",
-                                           .values = kDeinterlaceValues.data(),
-                                           .flags = kSetBeforeStart}),
-    Row::of<&SourceSettings::keeps_hdr>({.name = "hdr",
-                                         .nick = "HDR",
-                                         .blurb = "Leave HDR and wide gamuts as they are",
-                                         .flags = kSetBeforeStart}),
-    Row::of<&SourceSettings::camera_caps>({.name = "camera-caps",
-                                           .nick = "Camera caps",
-                                           .blurb = "The modes of a camera to choose from",
-                                           .flags = kSetBeforeStart}),
-    Row::of<&SourceSettings::timeout>(
+    SourceRow::of<&SourceSettings::stream>({.name = "stream",
+                                            .nick = "Stream",
+                                            .blurb = "Which video stream to give, counted from 0",
+                                            .flags = kSetBeforeStart}),
+    SourceRow::of<&SourceSettings::deinterlace>({.name = "deinterlace",
+                                                 .nick = "Deinterlace",
+                                                 .blurb = "What to make of interlaced frames",
+                                                 .type_name = "GstCudaMediaSrcDeinterlace",
+                                                 .values = kDeinterlaceValues.data(),
+                                                 .flags = kSetBeforeStart}),
+    SourceRow::of<&SourceSettings::keeps_hdr>({.name = "hdr",
+                                               .nick = "HDR",
+                                               .blurb = "Leave HDR and wide gamuts as they are",
+                                               .flags = kSetBeforeStart}),
+    SourceRow::of<&SourceSettings::camera_caps>({.name = "camera-caps",
+                                                 .nick = "Camera caps",
+                                                 .blurb = "The modes of a camera to choose from",
+                                                 .flags = kSetBeforeStart}),
+    SourceRow::of<&SourceSettings::timeout>(
         {.name = "timeout",
          .nick = "Timeout",
          .blurb = "Seconds that a server may be silent before that is an error (0 = for ever)",
          .flags = kSetBeforeStart}),
-    Row::of<&SourceSettings::active_decoder>({.name = "active-decoder",
-                                              .nick = "Active decoder",
-                                              .blurb = "What decoded the last frame",
-                                              .flags = kReadOnly}),
+    SourceRow::of<&SourceSettings::active_decoder>({.name = "active-decoder",
+                                                    .nick = "Active decoder",
+                                                    .blurb = "What decoded the last frame",
+                                                    .flags = kReadOnly}),
 };
 
 /// What the frames must become, if they are HDR or of a wide gamut.
@@ -172,7 +172,7 @@ class Source final : public Bin, public PropertyTable<SourceSettings, kSourcePro
     };
     std::vector<Element> line;
     line.push_back(make_reader({location, std::chrono::seconds(settings.timeout), settings.stream,
-                                settings, turn, name_decoder}));
+                                settings.backend_part(), turn, name_decoder}));
     return line;
   }
 

@@ -4,7 +4,6 @@ whole_jobs.py COMMAND [BACKEND...]
 """
 
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,7 @@ SECONDS = 20
 PHOTOS = 200
 FFMPEG = ["ffmpeg", "-v", "error", "-nostdin", "-y"]
 X264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "19"]
+ALONE = "decoder and encoder alone"
 JOB = ["cudagray", "!", "cudavflip"]
 
 
@@ -30,10 +30,10 @@ def run(command: list[str]) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def race(commands: dict[str, list[str]]) -> dict[str, float]:
-    """Median seconds. They take turns, after one round that warms the caches."""
-    rounds = [{name: run(line)[0] for name, line in commands.items()} for _ in range(1 + ROUNDS)]
-    return {name: statistics.median(each[name] for each in rounds[1:]) for name in commands}
+def race(commands: dict[str, list[str]], rounds: int) -> dict[str, tuple[float, float]]:
+    """Each one's median run. They take turns."""
+    runs = [{name: run(line) for name, line in commands.items()} for _ in range(rounds)]
+    return {name: sorted(each[name] for each in runs)[rounds // 2] for name in commands}
 
 
 def time_a_clip(ours: dict[str, list[str]]) -> None:
@@ -43,19 +43,18 @@ def time_a_clip(ours: dict[str, list[str]]) -> None:
     run([*FFMPEG, *inputs, "-t", str(SECONDS), *X264, "-crf", "23", "clip.mp4"])
     run([*FFMPEG, "-stream_loop", "9", "-i", "clip.mp4", "-c", "copy", "long.mp4"])
     theirs = ["-vf", "lutyuv=u=128:v=128,vflip", *X264, "-c:a", "copy", "-movflags", "faststart"]
-    seconds = race(
-        {
-            "decoder and encoder alone": [*FFMPEG, "-i", "clip.mp4", "-an", *X264, "-f", "null", "-"],
-            "ffmpeg": [*FFMPEG, "-i", "clip.mp4", *theirs, "theirs.mp4"],
-            **{name: [*line, "clip.mp4", "ours.mp4", *JOB] for name, line in ours.items()},
+    for clip, length in (("clip.mp4", SECONDS), ("long.mp4", 10 * SECONDS)):
+        commands = {
+            ALONE: [*FFMPEG, "-i", clip, "-an", *X264, "-f", "null", "-"],
+            "ffmpeg": [*FFMPEG, "-i", clip, *theirs, "theirs.mp4"],
+            **{name: [*line, clip, "ours.mp4", *JOB] for name, line in ours.items()},
         }
-    )
-    for name, taken in seconds.items():
-        ratio = taken / seconds["decoder and encoder alone"]
-        print(f"{SECONDS} s of 1080p, gray and flipped, {name}: {taken:.2f} s, {ratio:.2f}x")
-    for name, line in ours.items():
-        short, long = (run([*line, clip, "ours.mp4", *JOB]) for clip in ("clip.mp4", "long.mp4"))
-        print(f"{name}: {short[1]:.0f} MiB, and for ten times the length {long[1]:.0f} MiB in {long[0]:.1f} s")
+        results = race(commands, ROUNDS if length == SECONDS else 1)
+        for name, (seconds, mebibytes) in results.items():
+            ratio = seconds / results[ALONE][0]
+            print(
+                f"{length} s of 1080p, {name}: {seconds:.2f} s, {ratio:.2f}x, {mebibytes:.0f} MiB"
+            )
 
 
 def time_a_folder(ours: dict[str, list[str]]) -> None:
@@ -63,12 +62,23 @@ def time_a_folder(ours: dict[str, list[str]]) -> None:
         Path(folder).mkdir()
     source = ["-f", "lavfi", "-i", "testsrc2=size=640x480", "-frames", str(PHOTOS)]
     run([*FFMPEG, *source, "-q", "3", "photos/%d.jpg"])
-    alone = [*FFMPEG, "-threads", "1", "-i", "photos/%d.jpg", "-threads", "1", "-q", "3", "theirs/%d.jpg"]
-    commands = {"decoder and encoder alone": alone}
+    alone = [
+        *FFMPEG,
+        "-threads",
+        "1",
+        "-i",
+        "photos/%d.jpg",
+        "-threads",
+        "1",
+        "-q",
+        "3",
+        "theirs/%d.jpg",
+    ]
+    commands = {ALONE: alone}
     for name, line in ours.items():
         commands[f"{name}, one at a time"] = [*line, "--jobs", "1", "photos", "out", *JOB]
         commands[name] = [*line, "photos", "out", *JOB]
-    for name, taken in race(commands).items():
+    for name, (taken, _) in race(commands, ROUNDS).items():
         print(f"{PHOTOS} JPEGs of 640x480, {name}: {1000 * taken / PHOTOS:.1f} ms a file")
 
 

@@ -59,17 +59,25 @@ class BadInput(Job):
         }.items():
             for seconds in (0.4, 3):
                 with self.subTest(name, seconds=seconds):
-                    data = Path(self.clip(name, *arguments, seconds=seconds, picture=NOISE)).read_bytes()
+                    data = Path(
+                        self.clip(name, *arguments, seconds=seconds, picture=NOISE)
+                    ).read_bytes()
                     Path(name).write_bytes(data[: len(data) * 2 // 3])
                     Path("out.mp4").write_text("An older file")
                     result = self.attempt("--overwrite", name, "out.mp4")
                     self.assertEqual(result.returncode, 1)
-                    self.assertIn(f"{name} is cut short; what was written is in out.partial.mp4", result.stderr)
+                    self.assertIn(
+                        f"{name} is cut short; what was written is in out.partial.mp4",
+                        result.stderr,
+                    )
                     self.assertEqual(Path("out.mp4").read_text(), "An older file")
                     self.assertEqual(len(frame_times("out.partial.mp4")), len(frame_times(name)))
 
     def test_a_cut_file_with_no_frame(self):
-        names = [self.picture(f"in.{extension}") for extension in ("jpg", "png", "bmp", "ppm", "tiff", "webp")]
+        names = [
+            self.picture(f"in.{extension}")
+            for extension in ("jpg", "png", "bmp", "ppm", "tiff", "webp")
+        ]
         for name in [self.clip("index-last.mp4"), *names]:
             with self.subTest(name):
                 data = Path(name).read_bytes()
@@ -111,7 +119,9 @@ class NothingIsLost(Job):
             self.refused(f"{old} exists already; --overwrite", clip, output)
             self.assertEqual(Path(old).read_text(), "Old")
             self.convert("--overwrite", clip, output)
-        self.assertEqual(self.files(), ["a.mp4", "b.mp4", *(f"c{n}.png" for n in range(1, 6)), "in.mp4"])
+        self.assertEqual(
+            self.files(), ["a.mp4", "b.mp4", *(f"c{n}.png" for n in range(1, 6)), "in.mp4"]
+        )
 
     def test_a_replaced_file_keeps_its_permissions_and_its_link(self):
         Path("private.mp4").touch(0o600)
@@ -142,13 +152,17 @@ class NothingIsLost(Job):
         for extension in ("mp4", "mkv"):
             output, partial = Path(f"out.{extension}"), f"out.partial.{extension}"
             output.write_text("Old")
-            self.refused(f"is in {partial}", "--overwrite", clip, output, preexec_fn=limit_files_to(300_000))
+            self.refused(
+                f"is in {partial}", "--overwrite", clip, output, preexec_fn=limit_files_to(300_000)
+            )
             self.assertEqual(output.read_text(), "Old")
             ffmpeg("-xerror", "-i", partial, "-f", "null", "-")
             self.assertGreater(len(frame_times(partial)), 10)
         for output in ("none.mp4", "none.mkv", "none.png"):
             self.refused(f"Cannot write {output}", clip, output, preexec_fn=limit_files_to(3000))
-        self.assertEqual(self.files(), ["in.mkv", "out.mkv", "out.mp4", "out.partial.mkv", "out.partial.mp4"])
+        self.assertEqual(
+            self.files(), ["in.mkv", "out.mkv", "out.mp4", "out.partial.mkv", "out.partial.mp4"]
+        )
 
     def test_no_room_for_the_sound(self):
         clip = self.clip("in.mov", "-c:a", "pcm_s32le", sounds=[1])
@@ -196,18 +210,32 @@ class Words(Job):
         self.assertEqual(self.files(), ["in.mp4"])
 
     def test_any_name_works(self):
-        for name in ["a b", "it's \"so\"", "a ! b", "100%", "a%d", "-dash", "пример 例", "a:b#c?", "\udcff"]:
+        for name in [
+            "a b",
+            'it\'s "so"',
+            "a ! b",
+            "100%",
+            "a%d",
+            "-dash",
+            "пример 例",
+            "a:b#c?",
+            "\udcff",
+        ]:
             with self.subTest(name):
                 self.clip(f"{name}.mkv", seconds=0.2, sounds=[0.2])
                 self.convert("--quiet", "--", f"{name}.mkv", f"{name}.mp4")
                 self.assertEqual(len(frame_times(f"{name}.mp4")), 5)
                 os.rename(self.picture("plain.jpg"), f"{name}.jpg")
-                self.convert("--quiet", "--overwrite", Path(f"{name}.jpg").absolute().as_uri(), "out.png")
+                self.convert(
+                    "--quiet", "--overwrite", Path(f"{name}.jpg").absolute().as_uri(), "out.png"
+                )
 
     def test_a_value_stays_text(self):
         name = 'the "negative" ! of\\it.cube'
         Path(name).write_text("LUT_1D_SIZE 2\n1 1 1\n0 0 0\n")
-        self.convert(self.picture("in.png", "-pix_fmt", "rgb24"), "out.png", "cudalut", f"location={name}")
+        self.convert(
+            self.picture("in.png", "-pix_fmt", "rgb24"), "out.png", "cudalut", f"location={name}"
+        )
         np.testing.assert_array_equal(pixels("out.png"), 255 - pixels("in.png"))
 
     def test_stock_elements_and_caps_need_no_converter(self):
@@ -220,7 +248,9 @@ class Words(Job):
 
     def test_the_last_line(self):
         line = self.convert("--backend", "cpu", self.clip("in.mp4"), "out.mp4")
-        pattern = r"Wrote out.mp4: 25 frames in [\d.]+ s, backend cpu, decoder .*h264, encoder x264enc\n"
+        pattern = (
+            r"Wrote out.mp4: 25 frames in [\d.]+ s, backend cpu, decoder .*h264, encoder x264enc\n"
+        )
         self.assertRegex(line, f"^{pattern}$")
         self.assertEqual(self.convert("--quiet", "in.mp4", "out.mkv"), "")
 
@@ -243,7 +273,16 @@ class Words(Job):
 
     def test_check_names_each_part_and_what_to_install(self):
         report = self.convert("--check")
-        for part in ("GPU", "Driver", "GStreamer", "CUDAMemory", "NVRTC", "nvJPEG", "GPU decoders", "x264enc"):
+        for part in (
+            "GPU",
+            "Driver",
+            "GStreamer",
+            "CUDAMemory",
+            "NVRTC",
+            "nvJPEG",
+            "GPU decoders",
+            "x264enc",
+        ):
             self.assertRegex(report, f"(?m)^{part} +\\S")
 
 
@@ -259,9 +298,18 @@ class Folders(Job):
         self.clip("in/deep/e.mkv", seconds=0.2)
         Path("in/notes.txt").write_text("Words")
         Path("in/._a.JPG").write_text("Attributes")
-        names = ["50%done.png", "a.JPG", "b.bmp.png", "deep/d.avi.mp4", "deep/e.mkv", "deep/er/c.png"]
+        names = [
+            "50%done.png",
+            "a.JPG",
+            "b.bmp.png",
+            "deep/d.avi.mp4",
+            "deep/e.mkv",
+            "deep/er/c.png",
+        ]
         for _ in range(2):
-            self.assertIn("6 files: 14 frames", self.convert("--overwrite", "in", "in/out", "cudavflip"))
+            self.assertIn(
+                "6 files: 14 frames", self.convert("--overwrite", "in", "in/out", "cudavflip")
+            )
             self.assertEqual(self.files("in/out"), names)
         np.testing.assert_array_equal(pixels("in/out/b.bmp.png"), pixels("in/b.bmp")[:, ::-1])
 
@@ -277,7 +325,9 @@ class Folders(Job):
         self.assertIn("2 of 4 files", result.stdout)
 
     def test_no_input_is_replaced(self):
-        before = [Path(self.picture(f"in/a.{extension}")).read_bytes() for extension in ("jpg", "png")]
+        before = [
+            Path(self.picture(f"in/a.{extension}")).read_bytes() for extension in ("jpg", "png")
+        ]
         result = self.attempt("--overwrite", "--extension", "png", "in", "in", "cudainvert")
         self.assertEqual((result.returncode, result.stderr.count("is an input")), (1, 2))
         self.assertEqual([Path("in", name).read_bytes() for name in self.files("in")], before)

@@ -53,7 +53,9 @@ def pixels(file, pixel_format="rgb24", filters="null", stream="v:0"):
     arguments = ["-i", f"file:{file}", "-map", f"0:{stream}", "-fps_mode", "passthrough"]
     arguments += ["-sws_flags", "bicubic+accurate_rnd+full_chroma_int+full_chroma_inp"]
     arguments += ["-vf", filters, "-pix_fmt", pixel_format]
-    first = ffmpeg(*arguments, "-frames", 1, "-c:v", codec.get(pixel_format, "ppm"), "-f", "rawvideo", "-")
+    first = ffmpeg(
+        *arguments, "-frames", 1, "-c:v", codec.get(pixel_format, "ppm"), "-f", "rawvideo", "-"
+    )
     width, height = [int(word) for word in first[:40].split()[1:5] if word.isdigit()][:2]
     sample = ">u2" if pixel_format.endswith("be") else "u1"
     channels = 1 if "gray" in pixel_format else 4 if "rgba" in pixel_format else 3
@@ -74,7 +76,9 @@ def psnr(one, other):
 def sound(file, index=0):
     """Its samples, from the time of the first frame of the video on."""
     start = frame_times(file)[0]
-    resample = f"asetpts=PTS-{start}/TB,aresample={SOUND_RATE}:async=1:min_hard_comp=0.01:first_pts=0"
+    resample = (
+        f"asetpts=PTS-{start}/TB,aresample={SOUND_RATE}:async=1:min_hard_comp=0.01:first_pts=0"
+    )
     arguments = ["-copyts", "-i", f"file:{file}", "-map", f"0:a:{index}", "-af", resample]
     return np.frombuffer(ffmpeg(*arguments, "-ac", 1, "-f", "f32le", "-"), "<f4")
 
@@ -97,8 +101,14 @@ def subtitles(file, index=0):
         hours, minutes, rest = clock.replace(",", ".").split(":")
         return round(3600 * int(hours) + 60 * int(minutes) + float(rest), 2)
 
-    text = ffmpeg("-copyts", "-i", f"file:{file}", "-map", f"0:s:{index}", "-c:s", "text", "-f", "srt", "-")
-    blocks = [block.split("\n", 2) for block in text.decode().replace("\r", "").strip().split("\n\n") if block]
+    text = ffmpeg(
+        "-copyts", "-i", f"file:{file}", "-map", f"0:s:{index}", "-c:s", "text", "-f", "srt", "-"
+    )
+    blocks = [
+        block.split("\n", 2)
+        for block in text.decode().replace("\r", "").strip().split("\n\n")
+        if block
+    ]
     return [(*map(seconds, block[1].split(" --> ")), block[2]) for block in blocks]
 
 
@@ -115,7 +125,14 @@ class Job(unittest.TestCase):
         """With a sound of each of those lengths."""
         inputs = ["-f", "lavfi", "-t", seconds, "-i", picture]
         for seed, length in enumerate(sounds):
-            inputs += ["-f", "lavfi", "-t", length, "-i", SOUND.replace("seed=1", f"seed={seed + 1}")]
+            inputs += [
+                "-f",
+                "lavfi",
+                "-t",
+                length,
+                "-i",
+                SOUND.replace("seed=1", f"seed={seed + 1}"),
+            ]
         maps = [word for index in range(1 + len(sounds)) for word in ("-map", index)]
         ffmpeg(*inputs, *maps, *arguments, f"file:{name}")
         return name
@@ -158,6 +175,8 @@ class Job(unittest.TestCase):
         np.testing.assert_allclose(found[stated], (expected - expected[0])[stated], atol=0.001)
 
     def assert_in_step(self, original, copy, index=0, start=0):
-        late, likeness = lag(sound(original, index)[round(start * SOUND_RATE) :], sound(copy, index))
+        late, likeness = lag(
+            sound(original, index)[round(start * SOUND_RATE) :], sound(copy, index)
+        )
         self.assertLess(abs(late), 0.01)
         self.assertGreater(likeness, 0.85)

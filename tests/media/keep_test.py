@@ -60,7 +60,9 @@ class Sound(Job):
                 self.assertEqual(found[1], "jpn")
                 for index, seconds in enumerate([1, 2]):
                     self.assert_in_step(clip, output, index)
-                    self.assertAlmostEqual(len(sound(output, index)) / SOUND_RATE, seconds, delta=0.05)
+                    self.assertAlmostEqual(
+                        len(sound(output, index)) / SOUND_RATE, seconds, delta=0.05
+                    )
 
     def test_a_late_picture_and_a_late_sound(self):
         whole = self.clip("whole.mp4", seconds=2, sounds=[3])
@@ -107,7 +109,9 @@ class Words(Job):
 
     def test_subtitles_are_cut_to_the_span(self):
         for output in OUTPUTS:
-            self.convert("--start", 1.2, "--duration", 1, self.subtitled("in.mkv", "subrip"), output)
+            self.convert(
+                "--start", 1.2, "--duration", 1, self.subtitled("in.mkv", "subrip"), output
+            )
             self.assertEqual(subtitles(output), [(0, 0.4, LINES[1][2]), (0.8, 1, "Last")], output)
 
     def test_subtitles_that_overlap_are_joined_in_an_mp4(self):
@@ -125,7 +129,10 @@ class Words(Job):
         self.assertEqual(codecs("out.mp4", None), ["h264"])
 
     def test_chapters_are_cut_to_the_span(self):
-        marks = [f"[CHAPTER]\nTIMEBASE=1/1\nSTART={at}\nEND={at + 1}\ntitle=No. {at}\n" for at in range(3)]
+        marks = [
+            f"[CHAPTER]\nTIMEBASE=1/1\nSTART={at}\nEND={at + 1}\ntitle=No. {at}\n"
+            for at in range(3)
+        ]
         Path("marks.txt").write_text(";FFMETADATA1\n" + "".join(marks))
         ffmpeg("-i", self.clip("plain.mp4", seconds=3), "-i", "marks.txt", "-c", "copy", "in.mkv")
         for output in ("out.mkv", "out.mp4"):
@@ -139,7 +146,16 @@ class Words(Job):
         self.kept["creation_time"] = "2021-03-04T05:06:07.000000Z"
         written = {**self.kept, "location": "+48.8577+002.2950/"}
         metadata = [word for item in written.items() for word in ("-metadata", "=".join(item))]
-        parts = ["-i", self.clip("plain.mp4"), "-i", self.picture("cover.png"), "-map", 0, "-map", 1]
+        parts = [
+            "-i",
+            self.clip("plain.mp4"),
+            "-i",
+            self.picture("cover.png"),
+            "-map",
+            0,
+            "-map",
+            1,
+        ]
         ffmpeg(*parts, "-c", "copy", "-disposition:v:1", "attached_pic", *metadata, "in.mp4")
         self.assertIn("location", tags("in.mp4"))
         self.assertEqual(codecs("in.mp4", None), ["h264", "png"])

@@ -9,7 +9,7 @@ media_tests = executable(
   objects: media_plugin.extract_objects(shared_with_command, camera_source),
   dependencies: test_deps,
   implicit_include_directories: false,
-  override_options: ['optimization=0', 'unity=on'],
+  override_options: ['optimization=0'],
 )
 
 media_env = test_env + {

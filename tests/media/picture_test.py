@@ -30,7 +30,17 @@ def seen(file, mode="RGB"):
 class Pixels(Job):
     def test_lossless_formats_come_through_exactly(self):
         kinds = {
-            "png": ["rgb24", "rgba", "gray", "ya8", "pal8", "monob", "rgb48be", "rgba64be", "gray16be"],
+            "png": [
+                "rgb24",
+                "rgba",
+                "gray",
+                "ya8",
+                "pal8",
+                "monob",
+                "rgb48be",
+                "rgba64be",
+                "gray16be",
+            ],
             "bmp": ["bgr24", "bgra", "pal8"],
             "tiff": ["rgb24", "rgba", "gray16le", "rgb48le", "pal8"],
             "webp": ["bgra"],
@@ -53,8 +63,15 @@ class Pixels(Job):
                         self.assertEqual(video("out.png")["pix_fmt"], pixel_format)
 
     def test_ppm_and_pgm_keep_their_depth(self):
-        for name, pixel_format in [("a.ppm", "rgb24"), ("b.ppm", "rgb48be"), ("c.pgm", "gray"), ("d.pgm", "gray16be")]:
-            self.convert(self.picture(name, "-vf", "scale=35:21", "-pix_fmt", pixel_format), f"out-{name}")
+        for name, pixel_format in [
+            ("a.ppm", "rgb24"),
+            ("b.ppm", "rgb48be"),
+            ("c.pgm", "gray"),
+            ("d.pgm", "gray16be"),
+        ]:
+            self.convert(
+                self.picture(name, "-vf", "scale=35:21", "-pix_fmt", pixel_format), f"out-{name}"
+            )
             self.assertEqual(Path(f"out-{name}").read_bytes(), Path(name).read_bytes())
 
     def test_each_kind_of_jpeg(self):
@@ -72,7 +89,11 @@ class Pixels(Job):
                 with self.subTest(extension, orientation=value):
                     exif = Image.Exif()
                     exif[ORIENTATION] = value
-                    ramps().save(f"in.{extension}", exif=exif, **({"quality": 95} if extension != "tiff" else {}))
+                    ramps().save(
+                        f"in.{extension}",
+                        exif=exif,
+                        **({"quality": 95} if extension != "tiff" else {}),
+                    )
                     self.convert("--overwrite", f"in.{extension}", "out.jpg")
                     upright = ramps()
                     upright.info["exif"] = exif.tobytes()
@@ -88,7 +109,9 @@ class Pixels(Job):
             self.convert("--overwrite", "in.png", "out.png", *filters)
             np.testing.assert_array_equal(seen("out.png", "RGBA"), colours)
             self.convert("--overwrite", "in.png", "out.ppm", *filters)
-            self.assertLess(abs(seen("out.ppm") - (colours[..., :3] * alpha + 255 * (1 - alpha))).max(), 1)
+            self.assertLess(
+                abs(seen("out.ppm") - (colours[..., :3] * alpha + 255 * (1 - alpha))).max(), 1
+            )
         Image.new("RGBA", (32, 32), (200, 0, 0, 0)).save("clear.png")
         for output in ("out.jpg", "out.mp4", "out.pgm"):
             self.convert("clear.png", output, "cudagray")

@@ -30,7 +30,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.send_file(manner, Path(name).read_bytes())
 
     def send_file(self, manner, data):
-        start = int(self.headers.get("Range", "bytes=0-")[6:].split("-")[0]) if manner == "ranges" else 0
+        start = (
+            int(self.headers.get("Range", "bytes=0-")[6:].split("-")[0])
+            if manner == "ranges"
+            else 0
+        )
         self.send_response(206 if manner == "ranges" else 200)
         if manner == "ranges":
             self.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{len(data)}")
@@ -58,8 +62,17 @@ class Served(Job):
         os.environ["no_proxy"] = "127.0.0.1"
 
     def launch(self, location):
-        line = ["cudamediasrc", "timeout=1", f"location={location}", "!", "cudamediasink", "location=out.mp4"]
-        result = subprocess.run(["gst-launch-1.0", "-q", *line], capture_output=True, text=True, timeout=20)
+        line = [
+            "cudamediasrc",
+            "timeout=1",
+            f"location={location}",
+            "!",
+            "cudamediasink",
+            "location=out.mp4",
+        ]
+        result = subprocess.run(
+            ["gst-launch-1.0", "-q", *line], capture_output=True, text=True, timeout=20
+        )
         self.assertNotEqual(result.returncode, 0)
         self.assertNotIn("out.mp4", self.files())
         return result.stderr
@@ -99,7 +112,9 @@ class Http(Served):
     def test_a_file_comes_whole_and_without_sound(self):
         for manner, name in (("ranges", "in.mp4"), ("plain", "in.mkv")):
             self.clip(name, "-g", 12, seconds=2, sounds=[2])
-            self.assertIn("no sound", self.convert("--overwrite", f"{self.root}/{manner}/{name}", "out.mp4"))
+            self.assertIn(
+                "no sound", self.convert("--overwrite", f"{self.root}/{manner}/{name}", "out.mp4")
+            )
             self.assert_same_times(name, "out.mp4")
             self.assert_same_frames(name, "out.mp4")
             self.assertEqual(len(streams("out.mp4")), 1)
@@ -107,7 +122,9 @@ class Http(Served):
             self.assert_same_frames(name, "out.mp4", "trim=start_frame=30")
 
     def test_a_picture(self):
-        self.convert(f"{self.root}/plain/{self.picture('in.png', '-pix_fmt', 'rgb24')}?a=b", "out.png")
+        self.convert(
+            f"{self.root}/plain/{self.picture('in.png', '-pix_fmt', 'rgb24')}?a=b", "out.png"
+        )
         np.testing.assert_array_equal(pixels("out.png"), pixels("in.png"))
 
     def test_an_error_names_the_cause_and_no_secret(self):
@@ -148,7 +165,9 @@ class Rtsp(Served):
 
     def test_duration_ends_a_recording(self):
         for codec in ("h264", "jpeg"):
-            self.assertIn("no sound", self.convert("--duration", 0.98, f"{self.root}/{codec}", f"{codec}.mp4"))
+            self.assertIn(
+                "no sound", self.convert("--duration", 0.98, f"{self.root}/{codec}", f"{codec}.mp4")
+            )
             self.assert_is_the_flat_picture(f"{codec}.mp4")
             np.testing.assert_allclose(frame_times(f"{codec}.mp4"), np.arange(25) / 25, atol=0.001)
 

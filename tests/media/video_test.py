@@ -6,7 +6,20 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from judge import PICTURE, SOUND_RATE, Job, ffmpeg, frame_times, luma, pixels, probe, psnr, sound, streams, video
+from judge import (
+    PICTURE,
+    SOUND_RATE,
+    Job,
+    ffmpeg,
+    frame_times,
+    luma,
+    pixels,
+    probe,
+    psnr,
+    sound,
+    streams,
+    video,
+)
 
 UNEVEN = "settb=1/1000,setpts=N*40+mod(N*N*7\\,31)+gte(N\\,12)*700"
 UNEVEN_RATE = ["-vf", UNEVEN, "-fps_mode", "passthrough", "-enc_time_base", "1:1000"]
@@ -73,7 +86,9 @@ class Frames(Job):
                     self.assert_converts(clip, output)
 
     def test_an_edit_list_hides_the_start(self):
-        ffmpeg("-ss", 2, "-i", self.clip("whole.mp4", seconds=4, sounds=[4]), "-c", "copy", "in.mp4")
+        ffmpeg(
+            "-ss", 2, "-i", self.clip("whole.mp4", seconds=4, sounds=[4]), "-c", "copy", "in.mp4"
+        )
         self.assert_converts("in.mp4")
         self.assertEqual(len(frame_times("out.mp4")), 50)
         self.assert_in_step("in.mp4", "out.mp4")
@@ -122,7 +137,14 @@ class Frames(Job):
             for extent in ("tv", "pc"):
                 with self.subTest(matrix=matrix, range=extent):
                     made = f"scale=out_color_matrix={matrix[:5]}:out_range={extent},format=yuv420p"
-                    labels = ["-colorspace", matrix, "-color_range", extent, "-movflags", "write_colr"]
+                    labels = [
+                        "-colorspace",
+                        matrix,
+                        "-color_range",
+                        extent,
+                        "-movflags",
+                        "write_colr",
+                    ]
                     flat = f"{FLAT},format=rgb24"
                     self.clip("in.mp4", "-vf", made, *labels, seconds=0.2, picture=flat)
                     self.convert("--overwrite", "in.mp4", "out.mp4")
@@ -144,7 +166,19 @@ class Frames(Job):
     def test_a_long_still_in_a_broadcast_is_no_break(self):
         still = ["-vf", "select='not(between(t,1,13))'", "-fps_mode", "passthrough"]
         slow = "testsrc2=size=64x48:rate=5"
-        clip = self.clip("in.ts", *still, "-c:v", "libx264", "-bf", 0, "-max_interleave_delta", 0, seconds=15, picture=slow, sounds=[15])
+        clip = self.clip(
+            "in.ts",
+            *still,
+            "-c:v",
+            "libx264",
+            "-bf",
+            0,
+            "-max_interleave_delta",
+            0,
+            seconds=15,
+            picture=slow,
+            sounds=[15],
+        )
         self.assert_converts(clip, "out.mkv", least_psnr=30)
         self.assertAlmostEqual(len(sound("out.mkv")) / SOUND_RATE, 15, delta=0.1)
 
@@ -173,7 +207,9 @@ class Light(Job):
         options = f"log-level=none:master-display={display}:max-cll=1000,400"
         options += ":transfer=smpte2084:colorprim=bt2020:colormatrix=bt2020nc"
         white += ",setparams=color_trc=smpte2084:color_primaries=bt2020:colorspace=bt2020nc"
-        return self.clip("in.mp4", "-c:v", "libx265", "-x265-params", options, seconds=0.2, picture=white)
+        return self.clip(
+            "in.mp4", "-c:v", "libx265", "-x265-params", options, seconds=0.2, picture=white
+        )
 
     def test_hdr_becomes_sdr(self):
         self.convert(self.hdr_clip(), "out.mp4")
@@ -191,7 +227,9 @@ class Light(Job):
                 self.assertEqual(found["pix_fmt"], "yuv420p10le")
                 self.assertEqual(found["color_transfer"], "smpte2084")
                 self.assertEqual(found["color_primaries"], "bt2020")
-                light = {name: value for each in found["side_data_list"] for name, value in each.items()}
+                light = {
+                    name: value for each in found["side_data_list"] for name, value in each.items()
+                }
                 self.assertEqual(light["max_content"], 1000)
                 self.assertEqual(np.divide(*map(float, light["max_luminance"].split("/"))), 1000)
                 self.assert_same_times(clip, output)
@@ -224,13 +262,17 @@ class Parts(Job):
                 with self.subTest(name, start=start):
                     self.convert("--overwrite", "--start", start, clip, "one.ppm")
                     shown = np.count_nonzero(times <= start + 1e-6)
-                    self.assertEqual(Path("one.ppm").read_bytes(), Path(f"all{shown}.ppm").read_bytes())
+                    self.assertEqual(
+                        Path("one.ppm").read_bytes(), Path(f"all{shown}.ppm").read_bytes()
+                    )
 
     def test_a_part_of_interlaced_video_has_the_pixels_of_the_whole(self):
         weave = ["-vf", "tinterlace=interleave_top", "-top", 1, "-flags", "+ilme+ildct"]
         clip = self.clip("in.mp4", *weave, seconds=2, picture="testsrc2=size=160x96:rate=50")
         self.convert(clip, "all%d.pgm")
-        self.assertIn("10 frames", self.convert("--start", 1, "--duration", 0.2, clip, "part%d.pgm"))
+        self.assertIn(
+            "10 frames", self.convert("--start", 1, "--duration", 0.2, clip, "part%d.pgm")
+        )
         for index in range(1, 11):
             whole = Path(f"all{50 + index}.pgm").read_bytes()
             self.assertEqual(Path(f"part{index}.pgm").read_bytes(), whole, index)
@@ -245,7 +287,10 @@ class Parts(Job):
                 self.assert_in_step(clip, output, start=1.2)
 
     def test_duration_ends_a_clip_that_a_filter_makes(self):
-        self.assertIn("10 frames", self.convert("--duration", 0.4, self.picture("in.png"), "out.mp4", "imagefreeze"))
+        self.assertIn(
+            "10 frames",
+            self.convert("--duration", 0.4, self.picture("in.png"), "out.mp4", "imagefreeze"),
+        )
 
     def test_a_size_that_no_video_has(self):
         self.refused("2 to 16384 pixels a side", "--size", "1x1", self.clip("in.mp4"), "out.mp4")
@@ -268,14 +313,29 @@ class Parts(Job):
 @unittest.skipUnless(shutil.which("gst-launch-1.0"), "needs gst-launch-1.0")
 class Elements(Job):
     def launch(self, *words):
-        return subprocess.run(["gst-launch-1.0", "-q", *words], capture_output=True, text=True, timeout=30)
+        return subprocess.run(
+            ["gst-launch-1.0", "-q", *words], capture_output=True, text=True, timeout=30
+        )
 
     def test_the_second_video_stream(self):
-        ffmpeg("-i", self.clip("a.mp4"), "-i", self.clip("b.mp4", picture=FLAT), "-map", 0, "-map", 1, "in.mkv")
+        ffmpeg(
+            "-i",
+            self.clip("a.mp4"),
+            "-i",
+            self.clip("b.mp4", picture=FLAT),
+            "-map",
+            0,
+            "-map",
+            1,
+            "in.mkv",
+        )
         line = ["location=in.mkv", "!", "cudamediasink", "location=out.mp4"]
         self.assertEqual(self.launch("cudamediasrc", "stream=1", *line).returncode, 0)
         self.assert_same_frames("b.mp4", "out.mp4")
-        self.assertIn("last video stream of in.mkv is 1", self.launch("cudamediasrc", "stream=2", *line).stderr)
+        self.assertIn(
+            "last video stream of in.mkv is 1",
+            self.launch("cudamediasrc", "stream=2", *line).stderr,
+        )
 
     def test_sound_is_in_step_with_the_stream_that_is_read(self):
         late = ["-itsoffset", 0.6, "-i", self.clip("b.mp4"), "-map", 0, "-map", 1, "-c", "copy"]
@@ -299,7 +359,11 @@ class Elements(Job):
                 self.assertEqual([each["codec_name"] for each in streams(name)], [codec])
                 self.assert_same_times("in.mp4", name)
                 self.assert_same_frames("in.mp4", name, least_psnr=30)
-        for encoder, words in [("x264enc", "cannot hold"), ("nosuch", "no encoder"), ("vorbisenc", "")]:
+        for encoder, words in [
+            ("x264enc", "cannot hold"),
+            ("nosuch", "no encoder"),
+            ("vorbisenc", ""),
+        ]:
             result = self.launch(*source, "location=bad.webm", f"encoder={encoder}")
             self.assertEqual(result.returncode != 0 and words in result.stderr, True, result.stderr)
         self.assertNotIn("bad", "".join(self.files()))

@@ -20,6 +20,8 @@ struct BackendSettings {
   WantedBackend backend = WantedBackend::automatic;
   int device_id = -1;
   ActiveBackend active_backend = ActiveBackend::none;
+
+  [[nodiscard]] BackendSettings backend_part() const { return *this; }
 };
 
 Element adopt(gpointer floating);

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace cudafilters::media {
+
+/// What stands before EXIF data in a JPEG, and for libexif.
+constexpr std::array<std::uint8_t, 6> kExifMark{'E', 'x', 'i', 'f', 0, 0};
 
 /// What a picture's file holds beside its pixels. Each part may be empty.
 struct PictureDetails {

@@ -14,17 +14,16 @@
 namespace cudafilters::media {
 namespace {
 
-constexpr std::array<std::uint8_t, 6> kExifMark{'E', 'x', 'i', 'f', 0, 0};
 constexpr unsigned kLongestSegment = 65533;
 
 /// libjpeg would exit on an error, and print its warnings.
-struct Failures : jpeg_error_mgr {
-  Failures() : jpeg_error_mgr{} {
-    jpeg_std_error(this);
-    output_message = [](j_common_ptr /*codec*/) {};
-    error_exit = [](j_common_ptr codec) {
-      auto* self = static_cast<Failures*>(codec->err);
-      self->format_message(codec, self->text.data());
+struct Failures {
+  Failures() {
+    jpeg_std_error(&manager);
+    manager.output_message = [](j_common_ptr /*codec*/) {};
+    manager.error_exit = [](j_common_ptr codec) {
+      auto* self = static_cast<Failures*>(codec->client_data);
+      codec->err->format_message(codec, self->text.data());
       std::longjmp(self->way_out, 1);
     };
   }
@@ -38,6 +37,7 @@ struct Failures : jpeg_error_mgr {
     return true;
   }
 
+  jpeg_error_mgr manager{};
   std::jmp_buf way_out{};
   std::array<char, JMSG_LENGTH_MAX> text{};
 };
@@ -51,7 +51,7 @@ int libjpeg_quality(int quality) {
 
 PictureHeader read_jpeg_header(std::span<const std::uint8_t> file) {
   Failures failures;
-  jpeg_decompress_struct codec{.err = &failures};
+  jpeg_decompress_struct codec{.err = &failures.manager, .client_data = &failures};
   const std::unique_ptr<jpeg_decompress_struct, decltype(&jpeg_destroy_decompress)> owner(
       &codec, jpeg_destroy_decompress);
   JOCTET* profile = nullptr;
@@ -86,7 +86,7 @@ std::vector<std::uint8_t> encode_jpeg(const MappedFrame& frame, const PictureDet
   const bool is_gray = GST_VIDEO_INFO_IS_GRAY(&frame.info());
 
   Failures failures;
-  jpeg_compress_struct codec{.err = &failures};
+  jpeg_compress_struct codec{.err = &failures.manager, .client_data = &failures};
   const std::unique_ptr<jpeg_compress_struct, decltype(&jpeg_destroy_compress)> owner(
       &codec, jpeg_destroy_compress);
   unsigned char* bytes = nullptr;

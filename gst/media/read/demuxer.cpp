@@ -132,10 +132,11 @@ Av<AVPacket> Demuxer::read() {
     if (result == AVERROR_EOF || (result < 0 && avio_feof(file_->pb) != 0)) {
       return nullptr;
     }
-    if (result < 0) {
+    if (result == AVERROR(EAGAIN)) {
+      packet->stream_index = -1;
+    } else if (result < 0) {
       fail(result);
-    }
-    if (is_stamped_on_arrival_) {
+    } else if (is_stamped_on_arrival_) {
       packet->pts = packet->dts = g_get_monotonic_time();
       packet->duration = 0;
     } else if (may_have_breaks()) {

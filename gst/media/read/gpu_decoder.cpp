@@ -180,9 +180,9 @@ bool GpuDecoder::answer(GstQuery* query) {
 }
 
 void GpuDecoder::follow_allocation(GstQuery* answer) {
-  std::vector<GType> metas;
-  for (guint index = 0; index < gst_query_get_n_allocation_metas(answer); ++index) {
-    metas.push_back(gst_query_parse_nth_allocation_meta(answer, index, nullptr));
+  std::vector<GType> metas(gst_query_get_n_allocation_metas(answer));
+  for (guint index = 0; index < metas.size(); ++index) {
+    metas[index] = gst_query_parse_nth_allocation_meta(answer, index, nullptr);
   }
   std::erase(metas, GST_VIDEO_CROP_META_API_TYPE);
   std::unique_lock lock(mutex_);

@@ -10,7 +10,7 @@
 namespace cudafilters::media {
 
 struct EncoderJob {
-  FileFormat container;
+  FileFormat container = FileFormat::mp4;
   bool is_hdr = false;
   bool is_live = false;
   int quality = 0;

@@ -59,8 +59,7 @@ void remove_entries(ExifContent& content, const auto& is_unwanted) {
 }
 
 std::vector<std::uint8_t> camera_data_of(Bytes exif) {
-  constexpr std::string_view kMark("Exif\0", 6);
-  std::vector<std::uint8_t> marked(kMark.begin(), kMark.end());
+  std::vector<std::uint8_t> marked(kExifMark.begin(), kExifMark.end());
   marked.insert(marked.end(), exif.begin(), exif.end());
   const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(allocated(exif_data_new()),
                                                                    exif_data_unref);
@@ -83,7 +82,7 @@ std::vector<std::uint8_t> camera_data_of(Bytes exif) {
   unsigned size = 0;
   exif_data_save_data(data.get(), &saved, &size);
   const std::unique_ptr<unsigned char, decltype(&std::free)> owner(allocated(saved), std::free);
-  return {saved + kMark.size(), saved + size};
+  return {saved + kExifMark.size(), saved + size};
 }
 
 }  // namespace
