@@ -5,6 +5,7 @@
 #include "cuda/jpeg/session.hpp"
 #include "cuda/open.hpp"
 #include "tests/support/jpeg_test.hpp"
+#include "tests/support/own_context.hpp"
 #include "transfer/surface.hpp"
 
 namespace test::nvjpeg_test {
@@ -59,6 +60,18 @@ TEST_P(JpegEngine, WithoutOneTheKernelsDecode) {
 TEST_P(JpegEngine, WithoutOneNoiseNeverEndsTheStream) {
   JpegSession::avoids_engine = true;
   expect_noise_to_pass();
+}
+
+TEST_P(JpegEngine, TheApplicationsCurrentContextIsLeftAlone) {
+  const OwnContext own;
+  for (CUcontext current : {own.get(), CUcontext{}}) {
+    OwnContext::make_current(current);
+    for (const bool avoids_engine : {false, true}) {
+      JpegSession::avoids_engine = avoids_engine;
+      EXPECT_EQ(mistakes(JpegHarness(), make_jpeg(64, 48)), "");
+      EXPECT_EQ(OwnContext::current(), current);
+    }
+  }
 }
 
 TEST_P(JpegEngine, ItTakesWhatSuitsItAlsoAfterWhatDoesNot) {

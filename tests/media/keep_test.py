@@ -31,7 +31,7 @@ class Sound(Job):
         }
         for (name, codec), expected in cases.items():
             clip = self.clip(name, "-c:a", codec, seconds=2, sounds=[2])
-            for output, kept in zip(OUTPUTS, expected):
+            for output, kept in zip(OUTPUTS, expected, strict=True):
                 with self.subTest(name, codec=codec, output=output):
                     self.convert("--overwrite", clip, output)
                     self.assertEqual(codecs(output, "audio"), [kept])

@@ -12,7 +12,9 @@ class OwnContext {
  public:
   OwnContext() {
     call("cuCtxCreate_v2", &context_, 0U, CUdevice{0});
-    make_current(nullptr);
+    while (current() != nullptr) {  // Earlier tests may have left theirs under it.
+      make_current(nullptr);
+    }
   }
   OwnContext(const OwnContext&) = delete;
   OwnContext& operator=(const OwnContext&) = delete;
