@@ -11,9 +11,10 @@ PICTURE = (
     "videotestsrc is-live=true pattern=solid-color foreground-color=0xff3070c0 "
     "! video/x-raw,width=160,height=96,framerate=25/1"
 )
+H264 = "x264enc tune=zerolatency key-int-max=10"
 JPEG = "videoconvert ! video/x-raw,format=I420,colorimetry=1:4:0:0 ! jpegenc"
 STREAMS = {
-    "/h264": f"{PICTURE},format=I420 ! x264enc tune=zerolatency key-int-max=10 ! rtph264pay name=pay0",
+    "/h264": f"{PICTURE},format=I420 ! {H264} ! rtph264pay name=pay0",
     "/jpeg": f"{PICTURE},format=RGB ! {JPEG} ! rtpjpegpay name=pay0",
 }
 
