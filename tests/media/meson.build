@@ -5,6 +5,7 @@ media_tests = executable(
   'sink_test.cpp',
   'source_test.cpp',
   'stand_ins.cpp',
+  sanitizer_sources,
   cpp_args: test_args,
   objects: media_plugin.extract_objects(shared_with_command, camera_source),
   dependencies: test_deps,
@@ -12,16 +13,14 @@ media_tests = executable(
   override_options: ['optimization=0'],
 )
 
-media_env = test_env + {
+job_env = {
+  'G_DEBUG': 'fatal-criticals',
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
   'GST_PLUGIN_PATH': fs.parent(plugin.full_path()),
   'CUDAFILTERS_COMMAND': command.full_path(),
 }
-if sanitized
-  media_env += {'GST_REGISTRY_FORK': 'no'}  # The scanner has no sanitizer runtime.
-endif
 media_test = {'depends': [plugins, command], 'suite': 'media', 'timeout': 900}
-test('the bins', media_tests, env: media_env, kwargs: media_test)
+test('the bins', media_tests, args: plugins, env: test_env, kwargs: media_test)
 
 # Under a sanitizer each run of the command takes several times as long.
 jobs = {'command': 'command', 'kept streams': 'keep', 'pictures': 'picture', 'servers': 'server', 'videos': 'video'}
@@ -30,7 +29,7 @@ foreach name, script : sanitized ? {} : jobs
     'whole jobs, ' + name,
     find_program('/usr/bin/python3', 'python3'),
     args: ['-B', files(script + '_test.py')],
-    env: media_env + {'GST_TRACERS': ''},
+    env: job_env,
     kwargs: media_test,
   )
 endforeach
