@@ -1,5 +1,7 @@
 #include "gst/media/bin.hpp"
 
+#include <algorithm>
+
 namespace cudafilters::media {
 namespace {
 
@@ -45,6 +47,8 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
   const bool starts = change == GST_STATE_CHANGE_READY_TO_PAUSED;
   if (starts) {
     bin.has_failed = false;
+    bin.starting_thread = g_thread_self();
+    bin.start_microseconds = g_get_monotonic_time();
     bin.reporter().recovered();
   }
   const GstStateChangeReturn result =
@@ -83,6 +87,18 @@ void handle_message(GstBin* bin, GstMessage* message) {
   parent_class()->handle_message(bin, message);
 }
 
+/// gst-launch-1.0 waits for ever if a streaming thread's error comes just before its main loop
+/// runs.
+gboolean post_message(GstElement* element, GstMessage* message) {
+  constexpr gint64 kTimeToSettle = G_USEC_PER_SEC / 4;
+  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR &&
+      g_thread_self() != state(element).starting_thread) {
+    g_usleep(std::max<gint64>(
+        state(element).start_microseconds + kTimeToSettle - g_get_monotonic_time(), 0));
+  }
+  return GST_ELEMENT_CLASS(parent_class())->post_message(element, message);
+}
+
 const char* pad_name(const BinClass& description) {
   return description.direction == GST_PAD_SRC ? "src" : "sink";
 }
@@ -99,6 +115,7 @@ void class_init(gpointer klass, gpointer data) {
   GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
   element_class->change_state = change_state;
   element_class->send_event = send_event;
+  element_class->post_message = post_message;
   GST_BIN_CLASS(klass)->handle_message = handle_message;
   gst_element_class_set_static_metadata(element_class, description.long_name,
                                         description.classification, description.description,

@@ -39,6 +39,9 @@ class Bin {
 
   /// A failure inside makes other elements fail too, with less to say. Only the first is posted.
   std::atomic<bool> has_failed = false;
+  // Of the last change to PAUSED.
+  std::atomic<GThread*> starting_thread = nullptr;
+  std::atomic<gint64> start_microseconds = 0;
 
  private:
   GstBin* const bin_;

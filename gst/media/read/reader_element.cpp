@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <optional>
-#include <thread>
 #include <utility>
 
 #include "gst/base/common_properties.hpp"
@@ -36,8 +35,6 @@ class Reader {
   void decide_allocation(GstQuery* query) const;
   GstFlowReturn create(GstBuffer** result);
   void stop();
-  /// gst-launch-1.0 waits for ever if an error comes just before its main loop runs.
-  void let_the_application_settle() const { std::this_thread::sleep_until(started_ + 200ms); }
 
  private:
   void open();
@@ -50,7 +47,6 @@ class Reader {
   GstBaseSrc* const element_;
   const ReaderSettings settings_;
   Reporter reporter_{GST_ELEMENT(element_)};
-  std::chrono::steady_clock::time_point started_;
   std::atomic<bool> interrupted_ = false;
   std::atomic<gint64> duration_ = -1;
 
@@ -62,6 +58,7 @@ class Reader {
   Owned<GstCaps> caps_;
   GstVideoInfo info_{};
   FrameCopier copier_;
+  bool has_met_fields_ = false;
   bool copies_frames_ = false;
   std::string decoder_;
   bool has_warned_of_damage_ = false;
@@ -96,7 +93,6 @@ void Reader::start() {
   if (settings_.location.kind == Location::Kind::file) {
     open();
   }
-  started_ = std::chrono::steady_clock::now();
 }
 
 void Reader::open() {
@@ -120,7 +116,7 @@ void Reader::prepare_for_frames() {
 
 // A deinterlacer needs the frame after the last that is shown.
 bool Reader::is_past_the_stop(const DecodedFrame& frame) {
-  return stop_ && *frame.time >= *stop_ && ++frames_past_the_stop_ > (video_->has_fields() ? 1 : 0);
+  return stop_ && *frame.time >= *stop_ && ++frames_past_the_stop_ > (has_met_fields_ ? 1 : 0);
 }
 
 void Reader::report_on_decoder() {
@@ -150,7 +146,8 @@ GstFlowReturn Reader::create(GstBuffer** result) {
     return GST_FLOW_EOS;
   }
   report_on_decoder();
-  if (video_->has_fields()) {
+  has_met_fields_ = has_met_fields_ || frame->fields != DecodedFrame::Fields::none;
+  if (has_met_fields_) {
     frame->caps.reset(gst_caps_make_writable(frame->caps.release()));
     gst_caps_set_simple(frame->caps.get(), "interlace-mode", G_TYPE_STRING, "mixed", nullptr);
   }
@@ -275,9 +272,6 @@ GstFlowReturn create(GstPushSrc* element, GstBuffer** buffer) {
       flow = reader_of(element)->create(buffer);
     } catch (const Interrupted&) {
       flow = GST_FLOW_FLUSHING;
-    } catch (const std::exception&) {
-      reader_of(element)->let_the_application_settle();
-      throw;
     }
   });
   return flow;

@@ -22,8 +22,6 @@ class VideoReader {
   [[nodiscard]] std::optional<Time> duration() const { return duration_; }
   [[nodiscard]] bool is_live() const { return demuxer_.is_live(); }
   [[nodiscard]] GstVideoOrientationMethod turn() const { return turn_; }
-  /// Whether any frame so far was interlaced.
-  [[nodiscard]] bool has_fields() const { return has_fields_; }
   /// Empty if there is none.
   [[nodiscard]] Bytes colour_profile() const { return colour_profile_; }
   [[nodiscard]] std::string decoder_name() const;

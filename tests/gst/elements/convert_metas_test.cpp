@@ -3,6 +3,7 @@
 #include <gst/video/navigation.h>
 
 #include "tests/support/backends.hpp"
+#include "tests/support/copy_only_meta.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/reference_convert.hpp"
@@ -188,18 +189,8 @@ TEST_P(ConvertMetas, ASmallerCropMetaMovesWithThePicture) {
 TEST_P(ConvertMetas, AMetaThatCanOnlyBeCopiedIsDroppedOnceItIsUntrue) {
   const auto survives = [&](const std::string& tag, const char* properties,
                             const std::string& wanted) {
-    const std::string name = "TestConvertMeta-" + tag;
-    if (gst_meta_get_info(name.c_str()) == nullptr) {
-      std::array<const gchar*, 3> tags{GST_META_TAG_VIDEO_STR, tag.c_str(), nullptr};
-      const auto copy_only = [](GstBuffer* to, GstCustomMeta* meta, GstBuffer*, GQuark type,
-                                gpointer, gpointer) -> gboolean {
-        return GST_META_TRANSFORM_IS_COPY(type) &&
-               gst_buffer_add_custom_meta(to, g_type_name(meta->meta.info->type)) != nullptr;
-      };
-      gst_meta_register_custom(name.c_str(), tags.data(), copy_only, nullptr, nullptr);
-    }
     Buffer in = frame();
-    gst_buffer_add_custom_meta(in.get(), name.c_str());
+    const std::string name = add_copy_only_meta(in.get(), tag);
     return gst_buffer_get_custom_meta(through(properties, wanted, std::move(in)).get(),
                                       name.c_str()) != nullptr;
   };
