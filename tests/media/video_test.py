@@ -39,6 +39,11 @@ class Frames(Job):
         self.assert_same_times(clip, output)
         self.assert_same_frames(clip, output, **limits)
 
+    def assert_is_flat_blue(self, file):
+        """On average, since VP9 ripples. The other matrix is off by 6 or more."""
+        found = pixels(file).mean(axis=(0, 1, 2))
+        np.testing.assert_allclose(found, [0x30, 0x70, 0xC0], atol=3)
+
     def test_each_kind_of_input(self):
         kinds = {
             "h264.mp4": [],
@@ -147,8 +152,16 @@ class Frames(Job):
                     ]
                     flat = f"{FLAT},format=rgb24"
                     self.clip("in.mp4", "-vf", made, *labels, seconds=0.2, picture=flat)
-                    self.convert("--overwrite", "in.mp4", "out.mp4")
-                    self.assertLessEqual(abs(pixels("out.mp4") - [0x30, 0x70, 0xC0]).max(), 3)
+                    for output in ("out.mp4", "out.webm"):
+                        self.convert("--overwrite", "in.mp4", output)
+                        self.assert_is_flat_blue(output)
+
+    def test_unusual_labels_still_label_vp9(self):
+        labels = "scale=out_color_matrix=bt709,format=yuv420p"
+        stream = "colormatrix=bt709:transfer=iec61966-2-1:colorprim=bt709"
+        self.clip("in.mp4", "-vf", labels, "-x264-params", stream, picture=f"{FLAT},format=rgb24")
+        self.convert("in.mp4", "out.webm")
+        self.assert_is_flat_blue("out.webm")
 
     def test_fields_become_frames(self):
         twice = "testsrc2=size=160x96:rate=50"

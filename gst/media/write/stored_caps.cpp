@@ -38,12 +38,20 @@ Owned<GstCaps> video_caps(GstElement* encoder, const VideoStream& input, bool is
     return Owned<GstCaps>(gst_caps_new_any());
   }
   const Owned<GstCaps> made(gst_pad_query_caps(pad_of(encoder, "src").get(), nullptr));
-  const Owned<GstCaps> jpeg(gst_caps_new_empty_simple("image/jpeg"));
-  if (gst_caps_can_intersect(made.get(), jpeg.get()) == FALSE) {
+  const auto makes = [&](const char* codec) {
+    return gst_caps_can_intersect(made.get(),
+                                  Owned<GstCaps>(gst_caps_new_empty_simple(codec)).get()) != FALSE;
+  };
+  if (!makes("image/jpeg")) {
     // Where players take chroma to be, since encoders do not say.
     gst_caps_set_simple(caps.get(), "chroma-site", G_TYPE_STRING, "mpeg2", nullptr);
-    if (!is_hdr && !input.picture.light.codes_like({})) {
-      gst_caps_set_simple(caps.get(), "colorimetry", G_TYPE_STRING, "bt709", nullptr);
+    // vp9enc labels its stream only for a colorimetry that has a name.
+    const bool is_standard = input.picture.light.codes_like({});
+    if (!is_hdr && (!is_standard || makes("video/x-vp9"))) {
+      const bool stays_601 =
+          is_standard && input.info.colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_BT601;
+      gst_caps_set_simple(caps.get(), "colorimetry", G_TYPE_STRING, stays_601 ? "bt601" : "bt709",
+                          nullptr);
     }
   }
   return in_each_memory(caps.get(), true);
