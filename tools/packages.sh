@@ -9,7 +9,7 @@ run_packages=(gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-gi python3-numpy
   python3-pil gir1.2-gst-plugins-base-1.0 gir1.2-gst-rtsp-server-1.0 gstreamer1.0-libav ffmpeg)
 oracle_packages=(python3-opencv python3-pyopencolorio gstreamer1.0-opencv opencv-data)
-bench_packages=(libyuv-dev libopencv-imgproc-dev)
+bench_packages=(libyuv-dev libzimg-dev libopencv-imgproc-dev)
 lint_packages=(git shellcheck python3-venv)
 arm_packages=(meson ninja-build pkg-config g++-aarch64-linux-gnu qemu-user)
 package_packages=(git dpkg-dev xz-utils)

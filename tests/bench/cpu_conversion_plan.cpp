@@ -1,10 +1,5 @@
-// cudavideoconvert on one CPU thread, beside videoconvertscale and libyuv.
-#ifdef HAVE_LIBYUV
-#include <libyuv.h>
-#endif
-
-#include <array>
-
+// cudavideoconvert on one CPU thread, beside videoconvertscale and the libraries that do the same.
+#include "tests/bench/conversion_peers.hpp"
 #include "tests/bench/ffmpeg_peer.hpp"
 #include "tests/bench/pipeline_rig.hpp"
 
@@ -13,70 +8,33 @@ namespace {
 
 using test::Spec;
 
-#ifdef HAVE_LIBYUV
-/// libyuv's nearest calls. It takes the nearest chroma sample, and shrinks with a box filter.
-class LibyuvRig final : public Rig {
- public:
-  LibyuvRig(Spec in, Spec out)
-      : in_(std::move(in)), out_(std::move(out)), scaled_(in_.info().size) {
-    test::Random random(1);
-    for (auto& [from, to] : ring_) {
-      from.resize(in_.info().size);
-      to.resize(out_.info().size);
-      std::ranges::generate(from, [&] { return static_cast<std::uint8_t>(random()); });
-    }
-  }
+PipelineSetup on_one_thread(const Spec& in, const Spec& out) {
+  return conversion(in, out, Feed::camera, "backend=cpu n-threads=1");
+}
 
-  Measurement run() override {
-    constexpr int kFrames = 64;
-    return time_frames(kFrames, [this] {
-      for (std::size_t frame = 0; frame < kFrames; ++frame) {
-        auto& [from, to] = ring_[frame % ring_.size()];
-        convert(from.data(), to.data());
-      }
-    });
-  }
+std::string add_ours(Plan& plan, const Spec& in, const Spec& out) {
+  const std::string ours = add_pipeline(
+      plan, "cudavideoconvert, 1 CPU thread" + conversion_name(in, out), on_one_thread(in, out));
+  plan.compare("C2", ours, add_swscale(plan, in, out), 1);
+  plan.compare("C2", ours, add_host_copy(plan, in, out));
+  return ours;
+}
 
- private:
-  void convert(const std::uint8_t* from, std::uint8_t* to) {
-    const int width = out_.width;
-    const int height = out_.height;
-    const int luma = width * height;
-    if (in_.format == "YUY2") {
-      libyuv::YUY2ToNV12(from, 2 * width, to, width, to + luma, width, width, height);
-    } else if (in_.format == "RGBA") {
-      libyuv::ABGRToNV12(from, 4 * width, to, width, to + luma, width, width, height);
-    } else {
-      if (in_.width != width) {
-        libyuv::NV12Scale(from, in_.width, from + (in_.width * in_.height), in_.width, in_.width,
-                          in_.height, scaled_.data(), width, scaled_.data() + luma, width, width,
-                          height, libyuv::kFilterBox);
-        from = scaled_.data();
-      }
-      libyuv::NV12ToRAW(from, width, from + luma, width, to, 3 * width, width, height);
-    }
-  }
-
-  Spec in_;
-  Spec out_;
-  test::Bytes scaled_;
-  std::array<std::pair<test::Bytes, test::Bytes>, 8> ring_;
-};
-#endif
-
-void plan_pair(Plan& plan, const std::string& format, const Spec& out) {
+void plan_packed(Plan& plan, const std::string& format, const Spec& out) {
   const Spec in{format, 1920, 1080};
-  const std::string to = ", to " + out.format + (out.width == in.width ? "" : " 640x360");
-  PipelineSetup setup = conversion(in, out, Feed::camera, "backend=cpu n-threads=1");
-  const std::string ours = add_pipeline(plan, "cudavideoconvert, 1 CPU thread" + to, setup);
-  setup.chain = "videoconvertscale method=catrom";
-  setup.expected = nullptr;
-  plan.compare("V5", ours, add_pipeline(plan, "videoconvertscale, 1 thread" + to, setup), 2);
-#ifdef HAVE_LIBYUV
-  plan.compare("V5", ours, plan.add(label(in) + " libyuv" + to, [in, out] {
-    return std::make_unique<LibyuvRig>(in, out);
-  }));
-#endif
+  const std::string ours = add_ours(plan, in, out);
+  plan.compare("C2", ours, add_libyuv(plan, in, out), 0.7);
+  PipelineSetup stock = on_one_thread(in, out);
+  stock.chain = "videoconvertscale method=catrom";
+  stock.expected = nullptr;
+  plan.compare("V5", ours,
+               add_pipeline(plan, "videoconvertscale, 1 thread" + conversion_name(in, out), stock),
+               2);
+}
+
+void plan_planar(Plan& plan, const std::string& format, const Spec& out) {
+  const Spec in{format, 1920, 1080};
+  plan.compare("C2", add_ours(plan, in, out), add_zimg(plan, in, out), 1);
 }
 
 /// `curve` is the transfer as FFmpeg names it.
@@ -101,10 +59,15 @@ void plan_tone_mapping_on_cpu(Plan& plan, const std::string& transfer, const std
 }  // namespace
 
 void plan_cpu_conversion(Plan& plan) {
-  plan_pair(plan, "YUY2", {"NV12", 1920, 1080});
-  plan_pair(plan, "NV12", {"RGB", 1920, 1080});
-  plan_pair(plan, "RGBA", {"NV12", 1920, 1080});
-  plan_pair(plan, "NV12", {"RGB", 640, 360});
+  plan_packed(plan, "YUY2", {"NV12", 1920, 1080});
+  plan_packed(plan, "NV12", {"RGB", 1920, 1080});
+  plan_packed(plan, "RGBA", {"NV12", 1920, 1080});
+  plan_packed(plan, "NV12", {"RGB", 640, 360});
+  plan_planar(plan, "Y42B", {"I420", 1920, 1080});
+  plan_planar(plan, "I420", {"GBR", 1920, 1080});
+  plan_planar(plan, "GBR", {"I420", 1920, 1080});
+  plan_planar(plan, "I420", {"GBR", 640, 360});
+  plan_planar(plan, "I420", {"I420", 1280, 720});
   plan_tone_mapping_on_cpu(plan, "hlg", "arib-std-b67");
   plan_tone_mapping_on_cpu(plan, "pq", "smpte2084");
 }

@@ -5,6 +5,7 @@ endif
 
 bench_sources = [
   'camera.cpp',
+  'conversion_peers.cpp',
   'cpu_conversion_plan.cpp',
   'cpu_picture_plan.cpp',
   'cpu_plan.cpp',
@@ -19,6 +20,10 @@ bench_args = []
 npp_deps = []
 yuv_dep = cpp.find_library('yuv', has_headers: 'libyuv.h', required: false)
 bench_args += yuv_dep.found() ? ['-DHAVE_LIBYUV'] : []
+swscale_dep = dependency('libswscale', required: false, include_type: 'system')
+bench_args += swscale_dep.found() ? ['-DHAVE_SWSCALE'] : []
+zimg_dep = dependency('zimg', required: false, include_type: 'system')
+bench_args += zimg_dep.found() ? ['-DHAVE_ZIMG'] : []
 # Debian has OpenCV's pkg-config file only with all of its modules.
 opencv_include = '-isystem/usr/include/opencv4'
 opencv_deps = []
@@ -49,7 +54,7 @@ executable(
   'cudafilters-bench',
   bench_sources,
   cpp_args: bench_args,
-  dependencies: [support_dep, benchmark_dep, npp_deps, opencv_deps, yuv_dep],
+  dependencies: [support_dep, benchmark_dep, npp_deps, opencv_deps, swscale_dep, yuv_dep, zimg_dep],
   implicit_include_directories: false,
   override_options: ['unity=off'],
 )
