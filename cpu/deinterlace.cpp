@@ -13,11 +13,12 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "cpu/texel-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::cpu::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
 using fields::Reach;
 using FieldRows = fields::Column<const std::uint8_t*>;
 
@@ -36,7 +37,6 @@ void fill_by_quads(const Deinterlace& step, int pair, std::uint8_t* out, int byt
 
 #if HWY_TARGET != HWY_SCALAR
 
-using ByteLanes = hn::ScalableTag<std::uint8_t>;
 using WordLanes = hn::ScalableTag<std::uint16_t>;
 using QuadLanes = hn::ScalableTag<std::uint32_t>;
 

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "core/steps/pixel_map.hpp"
+#include "cpu/map_bytes.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -392,7 +393,9 @@ namespace cudafilters::cpu {
 HWY_EXPORT(run_pixel_map);
 
 void run(const PixelMap& step, const Task& task) {
-  HWY_DYNAMIC_DISPATCH(run_pixel_map)(task.job(step));
+  if (const Job<PixelMap> job = task.job(step); !try_map_bytes(job)) {
+    HWY_DYNAMIC_DISPATCH(run_pixel_map)(job);
+  }
 }
 
 }  // namespace cudafilters::cpu

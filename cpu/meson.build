@@ -14,6 +14,11 @@ if get_option('simd_levels') == 'native' and host_machine.cpu_family() == 'x86_6
   endforeach
 endif
 simd_args = ['-DHWY_DISABLED_TARGETS=(@0@)'.format('|'.join(unwanted))]
+if cpp.get_id() == 'gcc'
+  # GCC 12.2 can rewrite a loop's addresses as offsets from null, take that for a crash, and so drop
+  # the calls of the function around it.
+  simd_args += '-fno-delete-null-pointer-checks'
+endif
 if host_machine.cpu_family() == 'aarch64'
   # Every such processor has NEON, so nothing is chosen at run time. Highway marks its functions as
   # needing AES too, and then only code that does can inline them. No AES instruction comes of it.
@@ -26,6 +31,7 @@ cpu_lib = static_library(
   'copy.cpp',
   'deinterlace.cpp',
   'draw.cpp',
+  'map_bytes.cpp',
   'map_pixels.cpp',
   'mosaic.cpp',
   'plan.cpp',

@@ -11,26 +11,28 @@ namespace {
 constexpr std::size_t kMinBytesPerBand = std::size_t{1} << 20;
 /// More bands than threads, so that a thread that starts late leaves its share to the others.
 constexpr std::size_t kBandsPerThread = 2;
-/// So that no vector straddles two cache lines.
-constexpr int kRowAlignment = 64;
+
+std::size_t in_whole_lines(std::size_t floats) {
+  constexpr std::size_t kInLine = Tables::kCacheLineBytes / sizeof(float);
+  return (floats + kInLine - 1) / kInLine * kInLine;
+}
 
 }  // namespace
 
 float* Scratch::at_least(std::size_t floats) {
-  if (floats > size_) {
-    memory_ = std::make_unique_for_overwrite<float[]>(floats);  // NOLINT(*-avoid-c-arrays)
-    size_ = floats;
+  if (const std::size_t lines = in_whole_lines(floats) * sizeof(float) / sizeof(CacheLine);
+      lines > size_) {
+    memory_ = std::make_unique_for_overwrite<CacheLine[]>(lines);  // NOLINT(*-avoid-c-arrays)
+    size_ = lines;
   }
-  return memory_.get();
+  return reinterpret_cast<float*>(memory_.get());
 }
 
 Planes Scratch::as_image(const Geometry& geometry) {
   Extent whole = stacked(geometry);
-  whole.row_bytes = round_up(whole.row_bytes, kRowAlignment);
-  std::size_t room = whole.bytes() + kRowAlignment;
-  void* start = at_least(room / sizeof(float));
-  std::align(kRowAlignment, whole.bytes(), start, room);
-  return stack_planes({static_cast<std::uint8_t*>(start), whole.row_bytes}, geometry);
+  whole.row_bytes = round_up(whole.row_bytes, sizeof(CacheLine));
+  auto* start = reinterpret_cast<std::uint8_t*>(at_least(whole.bytes() / sizeof(float)));
+  return stack_planes({start, whole.row_bytes}, geometry);
 }
 
 void Plan::load(const SharedOperation& operation) {
@@ -83,7 +85,7 @@ void Plan::run(const SharedOperation& operation, const Planes& in, const Planes&
     const Pass& pass = operation->passes[index];
     const std::size_t own = schedule.bytes_of(index) * pass.cost;
     work += own;
-    floats_a_band = std::max(floats_a_band, scratch_floats_for(pass.step));
+    floats_a_band = std::max(floats_a_band, in_whole_lines(scratch_floats_for(pass.step)));
     return static_cast<int>(
         std::clamp<std::size_t>(own / kMinBytesPerBand, 1, threads * kBandsPerThread));
   });

@@ -22,7 +22,10 @@ class Scratch {
   Planes as_image(const Geometry& geometry);
 
  private:
-  std::unique_ptr<float[]> memory_;  // NOLINT(*-avoid-c-arrays)
+  /// So that no vector straddles two.
+  struct alignas(Tables::kCacheLineBytes) CacheLine {};
+
+  std::unique_ptr<CacheLine[]> memory_;  // NOLINT(*-avoid-c-arrays)
   std::size_t size_ = 0;
 };
 

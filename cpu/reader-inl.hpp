@@ -79,17 +79,6 @@ HWY_INLINE bool with_vector_reader(const Layout& layout, const Component& compon
   return true;
 }
 
-/// Calls `function(x)` for vectors that cover `count` columns, which are at least one vector. The
-/// last overlaps the one before.
-template <class Function>
-HWY_INLINE void for_each_vector(std::ptrdiff_t count, const Function function) {
-#pragma GCC unroll 2
-  for (std::ptrdiff_t x = 0; x < count - kLanes; x += kLanes) {
-    function(x);
-  }
-  function(count - kLanes);
-}
-
 /// Reads `count` samples of a row, from `first` on.
 inline HWY_NOINLINE void read_row(const Layout& layout, const Component& component,
                                   const std::uint8_t* row, int first, int count, float* to) {

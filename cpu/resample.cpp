@@ -1,5 +1,5 @@
 // Resample, a tile at a time. Filtering down takes a vector of columns, and filtering along a
-// vector of lines, so that neither has to gather. Each turns its results as it stores them.
+// vector of lines, so that neither has to gather. Each turns its results, a square at a time.
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -13,42 +13,25 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "cpu/reader-inl.hpp"
+#include "cpu/filter_down-inl.hpp"
 #include "cpu/writer-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::cpu::HWY_NAMESPACE {
 namespace {
 
-/// A tile's width is whole texels of every format, and its lines are whole vectors.
+/// A tile's width is whole texels of every format, and both sides are whole vectors of any chroma.
 struct TileSize {
-  int width;
-  int height;
+  int places;
+  int lines;
 };
-constexpr TileSize kUprightTile{384, 32};
-constexpr TileSize kTransposedTile{192, 64};
+constexpr TileSize kUprightTile{960, std::max(2 * kLanes, 16)};
+constexpr TileSize kTransposedTile{64, 192};
 /// For one component, with room for the vectors that overshoot its last row.
-constexpr int kTileLevels = (384 * 32) + (4 * kLanes);
-
-HWY_INLINE auto every(int stride) {
-  const hn::RebindToSigned<FloatLanes> lanes;
-  return hn::Mul(hn::Iota(lanes, 0), hn::Set(lanes, stride));
-}
-
-/// `load(tap)` gives a vector of integers.
-template <class Load>
-HWY_INLINE auto integer_sum(const Taps::Column<WeightPair>& taps, int start, const Load& load) {
-  auto sum = hn::Set(IntLanes(), start);
-  const WeightPair* weights = taps.weights;
-  for (int tap = 0; tap < taps.count; tap += 2, weights += taps.pitch) {
-    const auto pair = hn::Set(IntLanes(), weights->bits);
-    sum = hn::Add(sum, hn::Mul(load(tap), hn::ShiftRight<16>(hn::ShiftLeft<16>(pair))));
-    if (tap + 1 < taps.count) {
-      sum = hn::Add(sum, hn::Mul(load(tap + 1), hn::ShiftRight<16>(pair)));
-    }
-  }
-  return sum;
-}
+constexpr int kTileLevels = (kUprightTile.places * kUprightTile.lines) + (4 * kLanes);
+static_assert(kTransposedTile.places * kTransposedTile.lines < kTileLevels);
+/// Vectors past a component's last column. Turning writes them, and taps of no weight read them.
+constexpr int kSpareVectors = kTapsInOneSum / 2;
 
 class TileResampler {
  public:
@@ -57,185 +40,170 @@ class TileResampler {
         step_(job.step),
         tables_(workspace.tables),
         size_(step_.transposed ? kTransposedTile : kUprightTile),
-        levels_(reinterpret_cast<std::uint32_t*>(workspace.scratch)),
-        lines_(workspace.scratch + (kComponents * kTileLevels)) {}
+        pitch_(step_.transposed ? size_.lines : size_.places),
+        levels_(workspace.scratch),
+        down_(job, tables_, levels_ + (kComponents * kTileLevels)),
+        lines_(levels_ + (kComponents * kTileLevels) + DownFilter::scratch_floats(step_)) {}
 
   void run() {
     const Rect& area = job_.area;
-    for (int y = area.y; y < area.bottom(); y += size_.height) {
-      for (int x = area.x; x < area.right(); x += size_.width) {
-        make_tile({x, y, std::min(size_.width, area.right() - x),
-                   std::min(size_.height, area.bottom() - y)});
+    const Span across{area.x, area.right()};
+    const Span down{area.y, area.bottom()};
+    const Span all_places = step_.transposed ? down : across;
+    const Span all_lines = step_.transposed ? across : down;
+    for (int place = all_places.begin; place < all_places.end; place += size_.places) {
+      const Span places = Span{place, place + size_.places}.within(all_places);
+      const std::array filtered{lay_out(0, places), lay_out(1, places)};
+      for (int line = all_lines.begin; line < all_lines.end; line += size_.lines) {
+        const Span lines = Span{line, line + size_.lines}.within(all_lines);
+        for (int kind = 0; kind < step_.kinds_of_site(); ++kind) {
+          const Resample::Sites& sites = step_.sites[kind];
+          make_samples(kind, filtered[kind], Grid{1 << sites.line_shift}.covering(lines),
+                       Grid{1 << sites.place_shift}.covering(places));
+        }
+        step_.transposed ? write_tile(lines, places) : write_tile(places, lines);
       }
     }
   }
 
  private:
-  /// One component, filtered down: a vector of lines for each of `columns`. Integers are kept as
-  /// their bits.
-  struct Filtered {
-    Span columns;
-    float* vectors = nullptr;
-
-    [[nodiscard]] float* at(int column) const {
-      return vectors + ((column - columns.begin) * kLanes);
-    }
-  };
-
-  void make_tile(const Rect& tile) {
-    const Span across{tile.x, tile.right()};
-    const Span down{tile.y, tile.bottom()};
-    for (int kind = 0; kind < step_.kinds_of_site(); ++kind) {
-      const Resample::Sites& sites = step_.sites[kind];
-      make_samples(kind, Grid{1 << sites.line_shift}.covering(step_.transposed ? across : down),
-                   Grid{1 << sites.place_shift}.covering(step_.transposed ? down : across));
-    }
-    for (int row = 0; row < tile.height; ++row) {
-      LevelRows rows{};
-      for (int index = 0; index < kComponents; ++index) {
-        rows[index] =
-            levels_ + (index * kTileLevels) + ((row >> step_.out[index].shift_y) * size_.width);
-      }
-      write_row(step_.out, rows, job_.out, tile.x, tile.y + row, tile.width);
-    }
-  }
-
-  void make_samples(int kind, Span lines, Span places) {
+  /// The columns that one kind of site needs for these pixels' places, and room for them.
+  [[nodiscard]] std::array<Filtered, kComponents> lay_out(int kind, Span pixels) const {
     const Resample::Sites& sites = step_.sites[kind];
-    const Span shown = places.within(sites.places);
+    const Span places = Grid{1 << sites.place_shift}.covering(pixels).within(sites.places);
     std::array<Filtered, kComponents> filtered{};
     float* memory = lines_;
     for (int index = 0; index < kComponents; ++index) {
-      if (sites.sources[index].is_used()) {
-        filtered[index] = {sites.sources[index].along.inputs_of(tables_, shown), memory};
-        memory += filtered[index].columns.size() * kLanes;
+      if (const Resample::Source& source = sites.sources[index]; source.is_used()) {
+        filtered[index] = {source.along.inputs_of(tables_, places), memory};
+        memory += round_up(filtered[index].columns.size(), kLanes) * kLanes;
       }
     }
-    for (int first = lines.begin; first < lines.end; first += kLanes) {
-      const Span group = Span{first, first + kLanes}.within(lines).within(sites.lines);
+    return filtered;
+  }
+
+  void write_tile(Span across, Span down) const {
+    for (int row = 0; row < down.size(); ++row) {
+      LevelRows rows{};
       for (int index = 0; index < kComponents; ++index) {
-        if (group.size() < kLanes) {
-          std::fill_n(filtered[index].vectors, filtered[index].columns.size() * kLanes, 0.0F);
-        }
-        for (int line = group.begin; line < group.end && filtered[index].columns.size() > 0;
-             ++line) {
-          filter_down(step_.in[index], sites.sources[index].down, line, filtered[index],
-                      line - first);
-        }
+        rows[index] = reinterpret_cast<const std::uint32_t*>(
+            tile_at(index, 0, row >> step_.out[index].shift_y));
       }
-      filter_along(kind, filtered, first, first - lines.begin, places);
+      write_row(step_.out, rows, job_.out, across.begin, down.begin + row, across.size());
     }
   }
 
-  HWY_NOINLINE void filter_down(const Component& component, const Taps& down, int line,
-                                const Filtered to, int lane) const {
-    const Taps::Column taps = down.of(tables_, line);
-    const Taps::Column pairs = down.pairs_of(tables_, line);
-    const ConstPlane plane = job_.in[component.plane];
-    const Span columns = to.columns;
-    if (step_.in.type == SampleType::single) {
-      filter_floats_down(plane, taps, down.step, to, lane);
-      return;
-    }
-    const auto filter = [&](const auto& levels) HWY_ATTR {
-      if (step_.is_in_integers()) {
-        return hn::BitCast(FloatLanes(), hn::ShiftRight<kDroppedBits>(integer_sum(
-                                             pairs, first_sum_down(down), [&](int tap) HWY_ATTR {
-                                               return hn::BitCast(IntLanes(), levels(tap));
-                                             })));
-      }
-      return weighted_sum<Floats>(taps, [&](int tap) HWY_ATTR { return Floats::of(levels(tap)); })
-          .lanes;
-    };
-    const auto filter_vectors = [&](const auto reader) HWY_ATTR {
-      const ConstPlane rows{plane.at(0, taps.first), plane.pitch * down.step};
-      for (int next = columns.begin; next < columns.end; next += kLanes) {
-        const int x = std::min(next, columns.end - kLanes);
-        const auto sum = filter([&](int tap) HWY_ATTR { return reader(rows.at(0, tap), x); });
-        hn::ScatterIndex(sum, FloatLanes(), to.at(x) + lane, every(kLanes));
-      }
-    };
-    if (columns.size() >= kLanes && !step_.sideways &&
-        with_vector_reader(step_.in, component, filter_vectors)) {
-      return;
-    }
-    for (int x = columns.begin; x < columns.end; ++x) {
-      to.at(x)[lane] = hn::GetLane(filter([&](int tap) HWY_ATTR {
-        return splat(step_.level(component, plane, x, taps.first + (tap * down.step)));
-      }));
-    }
+  [[nodiscard]] float* tile_at(int component, int x, int y) const {
+    return levels_ + (component * kTileLevels) + (y * pitch_) + x;
   }
 
-  void filter_floats_down(ConstPlane plane, const Taps::Column<float>& taps, int row_step,
-                          const Filtered& to, int lane) const {
-    const Span columns = to.columns;
-    const auto at = [&](int x, int tap) {
-      return step_.float_at(plane, x, taps.first + (tap * row_step));
-    };
-    int x = columns.begin;
-    for (; !step_.sideways && x + kLanes <= columns.end; x += kLanes) {
-      const auto sum =
-          weighted_sum<Floats>(taps, [&](int tap) HWY_ATTR { return Floats::load(at(x, tap)); });
-      hn::ScatterIndex(sum.lanes, FloatLanes(), to.at(x) + lane, every(kLanes));
-    }
-    for (; x < columns.end; ++x) {
-      to.at(x)[lane] = weighted_sum<float>(taps, [&](int tap) { return *at(x, tap); });
-    }
-  }
-
-  /// Makes a vector of lines from `line` on, which is the tile's `tile_line`.
-  HWY_NOINLINE void filter_along(int kind, const std::array<Filtered, kComponents>& filtered,
-                                 int line, int tile_line, Span places) const {
+  void make_samples(int kind, const std::array<Filtered, kComponents>& filtered, Span lines,
+                    Span places) {
     const Resample::Sites& sites = step_.sites[kind];
+    std::array<Square, kComponents> squares{};
+    for (int line = lines.begin; line < lines.end; line += kLanes) {
+      down_.filter(sites, line, Span{line, line + kLanes}.within(lines).within(sites.lines),
+                   filtered);
+      for (int place = places.begin; place < places.end; place += kLanes) {
+        const Span shown = Span{place, place + kLanes}.within(places).within(sites.places);
+        for (int index = 0; index < kComponents; ++index) {
+          if (sites.sources[index].is_used() && shown.size() > 0) {
+            filter_along(sites.sources[index], filtered[index], shown,
+                         &squares[index][shown.begin - place]);
+          }
+        }
+        for (int index = 0; index < kComponents; ++index) {
+          if (step_.makes(kind, index)) {
+            const int along = place - places.begin;
+            const int down = line - lines.begin;
+            finish(sites, index, squares, place, line,
+                   step_.transposed ? tile_at(index, down, along) : tile_at(index, along, down));
+          }
+        }
+      }
+    }
+  }
+
+  /// Makes a vector of lines for each of `places`.
+  HWY_NOINLINE void filter_along(const Resample::Source& source, const Filtered from, Span places,
+                                 Floats* to) const {
+    const Taps along = source.along;
+    const void* tables = tables_;
+    if (!step_.is_in_integers()) {
+      for (int place = places.begin; place < places.end; ++place) {
+        const Taps::Column taps = along.of(tables, place);
+        const float* first = from.vectors + ((taps.first - from.columns.begin) * kLanes);
+        *to++ = weighted_sum<Floats>(taps, [&](int tap) HWY_ATTR {
+          return Floats::load(first + (tap * along.step * kLanes));
+        });
+      }
+      return;
+    }
+    const float unit = source.unit;
+    for (int place = places.begin; place < places.end; ++place) {
+      const Taps::Column taps = along.pairs_of(tables, place);
+      const auto* pairs = reinterpret_cast<const std::int32_t*>(from.vectors) +
+                          (((taps.first - from.columns.begin) >> 1) * kLanes);
+      const WeightPair* weights = taps.weights;
+      PairSum sum(0);
+      // As many for each place, so that the loop's end is foreseen.
+      for (int tap = 0; tap < along.longest; tap += 2, pairs += kLanes, weights += taps.pitch) {
+        sum.add(hn::LoadU(IntLanes(), pairs), *weights);
+      }
+      *to++ = level_of_sum(Floats{hn::ConvertTo(FloatLanes(), sum.total())}, unit);
+    }
+  }
+
+  [[nodiscard]] HWY_INLINE Square with_border(const Resample::Sites& sites, int index, int place,
+                                              int line, Square square) const {
     const auto lines = hn::Iota(FloatLanes(), static_cast<float>(line));
     const auto is_before = [&](int limit) HWY_ATTR {
       return hn::Lt(lines, hn::Set(FloatLanes(), static_cast<float>(limit)));
     };
     const auto has_picture = hn::AndNot(is_before(sites.lines.begin), is_before(sites.lines.end));
-    const float missing = step_.alpha.carried ? 0 : static_cast<float>(step_.out[kAlpha].max);
+    const Floats border = Floats::all(std::array{step_.border.first, step_.border.second,
+                                                 step_.border.third, step_.border_alpha}[index]);
+    for (int at = 0; at < kLanes; ++at) {
+      square[at] = sites.places.contains(place + at)
+                       ? Floats{hn::IfThenElse(has_picture, square[at].lanes, border.lanes)}
+                       : border;
+    }
+    return square;
+  }
 
-    for (int place = places.begin; place < places.end; ++place) {
-      const bool shown = sites.places.contains(place);
-      const auto filter = [&](int index) HWY_ATTR {
-        const Taps& along = sites.sources[index].along;
-        if (!shown || !sites.sources[index].is_used()) {
-          return Floats::all(0);
-        }
-        const Taps::Column taps = along.of(tables_, place);
-        const float* from = filtered[index].at(taps.first);
-        const auto load = [&](int tap)
-                              HWY_ATTR { return Floats::load(from + (tap * along.step * kLanes)); };
-        if (!step_.is_in_integers()) {
-          return weighted_sum<Floats>(taps, load);
-        }
-        const auto sum = integer_sum(along.pairs_of(tables_, place), 0, [&](int tap) HWY_ATTR {
-          return hn::BitCast(IntLanes(), load(tap).lanes);
-        });
-        return level_of_sum(Floats{hn::ConvertTo(FloatLanes(), sum)}, sites.sources[index].unit);
-      };
-      const auto put = [&](int index, Floats level, float border) HWY_ATTR {
-        if (!step_.makes(kind, index)) {
-          return;
-        }
-        const Floats around = Floats::all(border);
-        const Vector levels = stored_as(
-            step_.out.type,
-            shown ? Floats{hn::IfThenElse(has_picture, level.lanes, around.lanes)} : around,
-            max_of(step_.out[index]));
-        std::uint32_t* tile = levels_ + (index * kTileLevels);
-        const int at = place - places.begin;
-        if (step_.transposed) {
-          hn::StoreU(levels, Lanes32(), tile + (at * size_.width) + tile_line);
-        } else {
-          hn::ScatterIndex(levels, Lanes32(), tile + (tile_line * size_.width) + at,
-                           every(size_.width));
-        }
-      };
-      const Colour<Floats> colour = step_.matrix(Colour{filter(0), filter(1), filter(2)});
-      put(0, colour.first, step_.border.first);
-      put(1, colour.second, step_.border.second);
-      put(2, colour.third, step_.border.third);
-      put(kAlpha, (filter(kAlpha) * step_.alpha.gain) + missing, step_.border_alpha);
+  /// Stores an output component's square of samples, from `place` and `line` on.
+  HWY_NOINLINE void finish(const Resample::Sites& sites, int index,
+                           const std::array<Square, kComponents>& in, int place, int line,
+                           float* to) const {
+    Square square;  // NOLINT(*-member-init)
+    const Floats max = max_of(step_.out[index]);
+    if (index == kAlpha) {
+      const Floats missing = step_.alpha.carried ? Floats::all(0) : max;
+      for (int at = 0; at < kLanes; ++at) {
+        square[at] = (in[kAlpha][at] * step_.alpha.gain) + missing;
+      }
+    } else {
+      const ColourMatrix::Row row = step_.matrix.rows[index];
+      for (int at = 0; at < kLanes; ++at) {
+        square[at] = row(Colour{in[0][at], in[1][at], in[2][at]});
+      }
+    }
+    if (place < sites.places.begin || place + kLanes > sites.places.end ||
+        line < sites.lines.begin || line + kLanes > sites.lines.end) {
+      square = with_border(sites, index, place, line, square);
+    }
+    const auto store_as = [&](SampleType type) HWY_ATTR {
+      for (Floats& level : square) {
+        level.lanes = hn::BitCast(FloatLanes(), stored_as(type, level, max));
+      }
+    };
+    step_.out.type == SampleType::whole ? store_as(SampleType::whole) : store_as(step_.out.type);
+    if (step_.transposed) {
+      for (int at = 0; at < kLanes; ++at) {
+        square[at].store(to + (at * pitch_));
+      }
+    } else {
+      store_turned(square, to, pitch_);
     }
   }
 
@@ -243,7 +211,9 @@ class TileResampler {
   const Resample& step_;
   const void* tables_;
   TileSize size_;
-  std::uint32_t* levels_;
+  int pitch_;      // Of the tile, in samples.
+  float* levels_;  // The tile's samples, as the bits that they store.
+  DownFilter down_;
   float* lines_;
 };
 
@@ -252,7 +222,8 @@ void run_resample(const Job<Resample>& job, Workspace workspace) {
 }
 
 std::size_t resample_scratch(const Resample& step) {
-  return (kComponents * kTileLevels) + (step.scratch_pitch * kLanes);
+  return (kComponents * kTileLevels) + DownFilter::scratch_floats(step) +
+         ((step.scratch_pitch + kSpareVectors) * kLanes);
 }
 
 }  // namespace

@@ -20,6 +20,22 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Lanes32 = hn::ScalableTag<std::uint32_t>;
 using Vector = hn::Vec<Lanes32>;
+using ShortLanes = hn::ScalableTag<std::int16_t>;
+using ByteLanes = hn::ScalableTag<std::uint8_t>;
+constexpr int kLanes = hn::MaxLanes(Lanes32());
+constexpr int kShortLanes = hn::MaxLanes(ShortLanes());
+constexpr int kByteLanes = hn::MaxLanes(ByteLanes());
+
+/// Calls `function(x)` for vectors that cover `count` columns, which are at least one vector. The
+/// last overlaps the one before.
+template <int Lanes = kLanes, class Function>
+HWY_INLINE void for_each_vector(std::ptrdiff_t count, const Function function) {
+#pragma GCC unroll 2
+  for (std::ptrdiff_t x = 0; x < count - Lanes; x += Lanes) {
+    function(x);
+  }
+  function(count - Lanes);
+}
 
 HWY_INLINE int lane_count() {
   return static_cast<int>(hn::Lanes(Lanes32()));
@@ -40,6 +56,15 @@ HWY_INLINE Vector load_words(const std::uint8_t* from) {
     return hn::PromoteTo(Lanes32(), words);
   }
 }
+
+#if HWY_TARGET != HWY_SCALAR
+/// The low 16 bits of each lane of both, in turn.
+template <class Words>
+HWY_INLINE auto low_halves(Words even, Words odd) {
+  return hn::OddEven(hn::BitCast(ShortLanes(), hn::ShiftLeft<16>(odd)),
+                     hn::BitCast(ShortLanes(), even));
+}
+#endif
 
 template <class Stored>
 HWY_INLINE auto narrow(Vector words) {

@@ -52,9 +52,6 @@ HWY_INLINE Vector load_levels(const std::uint32_t* row, std::ptrdiff_t index) {
   return hn::LoadU(Lanes32(), row + index);
 }
 
-using ByteLanes = hn::ScalableTag<std::uint8_t>;
-constexpr int kByteLanes = hn::MaxLanes(ByteLanes());
-
 /// A whole vector of levels that are bytes. Narrowing one vector at a time takes twice as long.
 HWY_INLINE auto load_byte_levels(const std::uint32_t* row, std::ptrdiff_t index) {
 #if HWY_TARGET == HWY_SCALAR

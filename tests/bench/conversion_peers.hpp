@@ -16,7 +16,7 @@ std::string add_libyuv(Plan& plan, const test::Spec& in, const test::Spec& out);
 std::string add_swscale(Plan& plan, const test::Spec& in, const test::Spec& out);
 /// With bilinear chroma, or if it scales our bicubic filter. It has planar formats only.
 std::string add_zimg(Plan& plan, const test::Spec& in, const test::Spec& out);
-/// The limit: a memcpy that reads and writes as many bytes as the conversion does.
+/// The limit: a memcpy that touches all of both frames.
 std::string add_host_copy(Plan& plan, const test::Spec& in, const test::Spec& out);
 
 /// ", to RGB 640x360", to end a case's name.

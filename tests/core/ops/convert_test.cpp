@@ -169,6 +169,31 @@ TEST_P(Conversion, CropsSitesAndWidthsWithNoScaling) {
   }
 }
 
+TEST_P(Conversion, BytesAcrossVectorsAndStrips) {
+  constexpr std::array kWidths{63, 64, 65, 127, 130, 2047, 2048, 2049, 2050, 2111, 4101};
+  std::vector<std::string> formats = formats_;
+  std::erase_if(formats, [](const std::string& format) { return Spec{format}.depth() != 8; });
+  for (int round = 0; round < 400; ++round) {
+    const int width = pick_from(random_, kWidths);
+    const Spec in{pick_from(random_, formats), width + 4, pick(random_, 1, 5)};
+    const Spec out{pick_from(random_, formats), width, in.height,
+                   one_in(3) ? Levels::full : Levels::usual};
+    ConvertOptions options{.in = any_colour(), .left = pick_from(random_, std::array{0, 1, 2, 4})};
+    options.right = 4 - options.left;
+    options.out = one_in(4) ? any_colour() : options.in;
+    ASSERT_TRUE(expect_converted(noise(in), out, options));
+  }
+}
+
+TEST_P(Conversion, AMeanOfTwoRowsRoundsHalvesToEven) {
+  const Image in = noise({"YUY2", 300, 2});
+  const Image out = convert(in, {"NV12", 300, 2});
+  for (int x = 0; x < 150; ++x) {
+    const double mean = (in.value(1, x, 0) + in.value(1, x, 1)) / 2.0;
+    ASSERT_EQ(out.value(1, x, 0), std::nearbyint(mean)) << x;
+  }
+}
+
 TEST_P(Conversion, ShapesThatHaveKernelsOfTheirOwn) {
   ConvertOptions options;
   options.in.cosited_x = true;
@@ -212,6 +237,16 @@ TEST_P(Conversion, SizesCropsTurnsMethodsAndBorders) {
 
 TEST_P(Conversion, AcrossTilesAndBands) {
   sweep_scaling(40, 700);
+}
+
+TEST_P(Conversion, WiderThanATile) {
+  for (int round = 0; round < 40; ++round) {
+    const Spec in = any_spec(pick(random_, 700, 3000), pick(random_, 1, 12));
+    ConvertOptions options = any_options(in);
+    options.direction = pick_from(random_, std::array{"identity", "180"});
+    const Spec out = any_spec(pick(random_, 955, 2000), pick(random_, 1, 12));
+    ASSERT_TRUE(expect_converted(noise(in), out, options));
+  }
 }
 
 TEST_P(Conversion, WeighsByAlpha) {
