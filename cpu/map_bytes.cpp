@@ -33,6 +33,7 @@ constexpr int kRows = ByteStrip::kRows;
 /// Chroma of two pixels is spread in quarters, which whole numbers hold exactly.
 constexpr int kQuarters = 4;
 
+using Bytes = hn::Vec<ByteLanes>;
 using Shorts = hn::Vec<ShortLanes>;
 /// A vector for each of a lane's pixels.
 using Quad = std::array<Floats, 4>;
@@ -78,6 +79,12 @@ HWY_INLINE void store_blocks(Floats even, Floats odd, std::uint8_t* to) {
   hn::StoreU(hn::DemoteTo(HalfByteLanes(), rounded(even, odd)), HalfByteLanes(), to);
 }
 
+/// With halves rounded to even, as `quantise` does.
+HWY_INLINE Bytes mean_of_bytes(Bytes upper, Bytes lower) {
+  const Bytes is_half = hn::And(hn::Xor(upper, lower), hn::Set(ByteLanes(), 1));
+  return hn::AndNot(is_half, hn::AverageRound(upper, lower));
+}
+
 /// A Spread, which never has both neighbours, in whole numbers that are four times as large.
 struct QuarterSpread {
   int neighbour;  ///< -1 or 1.
@@ -88,8 +95,9 @@ struct QuarterSpread {
         share(static_cast<std::int16_t>((spread.before + spread.after) * kQuarters)) {}
 
   HWY_INLINE Shorts operator()(Shorts own, Shorts other) const {
-    return hn::Add(hn::ShiftLeft<2>(own),
-                   hn::Mul(hn::Sub(other, own), hn::Set(ShortLanes(), share)));
+    return hn::Add(
+        hn::Mul(own, hn::Set(ShortLanes(), static_cast<std::int16_t>(kQuarters - share))),
+        hn::Mul(other, hn::Set(ShortLanes(), share)));
   }
 };
 
@@ -273,11 +281,9 @@ class ByteMapper {
     const std::array from{strip_.in(upper)[index], strip_.in(lower)[index]};
     std::uint8_t* to = strip_.out(upper)[index];
     for (int x = 0, width = strip_.width(); 2 * x < width; x += kByteLanes) {
-      const auto above = hn::LoadU(ByteLanes(), from[0] + x);
-      const auto below = hn::LoadU(ByteLanes(), from[1] + x);
-      // That rounds a half up, and it must go to the even level.
-      const auto is_half = hn::And(hn::Xor(above, below), hn::Set(ByteLanes(), 1));
-      hn::StoreU(hn::AndNot(is_half, hn::AverageRound(above, below)), ByteLanes(), to + x);
+      hn::StoreU(
+          mean_of_bytes(hn::LoadU(ByteLanes(), from[0] + x), hn::LoadU(ByteLanes(), from[1] + x)),
+          ByteLanes(), to + x);
     }
   }
 
@@ -370,7 +376,42 @@ class ByteMapper {
   std::array<std::array<ByteStrip::Line<std::int16_t>, 2>, kRows> spread_;
 };
 
+bool is_camera_to_encoder(const PixelMap& step, const ColourMatrix& matrix) {
+  const auto u_is_first = [](const Layout& layout) { return layout[1].bit < layout[2].bit; };
+  return step.in.arrangement == Arrangement::pairs &&
+         step.out.arrangement == Arrangement::semi_planar && step.out[1].shift_y == 1 &&
+         u_is_first(step.in) == u_is_first(step.out) && keeps(matrix, 0) && keeps(matrix, 1) &&
+         keeps(matrix, 2) && step.window.width % 2 == 0 && step.window.width >= kByteLanes;
+}
+
+/// YUY2 to NV12 and their like, in one pass at the speed of memory. Strips take half as long again.
+void camera_to_encoder(const Job<PixelMap>& job) {
+  const Rect window = job.step.window;
+  const bool luma_is_first = job.step.in[0].bit == 0;
+  const ConstPlane in = job.in[0].from(2 * window.x, window.y);
+  for (int y = job.area.y; y < job.area.bottom(); y += kRows) {
+    const auto row = [&](int below) { return std::min(y + below, window.height - 1); };
+    const std::array from{in.at(0, y), in.at(0, row(1)), in.at(0, row(2)), in.at(0, row(3))};
+    const std::array to{job.out[0].at(0, y), job.out[0].at(0, row(1)), job.out[1].at(0, y / 2)};
+    for_each_vector<kByteLanes>(window.width, [=](std::ptrdiff_t x) HWY_ATTR {
+      const auto chroma_of = [&](int index) HWY_ATTR {
+        prefetch<2 * kByteLanes>(from[kRows + index] + (2 * x));
+        Bytes even = hn::Zero(ByteLanes());
+        Bytes odd = even;
+        hn::LoadInterleaved2(ByteLanes(), from[index] + (2 * x), even, odd);
+        hn::StoreU(luma_is_first ? even : odd, ByteLanes(), to[index] + x);
+        return luma_is_first ? odd : even;
+      };
+      hn::StoreU(mean_of_bytes(chroma_of(0), chroma_of(1)), ByteLanes(), to[kRows] + x);
+    });
+  }
+}
+
 bool map_bytes(const Job<PixelMap>& job, const ColourMatrix& matrix) {
+  if (is_camera_to_encoder(job.step, matrix)) {
+    camera_to_encoder(job);
+    return true;
+  }
   ByteMapper mapper(job, matrix);
   for (int y = job.area.y; y < job.area.bottom(); y += kRows) {
     for (int x = 0; x < job.area.width; x += ByteStrip::kMostWidth) {
