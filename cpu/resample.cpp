@@ -33,6 +33,47 @@ static_assert(kTransposedTile.places * kTransposedTile.lines < kTileLevels);
 /// Vectors past a component's last column. Turning writes them, and taps of no weight read them.
 constexpr int kSpareVectors = kTapsInOneSum / 2;
 
+// These make a vector of lines for each of `places`.
+
+HWY_NOINLINE void filter_floats_along(const Taps along, const void* tables, const Filtered from,
+                                      Span places, Floats* to) {
+  for (int place = places.begin; place < places.end; ++place) {
+    const Taps::Column taps = along.of(tables, place);
+    const float* first = from.vectors + ((taps.first - from.columns.begin) * kLanes);
+    *to++ = weighted_sum<Floats>(
+        taps, [&](int tap) HWY_ATTR { return Floats::load(first + (tap * along.step * kLanes)); });
+  }
+}
+
+HWY_NOINLINE void filter_integers_along(const Resample::Source& source, const void* tables,
+                                        const Filtered from, Span places, Floats* to) {
+  // Each place takes as many taps as the longest, so that a few can share a loop.
+  const auto filter = [=, along = source.along, unit = source.unit](int place, auto sums) HWY_ATTR {
+    std::array<const std::int32_t*, std::tuple_size_v<decltype(sums)>> pairs{};
+    for (int index = 0; index < std::ssize(sums); ++index) {
+      const int column = along.inputs.in(tables, place + index)->first - from.columns.begin;
+      pairs[index] = reinterpret_cast<const std::int32_t*>(from.vectors) + ((column >> 1) * kLanes);
+    }
+    const WeightPair* weights = along.pairs.in(tables, place);
+    for (std::ptrdiff_t pair = 0; 2 * pair < along.longest; ++pair, weights += along.pitch) {
+      for (int index = 0; index < std::ssize(sums); ++index) {
+        sums[index].add(hn::LoadU(IntLanes(), pairs[index] + (pair * kLanes)), weights[index]);
+      }
+    }
+    for (int index = 0; index < std::ssize(sums); ++index) {
+      to[place + index - places.begin] =
+          level_of_sum(Floats{hn::ConvertTo(FloatLanes(), sums[index].total())}, unit);
+    }
+  };
+  int place = places.begin;
+  for (; place + 4 <= places.end; place += 4) {
+    filter(place, std::array{PairSum(0), PairSum(0), PairSum(0), PairSum(0)});
+  }
+  for (; place < places.end; ++place) {
+    filter(place, std::array{PairSum(0)});
+  }
+}
+
 class TileResampler {
  public:
   TileResampler(const Job<Resample>& job, Workspace workspace)
@@ -107,9 +148,12 @@ class TileResampler {
       for (int place = places.begin; place < places.end; place += kLanes) {
         const Span shown = Span{place, place + kLanes}.within(places).within(sites.places);
         for (int index = 0; index < kComponents; ++index) {
-          if (sites.sources[index].is_used() && shown.size() > 0) {
-            filter_along(sites.sources[index], filtered[index], shown,
-                         &squares[index][shown.begin - place]);
+          const Resample::Source& source = sites.sources[index];
+          if (source.is_used() && shown.size() > 0) {
+            Floats* to = &squares[index][shown.begin - place];
+            step_.is_in_integers()
+                ? filter_integers_along(source, tables_, filtered[index], shown, to)
+                : filter_floats_along(source.along, tables_, filtered[index], shown, to);
           }
         }
         for (int index = 0; index < kComponents; ++index) {
@@ -121,36 +165,6 @@ class TileResampler {
           }
         }
       }
-    }
-  }
-
-  /// Makes a vector of lines for each of `places`.
-  HWY_NOINLINE void filter_along(const Resample::Source& source, const Filtered from, Span places,
-                                 Floats* to) const {
-    const Taps along = source.along;
-    const void* tables = tables_;
-    if (!step_.is_in_integers()) {
-      for (int place = places.begin; place < places.end; ++place) {
-        const Taps::Column taps = along.of(tables, place);
-        const float* first = from.vectors + ((taps.first - from.columns.begin) * kLanes);
-        *to++ = weighted_sum<Floats>(taps, [&](int tap) HWY_ATTR {
-          return Floats::load(first + (tap * along.step * kLanes));
-        });
-      }
-      return;
-    }
-    const float unit = source.unit;
-    for (int place = places.begin; place < places.end; ++place) {
-      const Taps::Column taps = along.pairs_of(tables, place);
-      const auto* pairs = reinterpret_cast<const std::int32_t*>(from.vectors) +
-                          (((taps.first - from.columns.begin) >> 1) * kLanes);
-      const WeightPair* weights = taps.weights;
-      PairSum sum(0);
-      // As many for each place, so that the loop's end is foreseen.
-      for (int tap = 0; tap < along.longest; tap += 2, pairs += kLanes, weights += taps.pitch) {
-        sum.add(hn::LoadU(IntLanes(), pairs), *weights);
-      }
-      *to++ = level_of_sum(Floats{hn::ConvertTo(FloatLanes(), sum.total())}, unit);
     }
   }
 
@@ -182,6 +196,11 @@ class TileResampler {
       for (int at = 0; at < kLanes; ++at) {
         square[at] = (in[kAlpha][at] * step_.alpha.gain) + missing;
       }
+    } else if (only_rescales_) {
+      const ColourMatrix::Row row = step_.matrix.rows[index];
+      for (int at = 0; at < kLanes; ++at) {
+        square[at] = (in[index][at] * row.gains[index]) + row.offset;
+      }
     } else {
       const ColourMatrix::Row row = step_.matrix.rows[index];
       for (int at = 0; at < kLanes; ++at) {
@@ -210,6 +229,7 @@ class TileResampler {
   const Job<Resample>& job_;
   const Resample& step_;
   const void* tables_;
+  bool only_rescales_ = Rescale::fits(step_.matrix);
   TileSize size_;
   int pitch_;      // Of the tile, in samples.
   float* levels_;  // The tile's samples, as the bits that they store.
