@@ -1,5 +1,6 @@
 media_tests = executable(
   'cudafilters-media-tests',
+  'camera_test.cpp',
   'gpu_test.cpp',
   'main.cpp',
   'sink_test.cpp',

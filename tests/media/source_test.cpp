@@ -4,7 +4,6 @@
 #include <fstream>
 #include <random>
 
-#include "gst/media/read/camera.hpp"
 #include "tests/media/rig.hpp"
 #include "tests/media/stand_ins.hpp"
 
@@ -179,39 +178,6 @@ TEST_F(GpuDecoding, SoftwareTakesOverFromADecoderThatLosesOrMistimesAFrame) {
       EXPECT_THAT(expect_frames_as_in_software(file), HasSubstr("libavcodec")) << number;
     }
   }
-}
-
-std::string best_mode(const std::string& modes) {
-  const Owned<GstCaps> all(gst_caps_from_string(modes.c_str()));
-  const Owned<GstCaps> best = cudafilters::media::best_camera_mode(all.get());
-  if (!best) {
-    return "none";
-  }
-  const GstStructure* mode = gst_caps_get_structure(best.get(), 0);
-  const char* format = gst_structure_get_string(mode, "format");
-  std::string text = format != nullptr ? format : gst_structure_get_name(mode);
-  for (const char* field : {"width", "framerate"}) {
-    text.append(" ") +=
-        Owned<gchar>(gst_value_serialize(gst_structure_get_value(mode, field))).get();
-  }
-  return text;
-}
-
-TEST(Camera, GetsItsLargestSmoothMode) {
-  const std::string yuy2 =
-      "video/x-raw,format=YUY2,width=1920,height=1080,framerate=5/1;"
-      "video/x-raw,format=YUY2,width=640,height=480,framerate={30/1,15/1};";
-  EXPECT_EQ(best_mode(yuy2), "YUY2 640 30/1");
-  EXPECT_EQ(best_mode(yuy2 + "image/jpeg,width=1920,height=1080,framerate={30/1,24/1};"
-                             "image/jpeg,width=3840,height=2160,framerate=15/1"),
-            "image/jpeg 1920 30/1");
-  EXPECT_EQ(best_mode("image/jpeg,width=640,height=480,framerate=30/1;" + yuy2), "YUY2 640 30/1");
-  EXPECT_EQ(best_mode("video/x-raw,format={GRAY8,NV12},width=[16,800],height=[16,600],"
-                      "framerate=[1/1,240/1]"),
-            "NV12 800 60/1");
-  EXPECT_EQ(best_mode("video/x-raw,format=GRAY16_LE,width=160,height=120,framerate={9/1,5/1}"),
-            "GRAY16_LE 160 9/1");
-  EXPECT_EQ(best_mode("video/x-pwc1,width=640,height=480,framerate=30/1"), "none");
 }
 
 }  // namespace test::source

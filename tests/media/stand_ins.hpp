@@ -1,10 +1,11 @@
-// Elements under nvcodec's names, with software inside, for machines whose GPU lacks the real ones.
+// Elements under the names of those that need hardware, with software inside.
 #pragma once
 
 #include <gst/gst.h>
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "gst/common/handles.hpp"
 
@@ -15,18 +16,23 @@ class StandIn {
  public:
   using Prepare = std::function<void(GstElement*)>;
 
-  /// `prepare` gets each new element, whose pads are "sink" and "src".
-  StandIn(const char* name, std::string description, Prepare prepare = nullptr);
+  /// `prepare` gets each new element, whose pads are "src" and any "sink". It takes the `ignored`
+  /// properties of the real one.
+  StandIn(const char* name, std::string description, Prepare prepare = nullptr,
+          std::vector<const char*> ignored = {});
   StandIn(const StandIn&) = delete;
   StandIn& operator=(const StandIn&) = delete;
   ~StandIn();
 
  private:
+  static void describe(gpointer klass, gpointer self);
   static void build(GTypeInstance* instance, gpointer klass);
+  [[nodiscard]] GParamSpec* real_property(const char* name) const;
 
   const char* name_;
   const std::string description_;
   const Prepare prepare_;
+  const std::vector<const char*> ignored_;
   const cudafilters::ObjectPtr<GstPluginFeature> real_;
 };
 
