@@ -29,6 +29,14 @@ void restore(Label& found, Label declared, Label unknown) {
   found = found != unknown ? found : declared;
 }
 
+// A photo may be followed by more JPEGs, such as its gain map. Only the name says that it is video.
+bool is_one_picture(const AVFormatContext& file, const std::string& name) {
+  const bool holds_pictures =
+      std::string_view(file.iformat->name).ends_with("_pipe") || is_format(file, "image2,mjpeg");
+  const std::string extension = extension_of(name);
+  return holds_pictures && extension != ".mjpeg" && extension != ".mjpg";
+}
+
 }  // namespace
 
 Demuxer::Demuxer(Location location, Patience patience)
@@ -57,11 +65,12 @@ void Demuxer::open() {
   }
   file_.reset(file);
   clocks_.clear();
+  is_picture_ = is_one_picture(*file, location_.name);
   // A web camera's JPEGs have no times.
   is_stamped_on_arrival_ = !is_local && is_format(*file, "mpjpeg");
   if (is_stamped_on_arrival_) {
     stream(0).time_base = kMicrosecond;
-  } else if (!is_picture()) {
+  } else if (!is_picture_) {
     find_streams();
   }
 }
@@ -96,14 +105,6 @@ std::vector<int> Demuxer::video_streams() const {
     }
   }
   return found;
-}
-
-// A photo may be followed by more JPEGs, such as its gain map. Only the name says that it is video.
-bool Demuxer::is_picture() const {
-  const bool holds_pictures = std::string_view(file_->iformat->name).ends_with("_pipe") ||
-                              is_format(*file_, "image2,mjpeg");
-  const std::string extension = extension_of(location_.name);
-  return holds_pictures && extension != ".mjpeg" && extension != ".mjpg";
 }
 
 void Demuxer::select(std::vector<int> streams) {

@@ -38,7 +38,7 @@ class Demuxer {
   [[nodiscard]] AVStream& stream(int index) const { return *file_->streams[index]; }
   /// Their indices. Cover art does not count.
   [[nodiscard]] std::vector<int> video_streams() const;
-  [[nodiscard]] bool is_picture() const;
+  [[nodiscard]] bool is_picture() const { return is_picture_; }
   /// Whether its frames come as they are made, and only once.
   [[nodiscard]] bool is_live() const { return location_.is_live() || is_stamped_on_arrival_; }
 
@@ -71,6 +71,7 @@ class Demuxer {
   bool gave_up_ = false;  // Which leaves the file in the middle of a packet.
   std::unique_ptr<AVFormatContext, Close> file_;
   std::vector<int> selected_;
+  bool is_picture_ = false;
   bool is_stamped_on_arrival_ = false;
   std::map<int, BroadcastClock> clocks_;  // One for each programme.
 };
