@@ -11,7 +11,7 @@
  *   ! cudamediasink location=out.mp4 keep-from=in.mov
  * ]|
  *
- * Since: 0.3
+ * Since: 0.2
  */
 #include <array>
 #include <atomic>

@@ -10,7 +10,7 @@
  * gst-launch-1.0 cudamediasrc location=photo.jpg ! cudagray ! cudamediasink location=gray.png
  * ]|
  *
- * Since: 0.3
+ * Since: 0.2
  */
 #include <gst/video/video.h>
 

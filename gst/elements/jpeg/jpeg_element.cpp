@@ -10,7 +10,7 @@
  * gst-launch-1.0 v4l2src ! image/jpeg ! cudajpegdec ! cudavideoconvert ! autovideosink
  * ]|
  *
- * Since: 0.3
+ * Since: 0.2
  */
 #include "gst/base/element.hpp"
 #include "gst/caps/caps.hpp"
