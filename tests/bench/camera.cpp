@@ -4,6 +4,8 @@
 
 #include "tests/support/properties.hpp"
 
+#include "tests/support/scratch_directory.hpp"
+
 namespace bench {
 
 namespace reference = test::reference;
@@ -45,6 +47,12 @@ reference::Lut film_look() {
             return reference::Triple{std::sqrt(rgb[0]), (0.8 * rgb[1]) + (0.2 * rgb[0]),
                                      rgb[2] * rgb[2]};
           })};
+}
+
+const std::string& film_look_file() {
+  static const test::ScratchDirectory files;
+  static const std::string path = files.write("film.cube", cube_file(film_look()));
+  return path;
 }
 
 }  // namespace bench

@@ -26,5 +26,7 @@ Maps wide_lens_maps(const test::Spec& spec);
 
 /// With 33 points a side.
 test::reference::Lut film_look();
+/// The path of a .cube file of that, which lasts as long as the program.
+const std::string& film_look_file();
 
 }  // namespace bench

@@ -18,17 +18,19 @@ constexpr int kNoiseFrames = 8;
 constexpr double kFilterMicroseconds = 500e3;
 constexpr int kMostRounds = 1 << 14;
 
-std::string command_line(const FfmpegPeer& peer, const std::string& filters, int rounds,
-                         int frames_out) {
+std::string command_line(const FfmpegPeer& peer, int rounds) {
+  const int frames_out = rounds * kNoiseFrames * peer.frames_for_each;
   std::ostringstream graph;
   graph << "color=gray:s=" << peer.width << 'x' << peer.height
         << ",format=yuv420p,trim=end_frame=" << kNoiseFrames
         << ",noise=alls=100:allf=t+u,format=" << peer.format << ',' << peer.labels
         << (peer.on_gpu ? ",hwupload" : "") << ",loop=" << rounds - 1 << ':' << kNoiseFrames << ','
-        << filters
+        << peer.filters
         // Only the last frame leaves, and its download waits for all that a GPU has queued.
         << ",trim=start_frame=" << frames_out - 1
-        << (peer.on_gpu ? ",hwdownload,format=" + peer.format : "");
+        << (peer.on_gpu ? ",hwdownload,format=" +
+                              (peer.output_format.empty() ? peer.format : peer.output_format)
+                        : "");
   return std::string("ffmpeg -nostdin -hide_banner -nostats -benchmark -filter_complex_threads 1") +
          (peer.on_gpu ? " -init_hw_device cuda=gpu -filter_hw_device gpu" : "") +
          " -filter_complex " + cudafilters::Owned<gchar>(g_shell_quote(graph.str().c_str())).get() +
@@ -71,10 +73,12 @@ class FfmpegRig final : public Rig {
 
  private:
   [[nodiscard]] Measurement time_filters() const {
-    const int frames = rounds_ * kNoiseFrames;
-    const Measurement with =
-        time_command(command_line(peer_, peer_.filters, rounds_, frames * peer_.frames_for_each));
-    const Measurement without = time_command(command_line(peer_, "null", rounds_, frames));
+    FfmpegPeer bare = peer_;
+    bare.filters = "null";
+    bare.output_format.clear();
+    bare.frames_for_each = 1;
+    const Measurement with = time_command(command_line(peer_, rounds_));
+    const Measurement without = time_command(command_line(bare, rounds_));
     return {with.microseconds - without.microseconds,
             with.cpu_microseconds - without.cpu_microseconds};
   }

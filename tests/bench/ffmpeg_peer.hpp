@@ -13,7 +13,8 @@ struct FfmpegPeer {
   int height = 0;
   std::string filters;
   std::string labels = "null";  ///< Filters for the input that are not timed, such as `setparams`.
-  bool on_gpu = false;          ///< Then frames are in CUDA memory, and keep their format.
+  bool on_gpu = false;          ///< Then frames are in CUDA memory,
+  std::string output_format;    ///< and come out in this format, if not in their own.
   int frames_for_each = 1;      ///< Out, for each frame in.
 };
 

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "core/ops/convert.hpp"
+#include "tests/bench/ffmpeg_peer.hpp"
 #include "tests/bench/kernel_rig.hpp"
 #include "tests/bench/npp_peer.hpp"
 #include "tests/bench/pipeline_rig.hpp"
@@ -67,6 +68,22 @@ void plan_cuda_memory(Plan& plan, const std::string& id, const Spec& out, double
   plan.compare(id, ours, add_pipeline(plan, "cudaconvertscale" + name, setup), target);
 }
 
+/// `format` is the input's, as FFmpeg spells it. Returns the name of ours.
+std::string plan_shrink(Plan& plan, const Spec& in, const char* format) {
+  const Spec half{"NV12", 1920, 1080};
+  const std::string ours = add_pipeline(plan, "cudavideoconvert, CUDAMemory, " + to(in, half),
+                                        conversion(in, half, Feed::cuda, "backend=cuda"));
+  const FfmpegPeer peer{.format = format,
+                        .width = in.width,
+                        .height = in.height,
+                        .filters = "scale_cuda=1920:1080:interp_algo=bicubic:format=nv12",
+                        .on_gpu = true,
+                        .output_format = "nv12"};
+  plan.compare("V6", ours,
+               add_ffmpeg(plan, label(in) + " FFmpeg's scale_cuda, " + to(in, half), peer));
+  return ours;
+}
+
 void plan_tone_mapping(Plan& plan, const std::string& transfer) {
   const Spec in = uhd("P010_10LE");
   const Spec half{"NV12", 1920, 1080};
@@ -111,6 +128,10 @@ void plan_gpu_conversion(Plan& plan) {
   plan_resampling_kernels(plan);
   plan_cuda_memory(plan, "V2", uhd("RGBA"), 1.7);
   plan_cuda_memory(plan, "V3", {"NV12", 1920, 1080}, 0.8);
+  plan_cuda_memory(plan, "V6", {"NV12", 1920, 1080}, 0.9);
+  plan_shrink(plan, uhd("NV12"), "nv12");
+  plan.compare("V6", plan_shrink(plan, uhd("P010_10LE"), "p010le"),
+               add_pipeline(plan, flip_name(Feed::cuda), flip(uhd("NV12"), Feed::cuda)), 1 / 2.0);
   plan_cuda_memory(plan, "", {"RGBP", 640, 360}, 0);
   plan_tone_mapping(plan, "hlg");
   plan_tone_mapping(plan, "pq");

@@ -13,19 +13,12 @@
 #include "tests/bench/npp_peer.hpp"
 #include "tests/bench/pipeline_rig.hpp"
 #include "tests/support/properties.hpp"
-#include "tests/support/scratch_directory.hpp"
 
 namespace bench {
 namespace {
 
 namespace cf = cudafilters;
 using test::Spec;
-
-const std::string& film_look_file() {
-  static const test::ScratchDirectory files;
-  static const std::string path = files.write("film.cube", cube_file(film_look()));
-  return path;
-}
 
 cf::Calibration wide_calibration() {
   const auto lens = wide_lens(uhd("RGBA"));

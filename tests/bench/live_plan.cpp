@@ -86,6 +86,7 @@ void plan_flip(Plan& plan) {
   const std::string stock =
       add_live(plan, "videoflip", {spec, Feed::camera, "videoflip video-direction=vert"});
   plan.compare("L1", cpu_time(camera), cpu_time(stock), 20);
+  plan.compare("L5", cpu_time(camera), cpu_time(stock), 25);
   plan.compare("L1", camera, add_flip(Feed::pinned), 1 / 1.2);
   compare_with_spinning(plan, "L1", camera, flip(spec, Feed::camera));
   plan.compare("", add_flip(Feed::fresh), stock);
@@ -103,6 +104,7 @@ void plan_camera_to_encoder(Plan& plan) {
   const std::string stock = add_live(plan, "videoflip ! videoconvert",
                                      to_nv12("videoflip video-direction=180 ! videoconvert"));
   plan.compare("L2", cpu_time(ours), cpu_time(stock), 30);
+  plan.compare("L5", cpu_time(ours), cpu_time(stock), 40);
   plan.compare("", ours, stock);
   compare_with_spinning(plan, "L2", ours, setup);
 }

@@ -91,6 +91,7 @@ void run(const char* chart_path) {
     plan_transfers(plan);
     plan_gpu_conversion(plan);
     plan_gpu_picture(plan);
+    plan_gpu_heavy_filters(plan);
     plan_gpu_deinterlacing(plan);
     plan_live(plan);
   }
@@ -98,6 +99,7 @@ void run(const char* chart_path) {
   plan_cpu(plan);
   plan_cpu_conversion(plan);
   plan_cpu_picture(plan);
+  plan_cpu_heavy_filters(plan);
   plan_cpu_deinterlacing(plan);
 
   Runner runner;

@@ -11,6 +11,7 @@ bench_sources = [
   'cpu_plan.cpp',
   'deinterlace_plan.cpp',
   'ffmpeg_peer.cpp',
+  'heavy_filter_plan.cpp',
   'main.cpp',
   'pipeline_rig.cpp',
   'report.cpp',
