@@ -50,7 +50,8 @@ HWY_INLINE void store_turned(Square square, float* to, std::ptrdiff_t pitch) {
 /// Sums products of 16-bit numbers, two in each lane at a time.
 class PairSum {
  public:
-  explicit PairSum(int start) : sum_(hn::Set(IntLanes(), start)), rest_(hn::Zero(IntLanes())) {}
+  /// It cannot start from any other number, since on NEON its lanes are not those of the total.
+  PairSum() : sum_(hn::Zero(IntLanes())), rest_(sum_) {}
 
   HWY_INLINE void add(Ints pairs, WeightPair weights) {
 #if HWY_TARGET == HWY_SCALAR
@@ -249,7 +250,7 @@ class DownFilter {
   static HWY_INLINE void filter_vector_of_bytes(int start, std::int16_t* to,
                                                 const ForEachPair& for_each_pair) {
     // The even and the odd bytes of the lower half of each 16, and then those of the upper half.
-    std::array sums{PairSum(start), PairSum(start), PairSum(start), PairSum(start)};
+    std::array sums{PairSum(), PairSum(), PairSum(), PairSum()};
     for_each_pair(
         [&](const std::uint8_t* upper, const std::uint8_t* lower, WeightPair weights) HWY_ATTR {
           const hn::RebindToUnsigned<ShortLanes> lanes;
@@ -263,9 +264,11 @@ class DownFilter {
           add(2, hn::InterleaveUpper(lanes, above, below));
         });
     const hn::Repartition<std::uint64_t, ShortLanes> fours;
+    const auto kept = [&](int index) HWY_ATTR {
+      return hn::ShiftRight<kDroppedBits>(hn::Add(sums[index].total(), hn::Set(IntLanes(), start)));
+    };
     const auto half = [&](int first) HWY_ATTR {
-      return hn::BitCast(fours, low_halves(hn::ShiftRight<kDroppedBits>(sums[first].total()),
-                                           hn::ShiftRight<kDroppedBits>(sums[first + 1].total())));
+      return hn::BitCast(fours, low_halves(kept(first), kept(first + 1)));
     };
     const auto even = hn::InterleaveLower(fours, half(0), half(2));
     const auto odd = hn::InterleaveUpper(fours, half(0), half(2));

@@ -67,10 +67,10 @@ HWY_NOINLINE void filter_integers_along(const Resample::Source& source, const vo
   };
   int place = places.begin;
   for (; place + 4 <= places.end; place += 4) {
-    filter(place, std::array{PairSum(0), PairSum(0), PairSum(0), PairSum(0)});
+    filter(place, std::array{PairSum(), PairSum(), PairSum(), PairSum()});
   }
   for (; place < places.end; ++place) {
-    filter(place, std::array{PairSum(0)});
+    filter(place, std::array{PairSum()});
   }
 }
 
