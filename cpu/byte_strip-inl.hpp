@@ -22,7 +22,7 @@ namespace cudafilters::cpu::HWY_NAMESPACE {
 
 class ByteStrip {
  public:
-  /// A row of 1080p. Half of this takes a tenth longer, and twice is no faster.
+  /// A row of 1080p. Half of this takes a tenth longer.
   static constexpr int kMostWidth = 2048;
   static constexpr int kRows = PixelMap::kPatchHeight;
 

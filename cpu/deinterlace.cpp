@@ -38,7 +38,6 @@ void fill_by_quads(const Deinterlace& step, int pair, std::uint8_t* out, int byt
 #if HWY_TARGET != HWY_SCALAR
 
 using WordLanes = hn::ScalableTag<std::uint16_t>;
-using QuadLanes = hn::ScalableTag<std::uint32_t>;
 
 /// The last sums of samples up to this fit in 16 bits.
 constexpr std::uint32_t kShallowMax = 1023;
@@ -184,9 +183,9 @@ HWY_INLINE void fill_by_vectors(const Deinterlace& step, int pair, std::uint8_t*
   const FieldRows rows = step.rows_about(pair);
   // The processor's own prefetching stops at each page's end, which is about every row.
   const FieldRows coming = step.rows_about(pair + 1);
-  const int lanes = static_cast<int>(hn::Lanes(ByteLanes()));
-  for (int next = 0; next < bytes; next += lanes) {
-    const int x = std::min(next, bytes - lanes);  // The last vector may overlap the one before.
+  for (int next = 0; next < bytes; next += kByteLanes) {
+    const int x =
+        std::min(next, bytes - kByteLanes);  // The last vector may overlap the one before.
     hwy::Prefetch(coming.own[3] + x);
     hwy::Prefetch(coming.before[4] + x);
     hwy::Prefetch(coming.after[4] + x);
@@ -231,7 +230,7 @@ HWY_NOINLINE void fill_words(const Deinterlace& step, int pair, std::uint8_t* ou
 
 /// Takes the first and third slots as two words, and then the second and fourth.
 HWY_NOINLINE void fill_packed(const Deinterlace& step, int pair, std::uint8_t* out, int bytes) {
-  const QuadLanes d;
+  const Lanes32 d;
   const Reach reach = step.reach;
   const auto low = hn::Set(d, kShallowMax);
   const auto high = hn::ShiftLeft<16>(low);

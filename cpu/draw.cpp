@@ -39,7 +39,7 @@ HWY_NOINLINE void draw_columns(const Job<Gradient>& job, int first, int count) {
     const std::uint32_t green = gradient.green_sum(y);
     const Planes row = rows_at<1>(job.out, y);
     int column = 0;
-    for (; column + lane_count() <= count; column += lane_count()) {
+    for (; column + kLanes <= count; column += kLanes) {
       const Vector red = hn::LoadU(Lanes32(), &reds[column]);
       store_slots<P>(shade(gradient.slots[0], red, green, max),
                      shade(gradient.slots[1], red, green, max),

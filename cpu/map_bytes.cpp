@@ -186,12 +186,11 @@ class ByteMapper {
   }
 
   void map_each() {
-    const ColourMatrix matrix = for_larger_chroma(matrix_, kQuarters * kQuarters);
     for (int row = 0; row < kRows; ++row) {
       if (has_blocks_) {
         spread_down(row);
-        YuvToRgb::fits(matrix) ? spread_and_map(YuvToRgb{matrix}, row)
-                               : spread_and_map(matrix, row);
+        is_to_rgb_ ? spread_and_map(YuvToRgb{spread_matrix_}, row)
+                   : spread_and_map(spread_matrix_, row);
       } else {
         map_whole_pixels(row);
       }
@@ -366,6 +365,9 @@ class ByteMapper {
 
   const PixelMap& step_;
   ColourMatrix matrix_;
+  /// For chroma that has been spread both ways.
+  ColourMatrix spread_matrix_ = for_larger_chroma(matrix_, kQuarters* kQuarters);
+  bool is_to_rgb_ = YuvToRgb::fits(matrix_);
   bool has_blocks_;
   bool keeps_luma_;
   bool keeps_chroma_;

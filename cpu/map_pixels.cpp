@@ -6,6 +6,7 @@
 
 #include "core/steps/pixel_map.hpp"
 #include "cpu/map_bytes.hpp"
+#include "cpu/prefetch.hpp"
 #include "cpu/steps.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -84,7 +85,6 @@ class StripMapper {
  private:
   /// The processor's own prefetcher loses track between the stages, each of which then waits.
   void prefetch_below() const {
-    constexpr int kCacheLine = 64;
     const auto prefetch = [&](const Layout& layout, const auto& planes, int x, int y) {
       for (int index = 0; index < 3 && layout.arrangement != Arrangement::v210; ++index) {
         const Component& component = layout[index];
@@ -97,7 +97,7 @@ class StripMapper {
         for (int row = 0; row < kRows >> component.shift_y; ++row) {
           const std::uint8_t* first = planes[component.plane].at(
               (x >> component.shift_x) * component.step, (y >> component.shift_y) + row);
-          for (int byte = 0; byte < bytes; byte += kCacheLine) {
+          for (int byte = 0; byte < bytes; byte += kCacheLineBytes) {
             __builtin_prefetch(first + byte);
             asm volatile("");  // Or GCC drops the loop, as having no effect.
           }

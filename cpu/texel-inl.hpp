@@ -37,10 +37,6 @@ HWY_INLINE void for_each_vector(std::ptrdiff_t count, const Function function) {
   function(count - Lanes);
 }
 
-HWY_INLINE int lane_count() {
-  return static_cast<int>(hn::Lanes(Lanes32()));
-}
-
 HWY_INLINE Vector splat(std::uint32_t value) {
   return hn::Set(Lanes32(), value);
 }

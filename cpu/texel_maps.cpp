@@ -80,7 +80,7 @@ HWY_NOINLINE void convert_rows(const Job<Step>& job) {
     int x = area.x;
     // The processor's own prefetching stops at each page's end, which is about every row.
     const ConstPlane next = job.in[0].from(0, std::min(y + 1, area.bottom() - 1));
-    for (; x + lane_count() <= area.right(); x += lane_count()) {
+    for (; x + kLanes <= area.right(); x += kLanes) {
       hwy::Prefetch(next.at(x * shape_of(In).bytes, 0));
       convert_vector<In, Out>(step, in, out, x);
     }
@@ -103,7 +103,7 @@ void run_byte_remap(const Job<ByteRemap>& job) {
     const auto high = hn::BitCast(bytes, splat(remap.high));
     const auto flip = hn::BitCast(bytes, splat(remap.flip));
     const auto offset = hn::BitCast(bytes, splat(remap.offset));
-    for (const int lanes = 4 * lane_count(); x + lanes <= area.right(); x += lanes) {
+    for (const int lanes = 4 * kLanes; x + lanes <= area.right(); x += lanes) {
       const auto clamped = hn::Min(hn::Max(hn::LoadU(bytes, in + x), low), high);
       hn::StoreU(hn::Add(hn::Xor(clamped, flip), offset), bytes, out + x);
     }

@@ -274,7 +274,7 @@ void transpose_planar_422_block(const Job<Turn422>& job, const Rect& block) {
     std::uint8_t* to = means.at(0, row);
     const int end = divide_up(block.height, 2) * kBytes;
     int byte = 0;
-    for (; byte + (lane_count() * kBytes) <= end; byte += lane_count() * kBytes) {
+    for (; byte + (kLanes * kBytes) <= end; byte += kLanes * kBytes) {
       const Vector mean = mean_of<P>(load_words<kBytes>(first + byte),
                                      load_words<kBytes>(second + byte), turn.word);
       store_words<2 * kBytes>(hn::Or(mean, hn::ShiftLeft<8 * kBytes>(mean)), to + byte + byte);

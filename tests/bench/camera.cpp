@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "tests/support/properties.hpp"
-
 #include "tests/support/scratch_directory.hpp"
 
 namespace bench {

@@ -204,7 +204,7 @@ Converter copier(const Spec& in, const Spec& out) {
 
 std::string add_converter(Plan& plan, const std::string& name, const Spec& in, const Spec& out,
                           Converter (*make)(const Spec&, const Spec&)) {
-  return plan.add(label(in) + ' ' + name + conversion_name(in, out),
+  return plan.add(label(in) + ' ' + name + ", " + to(in, out),
                   [=] { return std::make_unique<ConverterRig>(in, out, make(in, out)); });
 }
 
@@ -224,11 +224,6 @@ std::string add_zimg(Plan& plan, const Spec& in, const Spec& out) {
 
 std::string add_host_copy(Plan& plan, const Spec& in, const Spec& out) {
   return add_converter(plan, "memcpy", in, out, copier);
-}
-
-std::string conversion_name(const Spec& in, const Spec& out) {
-  const std::string size = ' ' + std::to_string(out.width) + 'x' + std::to_string(out.height);
-  return ", to " + out.format + (out.width == in.width ? "" : size);
 }
 
 }  // namespace bench

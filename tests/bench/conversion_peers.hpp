@@ -19,7 +19,4 @@ std::string add_zimg(Plan& plan, const test::Spec& in, const test::Spec& out);
 /// The limit: a memcpy that touches all of both frames.
 std::string add_host_copy(Plan& plan, const test::Spec& in, const test::Spec& out);
 
-/// ", to RGB 640x360", to end a case's name.
-std::string conversion_name(const test::Spec& in, const test::Spec& out);
-
 }  // namespace bench

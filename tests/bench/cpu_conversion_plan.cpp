@@ -13,8 +13,8 @@ PipelineSetup on_one_thread(const Spec& in, const Spec& out) {
 }
 
 std::string add_ours(Plan& plan, const Spec& in, const Spec& out) {
-  const std::string ours = add_pipeline(
-      plan, "cudavideoconvert, 1 CPU thread" + conversion_name(in, out), on_one_thread(in, out));
+  const std::string ours =
+      add_pipeline(plan, "cudavideoconvert, 1 CPU thread, " + to(in, out), on_one_thread(in, out));
   plan.compare("C2", ours, add_swscale(plan, in, out), 1);
   plan.compare("C2", ours, add_host_copy(plan, in, out));
   return ours;
@@ -27,8 +27,7 @@ void plan_packed(Plan& plan, const std::string& format, const Spec& out) {
   PipelineSetup stock = on_one_thread(in, out);
   stock.chain = "videoconvertscale method=catrom";
   stock.expected = nullptr;
-  plan.compare("V5", ours,
-               add_pipeline(plan, "videoconvertscale, 1 thread" + conversion_name(in, out), stock),
+  plan.compare("V5", ours, add_pipeline(plan, "videoconvertscale, 1 thread, " + to(in, out), stock),
                2);
 }
 

@@ -17,13 +17,6 @@ namespace {
 namespace cf = cudafilters;
 using test::Spec;
 
-std::string to(const Spec& in, const Spec& out) {
-  return "to " + out.format +
-         (in.width == out.width
-              ? ""
-              : ' ' + std::to_string(out.width) + 'x' + std::to_string(out.height));
-}
-
 cf::Operation converting(const Spec& in, const Spec& out, cf::Method method = cf::Method::bicubic,
                          cf::Orientation turn = {}) {
   const cf::Picture from = picture_of(in);

@@ -284,4 +284,11 @@ std::string label(const test::Spec& spec) {
   return size + ' ' + spec.format;
 }
 
+std::string to(const test::Spec& in, const test::Spec& out) {
+  return "to " + out.format +
+         (in.width == out.width
+              ? ""
+              : ' ' + std::to_string(out.width) + 'x' + std::to_string(out.height));
+}
+
 }  // namespace bench

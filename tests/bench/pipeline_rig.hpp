@@ -89,5 +89,7 @@ PipelineSetup jpeg_camera(const std::string& chain, const std::string& output_fo
 std::string flip_name(Feed feed);
 /// "4K NV12", to start a case's name.
 std::string label(const test::Spec& spec);
+/// "to RGB 640x360", to end a conversion's name.
+std::string to(const test::Spec& in, const test::Spec& out);
 
 }  // namespace bench
