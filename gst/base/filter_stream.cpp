@@ -145,6 +145,9 @@ void FilterStream::apply_changes(const GstCaps* input, Moment moment) {
 }
 
 Owned<GstEvent> FilterStream::downstream_event(Owned<GstEvent> event) {
+  if ((gst_event_type_get_flags(GST_EVENT_TYPE(event.get())) & GST_EVENT_TYPE_SERIALIZED) == 0) {
+    return event;  // It may come on any thread, and all below is the streaming thread's.
+  }
   if (parts_frames(event.get(), input_caps_.get())) {
     backend_.guard([this] { drain(); });  // The event goes on, whatever becomes of the frames.
   }
