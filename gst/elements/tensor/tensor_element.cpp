@@ -109,6 +109,12 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
   return result;
 }
 
+/// Before 1.24, appsink keeps the frame that was pulled last until it starts again. That one frame
+/// would keep its GPU memory, a stream and the context.
+gboolean stop(GstBaseSink* element) {
+  return parent_class()->start(element) != FALSE && parent_class()->stop(element) != FALSE;
+}
+
 GstCaps* get_caps(GstBaseSink* element, GstCaps* wanted) {
   const Owned<GstCaps> allowed(parent_class()->get_caps(element, nullptr));
   auto* caps = backend(element).guard<GstCaps*>(
@@ -195,6 +201,7 @@ void gst_cuda_tensor_sink_class_init(GstCudaTensorSinkClass* klass) {
                                                           template_caps(is_tensor_format).get()));
 
   GstBaseSinkClass* base = GST_BASE_SINK_CLASS(klass);
+  base->stop = stop;
   base->get_caps = get_caps;
   base->propose_allocation = propose_allocation;
   base->query = query;

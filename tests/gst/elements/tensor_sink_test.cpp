@@ -448,6 +448,21 @@ TEST_P(TensorSinkOnADevice, ADeleterMakesNoCudaCallWhileItPlays) {
   EXPECT_EQ(gpu_calls::sites(), before);
 }
 
+TEST_P(TensorSinkOnADevice, AStoppedSinkHoldsNoMemory) {
+  for (const guint frames_taken : {0U, 1U, 3U}) {
+    Pipeline pipeline(with_backend(gradients({"RGB", 64, 48}, 3) + " ! cudatensorsink sync=false"));
+    ASSERT_TRUE(pipeline.reach(GST_STATE_PAUSED));
+    GstAppSink* sink = GST_APP_SINK(pipeline.element("cudatensorsink"));
+    ASSERT_NE(Sample(gst_app_sink_pull_preroll(sink)), nullptr);
+    ASSERT_TRUE(pipeline.play());
+    for (guint frame = 0; frame < frames_taken; ++frame) {
+      ASSERT_NE(pull_tensor(pipeline), nullptr);
+    }
+    pipeline.stop();
+    EXPECT_EQ(gpu_calls::live_surfaces(), 0) << frames_taken;
+  }
+}
+
 TEST_P(TensorSinkOnADevice, AHoardThatIsLetGoIsFreedDownToTheBudget) {
   const Image in = Image::noise({"GRAY8", 8, 8}, random_);
   Pipeline pipeline(with_backend(kFed));
