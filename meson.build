@@ -54,6 +54,7 @@ foreach name, version : {
   'libavutil': [],
   'libswresample': [],
   'libswscale': [],
+  'gio-2.0': [],
   'libexif': [],
   'libjpeg': [],
   'libpng': '>= 1.6.31',

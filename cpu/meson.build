@@ -37,6 +37,7 @@ cpu_lib = static_library(
   'plan.cpp',
   'resample.cpp',
   'reweigh.cpp',
+  'tensor_samples.cpp',
   'texel_maps.cpp',
   'turn.cpp',
   'warp.cpp',

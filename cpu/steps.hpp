@@ -21,6 +21,8 @@ void run(const Mosaic& step, const Task& task);
 void run(const Warp& step, const Task& task);
 void run(const Blur& step, const Task& task);
 void run(const Deinterlace& step, const Task& task);
+void run(const ToFloats& step, const Task& task);
+void run(const FromTensor& step, const Task& task);
 // Only a device can make a UserKernel or a JpegDecoder, so there is none here.
 inline void run(const UserCall& /*step*/, const Task& /*task*/) {}
 inline void run(const DecodeJpeg& /*step*/, const Task& /*task*/) {}

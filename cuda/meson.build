@@ -45,6 +45,7 @@ foreach name : [
   'resample_floats',
   'resample_integers',
   'reweigh',
+  'tensor_samples',
   'texel_maps',
   'turn',
   'turn_422',

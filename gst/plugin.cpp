@@ -31,6 +31,7 @@ constexpr auto kElements = std::to_array<Element>({
     {"cudalut", cudafilters::register_lut},
     {"cudablur", cudafilters::register_blur},
     {"cudatensorsink", cudafilters::register_tensor_sink},
+    {"cudatensorsrc", cudafilters::register_tensor_source},
 });
 
 // Nothing here asks for a GPU: the registry would keep the answer after the machine has changed.

@@ -14,6 +14,7 @@ transfer_lib = static_library(
   'submission.cpp',
   'tensor/capsule.cpp',
   'tensor/dlpack.cpp',
+  'tensor/foreign.cpp',
   'tensor/shape.cpp',
   'tensor/store.cpp',
   'tensor/tensor.cpp',

@@ -11,18 +11,6 @@ namespace {
 /// Column strips start at multiples of this many texels: whole tiles, and aligned accesses.
 constexpr int kStripTexels = 128;
 
-/// The input's rows that show in an area, where a column of that takes so many.
-Footprint turned_rows(Extent in, Orientation orientation, int rows_per_column = 1) {
-  return [=](int /*plane*/, const Rect& area) {
-    const Span rows =
-        orientation.transpose
-            ? Span{area.x * rows_per_column, std::min(area.right() * rows_per_column, in.rows)}
-            : Span{area.y, area.bottom()};
-    return Rect{0, orientation.reverse_rows ? in.rows - rows.end : rows.begin, in.row_bytes,
-                rows.size()};
-  };
-}
-
 Pass turn_plane(const Picture& in, const Picture& out, int plane, Orientation orientation) {
   if (!orientation.reverse_columns && !orientation.transpose) {
     return copy_plane(in.geometry(), plane, {Use::input}, {Use::output}, orientation.reverse_rows);
@@ -54,6 +42,17 @@ Pass turn_plane(const Picture& in, const Picture& out, int plane, Orientation or
 }
 
 }  // namespace
+
+Footprint turned_rows(Extent in, Orientation orientation, int rows_per_column) {
+  return [=](int /*plane*/, const Rect& area) {
+    const Span rows =
+        orientation.transpose
+            ? Span{area.x * rows_per_column, std::min(area.right() * rows_per_column, in.rows)}
+            : Span{area.y, area.bottom()};
+    return Rect{0, orientation.reverse_rows ? in.rows - rows.end : rows.begin, in.row_bytes,
+                rows.size()};
+  };
+}
 
 Pass copy_plane(const Geometry& geometry, int plane, ImageId from, ImageId to, bool reverse_rows) {
   const Extent extent = geometry.planes[plane];

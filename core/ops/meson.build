@@ -15,5 +15,6 @@ core_sources += files(
   'lens_boxes.cpp',
   'lens_fold.cpp',
   'lookup.cpp',
+  'tensor.cpp',
   'user_call.cpp',
 )

@@ -19,6 +19,8 @@ struct Mosaic;
 struct Warp;
 struct Blur;
 struct Deinterlace;
+struct ToFloats;
+struct FromTensor;
 struct UserCall;
 struct DecodeJpeg;
 
@@ -28,9 +30,9 @@ void visit_step(const AnyStep& step, const Visitor& visitor) {
   const auto among = [&]<class... Steps>() {
     static_cast<void>(((step.as<Steps>() != nullptr && (visitor(*step.as<Steps>()), true)) || ...));
   };
-  among
-      .template operator()<Remap, ByteRemap, Mix, Fill, Gradient, Turn, Turn422, PixelMap, Resample,
-                           Reweigh, Mosaic, Warp, Blur, Deinterlace, UserCall, DecodeJpeg>();
+  among.template
+  operator()<Remap, ByteRemap, Mix, Fill, Gradient, Turn, Turn422, PixelMap, Resample, Reweigh,
+             Mosaic, Warp, Blur, Deinterlace, ToFloats, FromTensor, UserCall, DecodeJpeg>();
 }
 
 }  // namespace cudafilters

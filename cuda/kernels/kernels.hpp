@@ -38,6 +38,10 @@ std::size_t launch_leading(const Turn422& step, std::span<const Task> tasks,
                            const Launcher& launcher);
 std::size_t launch_leading(const Deinterlace& step, std::span<const Task> tasks,
                            const Launcher& launcher);
+std::size_t launch_leading(const ToFloats& step, std::span<const Task> tasks,
+                           const Launcher& launcher);
+std::size_t launch_leading(const FromTensor& step, std::span<const Task> tasks,
+                           const Launcher& launcher);
 
 // These make all planes at once.
 void launch(const PixelMap& step, const Task& task, const Launcher& launcher);
@@ -66,6 +70,7 @@ std::vector<const void*> warp_kernels();
 std::vector<const void*> blur_kernels();
 std::vector<const void*> deinterlace_kernels();
 std::vector<const void*> draw_kernels();
+std::vector<const void*> tensor_samples_kernels();
 std::vector<const void*> turn_kernels();
 std::vector<const void*> turn_422_kernels();
 

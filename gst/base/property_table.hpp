@@ -14,6 +14,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "gst/common/handles.hpp"
 
@@ -140,6 +141,50 @@ struct PropertyType<SharedGBytes> {
     return Owned<GBytes>(static_cast<GBytes*>(g_value_dup_boxed(from)));
   }
   static void write(GValue* to, const SharedGBytes& from) { g_value_set_boxed(to, from.get()); }
+};
+
+struct FrameRate {
+  int frames = 0;
+  int seconds = 1;
+
+  bool operator==(const FrameRate&) const = default;
+};
+
+template <>
+struct PropertyType<FrameRate> {
+  static GParamSpec* describe(const PropertyInfo& info, FrameRate usual) {
+    return gst_param_spec_fraction(info.name, info.nick, info.blurb, 0, 1, G_MAXINT, 1,
+                                   usual.frames, usual.seconds, info.flags);
+  }
+  static FrameRate read(const GValue* from) {
+    return {gst_value_get_fraction_numerator(from), gst_value_get_fraction_denominator(from)};
+  }
+  static void write(GValue* to, FrameRate from) {
+    gst_value_set_fraction(to, from.frames, from.seconds);
+  }
+};
+
+/// Its default is empty.
+template <>
+struct PropertyType<std::vector<double>> {
+  static GParamSpec* describe(const PropertyInfo& info, const std::vector<double>& /*usual*/) {
+    return gst_param_spec_array(info.name, info.nick, info.blurb,
+                                PropertyType<double>::describe(info, 0), info.flags);
+  }
+  static std::vector<double> read(const GValue* from) {
+    std::vector<double> numbers(gst_value_array_get_size(from));
+    for (guint index = 0; index < numbers.size(); ++index) {
+      numbers[index] = g_value_get_double(gst_value_array_get_value(from, index));
+    }
+    return numbers;
+  }
+  static void write(GValue* to, const std::vector<double>& from) {
+    for (const double number : from) {
+      GValue value = G_VALUE_INIT;
+      g_value_set_double(g_value_init(&value, G_TYPE_DOUBLE), number);
+      gst_value_array_append_and_take_value(to, &value);
+    }
+  }
 };
 
 using SharedCaps = std::shared_ptr<GstCaps>;

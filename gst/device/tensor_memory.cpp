@@ -99,11 +99,14 @@ void add_dense_video_meta(GstBuffer* buffer, const VideoStream& stream) {
 
 Owned<GstBuffer> wrap_tensor(std::shared_ptr<Tensor> tensor, const VideoStream& stream) {
   const gsize size = tensor->bytes().size();
+  const bool has_floats = tensor->shape().has_floats;
   auto* memory = new TensorMemory{{}, std::move(tensor)};
   gst_memory_init(memory, GST_MEMORY_FLAG_READONLY, tensor_allocator(), nullptr, size, 0, 0, size);
   Owned<GstBuffer> buffer(gst_buffer_new());
   gst_buffer_append_memory(buffer.get(), memory);
-  add_dense_video_meta(buffer.get(), stream);
+  if (!has_floats) {
+    add_dense_video_meta(buffer.get(), stream);
+  }
   return buffer;
 }
 

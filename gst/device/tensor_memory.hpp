@@ -11,8 +11,8 @@
 
 namespace cudafilters {
 
-/// A read-only frame of the stream, with a video meta for its unpadded rows. The first map of a
-/// tensor on a device downloads it.
+/// A read-only frame of the stream, with a video meta for its unpadded rows unless it has floats.
+/// The first map of a tensor on a device downloads it.
 Owned<GstBuffer> wrap_tensor(std::shared_ptr<Tensor> tensor, const VideoStream& stream);
 
 /// Throws `bad_input` unless the buffer's memory is such a frame's.

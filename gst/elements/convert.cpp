@@ -23,6 +23,7 @@
 #include "gst/base/turning_filter.hpp"
 #include "gst/caps/converted_caps.hpp"
 #include "gst/elements/elements.hpp"
+#include "gst/metas/notes.hpp"
 
 namespace cudafilters {
 namespace {
@@ -35,6 +36,7 @@ struct ConvertOptions : Margins {
   std::uint32_t border_argb = ConvertSettings{}.border_argb;
   AlphaMode alpha_mode = ConvertSettings{}.alpha_mode;
   LightMode light_mode = ConvertSettings{}.light_mode;
+  bool notes_placement = false;
 };
 using ConvertRow = Property<ConvertOptions>;
 
@@ -81,6 +83,11 @@ constexpr std::array kConvertProperties{
          .blurb = "What to do where the two sides' transfer or primaries differ",
          .type_name = "GstCudaVideoConvertColorMode",
          .values = kLightModes.data()}),
+    ConvertRow::of<&ConvertOptions::notes_placement>(
+        {.name = "note-placement",
+         .nick = "Note placement",
+         .blurb = "Note on each frame the way back from its pixels to the input's",
+         .flags = kSetAnyTime}),
     ConvertRow::of<&Margins::left>(
         {"left", "Left", "Pixels to crop at the left, or -1 for what the output's size asks", -1,
          G_MAXINT}),
@@ -131,6 +138,7 @@ class Convert final : public TurningFilter,
   Operation operation(const FrameInfo& frame) override {
     refuse_sideways_fields(frame);
     const ConvertOptions options = wanted();
+    notes_placement_ = options.notes_placement;
     return convert_operation(frame.in.picture, frame.out.picture,
                              {.placement = frame.placement,
                               .method = options.method,
@@ -138,6 +146,12 @@ class Convert final : public TurningFilter,
                               .interlaced = frame.interlaced,
                               .alpha_mode = options.alpha_mode,
                               .light_mode = options.light_mode});
+  }
+
+  void before_push(const FrameInfo& frame, GstBuffer* output) override {
+    if (notes_placement_) {
+      note_placement(output, frame.in.picture, frame.placement);
+    }
   }
 
  private:
@@ -157,6 +171,8 @@ class Convert final : public TurningFilter,
             .takes_any_size = true,
             .can_trim = true};
   }
+
+  bool notes_placement_ = false;  // For the streaming thread.
 };
 
 constexpr FilterClass kConvert{

@@ -20,5 +20,6 @@ GType register_balance();
 GType register_lut();
 GType register_blur();
 GType register_tensor_sink();
+GType register_tensor_source();
 
 }  // namespace cudafilters

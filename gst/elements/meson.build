@@ -21,8 +21,12 @@ plugin_sources += files(
   'kernel/kernel_data.cpp',
   'lens.cpp',
   'lut.cpp',
-  'tensor/tensor_element.cpp',
+  'tensor/drop_counter.cpp',
+  'tensor/sink_element.cpp',
+  'tensor/source_element.cpp',
+  'tensor/tensor_caps.cpp',
   'tensor/tensor_signals.cpp',
   'tensor/tensor_sink.cpp',
+  'tensor/tensor_source.cpp',
   'vertical_flip.cpp',
 )

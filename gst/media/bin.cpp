@@ -143,6 +143,10 @@ void instance_init(GTypeInstance* instance, gpointer klass) {
 
 }  // namespace
 
+Bin& state_of_bin(gpointer element) {
+  return state(element);
+}
+
 GType register_bin(const BinClass& description) {
   const GTypeInfo info{.class_size = sizeof(Class),
                        .class_init = class_init,

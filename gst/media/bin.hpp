@@ -58,6 +58,9 @@ struct BinClass {
   Bin* (*make)(GstBin*);
 };
 
+/// That of an instance.
+Bin& state_of_bin(gpointer element);
+
 GType register_bin(const BinClass& description);
 
 GType register_media_source();

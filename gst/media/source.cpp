@@ -12,9 +12,11 @@
  *
  * Since: 0.2
  */
+#include <gio/gio.h>
 #include <gst/video/video.h>
 
 #include <array>
+#include <atomic>
 #include <mutex>
 #include <utility>
 
@@ -22,6 +24,7 @@
 #include "gst/caps/colour.hpp"
 #include "gst/media/bin.hpp"
 #include "gst/media/read/camera.hpp"
+#include "gst/media/read/frame_count.hpp"
 #include "gst/media/read/reader_element.hpp"
 #include "gst/media/read/timeline.hpp"
 
@@ -42,7 +45,10 @@ struct SourceSettings : BackendSettings {
   bool keeps_hdr = false;
   SharedCaps camera_caps;
   guint timeout = 10;
+  guint step = 1;
+  bool reuses_decoder = false;
   OptionalText active_decoder;
+  bool is_live = false;
 };
 
 using SourceRow = Property<SourceSettings>;
@@ -79,6 +85,22 @@ constexpr std::array kSourceProperties{
          .nick = "Timeout",
          .blurb = "Seconds that a server may be silent before that is an error (0 = for ever)",
          .flags = kSetBeforeStart}),
+    SourceRow::of<&SourceSettings::step>({.name = "step",
+                                          .nick = "Step",
+                                          .blurb = "Give one frame in so many",
+                                          .low = 1,
+                                          .high = G_MAXUINT,
+                                          .flags = kSetAnyTime}),
+    SourceRow::of<&SourceSettings::reuses_decoder>(
+        {.name = "reuse-decoder",
+         .nick = "Reuse decoder",
+         .blurb = "Keep the GPU's decoder open for the process's next file, and take such a one",
+         .flags = kSetBeforeStart}),
+    SourceRow::of<&SourceSettings::is_live>(
+        {.name = "is-live",
+         .nick = "Is live",
+         .blurb = "Whether the frames have been found to come as they are made",
+         .flags = kReadOnly}),
     SourceRow::of<&SourceSettings::active_decoder>({.name = "active-decoder",
                                                     .nick = "Active decoder",
                                                     .blurb = "What decoded the last frame",
@@ -93,6 +115,13 @@ Owned<GstCaps> standard_light_for(const GstCaps* input) {
   return Owned<GstCaps>(gst_caps_from_string("video/x-raw(ANY), colorimetry={bt709, sRGB}"));
 }
 
+Location location_of(const SourceSettings& settings) {
+  if (!settings.location) {
+    throw Error(Error::Kind::bad_setting, "location is not set");
+  }
+  return Location::find(*settings.location);
+}
+
 class Source final : public Bin, public PropertyTable<SourceSettings, kSourceProperties> {
  public:
   using Bin::Bin;
@@ -101,11 +130,10 @@ class Source final : public Bin, public PropertyTable<SourceSettings, kSourcePro
 
   void build() override {
     const SourceSettings settings = wanted();
-    if (!settings.location) {
-      throw Error(Error::Kind::bad_setting, "location is not set");
-    }
     publish(&SourceSettings::active_decoder, std::nullopt);
-    const Location location = Location::find(*settings.location);
+    publish(&SourceSettings::is_live, false);
+    const Location location = location_of(settings);
+    publish(&SourceSettings::is_live, location.is_live());
     converter_ = make_ours("cudavideoconvert", settings);
     std::vector<Element> line = raw_frames_from(location, settings);
     if (settings.deinterlace != Deinterlace::none) {
@@ -121,14 +149,16 @@ class Source final : public Bin, public PropertyTable<SourceSettings, kSourcePro
     add_in_line(bin(), line);
 
     const ObjectPtr<GstPad> last_pad = pad_of(line.back().get(), "src");
+    announce_failure(last_pad.get());
+    gst_ghost_pad_set_target(pad(), last_pad.get());
+    const ObjectPtr<GstPad> unconverted = pad_of(converter_.get(), "sink");
+    const std::scoped_lock lock(mutex_);
     if (location.is_live()) {
       start_live_times_at_zero(pad_of(line.front().get(), "src").get());
     } else {
-      clip_to_segment(last_pad.get());
+      clip_to_segment(unconverted.get(), first_seek_.get());
     }
-    announce_failure(last_pad.get());
-    gst_ghost_pad_set_target(pad(), last_pad.get());
-    const std::scoped_lock lock(mutex_);
+    skip_frames(unconverted.get(), step_);
     is_built_ = true;
     if (first_seek_ && !location.is_live()) {
       gst_element_send_event(line.front().get(), first_seek_.release());
@@ -156,7 +186,18 @@ class Source final : public Bin, public PropertyTable<SourceSettings, kSourcePro
     return comes_early;
   }
 
+  [[nodiscard]] gint64 count(const std::atomic<bool>& cancelled) const {
+    const SourceSettings settings = wanted();
+    return count_frames(location_of(settings), {std::chrono::seconds(settings.timeout), &cancelled},
+                        settings.stream);
+  }
+
  private:
+  const char* after_setting(std::string_view /*name*/, SourceSettings& settings) override {
+    step_ = settings.step;
+    return nullptr;
+  }
+
   std::vector<Element> raw_frames_from(const Location& location, const SourceSettings& settings) {
     const auto name_decoder = [this](const std::string& name) {
       publish(&SourceSettings::active_decoder, name);
@@ -170,9 +211,11 @@ class Source final : public Bin, public PropertyTable<SourceSettings, kSourcePro
     const auto turn = [converter = converter_.get()](GstVideoOrientationMethod direction) {
       g_object_set(converter, "video-direction", direction, nullptr);
     };
+    const auto note_live = [this] { publish(&SourceSettings::is_live, true); };
     std::vector<Element> line;
     line.push_back(make_reader({location, std::chrono::seconds(settings.timeout), settings.stream,
-                                settings.backend_part(), turn, name_decoder}));
+                                settings.backend_part(), settings.reuses_decoder, note_live, turn,
+                                name_decoder}));
     return line;
   }
 
@@ -198,10 +241,49 @@ class Source final : public Bin, public PropertyTable<SourceSettings, kSourcePro
   }
 
   Element converter_;
+  std::atomic<guint> step_ = SourceSettings{}.step;
   std::mutex mutex_;  // Guards these two.
   bool is_built_ = false;
   Owned<GstEvent> first_seek_;
 };
+
+gint64 on_count_frames(GstElement* element, GCancellable* cancellable, GError** error) {
+  std::atomic<bool> cancelled = false;
+  void (*const cancel)(GCancellable*, std::atomic<bool>*) = [](auto*, auto* flag) { *flag = true; };
+  const gulong handler =
+      cancellable != nullptr
+          ? g_cancellable_connect(cancellable, G_CALLBACK(cancel), &cancelled, nullptr)
+          : 0;
+  gint64 frames = -1;
+  try {
+    frames = static_cast<const Source&>(state_of_bin(element)).count(cancelled);
+  } catch (const Interrupted&) {
+    g_cancellable_set_error_if_cancelled(cancellable, error);
+  } catch (const std::exception& failure) {
+    set_error(error, failure);
+  }
+  g_cancellable_disconnect(cancellable, handler);
+  return frames;
+}
+
+void install_properties_and_signals(GObjectClass* object_class) {
+  Source::install_properties(object_class);
+
+  /**
+   * GstCudaMediaSrc::count-frames:
+   * @cancellable: (nullable): a #GCancellable
+   * @error: (nullable): where to put a #GError
+   *
+   * Reads the whole file once more, in any state.
+   *
+   * Returns: how many frames it gives with `deinterlace=frames` and a `step` of 1, or -1.
+   */
+  g_signal_new_class_handler(
+      "count-frames", G_TYPE_FROM_CLASS(object_class),
+      static_cast<GSignalFlags>(unsigned{G_SIGNAL_RUN_LAST} | G_SIGNAL_ACTION),
+      G_CALLBACK(on_count_frames), nullptr, nullptr, nullptr, G_TYPE_INT64, 2, G_TYPE_CANCELLABLE,
+      G_TYPE_POINTER);
+}
 
 constexpr BinClass kSource{
     .type_name = "GstCudaMediaSrc",
@@ -209,7 +291,7 @@ constexpr BinClass kSource{
     .classification = "Source/Video",
     .description = "Upright, progressive frames from any picture, video, stream or camera",
     .direction = GST_PAD_SRC,
-    .install_properties = Source::install_properties,
+    .install_properties = install_properties_and_signals,
     .make = [](GstBin* bin) -> Bin* { return new Source(bin); }};
 
 }  // namespace

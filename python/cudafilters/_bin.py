@@ -4,15 +4,15 @@ import ctypes
 import os
 import time
 import warnings
-from ctypes import byref, c_int, c_uint64, c_void_p
+from ctypes import byref, c_int, c_void_p
 
 from ._bus import Bus
-from ._errors import Error, PipelineWarning
-from ._native import Reference, gst, take_error, take_objects
+from ._errors import Error, NotInstalledError, PipelineWarning, SettingError
+from ._native import Reference, gst, take_error, take_object, take_objects
+from ._properties import has_property, set_properties, stats_of
 
 _PARSE_FATAL_ERRORS = 1
-_STATE_NULL, _STATE_PLAYING = 1, 4
-_STATS = ("frames", "bytes-uploaded", "bytes-downloaded", "bytes-staged")
+_STATE_NULL, _STATE_PAUSED, _STATE_PLAYING = 1, 3, 4
 _SECONDS_TO_FINISH = 5
 # In nanoseconds. Python sees a Ctrl-C only between two waits.
 LONGEST_WAIT = 50_000_000
@@ -33,11 +33,24 @@ class Bin:
             os.fsencode(description), None, _PARSE_FATAL_ERRORS, byref(error)
         )
         if not parsed:
-            raise Error(take_error(error))
+            raise SettingError(take_error(error))
         self._bin = Reference(gst().g_object_ref_sink(parsed), gst().gst_object_unref)
         self.bus = Bus(self._bin)
         self._has_started = False
         self._has_sent_eos = False
+
+    @staticmethod
+    def of_ours(description: str, backend: str = "auto", cuda_device_id: int = -1) -> "Bin":
+        """Return one with the two media bins, in which all of our elements work in one place."""
+        require_element("cudamediasrc")
+        pipeline = Bin(description)
+        for element in pipeline.children():
+            if has_property(element, "active-backend"):
+                if backend != "auto":
+                    set_properties(element, {"backend": backend})
+                if cuda_device_id >= 0:
+                    set_properties(element, {"cuda-device-id": cuda_device_id})
+        return pipeline
 
     def children(self) -> list[Reference]:
         return take_objects(gst().gst_bin_iterate_elements(self._bin))
@@ -61,24 +74,19 @@ class Bin:
 
     def stats(self, name: str) -> dict[str, int]:
         element = self.element(name)
-        its_class = c_void_p.from_address(element.address)
-        if not gst().g_object_class_find_property(its_class, b"active-backend"):
+        if not has_property(element, "active-backend"):
             raise ValueError(f"{name} is not an element of cudafilters")
-        pointer = c_void_p()
-        gst().g_object_get(element, b"stats", byref(pointer), None)
-        structure = Reference(pointer.value or 0, gst().gst_structure_free)
-        counts = {field: c_uint64() for field in _STATS}
-        for field, count in counts.items():
-            gst().gst_structure_get_uint64(structure, field.encode(), byref(count))
-        return {field: count.value for field, count in counts.items()}
+        return stats_of(element)
+
+    def pause(self) -> None:
+        self._start(_STATE_PAUSED)
 
     def play(self) -> None:
-        self._refuse_fork()
-        Bin._player = os.getpid()
-        self._has_started = bool(gst().gst_element_set_state(self._bin, _STATE_PLAYING))
-        self.bus.listen()
-        if not self._has_started:
-            raise self.bus.error or Error("The pipeline does not start, and does not say why")
+        self._start(_STATE_PLAYING)
+
+    @staticmethod
+    def is_in_this_process() -> bool:
+        return Bin._player == os.getpid()
 
     def send_eos(self) -> None:
         """End the input, and let all that is under way reach the sinks."""
@@ -94,7 +102,7 @@ class Bin:
 
     def stop(self, own_sink: Reference | None = None) -> None:
         """Stop. If there is a sink beside `own_sink`, it first gets to finish its file."""
-        if Bin._player != os.getpid():
+        if not self.is_in_this_process():
             return
         problem = None
         try:
@@ -109,6 +117,15 @@ class Bin:
         if problem:
             text = f"The pipeline's other sinks may not have finished: {problem}"
             warnings.warn(text, PipelineWarning, stacklevel=1)
+
+    def _start(self, state: int) -> None:
+        self._refuse_fork()
+        Bin._player = os.getpid()
+        has_failed = not gst().gst_element_set_state(self._bin, state)
+        is_first, self._has_started = not self._has_started, self._has_started or not has_failed
+        self.bus.listen()
+        if has_failed and is_first:  # A later failure is the stream's, and comes after its frames.
+            raise self.bus.error or Error("The pipeline does not start, and does not say why")
 
     def _is_recording(self) -> bool:
         state = c_int()
@@ -142,3 +159,12 @@ class Bin:
                 "This process was forked after a pipeline had played, and GStreamer would hang in "
                 "it. Start workers with multiprocessing's 'spawn' or 'forkserver' method."
             )
+
+
+def require_element(name: str) -> None:
+    if not take_object(gst().gst_element_factory_find(name.encode())):
+        raise NotInstalledError(
+            f"GStreamer does not find the cudafilters plugin, or only one without {name}. "
+            "In the cudafilters sources, run `meson setup build && sudo meson install -C build`, "
+            "or add the folder of libgstcudafilters.so to GST_PLUGIN_PATH: see docs/install.md."
+        )

@@ -8,7 +8,7 @@ import time
 import warnings
 from ctypes import byref, c_void_p
 
-from ._errors import Error, PipelineWarning
+from ._errors import Error, PipelineWarning, SettingError
 from ._native import (
     CLOCK_TIME_NONE,
     GError,
@@ -22,6 +22,7 @@ from ._native import (
 
 _MOST_WARNINGS = 64
 _PARSE_ERROR_DELAYED_LINK = 7
+_RESOURCE_ERROR_SETTINGS = 13
 _STREAM_TYPES_AUDIO_AND_TEXT = (2, 16)
 
 
@@ -58,9 +59,12 @@ class Bus:
         self._warnings: collections.deque[str] = collections.deque()
         self._reader: threading.Thread | None = None
         self._is_listening = False
+        self._is_over = threading.Event()
 
     def listen(self) -> None:
         """Read what is there, and from then on what comes."""
+        if self._is_listening:
+            return
         while self.read(0):
             pass
         self._is_listening = True
@@ -88,6 +92,10 @@ class Bus:
             self._note(Message.from_address(owned.address))
         return bool(address)
 
+    def wait_for_end(self, seconds: float) -> None:
+        """Wait at most so long for EOS or an error."""
+        self._is_over.wait(seconds)
+
     def pass_warnings_on(self) -> None:
         texts = [self._warnings.popleft() for _ in range(len(self._warnings))]
         if texts and self._is_listening:
@@ -110,28 +118,33 @@ class Bus:
             self.lacks_video_since = time.monotonic() if _lists_no_video(message) else None
         elif message.type in (_Type.ERROR, _Type.WARNING):
             self._note_complaint(message)
+        if self.has_ended or self.error:
+            self._is_over.set()
 
     def _note_complaint(self, message: Message) -> None:
         is_error = message.type == _Type.ERROR
         parse = gst().gst_message_parse_error if is_error else gst().gst_message_parse_warning
         error, raw_debug = c_void_p(), c_void_p()
         parse(ctypes.addressof(message), byref(error), byref(raw_debug))
-        # GStreamer only warns of this, though the pipeline will then wait for that link for ever.
-        is_link_error = _is_failed_link(GError.from_address(error.value or 0))
+        kind = _kind_of(GError.from_address(error.value or 0))
         text, debug = take_error(error), take_text(raw_debug.value)
-        if not is_error and not is_link_error:
+        # GStreamer only warns of a failed link, though the pipeline will then wait for it for ever.
+        if not is_error and kind is not LinkError:
             self._warnings.append(text)
         elif self.error is None:
             source = name_of(message.source) if message.source else "pipeline"
             # Stock elements keep the cause, such as a file's name or "not-negotiated", for the
             # lines of the debug text that follow its place in their source.
             cause = debug.partition("\n")[2]
-            kind = LinkError if is_link_error else Error
             self.error = kind(f"{source}: {text}" + (f" ({cause})" if cause else ""), debug)
 
 
-def _is_failed_link(error: GError) -> bool:
-    return (error.domain, error.code) == (gst().gst_parse_error_quark(), _PARSE_ERROR_DELAYED_LINK)
+def _kind_of(error: GError) -> type[Error]:
+    kinds = {
+        (gst().gst_parse_error_quark(), _PARSE_ERROR_DELAYED_LINK): LinkError,
+        (gst().gst_resource_error_quark(), _RESOURCE_ERROR_SETTINGS): SettingError,
+    }
+    return kinds.get((error.domain, error.code), Error)
 
 
 def _lists_no_video(message: Message) -> bool:

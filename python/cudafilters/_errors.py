@@ -13,5 +13,9 @@ class NotInstalledError(Error):
     """GStreamer or the cudafilters plugin is missing."""
 
 
+class SettingError(Error, ValueError):
+    """A wrong argument, which only GStreamer could find wrong."""
+
+
 class PipelineWarning(RuntimeWarning):
     """A warning on the pipeline's bus, such as that there is no GPU."""

@@ -1,18 +1,30 @@
 """One frame, and the Python side of DLPack."""
 
-import ctypes
 import enum
 import operator
-from ctypes import byref, c_char_p, c_int32, c_int64, c_uint, c_uint8, c_uint16, c_uint64, c_void_p
-from typing import TYPE_CHECKING
+from ctypes import byref, c_double, c_float, c_size_t, c_uint, c_uint64, c_void_p, sizeof
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
 
+from ._boxes import Boxes, moved
+from ._dlpack import CAPSULE_NAME, VERSIONED_CAPSULE_NAME, ManagedTensor, new_capsule
 from ._errors import Error
-from ._native import CLOCK_TIME_NONE, Buffer, Reference, Segment, emit, gst, take_error
+from ._native import (
+    CLOCK_TIME_NONE,
+    Buffer,
+    Reference,
+    Segment,
+    emit,
+    frame_rate_in,
+    gst,
+    take_error,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import CapsuleType
 
 _FORMAT_TIME = 3
+_CODE_FLOAT = 2
 
 
 class DeviceType(enum.IntEnum):
@@ -29,38 +41,6 @@ class _Flags(enum.IntFlag):
     HOST = 4
 
 
-class _ManagedTensor(ctypes.Structure):
-    _fields_ = [
-        ("data", c_void_p),
-        ("device_type", c_int32),
-        ("device_id", c_int32),
-        ("ndim", c_int32),
-        ("code", c_uint8),
-        ("bits", c_uint8),
-        ("lanes", c_uint16),
-        ("shape", ctypes.POINTER(c_int64)),
-        ("strides", ctypes.POINTER(c_int64)),
-        ("byte_offset", c_uint64),
-        ("manager_ctx", c_void_p),
-        ("deleter", ctypes.CFUNCTYPE(None, c_void_p)),
-    ]
-
-
-_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)(
-    ("PyCapsule_New", ctypes.pythonapi)
-)
-
-
-def _lasting(name: bytes) -> c_char_p:
-    """Return a name that is never freed: a capsule only points to it, and may outlive modules."""
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(name))
-    return c_char_p(name)
-
-
-_CAPSULE_NAME = _lasting(b"dltensor")
-_VERSIONED_CAPSULE_NAME = _lasting(b"dltensor_versioned")
-
-
 class Frame:
     """A video frame for `torch.from_dlpack`, `cupy.from_dlpack` or `numpy.from_dlpack`.
 
@@ -71,7 +51,9 @@ class Frame:
         duration: In nanoseconds, or None.
         format: As GStreamer names it, such as "RGBP".
         shape: Channels, height and width for RGBP and BGRP. Otherwise height, width and channels.
+        dtype: "uint8", "uint16", "float16" or "float32".
         device: As PyTorch names it: "cpu" or "cuda:0".
+        source: With `with_source`, the same frame at full size in uint8. Otherwise None.
     """
 
     def __init__(self, sink: Reference, sample: Reference) -> None:
@@ -84,16 +66,53 @@ class Frame:
         times = Buffer.from_address(self._buffer.address)
         self.pts: int | None = _stream_time(times.pts, sample)
         self.duration: int | None = None if times.duration == CLOCK_TIME_NONE else times.duration
-        caps = gst().gst_caps_get_structure(gst().gst_sample_get_caps(sample), 0)
-        self.format: str = gst().gst_structure_get_string(caps, b"format").decode()
+        self._caps = Reference(
+            gst().gst_mini_object_ref(gst().gst_sample_get_caps(sample)),
+            gst().gst_mini_object_unref,
+        )
+        self.format: str = gst().gst_structure_get_string(self._fields, b"format").decode()
+        # Not typed as optional, since a caller knows whether it has asked for one.
+        self.source: Frame | Any = None
+        self._is_placed = False  # Whether no note of a placement means that it has not moved.
 
         # This first export waits for the frame, so that no later one has to.
         address = self._export(_Flags.NONE)
-        tensor = _ManagedTensor.from_address(address)
+        managed = ManagedTensor.from_address(address)
+        tensor = managed.tensor
         self.shape: tuple[int, ...] = tuple(tensor.shape[: tensor.ndim])
+        self.dtype = f"{'float' if tensor.code == _CODE_FLOAT else 'uint'}{tensor.bits}"
         self._device: tuple[DeviceType, int] = (DeviceType(tensor.device_type), tensor.device_id)
         self.device = "cpu" if tensor.device_type == DeviceType.CPU else f"cuda:{tensor.device_id}"
-        tensor.deleter(address)
+        managed.deleter(address)
+
+    @property
+    def results(self) -> tuple[float, ...] | None:
+        """This frame's from the last cudakernel that has `results`, or None."""
+        if not (note := self._note(b"GstCudaKernelResultsMeta")):
+            return None
+        size = c_size_t()
+        floats = gst().g_value_get_boxed(gst().gst_structure_get_value(note, b"floats"))
+        address = gst().g_bytes_get_data(floats, byref(size))
+        return tuple((c_float * (size.value // sizeof(c_float))).from_address(address))
+
+    def to_source(self, boxes: Boxes) -> Boxes:
+        """Return rows of (x1, y1, x2, y2) in the pixels of the picture before it was resized.
+
+        They are floats and unclipped, in the same type of list or array.
+        """
+        numbers = {"scale-x": 1.0, "scale-y": 1.0, "offset-x": 0.0, "offset-y": 0.0}
+        if note := self._note(b"GstCudaPlacementMeta"):
+            number = c_double()
+            for name in numbers:
+                gst().gst_structure_get_double(note, name.encode(), byref(number))
+                numbers[name] = number.value
+        elif not self._is_placed:
+            raise ValueError(
+                "to_source needs a frame from open or batches, or from a description whose last "
+                "cudavideoconvert resizes it and has note-placement=true"
+            )
+        scale_x, scale_y, offset_x, offset_y = numbers.values()
+        return moved(boxes, (scale_x, scale_y), (offset_x, offset_y))
 
     def __repr__(self) -> str:
         return f"<cudafilters.Frame {self.format} {self.shape} on {self.device}, pts={self.pts}>"
@@ -130,9 +149,23 @@ class Frame:
         if device[0] == DeviceType.CPU:
             flags |= _Flags.HOST
         destructor = emit(self._sink, b"get-capsule-destructor")
-        name = _VERSIONED_CAPSULE_NAME if versioned else _CAPSULE_NAME
-        capsule: CapsuleType = _new_capsule(self._export(flags), name, destructor)
+        name = VERSIONED_CAPSULE_NAME if versioned else CAPSULE_NAME
+        capsule: CapsuleType = new_capsule(self._export(flags), name, destructor)
         return capsule
+
+    @property
+    def _fields(self) -> int:
+        fields: int = gst().gst_caps_get_structure(self._caps, 0)
+        return fields
+
+    @property
+    def _rate(self) -> Fraction:
+        return frame_rate_in(self._fields)
+
+    def _note(self, name: bytes) -> int | None:
+        """Return the structure of a custom meta."""
+        meta = gst().gst_buffer_get_custom_meta(self._buffer, name)
+        return gst().gst_custom_meta_get_structure(meta) if meta else None
 
     def _export(self, flags: _Flags) -> int:
         error = c_void_p()

@@ -4,7 +4,8 @@ import ctypes
 import functools
 import operator
 from collections.abc import Callable
-from ctypes import byref, c_char_p, c_double, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from ctypes import byref, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint, c_uint64, c_void_p
+from fractions import Fraction
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,16 +16,30 @@ CLOCK_TIME_NONE = 2**64 - 1
 # Each library's functions, with their result and then their arguments.
 _FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
     "libglib-2.0.so.0": {
+        "g_bytes_get_data": (c_void_p, c_void_p, c_void_p),
+        "g_bytes_new": (c_void_p, c_char_p, c_size_t),
         "g_error_free": (None, c_void_p),
         "g_free": (None, c_void_p),
     },
     "libgobject-2.0.so.0": {
+        "g_bytes_get_type": (c_size_t,),
         "g_object_class_find_property": (c_void_p, c_void_p, c_char_p),
+        "g_object_class_list_properties": (c_void_p, c_void_p, c_void_p),
         "g_object_get": (None, c_void_p, c_char_p),
         "g_object_ref_sink": (c_void_p, c_void_p),
+        "g_object_set_property": (None, c_void_p, c_char_p, c_void_p),
+        "g_object_unref": (None, c_void_p),
+        "g_param_value_validate": (c_int, c_void_p, c_void_p),
         "g_signal_emit_by_name": (None, c_void_p, c_char_p),
+        "g_type_class_peek": (c_void_p, c_size_t),
+        "g_type_fundamental": (c_size_t, c_size_t),
+        "g_type_name": (c_char_p, c_size_t),
         "g_type_name_from_instance": (c_char_p, c_void_p),
         "g_value_dup_object": (c_void_p, c_void_p),
+        "g_value_get_boxed": (c_void_p, c_void_p),
+        "g_value_init": (c_void_p, c_void_p, c_size_t),
+        "g_value_set_string": (None, c_void_p, c_char_p),
+        "g_value_take_boxed": (None, c_void_p, c_void_p),
         "g_value_unset": (None, c_void_p),
     },
     "libgstreamer-1.0.so.0": {
@@ -33,18 +48,25 @@ _FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
         "gst_bin_iterate_recurse": (c_void_p, c_void_p),
         "gst_bin_iterate_sinks": (c_void_p, c_void_p),
         "gst_bin_iterate_sources": (c_void_p, c_void_p),
+        "gst_buffer_get_custom_meta": (c_void_p, c_void_p, c_char_p),
+        "gst_buffer_new": (c_void_p,),
         "gst_bus_post": (c_int, c_void_p, c_void_p),
         "gst_bus_timed_pop_filtered": (c_void_p, c_void_p, c_uint64, c_uint),
         "gst_caps_get_structure": (c_void_p, c_void_p, c_uint),
         "gst_caps_to_string": (c_void_p, c_void_p),
+        "gst_custom_meta_get_structure": (c_void_p, c_void_p),
         "gst_element_call_async": (None, c_void_p, c_void_p, c_void_p, c_void_p),
         "gst_element_factory_find": (c_void_p, c_char_p),
         "gst_element_get_bus": (c_void_p, c_void_p),
         "gst_element_get_state": (c_int, c_void_p, c_void_p, c_void_p, c_uint64),
+        "gst_element_get_static_pad": (c_void_p, c_void_p, c_char_p),
         "gst_element_iterate_sink_pads": (c_void_p, c_void_p),
         "gst_element_iterate_src_pads": (c_void_p, c_void_p),
+        "gst_element_query_duration": (c_int, c_void_p, c_int, c_void_p),
+        "gst_element_seek_simple": (c_int, c_void_p, c_int, c_int, c_int64),
         "gst_element_send_event": (c_int, c_void_p, c_void_p),
         "gst_element_set_state": (c_int, c_void_p, c_int),
+        "gst_event_new_custom": (c_void_p, c_uint, c_void_p),
         "gst_event_new_eos": (c_void_p,),
         "gst_event_new_flush_start": (c_void_p,),
         "gst_init_check": (c_int, c_void_p, c_void_p, c_void_p),
@@ -59,6 +81,7 @@ _FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
         "gst_mini_object_unref": (None, c_void_p),
         "gst_object_get_name": (c_void_p, c_void_p),
         "gst_object_unref": (None, c_void_p),
+        "gst_pad_get_current_caps": (c_void_p, c_void_p),
         "gst_pad_get_parent_element": (c_void_p, c_void_p),
         "gst_pad_get_peer": (c_void_p, c_void_p),
         "gst_pad_is_linked": (c_int, c_void_p),
@@ -66,21 +89,44 @@ _FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
         "gst_pad_send_event": (c_int, c_void_p, c_void_p),
         "gst_parse_error_quark": (c_uint,),
         "gst_parse_launch_full": (c_void_p, c_char_p, c_void_p, c_int, c_void_p),
+        "gst_resource_error_quark": (c_uint,),
         "gst_sample_get_buffer": (c_void_p, c_void_p),
         "gst_sample_get_caps": (c_void_p, c_void_p),
         "gst_sample_get_segment": (c_void_p, c_void_p),
         "gst_segment_to_stream_time_full": (c_int, c_void_p, c_int, c_uint64, c_void_p),
         "gst_stream_collection_get_size": (c_uint, c_void_p),
         "gst_stream_collection_get_stream": (c_void_p, c_void_p, c_uint),
+        "gst_stream_error_quark": (c_uint,),
         "gst_stream_get_stream_type": (c_uint, c_void_p),
         "gst_structure_free": (None, c_void_p),
+        "gst_structure_get_double": (c_int, c_void_p, c_char_p, c_void_p),
+        "gst_structure_get_fraction": (c_int, c_void_p, c_char_p, c_void_p, c_void_p),
+        "gst_structure_get_int": (c_int, c_void_p, c_char_p, c_void_p),
         "gst_structure_get_string": (c_char_p, c_void_p, c_char_p),
         "gst_structure_get_uint64": (c_int, c_void_p, c_char_p, c_void_p),
+        "gst_structure_get_value": (c_void_p, c_void_p, c_char_p),
+        "gst_structure_new_empty": (c_void_p, c_char_p),
         "gst_util_set_object_arg": (None, c_void_p, c_char_p, c_char_p),
+        "gst_value_deserialize_with_pspec": (c_int, c_void_p, c_char_p, c_void_p),
+        "gst_value_serialize": (c_void_p, c_void_p),
+    },
+    "libgio-2.0.so.0": {
+        "g_cancellable_cancel": (None, c_void_p),
+        "g_cancellable_new": (c_void_p,),
+    },
+    "libgstvideo-1.0.so.0": {
+        "gst_buffer_add_video_region_of_interest_meta": (
+            c_void_p,
+            c_void_p,
+            c_char_p,
+            *[c_uint] * 4,
+        ),
     },
     "libgstapp-1.0.so.0": {
         "gst_app_sink_is_eos": (c_int, c_void_p),
+        "gst_app_sink_try_pull_preroll": (c_void_p, c_void_p, c_uint64),
         "gst_app_sink_try_pull_sample": (c_void_p, c_void_p, c_uint64),
+        "gst_app_src_end_of_stream": (c_int, c_void_p),
     },
 }
 
@@ -130,7 +176,9 @@ class Segment(ctypes.Structure):
     _fields_ = [("flags", c_uint), ("rates", c_double * 2), ("format", c_int)]
 
 
-class _Value(ctypes.Structure):
+class Value(ctypes.Structure):
+    """A GValue."""
+
     _fields_ = [("type", c_size_t), ("data", c_uint64 * 2)]
 
 
@@ -189,7 +237,7 @@ def take_objects(iterator: int) -> list[Reference]:
     """Return all that a GstIterator over objects has, and free it."""
     has_item, has_changed = 1, 2
     owned = Reference(iterator, gst().gst_iterator_free)
-    found, item = [], _Value()
+    found, item = [], Value()
     while (result := gst().gst_iterator_next(owned, byref(item))) in (has_item, has_changed):
         if result == has_item:
             found.append(Reference(gst().g_value_dup_object(byref(item)), gst().gst_object_unref))
@@ -202,6 +250,13 @@ def take_objects(iterator: int) -> list[Reference]:
 
 def name_of(element: Reference | int) -> str:
     return take_text(gst().gst_object_get_name(element))
+
+
+def frame_rate_in(fields: int) -> Fraction:
+    """Return that in a structure of caps, or 0."""
+    frames, seconds = c_int(0), c_int(1)
+    gst().gst_structure_get_fraction(fields, b"framerate", byref(frames), byref(seconds))
+    return Fraction(frames.value, seconds.value)
 
 
 def emit(element: Reference, signal: bytes, *arguments: object) -> int | None:

@@ -1,31 +1,27 @@
 """A pipeline as a source of frames."""
 
-import operator
+import functools
+import math
 import re
-import time
 import weakref
-from collections.abc import Generator
-from typing import Literal, get_args
+from collections.abc import Callable, Generator
 
-from ._bin import LONGEST_WAIT, Bin
-from ._errors import Error, NotInstalledError
+from . import _arguments
+from ._arguments import Backend
+from ._bin import Bin, require_element
+from ._errors import Error
 from ._frame import Frame
-from ._links import explained, has_source, require_video
-from ._native import Reference, gst
-
-Backend = Literal["auto", "cuda", "cpu"]
+from ._links import explained, require_video
+from ._native import Reference
+from ._properties import set_properties
+from ._tap import Tap
 
 _SINK_NAME = "cudatensorsink"
 _SINK_IS_ADDED = "the sink is added for you"
-_SECONDS_BETWEEN_LOOKS = 0.002
-# After an error, EOS may never come. These bound the wait for the frames that are under way.
-_SECONDS_FOR_LATE_FRAME = 1
-_SECONDS_FOR_LATE_FRAMES = 5
-_MOST_LATE_FRAMES = 1000
 
 
 class Pipeline:
-    """A pipeline that ends in a cudatensorsink. A loop over it plays it, once.
+    """A pipeline that ends in a cudatensorsink. A loop over it or `read` plays it, once.
 
     Args:
         description: As for gst-launch-1.0, up to where the sink is to be linked.
@@ -54,11 +50,9 @@ class Pipeline:
         sync: bool = False,
         upright: bool = True,
     ) -> None:
-        if backend not in get_args(Backend):
-            raise ValueError(f"backend is {backend!r}, but must be 'auto', 'cuda' or 'cpu'")
-        _check_range("cuda_device_id", cuda_device_id, least=-1)
-        _check_range("max_buffers", max_buffers, least=1)
-        _require_plugin()
+        _arguments.check_device(backend, cuda_device_id)
+        _arguments.whole("max_buffers", max_buffers, least=1)
+        require_element("cudatensorsink")
         try:
             self._bin = Bin(
                 f"{description} ! cudatensorsink name={_SINK_NAME} backend={backend} "
@@ -71,11 +65,17 @@ class Pipeline:
                     f"End the description before the last '!': {_SINK_IS_ADDED}"
                 ) from None
             raise
-        self._refuse_second_sink()
+        _refuse_second_sink(self._bin)
         self._sink = self._bin.element(_SINK_NAME)
-        self._max_buffers = max_buffers
-        self._has_played = False
-        self._is_stopping = False
+        self._tap = Tap(
+            self._bin,
+            self._sink,
+            max_buffers,
+            explain=functools.partial(explained, pipeline=self._bin, sink=self._sink),
+            when_idle=functools.partial(_look_for_trouble, self._bin, self._sink),
+        )
+        self._close: Callable[[], object] | None = None  # From the start on.
+        self._has_looped = False
 
     def __iter__(self) -> Generator[Frame, None, None]:
         """Play, and yield each frame. However the loop ends, the pipeline stops.
@@ -83,72 +83,70 @@ class Pipeline:
         Raises:
             Error: An element posted an error. The frames that were under way come first.
         """
-        if self._has_played:
+        if self._has_looped:
             # A description's links to pads that appear later, such as decodebin's, are made once.
             raise Error("A Pipeline plays only once: make a new one")
-        self._has_played = True
-        # Also if Python exits in mid-loop.
-        stop = weakref.finalize(self, self._bin.stop, self._sink)
+        self._has_looped = True
         try:
-            self._bin.play()
-            yield from self._frames()
+            while frame := self.read():
+                yield frame
+        except EOFError:
+            return
         finally:
-            stop()
+            self.close()
+
+    def read(self, timeout: float | None = None) -> Frame | None:
+        """Return the next frame, or None if so many seconds bring none. The first call plays.
+
+        Raises:
+            EOFError: The pipeline has ended or been stopped.
+            Error: An element posted an error. The frames that were under way come first.
+        """
+        seconds = math.inf if timeout is None else _arguments.seconds("timeout", timeout)
+        try:
+            if self._close is None:
+                # Also if Python exits meanwhile.
+                self._close = weakref.finalize(self, self._bin.stop, self._sink)
+                self._bin.play()
+            return self._tap.take(seconds)
+        except (EOFError, Error, ValueError):
+            self.close()
+            raise
+
+    def set(self, name: str, /, **properties: object) -> None:
+        """Change the element that has this `name=`, also while it plays.
+
+        In a property's name, `_` stands for `-`. If one is wrong, none is changed.
+        """
+        try:
+            element = self._bin.element(name)
+        except KeyError as error:
+            raise ValueError(*error.args) from None
+        set_properties(element, properties, has_started=self._close is not None)
 
     def stop(self) -> None:
-        """End the loop before its next frame, even if none comes. Any thread may call it."""
-        self._is_stopping = True
+        """End the loop or `read` before its next frame, even if none comes. For any thread."""
+        self._tap.stop()
+
+    def close(self) -> None:
+        """Stop, and wait until the pipeline has let go of its files and cameras."""
+        self.stop()
+        if self._close:
+            self._close()
+
+    def __enter__(self) -> "Pipeline":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def stats(self, name: str = _SINK_NAME) -> dict[str, int]:
         """Return the counts of the sink, or of the cudafilters element that has this `name=`.
 
-        They are "frames", "bytes-uploaded", "bytes-downloaded" and "bytes-staged".
+        They are "frames", "bytes-uploaded", "bytes-downloaded" and "bytes-staged", and for the
+        sink "dropped".
         """
         return self._bin.stats(name)
-
-    def _refuse_second_sink(self) -> None:
-        if self._bin.count(b"GstCudaTensorSink") > 1:
-            raise ValueError(
-                "The description has a cudatensorsink, whose frames nobody would take: "
-                + _SINK_IS_ADDED
-            )
-
-    def _frames(self) -> Generator[Frame, None, None]:
-        bus = self._bin.bus
-        while not self._is_stopping:
-            bus.pass_warnings_on()
-            has_ended = bus.has_ended  # First, since an error comes before the EOS that it causes.
-            if bus.error:
-                error = explained(bus.error, self._bin, self._sink)
-                if has_source(self._sink):
-                    yield from self._late_frames()
-                raise error
-            if has_ended:
-                return
-            if frame := self._pull(LONGEST_WAIT):
-                yield frame
-                continue
-            require_video(self._bin, self._sink)
-            self._refuse_second_sink()  # A bin may add the sink that a property names only now.
-            if gst().gst_app_sink_is_eos(self._sink):
-                time.sleep(_SECONDS_BETWEEN_LOOKS)  # Another branch still has a file to finish.
-
-    def _late_frames(self) -> Generator[Frame, None, None]:
-        """Yield what was decoded before an error, and is still in the sink or in a queue."""
-        self._bin.send_eos()
-        waited = 0.0
-        for _ in range(self._max_buffers + _MOST_LATE_FRAMES):
-            if self._is_stopping or waited > _SECONDS_FOR_LATE_FRAMES:
-                return
-            start = time.monotonic()
-            if not (frame := self._pull(_SECONDS_FOR_LATE_FRAME * 10**9)):
-                return
-            waited += time.monotonic() - start
-            yield frame
-
-    def _pull(self, timeout: int) -> Frame | None:
-        sample = gst().gst_app_sink_try_pull_sample(self._sink, timeout)
-        return Frame(self._sink, Reference(sample, gst().gst_mini_object_unref)) if sample else None
 
 
 def frames(
@@ -174,17 +172,14 @@ def frames(
     return pipeline.__iter__()
 
 
-def _check_range(name: str, value: int, least: int) -> None:
-    if not least <= operator.index(value) < 2**31:
-        raise ValueError(f"{name} is {value}, but must be from {least} to {2**31 - 1}")
-
-
-def _require_plugin() -> None:
-    factory = gst().gst_element_factory_find(b"cudatensorsink")
-    if not factory:
-        raise NotInstalledError(
-            "GStreamer does not find the cudafilters plugin, or only one without cudatensorsink. "
-            "In the cudafilters sources, run `meson setup build && sudo meson install -C build`, "
-            "or add the folder of libgstcudafilters.so to GST_PLUGIN_PATH: see docs/install.md."
+def _refuse_second_sink(pipeline: Bin) -> None:
+    if pipeline.count(b"GstCudaTensorSink") > 1:
+        raise ValueError(
+            "The description has a cudatensorsink, whose frames nobody would take: "
+            + _SINK_IS_ADDED
         )
-    gst().gst_object_unref(factory)
+
+
+def _look_for_trouble(pipeline: Bin, sink: Reference) -> None:
+    require_video(pipeline, sink)
+    _refuse_second_sink(pipeline)  # A bin may add the sink that a property names only now.

@@ -24,7 +24,7 @@ constexpr std::array kElements{"cudagradientsrc",  "cudagray",
                                "cudalens",         "cudabalance",
                                "cudalut",          "cudablur",
                                "cudatensorsink",   "cudavideodeinterlace",
-                               "cudajpegdec"};
+                               "cudajpegdec",      "cudatensorsrc"};
 
 ObjectPtr<GstElement> make(const char* name) {
   GstElement* element = gst_element_factory_make(name, nullptr);

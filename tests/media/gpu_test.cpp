@@ -66,6 +66,15 @@ TEST_F(OnTheGpu, NvdecGivesTheFramesOfSoftware) {
   }
 }
 
+TEST_F(OnTheGpu, AnIdleNvdecGivesTheNextFilesFrames) {
+  for (const std::string& file : {clip("a.mp4", "-s 256x144"), clip("b.mkv", "-s 256x144 -bf 0"),
+                                  clip("c.mp4", "-s 256x144 -refs 8 -vf negate"), path("a.mp4")}) {
+    const Rig rig(reading(file, "reuse-decoder=true"));
+    EXPECT_EQ(rig.frames(), Rig(reading(file, "backend=cpu")).frames()) << file;
+    EXPECT_EQ(rig.text("in", "active-decoder"), "nvh264dec") << file;
+  }
+}
+
 TEST_F(OnTheGpu, AnH264FileUploadsNothing) {
 #ifndef HAVE_CUDA_MEMORY
   GTEST_SKIP() << "needs CUDAMemory";

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <array>
+#include <atomic>
 #include <fstream>
 #include <random>
 
@@ -45,6 +46,35 @@ TEST_F(Source, SeeksInQuickSuccessionAndRefusesToPlayBackwards) {
   EXPECT_FALSE(gst_element_seek(rig.pipeline(), -1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
                                 GST_SEEK_TYPE_SET, 0, GST_SEEK_TYPE_SET, GST_SECOND));
   EXPECT_EQ(rig.frames(), all);
+}
+
+TEST_F(Source, AStepCountsFromTheFrameThatASeekLandsOn) {
+  const std::string file = clip("in.mp4");
+  const std::vector<ShownFrame> all = Rig(reading(file)).frames();
+  const Rig rig(reading(file, "step=20"));
+  EXPECT_EQ(rig.frames(), std::vector({all[0], all[20], all[40]}));
+  ASSERT_TRUE(gst_element_seek_simple(
+      rig.pipeline(), GST_FORMAT_TIME,
+      static_cast<GstSeekFlags>(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_KEY_UNIT),
+      static_cast<gint64>(all[13].time + GST_MSECOND)));
+  EXPECT_EQ(rig.frames(), std::vector({all[13], all[33]}));
+}
+
+TEST_F(Source, CountsItsFramesInAnyState) {
+  const auto count = [](const Rig& rig) {
+    GError* error = nullptr;
+    gint64 frames = 0;
+    g_signal_emit_by_name(rig.element("in"), "count-frames", nullptr, &error, &frames);
+    return error != nullptr ? Owned<GError>(error)->message : std::to_string(frames);
+  };
+  for (const char* name : {"in.mp4", "in.avi"}) {
+    const Rig rig(reading(clip(name)));
+    EXPECT_EQ(count(rig), "50");
+    ASSERT_TRUE(rig.go_to(GST_STATE_PAUSED));
+    EXPECT_EQ(count(rig), "50");
+    EXPECT_EQ(rig.frames().size(), 50);
+  }
+  EXPECT_THAT(count(Rig(reading(path("missing.mp4")))), HasSubstr("missing.mp4"));
 }
 
 TEST_F(Source, KnowsTheDurationOfTheVideoAlone) {
@@ -151,6 +181,38 @@ TEST_F(GpuDecoding, IsChosenUnlessTheBackendIsTheCpu) {
   ASSERT_TRUE(sought.go_to(GST_STATE_PAUSED) && sought.seek(all[31].time));
   EXPECT_EQ(sought.frames(), std::vector(all.begin() + 31, all.end()));
   EXPECT_EQ(sought.text("in", "active-decoder"), "nvh264dec");
+}
+
+TEST_F(GpuDecoding, TwoIdleDecodersServeLaterFilesOfTheirKind) {
+  static std::atomic<int> made;
+  static std::atomic<int> closed;  // They outlive this test.
+  const StandIn decoder("nvh264dec", kDecoder, [](GstElement* element) {
+    ++made;
+    g_object_weak_ref(G_OBJECT(element), [](gpointer, GObject*) { ++closed; }, nullptr);
+  });
+  const auto decoders_for = [](const std::string& file, bool to_the_end = true) {
+    const int before = made;
+    const Rig rig(reading(file, "reuse-decoder=true"));
+    EXPECT_TRUE(rig.go_to(GST_STATE_PAUSED));
+    if (to_the_end) {
+      EXPECT_EQ(rig.frames(), Rig(reading(file, "backend=cpu")).frames());
+    }
+    EXPECT_EQ(rig.text("in", "active-decoder"), "nvh264dec");
+    return made - before;
+  };
+  const std::string first = clip("first.mp4");
+  EXPECT_EQ(decoders_for(first), 1);
+  EXPECT_EQ(decoders_for(clip("other.mkv", "-vf negate -profile:v baseline -r 30"), false), 0);
+  EXPECT_EQ(decoders_for(path("other.mkv")), 0);
+  EXPECT_EQ(decoders_for(clip("stream.ts", "-c:v libx264")), 1);
+  EXPECT_EQ(decoders_for(first), 0);
+  EXPECT_EQ(decoders_for(clip("small.mp4", "-s 96x64")), 1);
+  EXPECT_EQ(made - closed, 2);
+  EXPECT_EQ(decoders_for(first), 0);
+  EXPECT_EQ(decoders_for(path("stream.ts")), 1);
+
+  EXPECT_EQ(expect_frames_as_in_software(first), "nvh264dec");
+  EXPECT_EQ(std::pair(made.load(), closed.load()), std::pair(5, 3));
 }
 
 TEST_F(GpuDecoding, SoftwareTakesOverFromADecoderThatFails) {

@@ -1,8 +1,8 @@
 """The Python package on a GPU, with PyTorch and CuPy as the consumers."""
 
+import functools
 import gc
 import os
-import re
 import sys
 import threading
 import unittest
@@ -13,6 +13,9 @@ from typing import Any
 from support import ClipTest, Pixels, main, np, python, run
 
 import cudafilters
+from cudafilters._bin import Bin
+from cudafilters._native import gst, take_objects
+from cudafilters._properties import has_property, stats_of
 
 try:
     import cupy
@@ -56,7 +59,7 @@ class Tensors(GpuTest):
                 self.assert_same(array.get(), np.from_dlpack(expected))
             self.assertEqual(on_gpu.stats("convert")["bytes-downloaded"], 0)
             nothing = {"bytes-uploaded": 0, "bytes-downloaded": 0, "bytes-staged": 0}
-            self.assertEqual(on_gpu.stats(), {"frames": 12} | nothing)
+            self.assertEqual(on_gpu.stats(), {"frames": 12, "dropped": 0} | nothing)
 
     def test_a_large_frame_is_complete_for_any_stream(self) -> None:
         sent = self.noise(6, 2160, 3840, 4)
@@ -246,23 +249,133 @@ class Applications(GpuTest):
         for tensor in kept:
             self.assertEqual(tensor[-1, 0].tolist(), [0, 0, 255, 255])
 
-    def test_the_example_follows_a_red_square_in_the_letterbox(self) -> None:
-        pictures = self.noise(3, 180, 320, 3) // 8 + 100
-        for index, picture in enumerate(pictures):
-            picture[40:64, 80 * index : 80 * index + 24] = (255, 0, 0)
-        video = self.folder / "a clip.webm"
-        encode = f"{self.source(pictures, 'RGB', 320, 180)} ! videoconvert ! vp8enc ! webmmux"
-        made = run(["gst-launch-1.0", *encode.split(), "!", "filesink", f"location={video}"])
-        self.assertEqual(made.returncode, 0, made.stderr)
 
-        example = Path(__file__).parents[2] / "docs/examples/find_red.py"
-        ended = run([sys.executable, "-B", str(example), str(video)])
-        spots = re.findall(r"(\S+) s: (?:9\d|100)% red at (\d+),(\d+)", ended.stdout)
-        self.assertEqual([time for time, _, _ in spots], ["0.000", "0.040", "0.080"], ended)
-        for index, (_, x, y) in enumerate(spots):
-            # Twice the size, below a border of 140 rows.
-            self.assertIn(int(x), range(160 * index, 160 * index + 48))
-            self.assertIn(int(y), range(140 + 80, 140 + 128))
+@needs_gpu
+class WholeJobs(GpuTest):
+    def written(self, produce: Callable[[cudafilters.Writer], None]) -> Pixels:
+        """Return the frames that reach the files, with their channels last."""
+        for file in self.folder.glob("*.png"):
+            file.unlink()
+        with cudafilters.Writer(self.folder / "%04d.png", fps=25, backend="cuda") as out:
+            produce(out)
+        videos = [
+            cudafilters.open(file, format="RGB", backend="cpu")
+            for file in sorted(self.folder.glob("*.png"))
+        ]
+        return np.stack([np.from_dlpack(frame) for video in videos for frame in video])
+
+    def test_a_producer_may_still_be_computing_and_may_overwrite_at_once(self) -> None:
+        sent = self.noise(8, 48, 64, 3)
+
+        def with_torch(out: cudafilters.Writer) -> None:
+            frames, tensor = torch.from_numpy(sent).cuda(), torch.zeros(48, 64, 3).byte().cuda()
+            torch.cuda.synchronize()
+            with torch.cuda.stream(torch.cuda.Stream()):
+                for frame in frames:
+                    torch.cuda._sleep(SOME_MILLISECONDS)
+                    out.write(tensor.copy_(frame))
+                    tensor.zero_()
+
+        def with_cupy(out: cudafilters.Writer) -> None:
+            frames, array = cupy.asarray(sent), cupy.zeros((48, 64, 3), "uint8")
+            cupy.cuda.Device().synchronize()
+            with cupy.cuda.Stream(non_blocking=True) as stream:
+                for frame in frames:
+                    with torch.cuda.stream(torch.cuda.ExternalStream(stream.ptr)):
+                        torch.cuda._sleep(SOME_MILLISECONDS)
+                    array[:] = frame
+                    out.write(array)
+                    array.fill(0)
+
+        self.assert_same(self.written(with_torch), sent)
+        self.assert_same(self.written(with_cupy), sent)
+
+    def test_permuted_sliced_float_and_host_tensors_give_their_pixels(self) -> None:
+        large = self.noise(40, 70, 4)
+        part, on_gpu = large[3:33:2, 1::3, :3], torch.from_numpy(large).cuda()[3:33:2, 1::3, :3]
+        for tensor, expected in [
+            (on_gpu, part),
+            (on_gpu.permute(2, 0, 1).contiguous(), part),
+            ((on_gpu / 255).half().permute(2, 0, 1), part),
+            (on_gpu / 255, part),
+            (on_gpu.cpu(), part),
+            (on_gpu.cpu().pin_memory(), part),
+            (cupy.asarray(large)[::-1, ::-2, 2::-1], large[::-1, ::-2, 2::-1]),
+        ]:
+            write = functools.partial(cudafilters.Writer.write, tensor=tensor)
+            self.assert_same(self.written(write)[0], expected)
+
+    def test_floats_equal_the_cpu_backends_and_boxes_stay_tensors(self) -> None:
+        with cudafilters.Writer(self.folder / "in.png", fps=1) as out:
+            out.write(self.noise(48, 64, 3))
+        for dtype in "float16", "float32":
+            options: dict[str, Any] = {"size": (32, 32), "dtype": dtype, "mean": 0.4, "std": 0.2}
+            (frame,) = cudafilters.open(self.folder / "in.png", backend="cuda", **options)
+            (expected,) = cudafilters.open(self.folder / "in.png", backend="cpu", **options)
+            self.assert_same(torch.from_dlpack(frame).cpu().numpy(), np.from_dlpack(expected))
+        for boxes in torch.tensor([[0, 4, 32, 28]]).half().cuda(), cupy.array([[0, 4, 32, 28]]):
+            moved = frame.to_source(boxes)
+            self.assertEqual((type(moved), moved.tolist()), (type(boxes), [[0, 0, 64, 48]]))
+
+    def test_a_frame_has_its_own_results(self) -> None:
+        sent = self.noise(5, 48, 64, 1)
+        kernel = Path(__file__).parents[2] / "docs/examples/kernels/histogram.cu"
+        line = f"{self.source(sent, 'GRAY8', 64, 48)} ! cudakernel location={kernel} results=256"
+        found = [frame.results for frame in cudafilters.frames(f"{line} ! queue")]
+        self.assertEqual(found, [tuple(np.bincount(each.ravel(), minlength=256)) for each in sent])
+
+    def test_no_frame_crosses_the_bus_between_the_decoder_and_the_encoder(self) -> None:
+        source, target = self.folder / "in.mp4", self.folder / "out.mp4"
+        with cudafilters.Writer(source, fps=25) as out:
+            for picture in self.noise(20, 360, 640, 3):
+                out.write(picture)
+        model = torch.nn.Sequential(
+            torch.nn.AdaptiveAvgPool2d(4), torch.nn.Flatten(0), torch.nn.Linear(48, 4)
+        ).to("cuda", torch.float16)
+        with (
+            cudafilters.open(source, size=(640, 640), dtype="float16") as video,
+            cudafilters.Writer(target, filters="cudablur region=inside", keep_from=source) as out,
+        ):
+            for frame in video.frames(with_source=True):
+                boxes = frame.to_source(640 * model(torch.from_dlpack(frame))[None].detach().abs())
+                out.write(frame.source, boxes=boxes)
+                (reader,) = video._readers
+            uploaded, downloaded = traffic(reader._bin)
+            if uploaded and not has_cuda_memory():
+                self.skipTest("needs CUDAMemory")
+            self.assertEqual((uploaded, downloaded), (0, 0))
+            uploaded, downloaded = traffic(out._bin)
+            self.assertEqual(uploaded, 0)
+            self.assertLessEqual(downloaded, 20 * 640 * 360 * 3 // 2)  # For a software encoder.
+        self.assertEqual(len(cudafilters.open(target)), 20)
+
+    def test_many_opens_leave_no_memory_on_the_gpu(self) -> None:
+        with cudafilters.Writer(self.folder / "in.mp4", fps=25) as out:
+            for picture in self.noise(4, 360, 640, 3):
+                out.write(picture)
+        free = []
+        for times in 5, 1000 if "CUDAFILTERS_LONG_TESTS" in os.environ else 50:
+            for _ in range(times):
+                next(cudafilters.open(self.folder / "in.mp4").frames(count=1))
+            free.append(torch.cuda.mem_get_info()[0])
+        self.assertLess(free[0] - free[1], 16 << 20)
+
+
+def traffic(pipeline: Bin) -> tuple[int, int]:
+    """Return the bytes that all of our elements have uploaded and downloaded, in the bins too."""
+    every = [
+        stats_of(element)
+        for element in take_objects(gst().gst_bin_iterate_recurse(pipeline._bin))
+        if has_property(element, "pin-input")
+    ]
+    return (
+        sum(each["bytes-uploaded"] for each in every),
+        sum(each["bytes-downloaded"] for each in every),
+    )
+
+
+def has_cuda_memory() -> bool:
+    return "CUDAMemory" in run(["gst-inspect-1.0", "cudagray"]).stdout
 
 
 if __name__ == "__main__":

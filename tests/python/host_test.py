@@ -294,6 +294,57 @@ class StalledLoops(ClipTest):
         self.assertEqual(len(caught), 64)
 
 
+class Control(ClipTest):
+    def test_read_gives_a_frame_or_none_or_the_end(self) -> None:
+        with cudafilters.Pipeline(ONE_FRAME, backend="cpu") as pipeline:
+            self.assertIsInstance(pipeline.read(30), cudafilters.Frame)
+            for _ in range(2):
+                self.assertRaises(EOFError, pipeline.read, 30)
+        with cudafilters.Pipeline("appsrc", backend="cpu") as silent:
+            self.assertEqual([silent.read(0), silent.read(0.06)], [None, None])
+            self.assertRaisesRegex(ValueError, "0 seconds or more", silent.read, -1)
+        self.assertRaises(EOFError, silent.read, 0)
+
+    def test_set_changes_an_element_while_it_plays(self) -> None:
+        line = (
+            "videotestsrc pattern=white ! video/x-raw,format=RGB,width=8,height=8 "
+            "! cudablur name=hide backend=cpu mode=fill"
+        )
+        with cudafilters.Pipeline(line, backend="cpu") as pipeline:
+            pipeline.set("hide", color=0xFF102030, n_threads=1)
+            first = np.from_dlpack(next(iter(pipeline.read, None)))
+            self.assertEqual(first[7, 7].tolist(), [16, 32, 48])
+            wrongs: list[tuple[dict[str, object], str]] = [
+                ({"mode": "smear"}, "one of gaussian, sharpen"),
+                ({"amount": 11}, "nearest that is allowed is 10"),
+                ({"block_size": 1.5}, "must be a g"),
+                ({"boxes": 3}, "text"),
+                ({"colour": 1}, "no property colour.* color, "),
+                ({"active_backend": "cpu"}, "no property"),
+                ({"backend": "cuda"}, "before the pipeline starts"),
+            ]
+            for wrong, words in wrongs:
+                with self.assertRaisesRegex((TypeError, ValueError), words):
+                    pipeline.set("hide", color=0, **wrong)
+            self.assertRaisesRegex(ValueError, "no element named show", pipeline.set, "show")
+            pipeline.set("hide", boxes="0,0,4,4")
+            *_, last = map(np.from_dlpack, islice(pipeline, 6))
+            self.assertEqual(last[::7, ::7, 0].tolist(), [[16, 255], [255, 255]])
+
+    def test_stats_count_the_frames_that_were_dropped(self) -> None:
+        line = ENDLESS.replace("videotestsrc", "videotestsrc num-buffers=10")
+        with cudafilters.Pipeline(line, backend="cpu", drop=True) as pipeline:
+            taken = len(list(pipeline))
+            self.assertEqual(taken + pipeline.stats()["dropped"], 10)
+
+    def test_only_a_frame_that_knows_its_way_back_maps_boxes(self) -> None:
+        halve = "cudavideoconvert backend=cpu note-placement=%s ! video/x-raw,width=32"
+        (frame,) = frames(f"{ONE_FRAME} ! {halve % True}")
+        self.assertEqual((frame.to_source([[1, 2, 3, 4]]), frame.results), ([[2, 4, 6, 8]], None))
+        (frame,) = frames(f"{ONE_FRAME} ! {halve % False}")
+        self.assertRaisesRegex(ValueError, "note-placement", frame.to_source, [])
+
+
 class Recordings(ClipTest):
     def setUp(self) -> None:
         super().setUp()

@@ -55,7 +55,7 @@ std::string on_backend(const std::string& line, const std::string& backend) {
     result += word + ' ';
     for (const char* ours :
          {"gradientsrc", "gray", "vflip", "flip", "invert", "kernel", "videoconvert", "balance",
-          "lut", "demosaic", "lens", "blur", "tensorsink", "videodeinterlace"}) {
+          "lut", "demosaic", "lens", "blur", "tensorsink", "tensorsrc", "videodeinterlace"}) {
       if (word == std::string("cuda") + ours) {
         result += "backend=" + backend + ' ';
       }

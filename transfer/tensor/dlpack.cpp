@@ -23,7 +23,7 @@ Managed* manage(const std::shared_ptr<Tensor>& tensor) {
       .data = tensor->bytes().data(),
       .device = device != nullptr ? DLDevice{kDLCUDA, device->index()} : DLDevice{kDLCPU, 0},
       .ndim = static_cast<int>(shape.sides.size()),
-      .dtype = {.code = kDLUInt,
+      .dtype = {.code = static_cast<std::uint8_t>(shape.has_floats ? kDLFloat : kDLUInt),
                 .bits = static_cast<std::uint8_t>(8 * shape.sample_bytes),
                 .lanes = 1},
       .shape = owner->sides.data(),

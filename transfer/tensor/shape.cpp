@@ -6,9 +6,9 @@
 namespace cudafilters {
 
 bool is_tensor_format(const Format& format) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"RGB", "BGR", "RGBA", "BGRA", "ARGB", "ABGR", "RGBx", "BGRx",
-                                       "xRGB", "xBGR", "RGBP", "BGRP", "GRAY8", "GRAY16_LE"});
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"RGB", "BGR", "RGBA", "BGRA", "ARGB", "ABGR", "RGBx", "BGRx", "xRGB", "xBGR", "RGBP", "BGRP",
+       "GRAY8", "GRAY16_LE", "RGBA64_LE", "BGRA64_LE", "ARGB64_LE", "ABGR64_LE", "ARGB64"});
   return std::ranges::find(kNames, format.name) != kNames.end();
 }
 

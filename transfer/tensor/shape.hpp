@@ -15,6 +15,7 @@ struct TensorShape {
   /// Channels, height and width for a planar format. Otherwise height, width and channels.
   Axes sides{};
   int sample_bytes = 1;
+  bool has_floats = false;
 
   /// In samples, not bytes.
   [[nodiscard]] Axes strides() const { return {sides[1] * sides[2], sides[2], 1}; }

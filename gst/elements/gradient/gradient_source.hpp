@@ -5,9 +5,9 @@
 #include <mutex>
 #include <string_view>
 
+#include "gst/base/frame_clock.hpp"
 #include "gst/common/handles.hpp"
 #include "gst/device/backend.hpp"
-#include "gst/elements/gradient/frame_clock.hpp"
 #include "gst/elements/gradient/gradient_properties.hpp"
 
 namespace cudafilters {

@@ -29,6 +29,7 @@
 #include "gst/elements/kernel/kernel_data.hpp"
 #include "gst/elements/kernel/kernel_properties.hpp"
 #include "gst/metas/detection.hpp"
+#include "gst/metas/notes.hpp"
 
 namespace cudafilters {
 namespace {
@@ -173,9 +174,10 @@ class Kernel final : public Filter, public PropertyTable<Settings, kernel_proper
          .has_results = settings.results > 0});
   }
 
-  void before_push(const FrameInfo& frame, GstBuffer* /*output*/) override {
+  void before_push(const FrameInfo& frame, GstBuffer* output) override {
     if (running_.function && shape_.has_results) {
       const auto* results = reinterpret_cast<const float*>(backend_->results().data());
+      note_results(output, {results, result_count_});
       post_results(backend_->element(), {results, result_count_}, GST_BUFFER_PTS(frame.input));
     }
   }

@@ -11,8 +11,23 @@
 #include "gst/metas/metas.hpp"
 
 namespace cudafilters {
+namespace {
+
+std::optional<FloatScale> floats_for(const SinkSettings& settings) {
+  if (settings.type != TensorType::native) {
+    return FloatScale{static_cast<int>(settings.type), settings.mean, settings.deviation};
+  }
+  if (!settings.mean.empty() || !settings.deviation.empty()) {
+    throw Error(Error::Kind::bad_setting, "mean and std need a dtype of float16 or float32");
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 void TensorSink::start() {
+  floats_ = floats_for(wanted());
+  drops_.reset();
   direction_.start(backend_.reporter());
   backend_.start(false);
   try {
@@ -60,7 +75,9 @@ void TensorSink::close_stores() noexcept {
 }
 
 Owned<GstCaps> TensorSink::caps(const GstCaps* allowed, const GstCaps* wanted) const {
-  Owned<GstCaps> caps(gst_pad_get_pad_template_caps(element_->sinkpad));
+  Owned<GstCaps> caps(asks_for_deep_rgb(element_->sinkpad, allowed)
+                          ? gst_pad_get_pad_template_caps(element_->sinkpad)
+                          : gst_caps_ref(usual_caps_.get()));
   if (!backend_.readiness().takes_cuda_memory) {
     caps = only_system_memory(caps.get());
   }
@@ -87,9 +104,18 @@ Owned<GstEvent> TensorSink::plan_for(Owned<GstCaps> input) {
     gst_caps_append_structure_full(output.get(), turned.release(),
                                    gst_caps_features_copy(gst_caps_get_features(input.get(), 0)));
   }
+  const VideoStream out = VideoStream::from_caps(output.get());
+  TensorShape shape = tensor_shape(out.picture);
+  if (floats_) {
+    shape.sample_bytes = floats_->float_bytes;
+    shape.has_floats = true;
+    gst_caps_set_simple(output.get(), "dtype", G_TYPE_STRING,
+                        shape.sample_bytes == 2 ? "float16" : "float32", nullptr);
+  }
   GST_INFO_OBJECT(element_, "%" GST_PTR_FORMAT, static_cast<const void*>(output.get()));
-  plan_.emplace(std::move(input), turn, in, VideoStream::from_caps(output.get()),
-                shared(flip_operation(in.picture, turn)));
+  plan_.emplace(std::move(input), turn, in, out, shape,
+                shared(floats_ ? float_operation(in.picture, turn, *floats_)
+                               : flip_operation(in.picture, turn)));
   return Owned<GstEvent>(gst_event_new_caps(output.get()));
 }
 
@@ -113,8 +139,8 @@ std::vector<Owned<GstEvent>> TensorSink::follow_direction() {
   std::vector<Owned<GstEvent>> events = direction_.corrected_tags();
   // After a flush, appsink goes by its pad's caps, which are the input's.
   const bool forgot_caps = std::exchange(was_flushed_, false);
-  if (plan_ &&
-      (plan_->turn != direction_.turns().done || (forgot_caps && plan_->turn != Orientation{}))) {
+  if (plan_ && (plan_->turn != direction_.turns().done ||
+                (forgot_caps && (plan_->turn != Orientation{} || floats_)))) {
     events.push_back(plan_for(std::move(plan_->input_caps)));
   }
   return events;
@@ -136,8 +162,7 @@ Owned<GstBuffer> TensorSink::convert(GstBuffer* input) {
     open_stores();  // It failed after the last move.
   }
 
-  auto tensor =
-      std::make_shared<Tensor>(stopover_ ? stopover_ : store_, tensor_shape(plan_->out.picture));
+  auto tensor = std::make_shared<Tensor>(stopover_ ? stopover_ : store_, plan_->shape);
   held_input_.emplace(
       backend_.run_into(plan_->copy, {input, stream}, tensor->endpoint(plan_->copy->output)));
   tensor->end_write();

@@ -74,26 +74,38 @@ DecodedFrame::Fields fields_of(GstBuffer* buffer, const GstVideoInfo& info) {
 
 }  // namespace
 
-std::unique_ptr<GpuDecoder> GpuDecoder::open(const AVStream& stream, const DecodedFrame& first,
+std::unique_ptr<GpuDecoder> GpuDecoder::open(const AVStream& stream,
                                              const BackendSettings& settings, GstPad* outlet) {
   Element element = make_decoder(stream.codecpar->codec_id, settings);
   if (!element) {
     return nullptr;
   }
-  auto decoder = std::make_unique<GpuDecoder>(std::move(element), stream, first, outlet);
+  auto decoder = std::make_unique<GpuDecoder>(std::move(element),
+                                              kind_for(*stream.codecpar, settings), outlet);
   return decoder->start(*stream.codecpar) ? std::move(decoder) : nullptr;
 }
 
-GpuDecoder::GpuDecoder(Element decoder, const AVStream& stream, const DecodedFrame& first,
-                       GstPad* outlet)
+// Whatever a stream's headers may leave unsaid counts too, or it would stay from the last stream.
+std::string GpuDecoder::kind_for(const AVCodecParameters& codec, const BackendSettings& settings) {
+  std::string kind;
+  for (const int number :
+       {settings.device_id, int{codec.codec_id}, codec.width, codec.height, codec.format,
+        int{codec.field_order}, int{codec.color_range}, int{codec.color_space},
+        int{codec.color_trc}, int{codec.color_primaries}, codec.sample_aspect_ratio.num,
+        codec.sample_aspect_ratio.den, codec.extradata_size > 0 ? int{codec.extradata[0]} : -1}) {
+    kind += std::to_string(number) + ' ';
+  }
+  return kind;
+}
+
+GpuDecoder::GpuDecoder(Element decoder, std::string kind, GstPad* outlet)
     : decoder_(std::move(decoder)),
       bin_(adopt(gst_bin_new("gpu-decoder"))),
       bus_(gst_bus_new()),
       feed_(new_pad(GST_PAD_SRC)),
       drain_(new_pad(GST_PAD_SINK)),
-      outlet_(outlet),
-      time_unit_(stream.time_base),
-      labels_(gst_caps_copy(first.caps.get())) {
+      kind_(std::move(kind)),
+      outlet_(outlet) {
   gst_element_set_bus(bin_.get(), bus_.get());
   gst_pad_set_element_private(drain_.get(), this);
   gst_pad_set_chain_function(drain_.get(), [](GstPad* pad, GstObject*, GstBuffer* buffer) noexcept {
@@ -118,6 +130,21 @@ GpuDecoder::~GpuDecoder() {
 }
 
 bool GpuDecoder::start(const AVCodecParameters& codec) {
+  const bool needs_parser =
+      codec.codec_id != AV_CODEC_ID_MJPEG && codec.codec_id != AV_CODEC_ID_VP8;
+  const Element parser = needs_parser ? make_parser(caps_of_packets(codec).get()) : nullptr;
+  add_in_line(GST_BIN(bin_.get()), {parser.get(), decoder_.get()});
+  gst_pad_link_full(feed_.get(), pad_of((parser ? parser : decoder_).get(), "sink").get(),
+                    GST_PAD_LINK_CHECK_NOTHING);
+  gst_pad_link_full(pad_of(decoder_.get(), "src").get(), drain_.get(), GST_PAD_LINK_CHECK_NOTHING);
+  return gst_element_set_state(bin_.get(), GST_STATE_PAUSED) != GST_STATE_CHANGE_FAILURE;
+}
+
+void GpuDecoder::enter_stream(const AVStream& stream, const DecodedFrame& first, GstPad* outlet) {
+  outlet_ = outlet;
+  time_unit_ = stream.time_base;
+  labels_.reset(gst_caps_copy(first.caps.get()));
+  const AVCodecParameters& codec = *stream.codecpar;
   const Owned<GstCaps> caps = caps_of_packets(codec);
   const GstVideoInfo labels = info_of(labels_.get());
   gst_caps_set_simple(caps.get(), "width", G_TYPE_INT, labels.width, "height", G_TYPE_INT,
@@ -126,20 +153,17 @@ bool GpuDecoder::start(const AVCodecParameters& codec) {
   if (gst_structure_has_field(gst_caps_get_structure(caps.get(), 0), "codec_data") == FALSE) {
     headers_.assign(codec.extradata, codec.extradata + codec.extradata_size);
   }
-  const bool needs_parser =
-      codec.codec_id != AV_CODEC_ID_MJPEG && codec.codec_id != AV_CODEC_ID_VP8;
-  const Element parser = needs_parser ? make_parser(caps.get()) : nullptr;
-  add_in_line(GST_BIN(bin_.get()), {parser.get(), decoder_.get()});
-  gst_pad_link_full(feed_.get(), pad_of((parser ? parser : decoder_).get(), "sink").get(),
-                    GST_PAD_LINK_CHECK_NOTHING);
-  gst_pad_link_full(pad_of(decoder_.get(), "src").get(), drain_.get(), GST_PAD_LINK_CHECK_NOTHING);
-  if (gst_element_set_state(bin_.get(), GST_STATE_PAUSED) == GST_STATE_CHANGE_FAILURE) {
-    return false;
-  }
+  gst_pad_push_event(drain_.get(), gst_event_new_reconfigure());  // It may want other memory.
   gst_pad_push_event(feed_.get(), gst_event_new_stream_start("packets"));
   gst_pad_push_event(feed_.get(), gst_event_new_caps(caps.get()));
   start_segment();
-  return true;
+}
+
+void GpuDecoder::leave_stream() {
+  flush();
+  outlet_ = nullptr;
+  headers_.clear();
+  first_output_.reset();
 }
 
 void GpuDecoder::start_segment() {
@@ -149,15 +173,19 @@ void GpuDecoder::start_segment() {
 }
 
 bool GpuDecoder::answer(GstQuery* query) {
+  GstPad* const outlet = outlet_;
+  if (outlet == nullptr) {
+    return false;
+  }
   switch (GST_QUERY_TYPE(query)) {
     case GST_QUERY_CONTEXT:
-      return gst_pad_peer_query(outlet_, query) != FALSE;
+      return gst_pad_peer_query(outlet, query) != FALSE;
     case GST_QUERY_ACCEPT_CAPS:
       gst_query_set_accept_caps_result(query, TRUE);
       return true;
     case GST_QUERY_CAPS: {
       // Only the memory is downstream's to choose.
-      const Owned<GstCaps> taken(gst_pad_peer_query_caps(outlet_, nullptr));
+      const Owned<GstCaps> taken(gst_pad_peer_query_caps(outlet, nullptr));
       const bool on_gpu = gst_caps_is_empty(only_cuda_memory(taken.get()).get()) == FALSE;
       Owned<GstCaps> caps(gst_caps_from_string(
           on_gpu ? "video/x-raw(memory:CUDAMemory); video/x-raw" : "video/x-raw"));

@@ -2,10 +2,12 @@
 
 #include <gst/video/video.h>
 
+#include <atomic>
 #include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include "gst/media/common/elements.hpp"
@@ -18,17 +20,26 @@ namespace cudafilters::media {
 /// `send` or `receive` throws `undecodable`, and software can go on from there.
 class GpuDecoder final : public Decoder {
  public:
-  /// Null if there is no such element, or it does not start. `first` is the stream's first frame
-  /// as software decodes it, whose labels hold. `outlet` is the pad that the frames will leave by.
-  static std::unique_ptr<GpuDecoder> open(const AVStream& stream, const DecodedFrame& first,
-                                          const BackendSettings& settings, GstPad* outlet);
+  /// Null if there is no such element, or it does not start.
+  static std::unique_ptr<GpuDecoder> open(const AVStream& stream, const BackendSettings& settings,
+                                          GstPad* outlet);
+  /// Equal for streams that one decoder can take in turn.
+  static std::string kind_for(const AVCodecParameters& codec, const BackendSettings& settings);
 
-  GpuDecoder(Element decoder, const AVStream& stream, const DecodedFrame& first, GstPad* outlet);
+  GpuDecoder(Element decoder, std::string kind, GstPad* outlet);
   GpuDecoder(const GpuDecoder&) = delete;
   GpuDecoder& operator=(const GpuDecoder&) = delete;
   ~GpuDecoder() override;
 
   [[nodiscard]] std::string name() const { return factory_name(decoder_.get()); }
+  [[nodiscard]] const std::string& kind() const { return kind_; }
+
+  /// `first` is the stream's first frame as software decodes it, whose labels hold. `outlet` is the
+  /// pad that the frames will leave by.
+  void enter_stream(const AVStream& stream, const DecodedFrame& first, GstPad* outlet);
+  /// It then has nothing of that stream or its pipeline.
+  void leave_stream();
+
   void send(const AVPacket* packet) override;
   std::optional<DecodedFrame> receive() override;
   void flush() override;
@@ -57,9 +68,12 @@ class GpuDecoder final : public Decoder {
   const ObjectPtr<GstBus> bus_;
   const ObjectPtr<GstPad> feed_;
   const ObjectPtr<GstPad> drain_;
-  GstPad* const outlet_;
-  const AVRational time_unit_;
-  const Owned<GstCaps> labels_;
+  const std::string kind_;
+
+  // Of the stream.
+  std::atomic<GstPad*> outlet_;
+  AVRational time_unit_{};
+  Owned<GstCaps> labels_;
   std::vector<std::uint8_t> headers_;  // Of a byte stream, which may have them nowhere else.
   std::optional<GstVideoInfo> first_output_;
 

@@ -103,7 +103,10 @@ void Reader::open() {
 }
 
 void Reader::prepare_for_frames() {
-  video_->try_gpu(settings_.backend, element_->srcpad);
+  video_->try_gpu(settings_.backend, element_->srcpad, settings_.reuses_decoder);
+  if (video_->is_live()) {
+    settings_.on_live();
+  }
   settings_.on_turn(video_->turn());
   GstElement* element = GST_ELEMENT(element_);
   if (duration_ >= 0) {
@@ -245,6 +248,9 @@ GstFlowReturn Reader::copy_out(DecodedFrame& frame) {
 }
 
 void Reader::stop() {
+  if (video_ && settings_.reuses_decoder) {
+    reporter_.guard([this] { video_->leave_decoder_idle(); });
+  }
   video_.reset();
   caps_.reset();
   copies_frames_ = false;

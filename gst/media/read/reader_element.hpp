@@ -16,7 +16,9 @@ struct ReaderSettings {
   std::chrono::seconds timeout;
   unsigned stream;
   BackendSettings backend;
+  bool reuses_decoder;
   // On the streaming thread, before the frames that they are about.
+  std::function<void()> on_live;
   std::function<void(GstVideoOrientationMethod)> on_turn;
   std::function<void(const std::string&)> on_decoder;
 };

@@ -6,6 +6,7 @@
 #include "gst/caps/colour.hpp"
 #include "gst/caps/video_stream.hpp"
 #include "gst/common/debug.hpp"
+#include "gst/media/read/idle_decoders.hpp"
 #include "gst/media/read/orientation.hpp"
 #include "gst/media/read/picture_checks.hpp"
 
@@ -132,15 +133,31 @@ void VideoReader::read_first_frame() {
   }
 }
 
-void VideoReader::try_gpu(const BackendSettings& settings, GstPad* outlet) {
+void VideoReader::try_gpu(const BackendSettings& settings, GstPad* outlet,
+                          bool takes_idle_decoder) {
   // Starting one takes longer than a picture does.
   if (settings.backend == WantedBackend::cpu || demuxer_.is_picture()) {
     return;
   }
   try {
-    gpu_ = GpuDecoder::open(stream(), first_, settings, outlet);
+    if (takes_idle_decoder) {
+      gpu_ = take_idle(GpuDecoder::kind_for(*stream().codecpar, settings));
+    }
+    if (!gpu_) {
+      gpu_ = GpuDecoder::open(stream(), settings, outlet);
+    }
+    if (gpu_) {
+      gpu_->enter_stream(stream(), first_, outlet);
+    }
   } catch (const Error& error) {
     GST_INFO("Decoding in software: %s", error.what());
+  }
+}
+
+void VideoReader::leave_decoder_idle() {
+  ahead_.reset();
+  if (gpu_) {
+    keep_idle(std::move(gpu_));
   }
 }
 

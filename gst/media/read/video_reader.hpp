@@ -21,6 +21,11 @@ class VideoReader {
   [[nodiscard]] Time origin() const { return origin_; }
   [[nodiscard]] std::optional<Time> duration() const { return duration_; }
   [[nodiscard]] bool is_live() const { return demuxer_.is_live(); }
+  [[nodiscard]] bool is_picture() const { return demuxer_.is_picture(); }
+  /// Whether a frame so far was interlaced.
+  [[nodiscard]] bool has_fields() const { return has_fields_; }
+  /// It lasts until the next seek.
+  [[nodiscard]] const AVStream& stream() const { return demuxer_.stream(index_); }
   [[nodiscard]] GstVideoOrientationMethod turn() const { return turn_; }
   /// Empty if there is none.
   [[nodiscard]] Bytes colour_profile() const { return colour_profile_; }
@@ -29,7 +34,9 @@ class VideoReader {
   [[nodiscard]] bool has_met_damage() const { return software_ && software_->has_met_damage(); }
 
   /// Decodes on the GPU from here on, for as long as that works. Call it before `next`.
-  void try_gpu(const BackendSettings& settings, GstPad* outlet);
+  void try_gpu(const BackendSettings& settings, GstPad* outlet, bool takes_idle_decoder);
+  /// Leaves the GPU's decoder, if any, to a later reader. This one must not be used again.
+  void leave_decoder_idle();
   /// Null while software decodes.
   [[nodiscard]] GpuDecoder* gpu() const { return gpu_.get(); }
 
@@ -47,7 +54,6 @@ class VideoReader {
   [[nodiscard]] std::optional<DecodedFrame> decode(Decoder& from);
   [[nodiscard]] std::optional<DecodedFrame> decode_somehow();
   [[nodiscard]] std::optional<DecodedFrame> next_in_time();
-  [[nodiscard]] const AVStream& stream() const { return demuxer_.stream(index_); }
 
   Demuxer demuxer_;
   const int index_;

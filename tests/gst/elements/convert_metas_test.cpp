@@ -406,5 +406,27 @@ TEST_P(ConvertFields, CannotBeTurnedOnTheirSide) {
   }
 }
 
+TEST_P(ConvertMetas, ItsNoteLeadsBackToTheTurnedInputUntilThePictureMovesAgain) {
+  const auto note_after = [](const std::string& chain) {
+    const Harness harness(with_backend(chain), sized(128, 96));
+    harness.set_input(Spec{"RGB", 80, 48});
+    const Buffer out = harness.pass(make_buffer(Image({"RGB", 80, 48})));
+    std::vector<double> numbers;
+    if (GstCustomMeta* meta = gst_buffer_get_custom_meta(out.get(), "GstCudaPlacementMeta")) {
+      for (const char* name : {"scale-x", "scale-y", "offset-x", "offset-y"}) {
+        gst_structure_get_double(gst_custom_meta_get_structure(meta), name,
+                                 &numbers.emplace_back());
+      }
+    }
+    return numbers;
+  };
+  const std::string converter = "cudavideoconvert " + std::string(kCropAndTurn) + " right=24";
+  // The bottom margin has become the left one, and the left one the top.
+  EXPECT_THAT(note_after(converter + " note-placement=true ! cudainvert"),
+              ElementsAre(0.5, 0.5, 12 - 16, 8));
+  EXPECT_THAT(note_after(converter + " note-placement=true ! cudavflip"), ElementsAre());
+  EXPECT_THAT(note_after(converter), ElementsAre());
+}
+
 }  // namespace
 }  // namespace test::convert_metas_test

@@ -130,6 +130,22 @@ TEST_P(KernelMemory, EachFrameHasItsOwnResultsAndEachPixelOneCall) {
   EXPECT_EQ(harness.notices().size(), 6U);
 }
 
+TEST_P(KernelMemory, TheLastKernelsResultsTravelWithTheirFrame) {
+  const Harness harness(
+      running(kTallyBody) + " results=2 ! " + tallying() + " ! " + with_backend("cudavideoconvert"),
+      "video/x-raw,width=4,height=4");
+  harness.set_input(Spec{"GRAY8", 8, 2});
+  const Buffer out = harness.pass(make_buffer(Image({"GRAY8", 8, 2})));
+  GstCustomMeta* meta = gst_buffer_get_custom_meta(out.get(), "GstCudaKernelResultsMeta");
+  ASSERT_NE(meta, nullptr);
+  gsize size = 0;
+  const GValue* bytes = gst_structure_get_value(gst_custom_meta_get_structure(meta), "floats");
+  const auto* floats = static_cast<const float*>(
+      g_bytes_get_data(static_cast<GBytes*>(g_value_get_boxed(bytes)), &size));
+  EXPECT_EQ(std::vector(floats, floats + (size / sizeof(float))), results(harness));
+  EXPECT_EQ(size, 6 * sizeof(float));
+}
+
 TEST_P(KernelMemory, RegionsAreTheFramesOwnAndClippedToIt) {
   const Harness harness(tallying());
   const Image in({"GRAY8", 100, 50});

@@ -22,5 +22,7 @@ test_sources += files(
   'lut_test.cpp',
   'source_test.cpp',
   'tensor_sink_test.cpp',
+  'tensor_source_test.cpp',
+  'tensor_types_test.cpp',
   'tutorial_test.cpp',
 )

@@ -23,9 +23,9 @@ using cudafilters::Device;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr auto kFormats =
-    std::to_array<const char*>({"RGB", "BGR", "RGBA", "BGRA", "ARGB", "ABGR", "RGBx", "BGRx",
-                                "xRGB", "xBGR", "RGBP", "BGRP", "GRAY8", "GRAY16_LE"});
+constexpr auto kFormats = std::to_array<const char*>(
+    {"RGB", "BGR", "RGBA", "BGRA", "ARGB", "ABGR", "RGBx", "BGRx", "xRGB", "xBGR", "RGBP", "BGRP",
+     "GRAY8", "GRAY16_LE", "RGBA64_LE", "BGRA64_LE", "ARGB64_LE", "ABGR64_LE", "ARGB64"});
 
 class TensorSink : public BackendTest {
  protected:
@@ -70,6 +70,12 @@ class TensorSink : public BackendTest {
       tensors.push_back(std::move(tensor));
     }
     return tensors;
+  }
+
+  static guint64 dropped_by(const Pipeline& pipeline) {
+    GstStructure* stats = nullptr;
+    g_object_get(pipeline.element("cudatensorsink"), "stats", &stats, nullptr);
+    return g_value_get_uint64(gst_structure_get_value(Owned<GstStructure>(stats).get(), "dropped"));
   }
 
   /// Empty if the tensor holds just that picture.
@@ -345,6 +351,19 @@ TEST_P(TensorSink, DropKeepsTheNewestFrames) {
   guint64 rendered = 0;
   gst_structure_get_uint64(Owned<GstStructure>(stats).get(), "rendered", &rendered);
   EXPECT_EQ(rendered, 50U);
+  EXPECT_EQ(dropped_by(pipeline), 48U);
+}
+
+TEST_P(TensorSink, AFrameThatIsTakenDoesNotCountAsDropped) {
+  Pipeline pipeline(with_backend(gradients({"RGB", 8, 8}, 20) +
+                                 " ! cudatensorsink sync=false max-buffers=1 drop=true "
+                                 "emit-signals=true"));
+  GstFlowReturn (*const take)(GstAppSink*, gpointer) = [](GstAppSink* sink, gpointer /*data*/) {
+    return Sample(gst_app_sink_pull_sample(sink)) ? GST_FLOW_OK : GST_FLOW_ERROR;
+  };
+  g_signal_connect(pipeline.element("cudatensorsink"), "new-sample", G_CALLBACK(take), nullptr);
+  ASSERT_TRUE(pipeline.play() && pipeline.wait_for_end());
+  EXPECT_EQ(dropped_by(pipeline), 0U);
 }
 
 TEST_P(TensorSink, ListsAreSplitAndGapsAreDropped) {

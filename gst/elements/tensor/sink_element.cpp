@@ -18,8 +18,8 @@
 #include <array>
 
 #include "gst/base/element.hpp"
-#include "gst/caps/caps.hpp"
 #include "gst/elements/elements.hpp"
+#include "gst/elements/tensor/own_protocol.hpp"
 #include "gst/elements/tensor/tensor_signals.hpp"
 #include "gst/elements/tensor/tensor_sink.hpp"
 
@@ -40,18 +40,10 @@ struct GstCudaTensorSinkClass {
   GstAppSinkClass parent;
 };
 
-/// With the protocol that it inherits, this element could be picked for an `appsink://` URI.
-void init_uri_handler(gpointer interface, gpointer /*data*/) {
-  auto* handler = static_cast<GstURIHandlerInterface*>(interface);
-  handler->get_protocols = [](GType /*type*/) {
-    static constexpr std::array<const gchar*, 2> kProtocols{"cudatensorsink", nullptr};
-    return kProtocols.data();
-  };
-  handler->get_uri = [](GstURIHandler* /*self*/) { return g_strdup("cudatensorsink://"); };
-}
+constexpr std::array<const gchar*, 2> kProtocols{"cudatensorsink", nullptr};
 
 G_DEFINE_TYPE_WITH_CODE(GstCudaTensorSink, gst_cuda_tensor_sink, GST_TYPE_APP_SINK,
-                        G_IMPLEMENT_INTERFACE(GST_TYPE_URI_HANDLER, init_uri_handler))
+                        G_IMPLEMENT_INTERFACE(GST_TYPE_URI_HANDLER, use_own_protocol<kProtocols>))
 
 GstBaseSinkClass* parent_class() {
   return GST_BASE_SINK_CLASS(gst_cuda_tensor_sink_parent_class);
@@ -77,6 +69,10 @@ void add_base_stats(GValue* value, GstBaseSink* element) {
     const gchar* field = gst_structure_nth_field_name(base.get(), index);
     gst_structure_set_value(all.get(), field, gst_structure_get_value(base.get(), field));
   }
+  guint64 late = 0;
+  gst_structure_get_uint64(base.get(), "dropped", &late);
+  gst_structure_set(all.get(), "dropped", G_TYPE_UINT64, late + state(element).drops().count(),
+                    nullptr);
   g_value_take_boxed(value, all.release());
 }
 
@@ -196,12 +192,18 @@ void gst_cuda_tensor_sink_class_init(GstCudaTensorSinkClass* klass) {
   gst_element_class_set_static_metadata(element_class, "CUDA tensor sink", "Sink/Video/Hardware",
                                         "Hands frames to an application as DLPack tensors",
                                         kAuthor);
-  gst_element_class_add_pad_template(element_class,
-                                     gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS,
-                                                          template_caps(is_tensor_format).get()));
+  gst_element_class_add_pad_template(
+      element_class,
+      gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, tensor_caps(true).get()));
 
   GstBaseSinkClass* base = GST_BASE_SINK_CLASS(klass);
   base->stop = stop;
+  base->preroll = [](GstBaseSink* element, GstBuffer* frame) {
+    return DropCounter::preroll(element, frame, parent_class()->preroll);
+  };
+  base->render = [](GstBaseSink* element, GstBuffer* frame) {
+    return state(element).drops().render(element, frame, parent_class()->render);
+  };
   base->get_caps = get_caps;
   base->propose_allocation = propose_allocation;
   base->query = query;
