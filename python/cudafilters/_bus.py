@@ -132,11 +132,18 @@ class Bus:
         if not is_error and kind is not LinkError:
             self._warnings.append(text)
         elif self.error is None:
-            source = name_of(message.source) if message.source else "pipeline"
             # Stock elements keep the cause, such as a file's name or "not-negotiated", for the
             # lines of the debug text that follow its place in their source.
             cause = debug.partition("\n")[2]
-            self.error = kind(f"{source}: {text}" + (f" ({cause})" if cause else ""), debug)
+            self.error = kind(_speaker_of(message) + text + (f" ({cause})" if cause else ""), debug)
+
+
+def _speaker_of(message: Message) -> str:
+    """Return the element's name, but not in the package's own, whose names start with `_`."""
+    if not message.source:
+        return "pipeline: "
+    path = take_text(gst().gst_object_get_path_string(message.source))
+    return "" if ":_" in path else f"{name_of(message.source)}: "
 
 
 def _kind_of(error: GError) -> type[Error]:

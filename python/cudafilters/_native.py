@@ -80,6 +80,7 @@ _FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
         "gst_mini_object_ref": (c_void_p, c_void_p),
         "gst_mini_object_unref": (None, c_void_p),
         "gst_object_get_name": (c_void_p, c_void_p),
+        "gst_object_get_path_string": (c_void_p, c_void_p),
         "gst_object_unref": (None, c_void_p),
         "gst_pad_get_current_caps": (c_void_p, c_void_p),
         "gst_pad_get_parent_element": (c_void_p, c_void_p),

@@ -45,6 +45,8 @@ class Video:
     @property
     def fps(self) -> float | None:
         """The mean, where the rate varies. None if it is unknown, as for a picture."""
+        if self._facts().fps is None and self.duration:
+            return len(self) / self.duration
         return self._facts().fps
 
     @property

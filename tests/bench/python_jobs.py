@@ -33,7 +33,8 @@ RUNS = 3
 def make_video(path: str, frames: int, seed: int) -> str:
     """Return 1080p H.264 of about 8 Mbit/s, as a phone's is."""
     picture = f"testsrc2=size=1920x1080:rate=30,noise=alls=6:allf=t:all_seed={seed}"
-    options = f"-frames {frames} -c:v libx264 -preset veryfast -b:v 8M -pix_fmt yuv420p"
+    options = f"-frames {frames} -c:v libx264 -preset veryfast -pix_fmt yuv420p"
+    options += " -b:v 8M -maxrate 8M -bufsize 2M"
     command = ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", picture, *options.split(), path]
     subprocess.run(command, check=True)
     return path
@@ -56,8 +57,8 @@ def timed(jobs: dict[str, Callable[[], int]]) -> dict[str, tuple[float, float]]:
 
 
 def report(title: str, jobs: dict[str, Callable[[], int]]) -> None:
-    print(f"\n{title}\n\n| | ms | A second | Cores | Time over ours |\n|---|--:|--:|--:|--:|")
     times = timed(jobs)
+    print(f"\n{title}\n\n| | ms | A second | Cores | Time over ours |\n|---|--:|--:|--:|--:|")
     ours = next(iter(times.values()))[0]
     for name, (wall, cpu) in times.items():
         print(

@@ -29,6 +29,15 @@ void restore(Label& found, Label declared, Label unknown) {
   found = found != unknown ? found : declared;
 }
 
+// A 1080p key frame takes up to 35 ms, and an MP4's index tells all that decoding would, how far
+// frames are reordered too. One in fragments has no such index.
+bool needs_no_decoding(const AVFormatContext& file, const AVStream& stream) {
+  constexpr int kMostReordered = 16;
+  const AVCodecID codec = stream.codecpar->codec_id;
+  return is_format(file, "mov") && stream.nb_frames > kMostReordered &&
+         (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC);
+}
+
 // A photo may be followed by more JPEGs, such as its gain map. Only the name says that it is video.
 bool is_one_picture(const AVFormatContext& file, const std::string& name) {
   const bool holds_pictures =
@@ -84,8 +93,18 @@ void Demuxer::find_streams() {
   if (is_live()) {
     file_->fps_probe_size = 3;  // Each frame that is read here adds to the delay.
   }
+  std::vector<AVDictionary*> options(declared.size());
+  for (std::size_t index = 0; index < declared.size(); ++index) {
+    if (needs_no_decoding(*file_, *file_->streams[index])) {
+      av_dict_set(&options[index], "codec_whitelist", "none", 0);
+    }
+  }
   start_waiting();
-  if (const int result = avformat_find_stream_info(file_.get(), nullptr); result < 0 || gave_up_) {
+  const int result = avformat_find_stream_info(file_.get(), options.data());
+  for (AVDictionary*& each : options) {
+    av_dict_free(&each);
+  }
+  if (result < 0 || gave_up_) {
     fail(result);
   }
   for (std::size_t index = 0; index < declared.size(); ++index) {

@@ -26,14 +26,18 @@ constexpr auto kNvcodecNames = std::to_array<NvcodecName>({{AV_CODEC_ID_H264, "h
                                                            {AV_CODEC_ID_VP8, "vp8"},
                                                            {AV_CODEC_ID_MPEG2VIDEO, "mpeg2video"}});
 
-Element make_decoder(AVCodecID id, const BackendSettings& settings) {
-  if (id == AV_CODEC_ID_MJPEG) {
-    return make_ours("cudajpegdec", settings);
-  }
+/// Empty if there is none for that codec.
+std::string decoder_name(AVCodecID id, const BackendSettings& settings) {
   const auto* found = std::ranges::find(kNvcodecNames, id, &NvcodecName::id);
-  return found != kNvcodecNames.end()
-             ? make_if_ranked(nvcodec_name(found->name, settings.device_id, "dec"))
-             : nullptr;
+  if (found != kNvcodecNames.end()) {
+    return nvcodec_name(found->name, settings.device_id, "dec");
+  }
+  return id == AV_CODEC_ID_MJPEG ? "cudajpegdec" : "";
+}
+
+Element make_decoder(AVCodecID id, const BackendSettings& settings) {
+  const std::string name = decoder_name(id, settings);
+  return id == AV_CODEC_ID_MJPEG ? make_ours(name.c_str(), settings) : make_if_ranked(name);
 }
 
 ObjectPtr<GstPad> new_pad(GstPadDirection direction) {
@@ -74,28 +78,34 @@ DecodedFrame::Fields fields_of(GstBuffer* buffer, const GstVideoInfo& info) {
 
 }  // namespace
 
-std::unique_ptr<GpuDecoder> GpuDecoder::open(const AVStream& stream,
+std::unique_ptr<GpuDecoder> GpuDecoder::open(const AVStream& stream, const DecodedFrame& first,
                                              const BackendSettings& settings, GstPad* outlet) {
   Element element = make_decoder(stream.codecpar->codec_id, settings);
   if (!element) {
     return nullptr;
   }
-  auto decoder = std::make_unique<GpuDecoder>(std::move(element),
-                                              kind_for(*stream.codecpar, settings), outlet);
+  auto decoder =
+      std::make_unique<GpuDecoder>(std::move(element), kind_for(stream, first, settings), outlet);
   return decoder->start(*stream.codecpar) ? std::move(decoder) : nullptr;
 }
 
-// Whatever a stream's headers may leave unsaid counts too, or it would stay from the last stream.
-std::string GpuDecoder::kind_for(const AVCodecParameters& codec, const BackendSettings& settings) {
-  std::string kind;
-  for (const int number :
-       {settings.device_id, int{codec.codec_id}, codec.width, codec.height, codec.format,
-        int{codec.field_order}, int{codec.color_range}, int{codec.color_space},
-        int{codec.color_trc}, int{codec.color_primaries}, codec.sample_aspect_ratio.num,
-        codec.sample_aspect_ratio.den, codec.extradata_size > 0 ? int{codec.extradata[0]} : -1}) {
-    kind += std::to_string(number) + ' ';
-  }
-  return kind;
+bool GpuDecoder::may_exist(AVCodecID codec, const BackendSettings& settings) {
+  return settings.backend != WantedBackend::cpu &&
+         ObjectPtr<GstElementFactory>(
+             gst_element_factory_find(decoder_name(codec, settings).c_str())) != nullptr;
+}
+
+// The labels count too: what a stream's headers leave unsaid would stay from the last stream.
+std::string GpuDecoder::kind_for(const AVStream& stream, const DecodedFrame& first,
+                                 const BackendSettings& settings) {
+  const AVCodecParameters& codec = *stream.codecpar;
+  const Owned<GstStructure> frames = copy_of(gst_caps_get_structure(first.caps.get(), 0));
+  gst_structure_remove_field(frames.get(), "framerate");
+  const bool has_record = codec.extradata_size > 0 && codec.extradata[0] == 1;
+  return decoder_name(codec.codec_id, settings) + " on " + std::to_string(settings.device_id) +
+         (has_record ? " with a record" : "") +
+         (first.fields != DecodedFrame::Fields::none ? " for fields of " : " for ") +
+         Owned<gchar>(gst_structure_to_string(frames.get())).get();
 }
 
 GpuDecoder::GpuDecoder(Element decoder, std::string kind, GstPad* outlet)

@@ -21,10 +21,13 @@ namespace cudafilters::media {
 class GpuDecoder final : public Decoder {
  public:
   /// Null if there is no such element, or it does not start.
-  static std::unique_ptr<GpuDecoder> open(const AVStream& stream, const BackendSettings& settings,
-                                          GstPad* outlet);
+  static std::unique_ptr<GpuDecoder> open(const AVStream& stream, const DecodedFrame& first,
+                                          const BackendSettings& settings, GstPad* outlet);
+  /// Whether there may be such an element. It is quick, and starts none.
+  static bool may_exist(AVCodecID codec, const BackendSettings& settings);
   /// Equal for streams that one decoder can take in turn.
-  static std::string kind_for(const AVCodecParameters& codec, const BackendSettings& settings);
+  static std::string kind_for(const AVStream& stream, const DecodedFrame& first,
+                              const BackendSettings& settings);
 
   GpuDecoder(Element decoder, std::string kind, GstPad* outlet);
   GpuDecoder(const GpuDecoder&) = delete;

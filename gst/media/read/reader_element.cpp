@@ -96,14 +96,15 @@ void Reader::start() {
 }
 
 void Reader::open() {
-  video_.emplace(settings_.location, Patience{settings_.timeout, &interrupted_}, settings_.stream);
+  video_.emplace(settings_.location, Patience{settings_.timeout, &interrupted_}, settings_.stream,
+                 settings_.backend);
   if (const std::optional<Time> duration = video_->duration()) {
     duration_ = duration->count();
   }
 }
 
 void Reader::prepare_for_frames() {
-  video_->try_gpu(settings_.backend, element_->srcpad, settings_.reuses_decoder);
+  video_->try_gpu(element_->srcpad, settings_.reuses_decoder);
   if (video_->is_live()) {
     settings_.on_live();
   }

@@ -78,8 +78,10 @@ std::optional<Time> end_of(const AVFormatContext& file, const AVStream& stream) 
 
 }  // namespace
 
-VideoReader::VideoReader(Location location, Patience patience, unsigned stream_number)
+VideoReader::VideoReader(Location location, Patience patience, unsigned stream_number,
+                         std::optional<BackendSettings> backend)
     : demuxer_(std::move(location), patience),
+      backend_(backend),
       index_(choose_stream(demuxer_, stream_number)),
       rate_(usual_rate(demuxer_, index_)),
       labeller_(stream(), rate_, demuxer_.is_picture()),
@@ -102,9 +104,11 @@ void VideoReader::read_first_frame() {
   }
   check_size(name, stream().codecpar->width, stream().codecpar->height);
 
-  std::optional<SoftwareDecoder> probe;
+  const bool goes_on = backend_ && !is_picture() && !may_use_gpu();
+  std::unique_ptr<SoftwareDecoder> probe;
   try {
-    probe.emplace(stream(), labeller_, SoftwareDecoder::Aim::promptness);
+    probe = std::make_unique<SoftwareDecoder>(
+        stream(), labeller_, goes_on ? software_aim() : SoftwareDecoder::Aim::promptness);
   } catch (const Error& error) {
     throw Error(error.kind(), "Cannot decode " + name + ". " + error.what());
   }
@@ -125,7 +129,14 @@ void VideoReader::read_first_frame() {
   origin_ = first_.time.value_or(0s);
   has_fields_ = first_.fields != DecodedFrame::Fields::none;
   turn_ = upright_turn(stream(), *first_.in_libav, exif);
-  if (!demuxer_.is_picture()) {
+  if (goes_on) {
+    software_ = std::move(probe);
+    unread_ = DecodedFrame{.caps = Owned<GstCaps>(gst_caps_ref(first_.caps.get())),
+                           .in_libav = std::move(first_.in_libav),
+                           .time = first_.time,
+                           .duration = first_.duration,
+                           .fields = first_.fields};
+  } else if (!demuxer_.is_picture()) {
     first_.in_libav.reset();
   } else if (read_light(first_.caps.get()).codes_like({})) {  // Other light will be converted.
     const Bytes profile = side_data(*first_.in_libav, AV_FRAME_DATA_ICC_PROFILE);
@@ -133,18 +144,25 @@ void VideoReader::read_first_frame() {
   }
 }
 
-void VideoReader::try_gpu(const BackendSettings& settings, GstPad* outlet,
-                          bool takes_idle_decoder) {
-  // Starting one takes longer than a picture does.
-  if (settings.backend == WantedBackend::cpu || demuxer_.is_picture()) {
+// Starting a decoder there takes longer than a picture does.
+bool VideoReader::may_use_gpu() const {
+  return backend_ && !is_picture() && GpuDecoder::may_exist(stream().codecpar->codec_id, *backend_);
+}
+
+SoftwareDecoder::Aim VideoReader::software_aim() const {
+  return is_live() ? SoftwareDecoder::Aim::promptness : SoftwareDecoder::Aim::throughput;
+}
+
+void VideoReader::try_gpu(GstPad* outlet, bool takes_idle_decoder) {
+  if (software_ || !backend_ || !may_use_gpu()) {
     return;
   }
   try {
     if (takes_idle_decoder) {
-      gpu_ = take_idle(GpuDecoder::kind_for(*stream().codecpar, settings));
+      gpu_ = take_idle(GpuDecoder::kind_for(stream(), first_, *backend_));
     }
     if (!gpu_) {
-      gpu_ = GpuDecoder::open(stream(), settings, outlet);
+      gpu_ = GpuDecoder::open(stream(), first_, *backend_, outlet);
     }
     if (gpu_) {
       gpu_->enter_stream(stream(), first_, outlet);
@@ -170,9 +188,7 @@ Decoder& VideoReader::decoder() {
     return *gpu_;
   }
   if (!software_) {
-    using Aim = SoftwareDecoder::Aim;
-    software_ = std::make_unique<SoftwareDecoder>(stream(), labeller_,
-                                                  is_live() ? Aim::promptness : Aim::throughput);
+    software_ = std::make_unique<SoftwareDecoder>(stream(), labeller_, software_aim());
   }
   return *software_;
 }
@@ -183,11 +199,15 @@ void VideoReader::restart() {
   }
   has_drained_ = false;
   is_catching_up_ = false;
+  unread_.reset();
   last_time_.reset();
   ahead_.reset();
 }
 
 void VideoReader::seek(Time time) {
+  if (unread_ && time == 0s) {
+    return;
+  }
   restart();
   wanted_ = std::max<Time>(has_fields_ ? time - 2 * frame_time(rate_) : time, 0s);
   if (demuxer_.is_picture()) {
@@ -217,6 +237,9 @@ std::optional<DecodedFrame> VideoReader::decode(Decoder& from) {
 }
 
 std::optional<DecodedFrame> VideoReader::decode_somehow() {
+  if (unread_) {
+    return std::exchange(unread_, std::nullopt);
+  }
   try {
     return decode(decoder());
   } catch (const Error& error) {

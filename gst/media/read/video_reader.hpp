@@ -15,7 +15,9 @@ namespace cudafilters::media {
 class VideoReader {
  public:
   /// Decodes the first frame, or throws why there is none. `stream` counts the video streams.
-  VideoReader(Location location, Patience patience, unsigned stream);
+  /// `backend` is for a reader that is sure to go on to further frames.
+  VideoReader(Location location, Patience patience, unsigned stream,
+              std::optional<BackendSettings> backend = std::nullopt);
 
   /// The first frame's time in the file.
   [[nodiscard]] Time origin() const { return origin_; }
@@ -34,7 +36,7 @@ class VideoReader {
   [[nodiscard]] bool has_met_damage() const { return software_ && software_->has_met_damage(); }
 
   /// Decodes on the GPU from here on, for as long as that works. Call it before `next`.
-  void try_gpu(const BackendSettings& settings, GstPad* outlet, bool takes_idle_decoder);
+  void try_gpu(GstPad* outlet, bool takes_idle_decoder);
   /// Leaves the GPU's decoder, if any, to a later reader. This one must not be used again.
   void leave_decoder_idle();
   /// Null while software decodes.
@@ -49,6 +51,8 @@ class VideoReader {
  private:
   void read_first_frame();
   [[nodiscard]] Decoder& decoder();
+  [[nodiscard]] bool may_use_gpu() const;
+  [[nodiscard]] SoftwareDecoder::Aim software_aim() const;
   void restart();
   void feed(Decoder& to);
   [[nodiscard]] std::optional<DecodedFrame> decode(Decoder& from);
@@ -56,6 +60,7 @@ class VideoReader {
   [[nodiscard]] std::optional<DecodedFrame> next_in_time();
 
   Demuxer demuxer_;
+  const std::optional<BackendSettings> backend_;
   const int index_;
   const AVRational rate_;
   const FrameLabeller labeller_;
@@ -63,7 +68,8 @@ class VideoReader {
   std::unique_ptr<GpuDecoder> gpu_;
   std::unique_ptr<SoftwareDecoder> software_;
 
-  DecodedFrame first_;  // With pixels only for a picture.
+  DecodedFrame first_;                  // With pixels only for a picture.
+  std::optional<DecodedFrame> unread_;  // The first once more, while its decoder can go on from it.
   Time origin_{};
   std::optional<Time> duration_;
   GstVideoOrientationMethod turn_ = GST_VIDEO_ORIENTATION_IDENTITY;
