@@ -2,18 +2,23 @@
 #include <chrono>
 #include <thread>
 
+#include "core/ops/convert.hpp"
+#include "core/ops/flip.hpp"
 #include "cuda/jpeg/session.hpp"
+#include "cuda/open.hpp"
+#include "tests/bench/kernel_rig.hpp"
 #include "tests/bench/pipeline_rig.hpp"
 #include "transfer/pacer.hpp"
 
 namespace bench {
 namespace {
 
+namespace cf = cudafilters;
 using Clock = std::chrono::steady_clock;
 using test::Spec;
 
 /// The latency is from the push until the sink has the frame's pixels.
-Measurement pace(PipelineRig& rig, int frames) {
+Measurement pace(auto& rig, int frames) {
   constexpr std::chrono::microseconds kInterval{1'000'000 / 60};
   std::chrono::duration<double, std::micro> latency{};
   const Measurement whole = time_frames(frames, [&] {
@@ -51,6 +56,78 @@ class LiveRig final : public Rig {
   PipelineRig rig_;
 };
 
+/// The least that a live frame takes with CUDA's runtime: one upload from pinned memory, our
+/// kernel, one download, and a wait that sleeps.
+class BareRig final : public Rig {
+ public:
+  explicit BareRig(const cf::Operation& operation)
+      : in_(*device_, operation.input),
+        out_(*device_, operation.output),
+        kernel_(bench_.launching(operation)) {
+    check(cudaDeviceSynchronize());  // Its tables came on another stream.
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming));
+    done_.reset(event);
+    advance(1);
+  }
+
+  Measurement run() override {
+    Measurement live = pace(*this, 20);
+    live.cpu_microseconds -= idle_;
+    return live;
+  }
+
+  void advance(int frames) {
+    cudaStream_t stream = native(stream_);
+    for (int frame = 0; frame < frames; ++frame) {
+      in_.copy(in_.on_host(), in_.surface.planes()[0], stream);
+      kernel_(in_.surface.planes(), out_.surface.planes(), stream);
+      out_.copy(out_.surface.planes()[0], out_.on_host(), stream);
+      check(cudaEventRecord(done_.get(), stream));
+      check(cudaEventSynchronize(done_.get()));
+    }
+  }
+
+ private:
+  struct Side {
+    Side(cf::Device& device, const cf::Geometry& geometry) : whole(cf::stacked(geometry)) {
+      surface.reshape(device, geometry);
+      void* pinned = nullptr;
+      check(cudaMallocHost(&pinned, whole.bytes()));
+      pages.reset(pinned);
+    }
+
+    [[nodiscard]] cf::Plane on_host() const {
+      return {static_cast<std::uint8_t*>(pages.get()), whole.row_bytes};
+    }
+    void copy(cf::Plane from, cf::Plane to, cudaStream_t stream) const {
+      check(cudaMemcpy2DAsync(to.data, to.pitch, from.data, from.pitch, whole.row_bytes, whole.rows,
+                              cudaMemcpyDefault, stream));
+    }
+
+    cf::Extent whole;
+    cf::Surface surface;
+    std::unique_ptr<void, decltype(&cudaFreeHost)> pages{nullptr, cudaFreeHost};
+  };
+
+  /// What pacing itself takes.
+  static double cpu_microseconds_of_sleeping() {
+    struct {
+      void advance(int /*frames*/) {}
+    } nothing;
+    return pace(nothing, 60).cpu_microseconds;
+  }
+
+  double idle_ = cpu_microseconds_of_sleeping();
+  std::shared_ptr<cf::Device> device_ = cf::cuda::open_primary(0);
+  cf::Stream stream_{device_->create_stream(), {device_.get()}};
+  KernelBench bench_;
+  Side in_;
+  Side out_;
+  KernelBench::Work kernel_;
+  std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> done_{nullptr, cudaEventDestroy};
+};
+
 class SpinningRig final : public Rig {
  public:
   explicit SpinningRig(std::unique_ptr<Rig> rig) : rig_(std::move(rig)) {
@@ -77,6 +154,14 @@ void compare_with_spinning(Plan& plan, const std::string& id, const std::string&
   plan.compare("", cpu_time(ours), cpu_time(spun));
 }
 
+void compare_with_bare(Plan& plan, const std::string& ours, const Spec& input,
+                       const cf::Operation& operation) {
+  const std::string bare = plan.add(label(input) + " live, bare upload, kernel and download",
+                                    [operation] { return std::make_unique<BareRig>(operation); });
+  plan.compare("L5", cpu_time(ours), cpu_time(bare), 1 / 1.5);
+  plan.compare("", ours, bare);
+}
+
 void plan_flip(Plan& plan) {
   const Spec spec{"NV12", 3840, 2160};
   const auto add_flip = [&](Feed feed) {
@@ -87,6 +172,8 @@ void plan_flip(Plan& plan) {
       add_live(plan, "videoflip", {spec, Feed::camera, "videoflip video-direction=vert"});
   plan.compare("L1", cpu_time(camera), cpu_time(stock), 20);
   plan.compare("L5", cpu_time(camera), cpu_time(stock), 25);
+  compare_with_bare(plan, camera, spec,
+                    cf::flip_operation(picture_of(spec), {.reverse_rows = true}));
   plan.compare("L1", camera, add_flip(Feed::pinned), 1 / 1.2);
   compare_with_spinning(plan, "L1", camera, flip(spec, Feed::camera));
   plan.compare("", add_flip(Feed::fresh), stock);
@@ -105,6 +192,12 @@ void plan_camera_to_encoder(Plan& plan) {
                                      to_nv12("videoflip video-direction=180 ! videoconvert"));
   plan.compare("L2", cpu_time(ours), cpu_time(stock), 30);
   plan.compare("L5", cpu_time(ours), cpu_time(stock), 40);
+  const cf::Picture in = picture_of(spec);
+  const cf::Placement by_180{
+      in.bounds(), {.reverse_columns = true, .reverse_rows = true}, in.bounds()};
+  compare_with_bare(
+      plan, ours, spec,
+      cf::convert_operation(in, picture_of({"NV12", spec.width, spec.height}), {by_180}));
   plan.compare("", ours, stock);
   compare_with_spinning(plan, "L2", ours, setup);
 }

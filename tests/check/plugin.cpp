@@ -35,7 +35,8 @@ ObjectPtr<GstElement> make(const char* name) {
 GST_START_TEST(each_property_starts_at_its_default_and_is_in_the_manual) {
   const char* root = g_getenv("CUDAFILTERS_SOURCE_DIR");
   std::ostringstream manual;
-  for (const char* page : {"/docs/elements.md", "/docs/camera.md", "/docs/hiding.md", "/docs/tensors.md"}) {
+  for (const char* page :
+       {"/docs/elements.md", "/docs/camera.md", "/docs/hiding.md", "/docs/tensors.md"}) {
     manual << std::ifstream(std::string(root != nullptr ? root : SOURCE_DIR) + page).rdbuf();
   }
   for (const char* name : kElements) {

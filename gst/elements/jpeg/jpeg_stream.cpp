@@ -7,30 +7,10 @@
 #include "core/ops/decode_jpeg.hpp"
 #include "gst/caps/caps.hpp"
 #include "gst/common/debug.hpp"
+#include "gst/common/mapped.hpp"
 #include "gst/elements/jpeg/jpeg_caps.hpp"
 
 namespace cudafilters {
-namespace {
-
-class MappedBytes {
- public:
-  explicit MappedBytes(GstBuffer* buffer) : buffer_(buffer) {
-    if (gst_buffer_map(buffer, &info_, GST_MAP_READ) == FALSE) {
-      refuse_input("The buffer cannot be mapped");
-    }
-  }
-  MappedBytes(const MappedBytes&) = delete;
-  MappedBytes& operator=(const MappedBytes&) = delete;
-  ~MappedBytes() { gst_buffer_unmap(buffer_, &info_); }
-
-  [[nodiscard]] std::span<const std::uint8_t> bytes() const { return {info_.data, info_.size}; }
-
- private:
-  GstBuffer* buffer_;
-  GstMapInfo info_{};
-};
-
-}  // namespace
 
 void JpegStream::start() {
   try {

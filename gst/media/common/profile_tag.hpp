@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "gst/common/handles.hpp"
-#include "gst/media/common/mapped.hpp"
+#include "gst/common/mapped.hpp"
 
 namespace cudafilters::media {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "gst/media/common/mapped.hpp"
+#include "gst/common/mapped.hpp"
 #include "gst/media/pictures/details.hpp"
 
 namespace cudafilters::media {

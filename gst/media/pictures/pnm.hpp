@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "gst/media/common/mapped.hpp"
+#include "gst/common/mapped.hpp"
 
 namespace cudafilters::media {
 

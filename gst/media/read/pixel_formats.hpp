@@ -3,8 +3,8 @@
 
 #include <gst/video/video.h>
 
+#include "gst/common/mapped.hpp"
 #include "gst/media/common/libav.hpp"
-#include "gst/media/common/mapped.hpp"
 
 namespace cudafilters::media {
 

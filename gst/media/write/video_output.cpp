@@ -5,8 +5,8 @@
 #include <future>
 #include <utility>
 
+#include "gst/common/mapped.hpp"
 #include "gst/media/common/codec_caps.hpp"
-#include "gst/media/common/mapped.hpp"
 #include "gst/media/write/kept_file.hpp"
 #include "gst/media/write/output.hpp"
 

@@ -8,7 +8,7 @@
 
 #include "core/error.hpp"
 
-namespace cudafilters::media {
+namespace cudafilters {
 
 class MappedBytes {
  public:
@@ -49,4 +49,4 @@ class MappedFrame {
   GstVideoFrame frame_{};
 };
 
-}  // namespace cudafilters::media
+}  // namespace cudafilters
