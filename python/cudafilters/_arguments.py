@@ -64,6 +64,12 @@ def location(name: str, value: Location) -> str:
     return text
 
 
+def source(name: str, value: Location) -> str:
+    """Return a URI, or a path that outlasts a change of folder and a move to another process."""
+    text = location(name, value)
+    return os.path.join(os.getcwd(), text) if os.path.exists(text) else text
+
+
 def description(name: str, value: str | None) -> str:
     """Return elements as for gst-launch-1.0, or "" for none."""
     if not isinstance(value, str | None):

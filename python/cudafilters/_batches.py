@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterable
 
 from . import _arguments
 from ._arguments import Backend, Location
-from ._errors import Error
+from ._errors import Error, SettingError
 from ._frame import Frame
 from ._options import Color, Dtype, Fit, Numbers, Options, Size
 from ._reader import Reader
@@ -42,7 +42,7 @@ class _Feed:
         self._arguments = source, options, with_source
         self._reader: Reader | None = Reader(*self._arguments)
         self._is_playing = False
-        self._is_file = os.path.isfile(source)
+        self._is_file = source.startswith("file://") or os.path.isfile(source)
         self._is_live = False
         self._is_awaited = True
         self._pause = 0.0  # Before the next try. It is 0 unless the last one has failed.
@@ -87,6 +87,8 @@ class _Feed:
                 self._fail(Error("The live source has closed its stream"))
         except Error as error:
             self.close()
+            if isinstance(error, SettingError) and not self._is_live:
+                raise
             self.has_ended = not self._is_live
             self._fail(error)
 
@@ -130,7 +132,7 @@ def batches(
     )
     timeout = _arguments.seconds("timeout", timeout)
     feeds = [
-        _Feed(_arguments.location("A source", source), options, bool(with_source))
+        _Feed(_arguments.source("A source", source), options, bool(with_source))
         for source in sources
     ]
     return _batches(feeds, timeout)

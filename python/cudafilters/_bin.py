@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import threading
 import time
 import warnings
 from ctypes import byref, c_int, c_void_p
@@ -13,6 +14,8 @@ from ._properties import has_property, set_properties, stats_of
 
 _PARSE_FATAL_ERRORS = 1
 _STATE_NULL, _STATE_PAUSED, _STATE_PLAYING = 1, 3, 4
+_FORMAT_TIME = 3
+_SEEK_FLUSH, _SEEK_KEY_UNIT = 1, 4  # With the second, the first frame keeps its own time.
 _SECONDS_TO_FINISH = 5
 # In nanoseconds. Python sees a Ctrl-C only between two waits.
 LONGEST_WAIT = 50_000_000
@@ -38,6 +41,8 @@ class Bin:
         self.bus = Bus(self._bin)
         self._has_started = False
         self._has_sent_eos = False
+        self._state_lock = threading.Lock()  # Any thread may stop it, and then nothing starts it.
+        self._has_stopped = False
 
     @staticmethod
     def of_ours(description: str, backend: str = "auto", cuda_device_id: int = -1) -> "Bin":
@@ -84,9 +89,16 @@ class Bin:
     def play(self) -> None:
         self._start(_STATE_PLAYING)
 
+    def seek(self, source: Reference, nanoseconds: int) -> None:
+        self._refuse_fork()
+        with self._state_lock:
+            if not self._has_stopped:
+                flags = _SEEK_FLUSH | _SEEK_KEY_UNIT
+                gst().gst_element_seek_simple(source, _FORMAT_TIME, flags, nanoseconds)
+
     @staticmethod
-    def is_in_this_process() -> bool:
-        return Bin._player == os.getpid()
+    def is_forked() -> bool:
+        return Bin._player not in (None, os.getpid())
 
     def send_eos(self) -> None:
         """End the input, and let all that is under way reach the sinks."""
@@ -102,8 +114,11 @@ class Bin:
 
     def stop(self, own_sink: Reference | None = None) -> None:
         """Stop. If there is a sink beside `own_sink`, it first gets to finish its file."""
-        if not self.is_in_this_process():
+        if self.is_forked():
+            gst().g_object_ref_sink(self._bin)  # It can neither stop nor be freed here.
             return
+        with self._state_lock:
+            self._has_stopped = True
         problem = None
         try:
             self.bus.stop_listening()
@@ -121,9 +136,13 @@ class Bin:
     def _start(self, state: int) -> None:
         self._refuse_fork()
         Bin._player = os.getpid()
-        has_failed = not gst().gst_element_set_state(self._bin, state)
-        is_first, self._has_started = not self._has_started, self._has_started or not has_failed
-        self.bus.listen()
+        with self._state_lock:
+            if self._has_stopped:
+                return
+            has_failed = not gst().gst_element_set_state(self._bin, state)
+            is_first = not self._has_started
+            self._has_started = self._has_started or not has_failed
+            self.bus.listen()
         if has_failed and is_first:  # A later failure is the stream's, and comes after its frames.
             raise self.bus.error or Error("The pipeline does not start, and does not say why")
 
@@ -154,7 +173,7 @@ class Bin:
 
     @staticmethod
     def _refuse_fork() -> None:
-        if Bin._player not in (None, os.getpid()):
+        if Bin.is_forked():
             raise Error(
                 "This process was forked after a pipeline had played, and GStreamer would hang in "
                 "it. Start workers with multiprocessing's 'spawn' or 'forkserver' method."

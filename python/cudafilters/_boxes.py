@@ -1,7 +1,7 @@
 """Boxes, as rows of (x1, y1, x2, y2) in a list or in any library's array."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from . import _arguments
@@ -16,13 +16,14 @@ def moved(boxes: Boxes, scale: tuple[float, float], offset: tuple[float, float])
     """Return them scaled and then shifted, as floats in the same kind of container."""
     given: Any = boxes
     if not hasattr(given, "shape"):
+        given = list(given) if isinstance(given, Iterator) else given
         rows = [
             _like(row, (each * scale[at % 2] + offset[at % 2] for at, each in enumerate(corners)))
-            for row, corners in zip(given, rows_of(given), strict=True)
+            for corners, row in zip(rows_of(given), given, strict=True)
         ]
         result = _like(given, rows)
     else:
-        if tuple(given.shape) != (0,) and tuple(given.shape[-1:]) != (4,):
+        if tuple(given.shape) != (0,) and (len(given.shape) < 2 or given.shape[-1] != 4):
             raise ValueError(f"{_ROWS}, but their shape is {tuple(given.shape)}")
         # Past 1024, a float of 16 bits no longer tells halves of pixels apart.
         if given.dtype.itemsize < 4:

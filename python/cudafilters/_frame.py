@@ -4,7 +4,7 @@ import enum
 import operator
 from ctypes import byref, c_double, c_float, c_size_t, c_uint, c_uint64, c_void_p, sizeof
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._boxes import Boxes, moved
 from ._dlpack import CAPSULE_NAME, VERSIONED_CAPSULE_NAME, ManagedTensor, new_capsule
@@ -41,6 +41,13 @@ class _Flags(enum.IntFlag):
     HOST = 4
 
 
+class Origin(NamedTuple):
+    """What `open` and `batches` know of their frames."""
+
+    step: int
+    is_scaled: bool = False  # By a mean or a std.
+
+
 class Frame:
     """A video frame for `torch.from_dlpack`, `cupy.from_dlpack` or `numpy.from_dlpack`.
 
@@ -73,7 +80,7 @@ class Frame:
         self.format: str = gst().gst_structure_get_string(self._fields, b"format").decode()
         # Not typed as optional, since a caller knows whether it has asked for one.
         self.source: Frame | Any = None
-        self._is_placed = False  # Whether no note of a placement means that it has not moved.
+        self._origin: Origin | None = None
 
         # This first export waits for the frame, so that no later one has to.
         address = self._export(_Flags.NONE)
@@ -106,7 +113,7 @@ class Frame:
             for name in numbers:
                 gst().gst_structure_get_double(note, name.encode(), byref(number))
                 numbers[name] = number.value
-        elif not self._is_placed:
+        elif self._origin is None:  # With one, the frame has not been resized.
             raise ValueError(
                 "to_source needs a frame from open or batches, or from a description whose last "
                 "cudavideoconvert resizes it and has note-placement=true"
@@ -161,6 +168,11 @@ class Frame:
     @property
     def _rate(self) -> Fraction:
         return frame_rate_in(self._fields)
+
+    @property
+    def _colorimetry(self) -> bytes | None:
+        text: bytes | None = gst().gst_structure_get_string(self._fields, b"colorimetry")
+        return text
 
     def _note(self, name: bytes) -> int | None:
         """Return the structure of a custom meta."""

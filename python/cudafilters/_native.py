@@ -31,6 +31,7 @@ _FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
         "g_object_unref": (None, c_void_p),
         "g_param_value_validate": (c_int, c_void_p, c_void_p),
         "g_signal_emit_by_name": (None, c_void_p, c_char_p),
+        "g_type_check_instance_is_a": (c_int, c_void_p, c_size_t),
         "g_type_class_peek": (c_void_p, c_size_t),
         "g_type_fundamental": (c_size_t, c_size_t),
         "g_type_name": (c_char_p, c_size_t),
@@ -116,6 +117,7 @@ _FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
         "g_cancellable_new": (c_void_p,),
     },
     "libgstvideo-1.0.so.0": {
+        "gst_video_filter_get_type": (c_size_t,),
         "gst_buffer_add_video_region_of_interest_meta": (
             c_void_p,
             c_void_p,

@@ -131,8 +131,7 @@ class Pipeline:
     def close(self) -> None:
         """Stop, and wait until the pipeline has let go of its files and cameras."""
         self.stop()
-        if self._close:
-            self._close()
+        (self._close or self._bin.stop)()
 
     def __enter__(self) -> "Pipeline":
         return self

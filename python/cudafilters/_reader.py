@@ -9,7 +9,7 @@ from ctypes import byref, c_int, c_int64
 from ._arguments import FORMATS
 from ._bin import LONGEST_WAIT, Bin
 from ._errors import Error
-from ._frame import Frame
+from ._frame import Frame, Origin
 from ._native import Reference, frame_rate_in, gst, take_object
 from ._options import Options
 from ._properties import is_true, set_properties
@@ -18,9 +18,8 @@ from ._tap import Tap
 _SQUARE = "video/x-raw(ANY),pixel-aspect-ratio=1/1"
 _QUEUED = 2
 _FORMAT_TIME = 3
-_SEEK_FLUSH, _SEEK_KEY_UNIT = 1, 4  # With the second, the first frame keeps its own time.
-# The types of element that give one frame for each that they get.
-_KEEPS_COUNT = re.compile(r"GstCuda(?!VideoDeinterlace).*|GstCapsFilter|GstQueue")
+# Like any GstVideoFilter, these give one frame for each that they get.
+_KEEPS_COUNT = re.compile(r"GstCuda(?!VideoDeinterlace).*|GstCapsFilter|GstQueue|GstTee")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Facts:
     fps: float | None
     duration: float | None
     is_live: bool
-    keeps_count: bool  # Whether the filters give one frame for each.
+    keeps_count: bool
 
 
 class Reader:
@@ -59,7 +58,10 @@ class Reader:
         )
         self._taps = [Tap(self._bin, sink, _QUEUED) for sink in self._sinks]
         self._has_seen_frame = False
-        self._start = 0
+        self._is_scaled = bool(options.mean or options.std)
+        # If not, the source's frames are not ours, and it can neither seek nor step for us.
+        self._keeps_count = not options.filters or all(map(_keeps_count, self._bin.children()))
+        self._start, self._step, self._taken = 0, 1, 0
         self._whole_ahead: Frame | None = None
 
     @property
@@ -88,21 +90,20 @@ class Reader:
 
     def play(self, start: int = 0, step: int = 1) -> None:
         """Go on from the frame that is shown at so many nanoseconds."""
-        set_properties(self._source, {"step": step})
-        self._start = start
-        # Frames that were made already have not kept to the step.
-        if not self.is_live and (start > 0 or (step > 1 and self._has_seen_frame)):
-            flags = _SEEK_FLUSH | _SEEK_KEY_UNIT
-            gst().gst_element_seek_simple(self._source, _FORMAT_TIME, flags, start)
+        self._start, self._step = start, step
+        if self._keeps_count:
+            set_properties(self._source, {"step": step})
+            # Frames that were made already have not kept to the step.
+            if not self.is_live and (start > 0 or (step > 1 and self._has_seen_frame)):
+                self._bin.seek(self._source, start)
         self._bin.play()
 
     def take(self, timeout: float) -> Frame | None:
         """As `Tap.take`."""
         while frame := self._taps[0].take(timeout):
             self._note_frame()
-            frame._is_placed = True
-            is_over = self._start > 0 and (frame.pts or 0) + (frame.duration or 1) <= self._start
-            if not is_over and (len(self._taps) == 1 or self._add_source(frame)):
+            if (len(self._taps) == 1 or self._add_source(frame)) and self._is_wanted(frame):
+                frame._origin = Origin(self._step, self._is_scaled)
                 return frame
         return None
 
@@ -110,6 +111,12 @@ class Reader:
         """End the frames, from any thread."""
         for tap in self._taps:
             tap.stop()
+
+    def _is_wanted(self, frame: Frame) -> bool:
+        if self._start > 0 and (frame.pts or 0) + (frame.duration or 1) <= self._start:
+            return False
+        self._taken += 1
+        return self._keeps_count or (self._taken - 1) % self._step == 0
 
     def _note_frame(self) -> None:
         if not self._has_seen_frame and self.is_live:
@@ -124,7 +131,7 @@ class Reader:
         whole = self._whole_ahead
         while whole is None or (whole.pts or 0) < (frame.pts or 0):
             whole = self._taps[1].take(math.inf)
-        whole._is_placed = True
+        whole._origin = Origin(self._step)
         frame.source, self._whole_ahead = (whole, None) if whole.pts == frame.pts else (None, whole)
         return frame.source is not None
 
@@ -136,15 +143,21 @@ class Reader:
         gst().gst_structure_get_int(fields, b"width", byref(width))
         gst().gst_structure_get_int(fields, b"height", byref(height))
         gst().gst_element_query_duration(self._source, _FORMAT_TIME, byref(duration))
-        kinds = [gst().g_type_name_from_instance(each).decode() for each in self._bin.children()]
         return Facts(
             width.value,
             height.value,
             float(frame_rate_in(fields)) or None,
             duration.value / 1e9 if duration.value > 0 else None,
             self.is_live,
-            all(map(_KEEPS_COUNT.fullmatch, kinds)),
+            self._keeps_count,
         )
+
+
+def _keeps_count(element: Reference) -> bool:
+    return bool(
+        _KEEPS_COUNT.fullmatch(gst().g_type_name_from_instance(element).decode())
+        or gst().g_type_check_instance_is_a(element, gst().gst_video_filter_get_type())
+    )
 
 
 def _description(options: Options, with_source: bool) -> str:

@@ -1,7 +1,6 @@
 """A file or a camera, as frames for a model."""
 
 import math
-import os
 import weakref
 from collections.abc import Generator
 
@@ -25,8 +24,7 @@ class Video:
     _newest: "weakref.ref[Video] | None" = None
 
     def __init__(self, source: str, options: Options) -> None:
-        # A relative path must outlast a change of folder, and a move to another process.
-        self._source = os.path.join(os.getcwd(), source) if os.path.exists(source) else source
+        self._source = source
         self._options = options
         self._known: Facts | None = None
         self._length: int | None = None
@@ -93,8 +91,12 @@ class Video:
         if self._facts().is_live:
             raise TypeError("A live source has no len()")
         if self._length is None:
-            keeps_count = self._facts().keeps_count
-            self._length = count_frames(self._source) if keeps_count else sum(1 for _ in self)
+            # With a copy, whose loop `close` does not end.
+            self._length = (
+                count_frames(self._source)
+                if self._facts().keeps_count
+                else sum(1 for _ in Video(self._source, self._options))
+            )
         return self._length
 
     def __bool__(self) -> bool:
@@ -190,6 +192,6 @@ def open(
     options = Options.of(
         size, fit, border_color, format, dtype, mean, std, filters, backend, cuda_device_id
     )
-    video = Video(_arguments.location("source", source), options)
+    video = Video(_arguments.source("source", source), options)
     video._facts()
     return video

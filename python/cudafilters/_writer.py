@@ -1,5 +1,6 @@
 """Tensors into a video or pictures."""
 
+import os
 import warnings
 import weakref
 from collections.abc import Iterable
@@ -30,8 +31,8 @@ class Writer:
     Args:
         path: As for cudamediasink: an .mp4, .mov, .mkv, .webm, .png or .jpg.
         fps: Gives the frames that have no time theirs.
-        format: The order of the channels, as `open` names it. By default a Frame's own, and for
-            other tensors RGB, RGBA or gray.
+        format: The order of the channels, as `open` names it. By default that is RGB, RGBA
+            or gray. A Frame has its own.
         filters: Elements that run before the encoder, as "cudablur region=inside".
         keep_from: A file whose sound, subtitles, chapters and tags go in too.
         quality: From 0 to 100.
@@ -57,8 +58,9 @@ class Writer:
         self._format = format and _arguments.one_of("format", format, _arguments.FORMATS)
         self._filters = _arguments.description("filters", filters)
         self._file = {
-            "location": _arguments.location("path", path),
-            "keep-from": None if keep_from is None else _arguments.location("keep_from", keep_from),
+            # It is opened again later, when the program may be in another folder.
+            "location": os.path.join(os.getcwd(), _arguments.location("path", path)),
+            "keep-from": None if keep_from is None else _arguments.source("keep_from", keep_from),
             "quality": _arguments.whole("quality", quality, 0, 100),
         }
         self._shape: tuple[int, ...] | None = None
@@ -77,7 +79,7 @@ class Writer:
 
         Args:
             tensor: A Frame, or any array of uint8, uint16, float16 or float32 with its channels
-                first or last. Floats span 0 to 1. All must have one shape.
+                first or last. Floats span 0 to 1. All but Frames must have one shape.
             pts: Its time in nanoseconds. By default a Frame's own, or else the next by `fps`.
             boxes: Rows of (x1, y1, x2, y2), which the filters get as regions of interest.
             labels: One for each box.
@@ -89,16 +91,23 @@ class Writer:
         if not self._abandon.alive:
             raise ValueError("The Writer is closed")
         frame = tensor if isinstance(tensor, Frame) else None
+        if frame and frame._origin and frame._origin.is_scaled:
+            raise ValueError(
+                "The Frame has a mean or a std, but must span 0 to 1. Its source does."
+            )
         at, duration = self._times(pts, frame)
         like = _buffer_with(round(at), duration, boxes, labels)
         borrowed = Borrowed(tensor)
         shape = tuple(borrowed.tensor.shape[: borrowed.tensor.ndim])
         if self._shape is None:
             self._follow_first(borrowed.tensor, frame)
-        elif shape != self._shape:
+        elif shape != self._shape and not frame:  # A stream may change its size.
             raise ValueError(f"The tensor's shape is {shape}, but must stay {self._shape}")
-        self._use_format(self._format or (frame.format if frame else self._format_in_use))
+        self._use_labels(frame)
         self._push(borrowed.tensor, like)
+        if boxes is not None and not self._filters:
+            text = "The Writer has no filters, such as 'cudablur region=inside', to use its boxes"
+            warnings.warn(text, PipelineWarning, stacklevel=2)
         self._shape, self._last_time = shape, at
         self._next_time = at + (10**9 / self._rate if self._rate else 0)
 
@@ -135,7 +144,7 @@ class Writer:
         line = f"cudatensorsrc name=_source ! {filters}cudamediasink name=_sink"
         self._bin = Bin.of_ours(line, self._backend, self._device)
         self._source = self._bin.element("_source")
-        self._format_in_use = "unknown"
+        self._labels: tuple[str, bytes | None] | None = None
         set_properties(self._bin.element("_sink"), self._file)
         try:
             self._bin.play()
@@ -152,13 +161,15 @@ class Writer:
             self._bin.stop()
             self._device = tensor.device_id
             self._start()
-        if rate := self._rate or (frame and frame._rate):
+        if rate := self._rate or (frame and frame._rate / _step_of(frame)):
             set_properties(self._source, {"framerate": f"{rate.numerator}/{rate.denominator}"})
 
-    def _use_format(self, name: str) -> None:
-        if name != self._format_in_use:
-            set_properties(self._source, {"video-format": name.lower().replace("_", "-")})
-            self._format_in_use = name
+    def _use_labels(self, frame: Frame | None) -> None:
+        labels = (frame.format, frame._colorimetry) if frame else (self._format or "unknown", None)
+        if labels != self._labels:
+            nick = labels[0].lower().replace("_", "-")
+            set_properties(self._source, {"video-format": nick, "colorimetry": labels[1]})
+            self._labels = labels
 
     def _times(self, pts: int | None, frame: Frame | None) -> tuple[Fraction, int | None]:
         """Return the frame's time, and its duration if that is its own."""
@@ -166,7 +177,8 @@ class Writer:
         if pts is not None:
             at = Fraction(_arguments.whole("pts, in nanoseconds,", pts, 0, 2**62))
         elif frame and frame.pts is not None:
-            at, duration = Fraction(max(frame.pts, 0)), frame.duration
+            at = Fraction(max(frame.pts, 0))
+            duration = frame.duration and frame.duration * _step_of(frame)
         elif self._rate:
             at = self._next_time
         else:
@@ -197,6 +209,10 @@ class Writer:
         if flow.value not in (0, _FLOW_EOS):
             bus.wait_for_end(_SECONDS_TO_DRAIN)
             raise bus.error or Error("The Writer's pipeline has stopped")
+
+
+def _step_of(frame: Frame) -> int:
+    return frame._origin.step if frame._origin else 1
 
 
 def _rate_of(fps: float | Fraction) -> Fraction:
@@ -242,7 +258,9 @@ def _leave_partial(pipeline: Bin, source: Reference) -> None:
 
 
 def _leave_unclosed(pipeline: Bin, source: Reference, path: object) -> None:
-    if pipeline.is_in_this_process():
+    if pipeline.is_forked():
+        pipeline.stop()
+    else:
         _leave_partial(pipeline, source)
         text = f"The Writer of {path} was never closed, so that file is not finished"
         warnings.warn(text, PipelineWarning, stacklevel=1)

@@ -7,6 +7,7 @@ import threading
 import time
 import unittest
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 from judge import Job
@@ -64,6 +65,7 @@ def level_of(frame):
 class Files(Job):
     def test_files_go_in_step_and_lose_no_frame(self):
         files = [self.clip(f"{count}.mp4", "-frames", count) for count in (5, 9, 7)]
+        files[1] = Path(files[1]).absolute().as_uri()
         every = list(batches([files[0], "missing.mp4", *files[1:]], size=(16, 16), timeout=0))
         self.assertEqual(
             [batch.indices for batch in every], [[0, 2, 3]] * 5 + [[2, 3]] * 2 + [[2]] * 2
@@ -74,11 +76,12 @@ class Files(Job):
             self.assertEqual(list(batch.errors), [] if number else [1])
         self.assertIn("missing.mp4", str(every[0].errors[1]))
 
-    def test_wrong_arguments_are_refused_before_the_loop(self):
+    def test_wrong_arguments_are_raised_and_not_reported(self):
         self.assertRaisesRegex(TypeError, "list", batches, "in.mp4")
         self.assertRaisesRegex(ValueError, "timeout", batches, [], timeout=-1)
         self.assertRaisesRegex(ValueError, "cudagrey", batches, ["in.mp4"], filters="cudagrey")
         self.assertEqual(list(batches([])), [])
+        self.assertRaisesRegex(ValueError, "dtype", list, batches([self.clip("in.mp4")], mean=1))
 
 
 class Live(Job):

@@ -4,7 +4,10 @@ import gc
 import multiprocessing
 import os
 import pickle
+import subprocess
+import sys
 import threading
+import time
 import unittest
 from pathlib import Path
 
@@ -79,6 +82,8 @@ class Clips(Job):
         video = opened(file, filters="videorate ! video/x-raw,framerate=5/1")
         self.assertEqual((len(video), video.fps), (len(described(video)), 5))
         self.assertLess(len(video), 7)
+        part = video.frames(start=0.3, step=2, with_source=True)
+        self.assertEqual(described(part), described(video)[1::2])
 
     def test_it_says_what_it_is_and_loops_again(self):
         video = opened(self.clip("in.mp4", seconds=2, sounds=[3]), size=(32, 32))
@@ -179,13 +184,13 @@ class Pixels(Job):
         (frame,) = opened(self.picture("in.png"), size=(32, 32))
         self.assertEqual(frame.to_source([[0, 0, 32, 16]]), [[0, -8, 64, 24]])
         self.assertEqual(frame.to_source(((0, 4, 1, 5),)), ((0, 0, 2, 2),))
-        self.assertEqual(frame.to_source([]), [])
+        self.assertEqual(frame.to_source(iter([])), [])
         self.assertEqual(frame.to_source(np.zeros((0, 4))).shape, (0, 4))
         for dtype in "uint8", "int64", "float16", "float32":
             boxes = np.array([[0, 0, 200, 16]], dtype)
             self.assertEqual(frame.to_source(boxes).tolist(), [[0, -8, 400, 24]])
             self.assertEqual(boxes.tolist(), [[0, 0, 200, 16]])
-        for wrong in [[1, 2, 3]], [1, 2, 3, 4], np.zeros((2, 6)):
+        for wrong in [[1, 2, 3]], [1, 2, 3, 4], np.zeros(4), np.zeros((2, 6)):
             self.assertRaisesRegex(ValueError, "x1, y1, x2, y2", frame.to_source, wrong)
 
     def test_boxes_follow_a_stream_whose_size_changes(self):
@@ -252,6 +257,34 @@ class Use(Job):
         closer.start()
         closer.join()
         self.assertEqual(list(loop), [])
+
+    def test_closing_a_loop_that_is_just_starting_leaves_nothing(self):
+        video = opened(self.clip("in.mp4"))
+        video.close()
+        before = threading.active_count()
+        for delay in np.arange(0, 0.02, 0.001):
+            loop = threading.Thread(target=list, args=[video.frames(start=0.1)])
+            loop.start()
+            time.sleep(delay)
+            video.close()
+            loop.join()
+        self.assertEqual(threading.active_count(), before)
+
+    def test_a_forked_worker_gets_an_error_and_ends(self):
+        script = f"""if True:
+            import os, sys, cudafilters
+            video = cudafilters.open("{self.clip("in.mp4")}", backend="cpu")
+            for options in {{}}, {{"start": 0.5}}, {{"with_source": True}}:
+                if os.fork() == 0:
+                    try:
+                        next(video.frames(**options))
+                    except cudafilters.Error as error:
+                        sys.exit(print("spawn" in str(error)))
+                assert os.wait()[1] == 0
+        """
+        command = [sys.executable, "-B", "-Wignore", "-c", script]
+        ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+        self.assertEqual((ended.returncode, ended.stdout, ended.stderr), (0, "True\n" * 3, ""))
 
     def test_nothing_is_left_of_many_opens(self):
         def in_use():

@@ -1,6 +1,7 @@
 """`cudafilters.Writer` on the CPU backend, with NumPy as the producer and FFmpeg as the judge."""
 
 import gc
+import os
 import unittest
 from pathlib import Path
 
@@ -58,7 +59,19 @@ class Tensors(Job):
         for name, expected in ("BGR", cube[..., ::-1]), ("RGBP", cube.transpose(1, 2, 0)):
             np.testing.assert_array_equal(self.through_png(cube, format=name), expected)
         (frame,) = cudafilters.open(self.picture("in.png"), format="BGRP", backend="cpu")
-        np.testing.assert_array_equal(self.through_png(frame), pixels("in.png")[0])
+        np.testing.assert_array_equal(self.through_png(frame, format="RGB"), pixels("in.png")[0])
+
+    def test_a_frames_format_and_size_are_its_own(self):
+        (frame,) = cudafilters.open(self.picture("in.png"), format="BGR", backend="cpu")
+        (small,) = cudafilters.open("in.png", size=(8, 6), backend="cpu")
+        (scaled,) = cudafilters.open("in.png", dtype="float32", mean=0.5, backend="cpu")
+        array = noise(*frame.shape)
+        with writer("%d.png") as out:
+            for pts, tensor in enumerate([frame, array, small]):
+                out.write(tensor, pts=pts)
+            self.assertRaisesRegex(ValueError, "mean", out.write, scaled, pts=9)
+        np.testing.assert_array_equal(pixels("2.png")[0], array)
+        self.assertEqual(pixels("3.png").shape, (1, 6, 8, 3))
 
     def test_a_tensor_may_be_reused_at_once(self):
         tensor = GRAY.copy()
@@ -104,6 +117,7 @@ class Files(Job):
                     out.write(GRAY)
             np.testing.assert_allclose(frame_times(name), np.arange(12) / fps, atol=0.001)
             self.assertEqual(video(name)["r_frame_rate"], rate)
+            self.assertEqual(video(name)["color_transfer"], "bt709")
             self.assertLessEqual(abs(pixels(name) - 128).max(), 1)
 
     def test_part_of_a_clip_keeps_its_times_its_colours_and_its_sound(self):
@@ -117,6 +131,22 @@ class Files(Job):
         self.assertGreater(psnr(pixels(file)[25:50], pixels("out.mp4")), 28)
         self.assertGreater(psnr(luma(file)[25:50], luma("out.mp4")), 36)
         self.assert_in_step(file, "out.mp4", start=1)
+
+    def test_stepped_frames_last_until_the_next_and_keep_their_light(self):
+        labels = ("-color_trc", "iec61966-2-1", "-color_primaries", "bt709", "-colorspace", "bt709")
+        frames = cudafilters.open(self.clip("in.mp4", *labels), backend="cpu").frames(step=5)
+        path = Path("out.mp4").absolute()
+        with writer("out.mp4") as out:
+            os.chdir("/")
+            for frame in frames:
+                out.write(frame)
+        found = video(path)
+        self.assertEqual((float(found["duration"]), found["color_transfer"]), (1, "iec61966-2-1"))
+
+    def test_boxes_that_no_filter_gets_are_a_warning(self):
+        with self.assertWarnsRegex(cudafilters.PipelineWarning, "no filters"):
+            with writer("out.png", fps=1) as out:
+                out.write(GRAY, boxes=[[0, 0, 9, 9]])
 
     def test_boxes_reach_the_filters_rounded_outward(self):
         white = np.full((48, 64, 3), 255, np.uint8)

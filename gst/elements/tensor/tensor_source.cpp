@@ -13,12 +13,19 @@
 namespace cudafilters {
 namespace {
 
-Owned<GstCaps> caps_for(const Picture& picture, FrameRate rate) {
-  return Owned<GstCaps>(gst_caps_new_simple(
+Owned<GstCaps> caps_for(const Picture& picture, FrameRate rate, const OptionalText& colorimetry) {
+  Owned<GstCaps> caps(gst_caps_new_simple(
       "video/x-raw", "format", G_TYPE_STRING, std::string(picture.format->name).c_str(), "width",
       G_TYPE_INT, picture.width, "height", G_TYPE_INT, picture.height, "framerate",
       GST_TYPE_FRACTION, rate.frames, rate.seconds, "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1,
       "interlace-mode", G_TYPE_STRING, "progressive", nullptr));
+  // Not GStreamer's default of sRGB, by which a player would show a video's tones changed.
+  constexpr const char* kRgbOfBt709 = "1:1:5:1";
+  if (colorimetry || picture.format->family() == Family::rgb) {
+    gst_caps_set_simple(caps.get(), "colorimetry", G_TYPE_STRING,
+                        colorimetry ? colorimetry->c_str() : kRgbOfBt709, nullptr);
+  }
+  return caps;
 }
 
 /// It has no limit, since appsrc's queue has one.
@@ -83,6 +90,23 @@ const Format* TensorSource::named_format() const {
   return format;
 }
 
+void TensorSource::follow_labels(Run& run) const {
+  const TensorSourceSettings settings = wanted();
+  if (settings.rate == run.rate && settings.colorimetry == run.colorimetry) {
+    return;
+  }
+  if (GstVideoColorimetry parsed{};
+      settings.colorimetry &&
+      gst_video_colorimetry_from_string(&parsed, settings.colorimetry->c_str()) == FALSE) {
+    throw Error(Error::Kind::bad_setting, "colorimetry is " + *settings.colorimetry +
+                                              ", but must be as in caps, such as sRGB");
+  }
+  run.rate = settings.rate;
+  run.colorimetry = settings.colorimetry;
+  run.clock.set_rate(run.rate.frames, run.rate.seconds);
+  run.plan.reset();
+}
+
 void TensorSource::open_gpu(Run& run, int index) {
   const std::string where = "The tensor is on GPU " + std::to_string(index);
   if (!backend_.device()) {
@@ -105,7 +129,7 @@ const TensorSource::Plan& TensorSource::plan_for(Run& run, const ForeignTensor& 
   if (keeps_frames && run.plan->layout == tensor.layout) {
     return *run.plan;
   }
-  Owned<GstCaps> caps = caps_for(picture, run.rate);
+  Owned<GstCaps> caps = caps_for(picture, run.rate, run.colorimetry);
   const VideoStream stream = VideoStream::from_caps(caps.get());
   std::shared_ptr<GstBufferPool> pool = keeps_frames ? run.plan->pool : nullptr;
   if (!pool) {
@@ -161,10 +185,7 @@ GstFlowReturn TensorSource::push(const DLTensor& tensor, GstBuffer* like) {
   if (foreign.gpu) {
     open_gpu(run, *foreign.gpu);
   }
-  if (const FrameRate rate = wanted().rate; std::exchange(run.rate, rate) != rate) {
-    run.clock.set_rate(rate.frames, rate.seconds);
-    run.plan.reset();
-  }
+  follow_labels(run);
   const Plan& plan = plan_for(run, foreign);
   Owned<GstBuffer> frame = copy(run, plan, foreign);
   if (like != nullptr) {

@@ -18,6 +18,7 @@ namespace cudafilters {
 struct TensorSourceSettings {
   GstVideoFormat format = GST_VIDEO_FORMAT_UNKNOWN;
   FrameRate rate;
+  OptionalText colorimetry;
 };
 
 inline constexpr std::array kTensorSourceProperties{
@@ -34,6 +35,11 @@ inline constexpr std::array kTensorSourceProperties{
         {.name = "framerate",
          .nick = "Frame rate",
          .blurb = "For the caps, and for frames that come with no time (0/1 = variable)",
+         .flags = kSetAnyTime}),
+    Property<TensorSourceSettings>::of<&TensorSourceSettings::colorimetry>(
+        {.name = "colorimetry",
+         .nick = "Colorimetry",
+         .blurb = "For the caps. With none, RGB is full-range BT.709",
          .flags = kSetAnyTime})};
 
 /// The C++ side of cudatensorsrc: it copies each tensor into a frame, and queues that in appsrc.
@@ -72,10 +78,12 @@ class TensorSource final : public PropertyTable<TensorSourceSettings, kTensorSou
     std::unique_ptr<DeviceQueue> on_gpu;
     std::optional<Plan> plan;
     FrameRate rate;
+    OptionalText colorimetry;
     FrameClock clock;
   };
 
   [[nodiscard]] const Format* named_format() const;
+  void follow_labels(Run& run) const;
   void open_gpu(Run& run, int index);
   const Plan& plan_for(Run& run, const ForeignTensor& tensor);
   Owned<GstBuffer> copy(Run& run, const Plan& plan, const ForeignTensor& tensor);
