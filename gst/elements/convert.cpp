@@ -149,6 +149,7 @@ class Convert final : public TurningFilter,
   }
 
   void before_push(const FrameInfo& frame, GstBuffer* output) override {
+    TurningFilter::before_push(frame, output);
     if (notes_placement_) {
       note_placement(output, frame.in.picture, frame.placement);
     }
