@@ -29,7 +29,7 @@ class Video:
         self._known: Facts | None = None
         self._length: int | None = None
         self._prepared: list[Reader] = []  # One at most. Any thread can take from a list.
-        self._readers: weakref.WeakSet[Reader] = weakref.WeakSet()
+        self._readers: set[Reader] = set()  # Of the loops that are running.
 
     @property
     def width(self) -> int:
@@ -152,6 +152,7 @@ class Video:
         except EOFError:
             return
         finally:
+            self._readers.discard(reader)
             reader.close()
 
 

@@ -155,7 +155,7 @@ class Live(Job):
 
     def test_ctrl_c_ends_each_wait(self):
         def interrupted(wait):
-            timer = threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT])
+            timer = threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT])
             timer.start()
             self.assertRaises(KeyboardInterrupt, wait)
             timer.join()

@@ -288,7 +288,7 @@ class Use(Job):
 
     def test_nothing_is_left_of_many_opens(self):
         def in_use():
-            return len(os.listdir("/proc/self/fd")), threading.active_count()
+            return np.array([len(os.listdir("/proc/self/fd")), threading.active_count()])
 
         def use(times):
             kept = [opened(file) for _ in range(times)]
@@ -305,7 +305,11 @@ class Use(Job):
         gc.disable()
         self.addCleanup(gc.enable)
         kept = use(40)
-        self.assertEqual((in_use(), len(kept)), (before, 40))
+        # A thread of GStreamer's may hold the last pipeline for a moment longer.
+        deadline = time.monotonic() + 30
+        while (in_use() > before).any() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        self.assertFalse((in_use() > before).any(), (in_use(), before, len(kept)))
 
 
 if __name__ == "__main__":

@@ -93,7 +93,8 @@ std::optional<int> gpu_of(const DLDevice& device) {
 ForeignTensor ForeignTensor::from(const DLTensor& tensor, const Format* format) {
   const auto [code, bits, lanes] = tensor.dtype;
   const bool has_floats = code == kDLFloat && (bits == 16 || bits == 32);
-  if (lanes != 1 || !(has_floats || (code == kDLUInt && (bits == 8 || bits == 16)))) {
+  const bool has_levels = code == kDLUInt && (bits == 8 || bits == 16);
+  if (lanes != 1 || (!has_floats && !has_levels)) {
     refuse_input("The tensor's type must be uint8, uint16, float16 or float32");
   }
   if (tensor.ndim != 2 && tensor.ndim != 3) {

@@ -158,7 +158,7 @@ TEST_P(TensorSource, AnyTypeShapeAndStridesGiveTheirPixels) {
       int level = pick(random_, 0, spec.max());
       std::uint32_t bits = level;
       if (float_bits == 32) {
-        bits = std::bit_cast<std::uint32_t>(static_cast<float>(level + 0.4) / spec.max());
+        bits = std::bit_cast<std::uint32_t>(static_cast<float>((level + 0.4) / spec.max()));
       } else if (float_bits == 16) {
         bits = pick(random_, 0, 0xffff);
         const double value = float_value(bits, 16);
