@@ -60,7 +60,7 @@ SharedBytes float_table(const Format& format, int plane, const FloatScale& scale
   return std::move(tables).share();
 }
 
-/// Whether each row of the tensor is a row of the picture as it is. A copy is then ten times as
+/// Whether each row of the tensor is a row of the picture as it is. A copy is then nine times as
 /// fast as a gather on the CPU.
 bool has_same_rows(const TensorLayout& in, const Format& format) {
   const int slots = slots_of(format);
