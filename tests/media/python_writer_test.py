@@ -133,7 +133,7 @@ class Files(Job):
         self.assert_in_step(file, "out.mp4", start=1)
 
     def test_stepped_frames_last_until_the_next_and_keep_their_light(self):
-        labels = ("-color_trc", "iec61966-2-1", "-color_primaries", "bt709", "-colorspace", "bt709")
+        labels = ("-vf", "setparams=color_trc=iec61966-2-1:color_primaries=bt709:colorspace=bt709")
         frames = cudafilters.open(self.clip("in.mp4", *labels), backend="cpu").frames(step=5)
         path = Path("out.mp4").absolute()
         with writer("out.mp4") as out:
