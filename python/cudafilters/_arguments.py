@@ -1,11 +1,10 @@
 """Checks of what a caller gives. Each returns the value, or says in an error what is allowed."""
 
 import math
-import numbers
 import operator
 import os
 from collections.abc import Collection
-from typing import Literal, get_args
+from typing import Literal, SupportsFloat, get_args
 
 Backend = Literal["auto", "cuda", "cpu"]
 Location = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -40,9 +39,9 @@ def whole(name: str, value: int, least: int, most: int = 2**31 - 1) -> int:
     return number
 
 
-def real(name: str, value: float) -> float:
+def real(name: str, value: SupportsFloat) -> float:
     """Return a finite number, also from an array that holds just one."""
-    if not isinstance(value, numbers.Real) and not hasattr(value, "__float__"):
+    if not hasattr(value, "__float__"):
         raise TypeError(f"{name} is {value!r}, but must be a number")
     if not math.isfinite(value):
         raise ValueError(f"{name} is {value}, but must be finite")

@@ -9,12 +9,11 @@ from ctypes import byref, c_int, c_void_p
 
 from ._bus import Bus
 from ._errors import Error, NotInstalledError, PipelineWarning, SettingError
-from ._native import Reference, gst, take_error, take_object, take_objects
+from ._native import FORMAT_TIME, Reference, gst, take_error, take_object, take_objects
 from ._properties import has_property, set_properties, stats_of
 
 _PARSE_FATAL_ERRORS = 1
 _STATE_NULL, _STATE_PAUSED, _STATE_PLAYING = 1, 3, 4
-_FORMAT_TIME = 3
 _SEEK_FLUSH, _SEEK_KEY_UNIT = 1, 4  # With the second, the first frame keeps its own time.
 _SECONDS_TO_FINISH = 5
 # In nanoseconds. Python sees a Ctrl-C only between two waits.
@@ -94,7 +93,7 @@ class Bin:
         with self._state_lock:
             if not self._has_stopped:
                 flags = _SEEK_FLUSH | _SEEK_KEY_UNIT
-                gst().gst_element_seek_simple(source, _FORMAT_TIME, flags, nanoseconds)
+                gst().gst_element_seek_simple(source, FORMAT_TIME, flags, nanoseconds)
 
     @staticmethod
     def is_forked() -> bool:

@@ -11,6 +11,7 @@ from ._dlpack import CAPSULE_NAME, VERSIONED_CAPSULE_NAME, ManagedTensor, new_ca
 from ._errors import Error
 from ._native import (
     CLOCK_TIME_NONE,
+    FORMAT_TIME,
     Buffer,
     Reference,
     Segment,
@@ -23,7 +24,6 @@ from ._native import (
 if TYPE_CHECKING:
     from typing_extensions import CapsuleType
 
-_FORMAT_TIME = 3
 _CODE_FLOAT = 2
 
 
@@ -192,10 +192,10 @@ def _stream_time(pts: int, sample: Reference) -> int | None:
     if pts == CLOCK_TIME_NONE:
         return None
     segment = gst().gst_sample_get_segment(sample)
-    if Segment.from_address(segment).format != _FORMAT_TIME:
+    if Segment.from_address(segment).format != FORMAT_TIME:
         return pts
     time = c_uint64()
-    sign: int = gst().gst_segment_to_stream_time_full(segment, _FORMAT_TIME, pts, byref(time))
+    sign: int = gst().gst_segment_to_stream_time_full(segment, FORMAT_TIME, pts, byref(time))
     return sign * time.value if sign else None
 
 

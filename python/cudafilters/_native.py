@@ -12,6 +12,7 @@ from typing import Any
 from ._errors import Error, NotInstalledError
 
 CLOCK_TIME_NONE = 2**64 - 1
+FORMAT_TIME = 3
 
 # Each library's functions, with their result and then their arguments.
 _FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {

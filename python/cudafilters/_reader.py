@@ -10,14 +10,13 @@ from ._arguments import FORMATS
 from ._bin import LONGEST_WAIT, Bin
 from ._errors import Error
 from ._frame import Frame, Origin
-from ._native import Reference, frame_rate_in, gst, take_object
+from ._native import FORMAT_TIME, Reference, frame_rate_in, gst, take_object
 from ._options import Options
 from ._properties import is_true, set_properties
 from ._tap import Tap
 
 _SQUARE = "video/x-raw(ANY),pixel-aspect-ratio=1/1"
 _QUEUED = 2
-_FORMAT_TIME = 3
 # Like any GstVideoFilter, these give one frame for each that they get.
 _KEEPS_COUNT = re.compile(r"GstCuda(?!VideoDeinterlace).*|GstCapsFilter|GstQueue|GstTee")
 
@@ -59,7 +58,7 @@ class Reader:
         self._taps = [Tap(self._bin, sink, _QUEUED) for sink in self._sinks]
         self._has_seen_frame = False
         self._is_scaled = bool(options.mean or options.std)
-        # If not, the source's frames are not ours, and it can neither seek nor step for us.
+        # Behind a filter that adds or drops frames, a seek or a step of the source's would miss.
         self._keeps_count = not options.filters or all(map(_keeps_count, self._bin.children()))
         self._start, self._step, self._taken = 0, 1, 0
         self._whole_ahead: Frame | None = None
@@ -80,9 +79,9 @@ class Reader:
                 raise bus.error
             if gst().gst_app_sink_is_eos(self._sinks[0]):
                 self._bin.play()  # Only then does the bus tell whether that was an error's end.
+                bus.wait_for_end(LONGEST_WAIT / 1e9)
                 if bus.has_ended and not bus.error:
                     raise Error("No frame has come through the filters")
-                self._taps[0].take(LONGEST_WAIT / 1e9)
         gst().gst_mini_object_unref(sample)
         bus.pass_warnings_on()
         self._note_frame()
@@ -142,7 +141,7 @@ class Reader:
         width, height, duration = c_int(), c_int(), c_int64()
         gst().gst_structure_get_int(fields, b"width", byref(width))
         gst().gst_structure_get_int(fields, b"height", byref(height))
-        gst().gst_element_query_duration(self._source, _FORMAT_TIME, byref(duration))
+        gst().gst_element_query_duration(self._source, FORMAT_TIME, byref(duration))
         return Facts(
             width.value,
             height.value,

@@ -216,11 +216,7 @@ def _step_of(frame: Frame) -> int:
 
 
 def _rate_of(fps: float | Fraction) -> Fraction:
-    if (
-        not 0.001
-        <= _arguments.real("fps", float(fps) if isinstance(fps, Fraction) else fps)
-        <= 1000
-    ):
+    if not 0.001 <= _arguments.real("fps", fps) <= 1000:
         raise ValueError(f"fps is {fps}, but must be from 0.001 to 1000")
     return Fraction(float(fps)).limit_denominator(100_000)
 

@@ -217,6 +217,8 @@ class Use(Job):
         ffmpeg("-f", "lavfi", "-t", 1, "-i", "sine", "sound.m4a")
         for name in "missing.mp4", "text.mp4", "sound.m4a":
             self.assertRaisesRegex(cudafilters.Error, name, opened, name)
+        with self.assertRaisesRegex(cudafilters.Error, "No frame"):
+            opened(self.clip("in.mp4"), filters="valve drop=true drop-mode=forward-sticky-events")
 
     def test_a_wrong_argument_says_what_is_allowed(self):
         file = self.clip("in.mp4")

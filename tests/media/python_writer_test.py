@@ -180,6 +180,8 @@ class Files(Job):
     def test_no_frame_makes_no_file(self):
         with writer("out.mp4"):
             pass
+        with self.assertRaises(LookupError), writer("out.mp4"):
+            raise LookupError
         self.assertEqual(self.files(), [])
 
     def test_what_cannot_be_written_is_refused_at_once(self):
