@@ -3,6 +3,8 @@
 
 #include <gst/gst.h>
 
+#include <concepts>
+
 #include "gst/base/common_properties.hpp"
 #include "gst/device/backend.hpp"
 
@@ -15,5 +17,28 @@ void set_element_property(Backend& backend, OwnProperties* own, guint id,
                           const GValue* value) noexcept;
 void get_element_property(Backend& backend, const OwnProperties* own, guint id,
                           GValue* value) noexcept;
+
+/// An element's state is its own properties, has them, or has none.
+template <class State>
+OwnProperties* own_properties_of(State& state) {
+  if constexpr (std::derived_from<State, OwnProperties>) {
+    return &state;
+  } else if constexpr (requires { state.properties(); }) {
+    return state.properties();
+  } else {
+    return nullptr;
+  }
+}
+
+/// Serves the common properties and the element's own from its C++ side, `StateOf(element)`.
+template <auto StateOf>
+void serve_properties(GObjectClass* object_class) {
+  object_class->set_property = [](GObject* object, guint id, const GValue* value, GParamSpec*) {
+    set_element_property(StateOf(object).backend(), own_properties_of(StateOf(object)), id, value);
+  };
+  object_class->get_property = [](GObject* object, guint id, GValue* value, GParamSpec*) {
+    get_element_property(StateOf(object).backend(), own_properties_of(StateOf(object)), id, value);
+  };
+}
 
 }  // namespace cudafilters

@@ -51,14 +51,6 @@ GstCaps* or_empty(GstCaps* caps) {
   return caps != nullptr ? caps : gst_caps_new_empty();
 }
 
-void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
-  set_element_property(state(object).backend(), state(object).properties(), id, value);
-}
-
-void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/) {
-  get_element_property(state(object).backend(), state(object).properties(), id, value);
-}
-
 void finalize(GObject* object) {
   delete &state(object);
   G_OBJECT_CLASS(parent_class())->finalize(object);
@@ -195,9 +187,8 @@ GstFlowReturn chain(GstPad* pad, GstObject* element, GstBuffer* input) {
 
 void gst_cuda_filters_transform_class_init(GstCudaFiltersTransformClass* klass) {
   GObjectClass* object_class = G_OBJECT_CLASS(klass);
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
   object_class->finalize = finalize;
+  serve_properties<state>(object_class);
   install_common_properties(object_class);
   GST_ELEMENT_CLASS(klass)->change_state = change_state;
 
@@ -245,9 +236,8 @@ void init_filter_class(gpointer klass, gpointer data) {
       GST_ELEMENT_CLASS(klass),
       gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
 
-  // GObject does not let a subclass inherit these two.
-  G_OBJECT_CLASS(klass)->set_property = set_property;
-  G_OBJECT_CLASS(klass)->get_property = get_property;
+  // GObject does not let a subclass inherit that.
+  serve_properties<state>(G_OBJECT_CLASS(klass));
   type->init_class(G_OBJECT_CLASS(klass));
 }
 

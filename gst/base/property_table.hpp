@@ -30,6 +30,8 @@ constexpr GParamFlags kSetBeforeStart =
 constexpr GParamFlags kSetAnyTime =
     param_flags(unsigned{G_PARAM_READWRITE} | GST_PARAM_MUTABLE_PLAYING);
 constexpr GParamFlags kControllable = param_flags(unsigned{kSetAnyTime} | GST_PARAM_CONTROLLABLE);
+constexpr auto kActionSignal =
+    static_cast<GSignalFlags>(unsigned{G_SIGNAL_RUN_LAST} | G_SIGNAL_ACTION);
 
 struct PropertyInfo {
   const char* name = nullptr;

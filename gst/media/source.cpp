@@ -278,11 +278,9 @@ void install_properties_and_signals(GObjectClass* object_class) {
    *
    * Returns: how many frames it gives with `deinterlace=frames` and a `step` of 1, or -1.
    */
-  g_signal_new_class_handler(
-      "count-frames", G_TYPE_FROM_CLASS(object_class),
-      static_cast<GSignalFlags>(unsigned{G_SIGNAL_RUN_LAST} | G_SIGNAL_ACTION),
-      G_CALLBACK(on_count_frames), nullptr, nullptr, nullptr, G_TYPE_INT64, 2, G_TYPE_CANCELLABLE,
-      G_TYPE_POINTER);
+  g_signal_new_class_handler("count-frames", G_TYPE_FROM_CLASS(object_class), kActionSignal,
+                             G_CALLBACK(on_count_frames), nullptr, nullptr, nullptr, G_TYPE_INT64,
+                             2, G_TYPE_CANCELLABLE, G_TYPE_POINTER);
 }
 
 constexpr BinClass kSource{

@@ -44,14 +44,6 @@ Backend& backend(gpointer element) {
   return state(element).backend();
 }
 
-void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
-  set_element_property(backend(object), &state(object), id, value);
-}
-
-void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/) {
-  get_element_property(backend(object), &state(object), id, value);
-}
-
 void finalize(GObject* object) {
   delete &state(object);
   G_OBJECT_CLASS(parent_class())->finalize(object);
@@ -140,9 +132,8 @@ GstPadProbeReturn finish_at_eos(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer
 
 void gst_cuda_gradient_src_class_init(GstCudaGradientSrcClass* klass) {
   GObjectClass* object_class = G_OBJECT_CLASS(klass);
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
   object_class->finalize = finalize;
+  serve_properties<state>(object_class);
   install_common_properties(object_class);
   GradientSource::install_properties(object_class);
   GST_ELEMENT_CLASS(klass)->change_state = change_state;

@@ -44,14 +44,6 @@ Backend& backend(gpointer element) {
   return state(element).backend();
 }
 
-void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
-  set_element_property(backend(object), nullptr, id, value);
-}
-
-void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/) {
-  get_element_property(backend(object), nullptr, id, value);
-}
-
 void finalize(GObject* object) {
   delete &state(object);
   G_OBJECT_CLASS(parent_class())->finalize(object);
@@ -123,9 +115,8 @@ gboolean src_query(GstVideoDecoder* element, GstQuery* query) {
 
 void gst_cuda_jpeg_dec_class_init(GstCudaJpegDecClass* klass) {
   GObjectClass* object_class = G_OBJECT_CLASS(klass);
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
   object_class->finalize = finalize;
+  serve_properties<state>(object_class);
   install_common_properties(object_class);
 
   GstElementClass* element_class = GST_ELEMENT_CLASS(klass);

@@ -57,10 +57,6 @@ Backend& backend(gpointer element) {
   return state(element).backend();
 }
 
-void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
-  set_element_property(backend(object), &state(object), id, value);
-}
-
 /// Our `stats` hides the base class's property of that name, so it has those fields too.
 void add_base_stats(GValue* value, GstBaseSink* element) {
   const Owned<GstStructure> base(gst_base_sink_get_stats(element));
@@ -180,9 +176,9 @@ GstFlowReturn chain_list(GstPad* pad, GstObject* element, GstBufferList* list) {
 
 void gst_cuda_tensor_sink_class_init(GstCudaTensorSinkClass* klass) {
   GObjectClass* object_class = G_OBJECT_CLASS(klass);
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
   object_class->finalize = finalize;
+  serve_properties<state>(object_class);
+  object_class->get_property = get_property;  // For the base class's part of `stats`.
   install_common_properties(object_class);
   TensorSink::install_properties(object_class);
   install_tensor_signals(G_TYPE_FROM_CLASS(klass));

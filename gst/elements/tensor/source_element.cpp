@@ -54,14 +54,6 @@ Backend& backend(gpointer element) {
   return state(element).backend();
 }
 
-void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
-  set_element_property(backend(object), &state(object), id, value);
-}
-
-void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/) {
-  get_element_property(backend(object), &state(object), id, value);
-}
-
 void finalize(GObject* object) {
   delete &state(object);
   G_OBJECT_CLASS(parent_class())->finalize(object);
@@ -121,8 +113,6 @@ gboolean on_wait_for_room(GstAppSrc* element, GstClockTime timeout) {
 }
 
 void install_signals(GType type) {
-  const auto action = static_cast<GSignalFlags>(unsigned{G_SIGNAL_RUN_LAST} | G_SIGNAL_ACTION);
-
   /**
    * GstCudaTensorSrc::push-tensor:
    * @tensor: a DLTensor, which stays the caller's
@@ -134,8 +124,8 @@ void install_signals(GType type) {
    *
    * Returns: %GST_FLOW_OK, or why the frame was not queued.
    */
-  g_signal_new_class_handler("push-tensor", type, action, G_CALLBACK(on_push_tensor), nullptr,
-                             nullptr, nullptr, GST_TYPE_FLOW_RETURN, 3, G_TYPE_POINTER,
+  g_signal_new_class_handler("push-tensor", type, kActionSignal, G_CALLBACK(on_push_tensor),
+                             nullptr, nullptr, nullptr, GST_TYPE_FLOW_RETURN, 3, G_TYPE_POINTER,
                              GST_TYPE_BUFFER | G_SIGNAL_TYPE_STATIC_SCOPE, G_TYPE_POINTER);
 
   /**
@@ -144,15 +134,14 @@ void install_signals(GType type) {
    *
    * Returns: whether #GstCudaTensorSrc::push-tensor would now not wait for room.
    */
-  g_signal_new_class_handler("wait-for-room", type, action, G_CALLBACK(on_wait_for_room), nullptr,
-                             nullptr, nullptr, G_TYPE_BOOLEAN, 1, GST_TYPE_CLOCK_TIME);
+  g_signal_new_class_handler("wait-for-room", type, kActionSignal, G_CALLBACK(on_wait_for_room),
+                             nullptr, nullptr, nullptr, G_TYPE_BOOLEAN, 1, GST_TYPE_CLOCK_TIME);
 }
 
 void gst_cuda_tensor_src_class_init(GstCudaTensorSrcClass* klass) {
   GObjectClass* object_class = G_OBJECT_CLASS(klass);
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
   object_class->finalize = finalize;
+  serve_properties<state>(object_class);
   install_common_properties(object_class);
   TensorSource::install_properties(object_class);
   install_signals(G_TYPE_FROM_CLASS(klass));

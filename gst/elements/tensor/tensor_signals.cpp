@@ -5,6 +5,7 @@
 #include <array>
 #include <exception>
 
+#include "gst/base/property_table.hpp"
 #include "gst/device/tensor_memory.hpp"
 #include "transfer/tensor/capsule.hpp"
 #include "transfer/tensor/dlpack.hpp"
@@ -59,9 +60,8 @@ gpointer on_get_capsule_destructor(GstAppSink* /*sink*/) {
 void install_tensor_signals(GType sink_type) {
   const GType flags = register_flags();
   const auto add = [sink_type](const char* name, GCallback handler, auto... parameters) {
-    g_signal_new_class_handler(
-        name, sink_type, static_cast<GSignalFlags>(unsigned{G_SIGNAL_RUN_LAST} | G_SIGNAL_ACTION),
-        handler, nullptr, nullptr, nullptr, G_TYPE_POINTER, sizeof...(parameters), parameters...);
+    g_signal_new_class_handler(name, sink_type, kActionSignal, handler, nullptr, nullptr, nullptr,
+                               G_TYPE_POINTER, sizeof...(parameters), parameters...);
   };
 
   /**

@@ -58,13 +58,17 @@ AVPixelFormat sampling_of(const GstStructure* structure) {
 
 }  // namespace
 
+// It starts with its version, and a byte stream with a start code.
+bool has_configuration_record(const AVCodecParameters& codec) {
+  return codec.extradata_size > 0 && codec.extradata[0] == 1;
+}
+
 Owned<GstCaps> caps_of_packets(const AVCodecParameters& codec) {
   const auto* found = std::ranges::find(kCodecs, codec.codec_id, &Codec::id);
   if (found == kCodecs.end()) {
     return nullptr;
   }
-  // A configuration record starts with its version, and a byte stream with a start code.
-  const bool has_record = codec.extradata_size > 0 && codec.extradata[0] == 1;
+  const bool has_record = has_configuration_record(codec);
   Owned<GstCaps> caps = caps_of(*found, has_record);
   gst_caps_set_simple(caps.get(), "width", G_TYPE_INT, codec.width, "height", G_TYPE_INT,
                       codec.height, nullptr);

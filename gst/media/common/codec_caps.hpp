@@ -6,6 +6,8 @@
 
 namespace cudafilters::media {
 
+bool has_configuration_record(const AVCodecParameters& codec);
+
 /// For a stock parser or decoder. Null for a codec that is not in the table.
 Owned<GstCaps> caps_of_packets(const AVCodecParameters& codec);
 

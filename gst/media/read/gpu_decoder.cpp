@@ -101,9 +101,8 @@ std::string GpuDecoder::kind_for(const AVStream& stream, const DecodedFrame& fir
   const AVCodecParameters& codec = *stream.codecpar;
   const Owned<GstStructure> frames = copy_of(gst_caps_get_structure(first.caps.get(), 0));
   gst_structure_remove_field(frames.get(), "framerate");
-  const bool has_record = codec.extradata_size > 0 && codec.extradata[0] == 1;
   return decoder_name(codec.codec_id, settings) + " on " + std::to_string(settings.device_id) +
-         (has_record ? " with a record" : "") +
+         (has_configuration_record(codec) ? " with a record" : "") +
          (first.fields != DecodedFrame::Fields::none ? " for fields of " : " for ") +
          Owned<gchar>(gst_structure_to_string(frames.get())).get();
 }
