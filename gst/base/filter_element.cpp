@@ -88,8 +88,11 @@ gboolean start(GstBaseTransform* element) {
   return guarded(element, [](FilterStream& self) { self.start(); });
 }
 
+// A closed pad still lets an allocation query in, which must not meet a backend halfway stopped.
 gboolean stop(GstBaseTransform* element) {
+  GST_PAD_STREAM_LOCK(element->sinkpad);
   state(element).stop();
+  GST_PAD_STREAM_UNLOCK(element->sinkpad);
   return TRUE;
 }
 
