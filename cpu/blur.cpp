@@ -15,6 +15,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "cpu/batch-inl.hpp"
 #include "cpu/opacity-inl.hpp"
 #include "cpu/writer-inl.hpp"
 
@@ -28,44 +29,15 @@ constexpr int kTileHeight = 32;
 constexpr int kLevelPitch = kTileWidth + (4 * kLanes);
 constexpr int kTileLevels = kLevelPitch * kTileHeight;
 
-/// Neighbouring vectors as one number, whose sums need not wait for each other.
-struct Batch {
-  static constexpr int kVectors = 4;
-  static constexpr int kSamples = kVectors * kLanes;
-
-  std::array<Floats, kVectors> vectors;
-
-  template <class Each>
-  static Batch of(const Each& each) {
-    return {{each(0), each(1), each(2), each(3)}};
-  }
-  static Batch load(const float* from) {
-    return of([&](int index) HWY_ATTR { return Floats::load(from + (index * kLanes)); });
-  }
-  Batch operator+(const Batch& other) const {
-    return of([&](int index) HWY_ATTR { return vectors[index] + other.vectors[index]; });
-  }
-  Batch operator*(float factor) const {
-    return of([&](int index) HWY_ATTR { return vectors[index] * factor; });
-  }
-};
-
-Batch plus_exact_product(const Batch& sum, const Batch& value, float factor) {
-  return Batch::of([&](int index) HWY_ATTR {
-    return plus_exact_product(sum.vectors[index], value.vectors[index], factor);
-  });
-}
-
 /// Of a tile's row with all that it needs on both sides.
 int source_pitch(const Blur& step) {
-  const int reach =
-      step.mode == BlurMode::pixelate ? step.block_size : step.of_pixels.across.radius;
-  return round_up(kTileWidth + (step.is_coarse() ? 2 : 2 * reach), Batch::kSamples) + kLanes;
+  const int reach = step.is_coarse() ? 0 : step.of_pixels.across.radius;
+  return round_up(kTileWidth + (2 * reach), Batch::kSamples) + kLanes;
 }
 
-/// How many such rows there are. A grid's layers each take one.
+/// How many such rows there are. Each layer takes one for each of a tile's rows of nodes.
 int source_rows(const Blur& step) {
-  return step.is_coarse() ? 1 + step.layers()
+  return step.is_coarse() ? 1 + (step.layers() * (kTileHeight + 3) * step.fields)
                           : kTileHeight + (2 * step.of_pixels.down.radius * step.fields);
 }
 
@@ -185,8 +157,6 @@ class TileBlurrer {
       std::fill_n(levels_of(index, 0), kTileLevels, step_.fill[index] << step_.shift);
     } else if (step_.is_coarse()) {
       enlarge(index, samples);
-    } else if (step_.mode == BlurMode::pixelate) {
-      pixelate(index, samples);
     } else {
       blur_finely(index, samples);
     }
@@ -385,35 +355,30 @@ class TileBlurrer {
         });
   }
 
-  HWY_NOINLINE void pixelate(int index, const Rect samples) {
-    const Component component = step_.component(index);
-    const int width = component.columns(step_.width);
-    const Span columns = step_.whole_blocks({samples.x, samples.right()}, component.shift_x, width);
-    for (int row = samples.y; row < samples.bottom(); ++row) {
-      std::uint32_t* levels = levels_of(index, row - samples.y);
-      const auto [first, count] = step_.block_rows(component, row);
-      if (row - step_.fields >= std::max(first, samples.y)) {
-        std::copy_n(levels - (step_.fields * kLevelPitch), samples.width, levels);
-        continue;
+  /// Gives each of these rows of nodes a line in `lines` for each layer, with a value for each of
+  /// `columns`.
+  void enlarge_along(const BlurGrid& grid, Span columns, Span nodes, float* lines) const {
+    std::array<std::int32_t, kTileWidth> first{};
+    std::array<std::array<float, kTileWidth>, 3> weights{};
+    for (int x = 0; x < columns.size(); ++x) {
+      const CellAxis::Place place = grid.place_across(columns.begin + x);
+      first[x] = place.node - grid.columns.begin;
+      for (int later = 0; later < 3; ++later) {
+        weights[later][x] = place.weights[later];
       }
-      // These sums are whole numbers below 2^24, and so exact.
-      std::fill_n(source_, pitch_, 0.0F);
-      for (int summed = 0; summed < count; ++summed) {
-        read(component, columns, first + (summed * step_.fields), line_);
-        for (int x = 0; x < columns.size(); x += kLanes) {
-          (Floats::load(source_ + x) + Floats::load(line_ + x)).store(source_ + x);
-        }
-      }
-      for (int x = samples.x; x < samples.right();) {
-        const Span block = step_.whole_blocks({x, x + 1}, component.shift_x, width);
-        std::uint32_t sum = 0;
-        for (int column = block.begin; column < block.end; ++column) {
-          sum += static_cast<std::uint32_t>(source_[column - columns.begin]);
-        }
-        const int end = std::min(block.end, samples.right());
-        std::fill_n(levels + (x - samples.x), end - x,
-                    Blur::mean(sum, block.size() * count) << step_.shift);
-        x = end;
+    }
+    const bool smooth = grid.across.smooth;
+    for (int line = 0; line < nodes.size() * layers_; ++line, lines += pitch_) {
+      const float* row =
+          grid.result(grid.columns.begin, nodes.begin + (line / layers_), line % layers_);
+      for (int x = 0; x < columns.size(); x += kLanes) {
+        const auto node = [&](int later) HWY_ATTR {
+          return Floats{
+              hn::GatherIndex(FloatLanes(), row + later, hn::LoadU(IntLanes(), &first[x]))};
+        };
+        const std::array own{Floats::load(&weights[0][x]), Floats::load(&weights[1][x]),
+                             Floats::load(&weights[2][x])};
+        (smooth ? CellAxis::between(own, node) : node(0)).store(lines + x);
       }
     }
   }
@@ -425,52 +390,31 @@ class TileBlurrer {
     const BlurGrid grid(step, index, patch_);
     const Span columns = grid.sample_columns.within({samples.x, samples.right()});
     const Span rows = grid.sample_rows.within({samples.y, samples.bottom()});
-    if (columns.size() == 0) {
+    if (columns.size() == 0 || rows.size() == 0) {
       return;
     }
-    const Span nodes = grid.across.nodes_around(columns);
-    std::array<std::int32_t, kTileWidth> from{};
-    std::array<float, kTileWidth> shares{};
-    for (int x = 0; x < columns.size(); ++x) {
-      const CellAxis::Place place = grid.across.place_of(columns.begin + x);
-      from[x] = place.from - nodes.begin;
-      shares[x] = place.share;
-    }
-
+    const Span nodes = grid.down.nodes_around(rows);
     const int layers = layers_;
     const std::ptrdiff_t pitch = pitch_;
-    const int next = grid.across.smooth ? 1 : 0;
     const float* const own = source_;
     float* const lines = source_ + pitch;
+    enlarge_along(grid, columns, nodes, lines);
+
     for (int row = rows.begin; row < rows.end; ++row) {
       std::uint32_t* const levels = levels_of(index, row - samples.y) + (columns.begin - samples.x);
-      const auto [above, below, share] = grid.down.place_of(row);
-      if (const int before = row - step.fields;
-          !grid.down.smooth && before >= rows.begin && grid.down.place_of(before).from == above) {
-        std::copy_n(levels - (step.fields * kLevelPitch), columns.size(), levels);
-        continue;
-      }
-      for (int layer = 0; layer < layers; ++layer) {
-        for (int node = nodes.begin; node < nodes.end; node += kLanes) {
-          mixed(Floats::load(grid.node(node, above, layer)),
-                Floats::load(grid.node(node, below, layer)), share)
-              .store(lines + (layer * pitch) + (node - nodes.begin));
-        }
-      }
+      const CellAxis::Place place = grid.place_down(row);
+      const float* const first = lines + ((place.node - nodes.begin) * layers * pitch);
       if (step.mode == BlurMode::sharpen) {
         read_centred(component, columns, row, source_);
       }
-      const bool weighs = layers > 1 && grid.may_weigh({lines + (BlurGrid::kLack * pitch),
-                                                        static_cast<std::size_t>(nodes.size())});
       for (int x = 0; x < columns.size(); x += kLanes) {
-        const auto at = hn::LoadU(IntLanes(), &from[x]);
         const auto enlarged = [&](int layer) HWY_ATTR {
-          const float* line = lines + (layer * pitch);
-          return mixed(Floats{hn::GatherIndex(FloatLanes(), line, at)},
-                       Floats{hn::GatherIndex(FloatLanes(), line + next, at)},
-                       Floats::load(&shares[x]));
+          const auto line = [&](int later) HWY_ATTR {
+            return Floats::load(first + (((later * step.fields * layers) + layer) * pitch) + x);
+          };
+          return grid.down.smooth ? CellAxis::between(place.weights, line) : line(0);
         };
-        const Floats blurred = weighs ? grid.weighed<Floats>(enlarged) : enlarged(0);
+        const Floats blurred = layers > 1 ? grid.weighed<Floats>(enlarged) : enlarged(0);
         hn::StoreU(level_for(step, Floats::load(own + x), blurred), Lanes32(), levels + x);
       }
     }
@@ -503,7 +447,7 @@ void run_blur(const Job<Blur>& job) {
 std::size_t blur_scratch(const Blur& step) {
   const int source = source_rows(step) * source_pitch(step);
   const std::size_t tile = (kComponents * kTileLevels) + source_pitch(step) + source + kTileLevels +
-                           (step.opacity.weighs() ? source : 0);
+                           (step.opacity.weighs() && !step.is_coarse() ? source : 0);
   return step.is_coarse() ? step.floats_of_grids() + std::max(tile, grid_lines_floats(step)) : tile;
 }
 
@@ -514,15 +458,18 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace cudafilters::cpu {
 
+/// Each band has grids of its own, so they are kept small. Patches of this size are whole tiles.
+constexpr int kCellsInPatch = 512;
+
 HWY_EXPORT(run_blur);
 HWY_EXPORT(blur_scratch);
 
 void run(const Blur& step, const Task& task) {
-  HWY_DYNAMIC_DISPATCH(run_blur)(task.job(step));
+  HWY_DYNAMIC_DISPATCH(run_blur)(task.job(in_patches(step, kCellsInPatch)));
 }
 
 std::size_t scratch_floats(const Blur& step) {
-  return HWY_DYNAMIC_DISPATCH(blur_scratch)(step);
+  return HWY_DYNAMIC_DISPATCH(blur_scratch)(in_patches(step, kCellsInPatch));
 }
 
 }  // namespace cudafilters::cpu

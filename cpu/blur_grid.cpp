@@ -2,6 +2,7 @@
 #include "cpu/blur_grid.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 
@@ -10,6 +11,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "cpu/batch-inl.hpp"
 #include "cpu/opacity-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -34,6 +36,9 @@ class NodeSummer {
         hidden_(aligned_after(levels_ + padded_)),
         lack_(hidden_ + padded_) {
     std::fill_n(line_, padded_, 0.0F);
+    for (int tap = 0; grid.across.smooth && tap < grid.across.taps(); ++tap) {
+      weights_[tap] = grid.across.weight_of_tap(tap);
+    }
   }
 
   /// Says whether any of its samples may not be opaque.
@@ -99,11 +104,12 @@ class NodeSummer {
   }
 
   template <class Sum>
-  [[nodiscard]] std::int64_t along(const Sum* sums, int column) const {
-    const Span own = grid_.across.samples_of(column);
+  [[nodiscard]] HWY_INLINE std::int64_t along(const Sum* sums, int column) const {
+    const int first = grid_.across.first_tap(column) - columns_.begin;
+    const int end = std::min(grid_.across.taps(), columns_.size() - first);
     std::int64_t sum = 0;
-    for (int x = own.begin; x < own.end; ++x) {
-      sum += std::int64_t{sums[x - columns_.begin]} * grid_.across.weight(column, x);
+    for (int tap = std::max(-first, 0); tap < end; ++tap) {
+      sum += std::int64_t{sums[first + tap]} * (grid_.across.smooth ? weights_[tap] : 1);
     }
     return sum;
   }
@@ -114,6 +120,7 @@ class NodeSummer {
   Component component_;
   Span columns_;
   int padded_;
+  std::array<int, CellAxis::kMostTaps> weights_{};
   float* line_;
   float* alphas_;
   // Each column's share of BlurGrid::Sums.
@@ -122,28 +129,33 @@ class NodeSummer {
   std::int64_t* lack_;
 };
 
-HWY_FLATTEN void filter_nodes(const Blur& step, int index, const BlurGrid& grid, int layer) {
-  const Blur::Kernels& kernels = step.kernels_for(step.stored[index]);
-  const std::ptrdiff_t field_pitch = step.grid_pitch * step.fields;
-  for (int row = grid.rows.begin; row < grid.rows.end; ++row) {
-    for (int column = grid.summed_columns.begin; column < grid.summed_columns.end;
-         column += kLanes) {
-      const float* centre = grid.node(column, row, layer);
-      const auto [sum] = step.sums<1, Floats>(kernels.down, [&](int tap) HWY_ATTR {
-        return Floats::load(centre + (tap * field_pitch));
-      });
-      (sum * *kernels.down.scales.in(step.tables, row)).store(grid.spare(column, row, layer));
+/// Stores the Gaussians of `count` nodes from `centre` on.
+HWY_INLINE void filter_line(const Blur& step, const Blur::Kernel& kernel, const float* centre,
+                            std::ptrdiff_t stride, int count, float* to) {
+  int x = 0;
+  for (; x + Batch::kSamples <= count; x += Batch::kSamples) {
+    const auto [sums] = step.sums<1, Batch>(
+        kernel, [&](int tap) HWY_ATTR { return Batch::load(centre + x + (tap * stride)); });
+    for (int vector = 0; vector < Batch::kVectors; ++vector) {
+      sums.vectors[vector].store(to + x + (vector * kLanes));
     }
-    std::fill_n(grid.spare(grid.summed_columns.end, row, layer), kLanes, 0.0F);
   }
+  for (; x < count; x += kLanes) {
+    const auto [sum] = step.sums<1, Floats>(
+        kernel, [&](int tap) HWY_ATTR { return Floats::load(centre + x + (tap * stride)); });
+    sum.store(to + x);
+  }
+}
+
+HWY_FLATTEN void filter_nodes(const Blur& step, int index, const BlurGrid& grid, int layer,
+                              float* line) {
+  const Blur::Kernels& kernels = step.kernels_for(step.stored[index]);
   for (int row = grid.rows.begin; row < grid.rows.end; ++row) {
-    for (int column = grid.columns.begin; column < grid.columns.end; column += kLanes) {
-      const float* centre = grid.spare(column, row, layer);
-      const auto [sum] = step.sums<1, Floats>(
-          kernels.across, [&](int tap) HWY_ATTR { return Floats::load(centre + tap); });
-      (sum * Floats::load(kernels.across.scales.in(step.tables, column)))
-          .store(grid.node(column, row, layer));
-    }
+    filter_line(step, kernels.down, grid.node(grid.summed_columns.begin, row, layer),
+                step.grid_pitch * step.fields, grid.summed_columns.size(), line);
+    std::fill_n(line + grid.summed_columns.size(), kLanes, 0.0F);
+    filter_line(step, kernels.across, line + kernels.across.radius, 1, grid.columns.size(),
+                grid.result(grid.columns.begin, row, layer));
   }
 }
 
@@ -162,7 +174,7 @@ int make_blur_grids(const Job<Blur>& job, const Rect& patch, float* lines) {
   const int layers = weighs ? job.step.layers() : 1;
   for (int index = 0; index < job.step.colours() && job.step.mode != BlurMode::pixelate; ++index) {
     for (int layer = 0; layer < layers; ++layer) {
-      filter_nodes(job.step, index, BlurGrid(job.step, index, patch), layer);
+      filter_nodes(job.step, index, BlurGrid(job.step, index, patch), layer, lines);
     }
   }
   return layers;
@@ -182,8 +194,8 @@ int make_grids(const Job<Blur>& job, const Rect& patch, float* lines) {
 }
 
 std::size_t grid_lines_floats(const Blur& step) {
-  // Three lines of 32 bits and two of 64, which may start a float late.
-  return (7 * round_up(step.width, Blur::kSpareScales)) + 1;
+  // Three lines of 32 bits and two of 64, which may start a float late. Later, a row of nodes.
+  return std::max((7 * round_up(step.width, Blur::kSpareScales)) + 1, step.grid_pitch);
 }
 
 }  // namespace cudafilters::cpu

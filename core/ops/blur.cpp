@@ -14,15 +14,13 @@ namespace cudafilters {
 namespace {
 
 constexpr double kLargestSigma = 1024;
-/// With smaller cells, a GPU is quicker without a grid, at least within a box.
-constexpr int kLeastCell = 6;
-/// A patch is this many cells a side. That also keeps the backends' tiles whole.
-constexpr int kCellsInPatch = 512;
+/// With smaller cells, the grid would have as many nodes as the picture has samples.
+constexpr int kLeastCell = 2;
 
-/// With 8 cells to a sigma, no picture is off by more than 0.4/255 of its range, and rounding takes
-/// half a level. Sharpening multiplies that error.
+/// With 4 cells to a sigma, no picture is off by more than 0.45/255 of its range, and rounding
+/// takes half a level. Sharpening multiplies that error.
 double cells_in_sigma(const Blur& step) {
-  return step.mode == BlurMode::sharpen ? std::max(8.0, 4 + (4.0 * step.amount)) : 8;
+  return step.mode == BlurMode::sharpen ? 4.0 * std::max(step.amount, 1.0F) : 4;
 }
 
 Blur::Kernels append_kernels(const Blur& step, const Component& component, double sigma,
@@ -30,7 +28,8 @@ Blur::Kernels append_kernels(const Blur& step, const Component& component, doubl
   const auto append = [&](int shift, int size, int fields) {
     const double own = sigma / (1 << shift) / fields;
     if (3 * sigma > Blur::kMostRadius || sigma > kLeastCell * cells_in_sigma(step)) {
-      const int cell = std::max(static_cast<int>(own / cells_in_sigma(step)), 1);
+      const int cell =
+          std::clamp(static_cast<int>(own / cells_in_sigma(step)), 1, CellAxis::kLargestSmoothCell);
       return append_coarse_kernel(own, size, fields, cell, tables);
     }
     const int bits = step.max == 255 ? Blur::kByteWeightBits : std::numeric_limits<float>::digits;
@@ -49,20 +48,6 @@ float opaque_slack_for(const Blur::Kernels& kernels) {
 
 Blur::Kernels coarse_blocks(int block_size, const Component& component) {
   return {{.cell = block_size >> component.shift_x}, {.cell = block_size >> component.shift_y}};
-}
-
-void lay_out_grids(Blur& step) {
-  step.patch_side = std::min(kCellsInPatch * step.of_pixels.across.cell, kMaxSide);
-  int rows = 0;
-  for (int index = 0; index < step.colours(); ++index) {
-    const Component& component = step.stored[index];
-    const int width = component.columns(std::min(step.patch_side, step.width));
-    const int height = component.rows(std::min(step.patch_side, step.height));
-    step.grid_pitch = std::max(step.grid_pitch,
-                               step.cells_across(component).most_nodes(width) + Blur::kSpareScales);
-    rows = std::max(rows, step.cells_down(component).most_nodes(height));
-  }
-  step.grid_floats = step.grid_pitch * rows;
 }
 
 Rect bounds_of_region(const Picture& picture, BlurRegion region, std::span<const Rect> boxes) {
@@ -85,9 +70,6 @@ Span rows_read(const Blur& step, const Component& component, Span rows) {
   const int size = component.rows(step.height);
   if (step.is_coarse()) {
     return step.cells_down(component).reach(rows);
-  }
-  if (step.mode == BlurMode::pixelate) {
-    return step.whole_blocks(rows, component.shift_y, size);
   }
   const int reach = step.kernels_for(component).down.radius * step.fields;
   return Span{rows.begin - reach, rows.end + reach}.within({0, size});
@@ -118,8 +100,8 @@ int blur_reach(const BlurSettings& settings) {
   if (settings.mode == BlurMode::pixelate) {
     return std::min(settings.block_size, kMaxSide) + 1;
   }
-  // A coarse grid adds up to three cells, and a field's chroma is rounded up to four rows.
-  return static_cast<int>(std::ceil(3.5 * std::min(settings.sigma, kLargestSigma))) + 4;
+  // A coarse grid adds up to four cells, and a field's chroma is rounded up to four rows.
+  return static_cast<int>(std::ceil(4 * std::min(settings.sigma, kLargestSigma))) + 4;
 }
 
 Operation blur_operation(const Picture& picture, const BlurSettings& settings,
@@ -134,8 +116,6 @@ Operation blur_operation(const Picture& picture, const BlurSettings& settings,
             .fields = interlaced ? 2 : 1,
             .mode = settings.mode,
             .amount = static_cast<float>(settings.amount),
-            .block_size = round_up(std::min(settings.block_size, kMaxSide), 2),
-            .patch_side = kMaxSide,
             .treated = bounds_of_region(picture, settings.region, boxes)};
   const auto fill = levels_of(settings.fill_argb, picture);
   for (int index = 0; index < 3; ++index) {
@@ -153,14 +133,10 @@ Operation blur_operation(const Picture& picture, const BlurSettings& settings,
     step.of_pixels = append_kernels(step, step.stored[0], sigma, tables);
     step.of_blocks = append_kernels(step, step.stored[1], sigma, tables);
     step.opaque_slack = opaque_slack_for(step.of_pixels);
-  } else if (step.mode == BlurMode::pixelate &&
-             (step.block_size > Blur::kLargestBlock || step.opacity.weighs())) {
-    // Only the grid's sums have room for these.
-    step.of_pixels = coarse_blocks(step.block_size, step.stored[0]);
-    step.of_blocks = coarse_blocks(step.block_size, step.stored[1]);
-  }
-  if (step.is_coarse()) {
-    lay_out_grids(step);
+  } else if (step.mode == BlurMode::pixelate) {
+    const int block_size = round_up(std::min(settings.block_size, kMaxSide), 2);
+    step.of_pixels = coarse_blocks(block_size, step.stored[0]);
+    step.of_blocks = coarse_blocks(block_size, step.stored[1]);
   }
   if (settings.region != BlurRegion::all) {
     step.region = RegionMask::append(picture, boxes, settings.region == BlurRegion::inside, tables);

@@ -41,7 +41,7 @@ Blur::Kernel append_coarse_kernel(double sigma, int size, int fields, int cell, 
   const CellAxis axis{.size = size, .fields = fields, .cell = cell, .smooth = true};
   const int nodes = axis.nodes_around({0, size}).end;
   // Summing onto the nodes blurs a little too, and so does enlarging.
-  const double variance = (sigma * sigma) - (((cell * cell) - 1) / 3.0);
+  const double variance = (sigma * sigma) - (((cell * cell) - 1) / 2.0);
   // The exact kernel ends within some node's cell, and that node counts in part.
   const double end = ((std::ceil(3 * sigma) + 0.5) / cell) + 0.5;
   const int radius = std::min(static_cast<int>(std::ceil(end)), nodes / fields) - 1;
@@ -58,17 +58,21 @@ Blur::Kernel append_coarse_kernel(double sigma, int size, int fields, int cell, 
       totals[node] += axis.weight(node, sample);
     }
   }
-  std::vector<float> scales;
+  std::vector<double> filtered(nodes);
   for (int node = 0; node < nodes; ++node) {
-    double sum = 0;
     for (int tap = -radius; tap <= radius; ++tap) {
       if (const int other = node + (tap * fields); other >= 0 && other < nodes) {
-        sum += static_cast<double>(weights[std::abs(tap)]) * totals[other];
+        filtered[node] += static_cast<double>(weights[std::abs(tap)]) * totals[other];
       }
     }
-    scales.push_back(sum > 0 ? static_cast<float>(1 / sum) : 0);  // A field may have no rows.
   }
-  scales.resize(scales.size() + Blur::kSpareScales);
+  std::vector<float> scales;
+  for (int sample = 0; sample < size; ++sample) {
+    const auto [node, shares] = axis.place_of(sample, 1);
+    const double sum = (filtered[node] * shares[0]) + (filtered[node + fields] * shares[1]) +
+                       (filtered[node + (2 * fields)] * shares[2]);
+    scales.push_back(static_cast<float>(1 / sum));
+  }
   return {radius, tables.append(weights), tables.append(scales), cell};
 }
 

@@ -20,12 +20,11 @@ enum class BlurMode { gaussian, sharpen, pixelate, fill };
 struct Blur {
   static constexpr const char* kName = "blur";
   static constexpr int kPlanes = kMaxPlanes;
-  /// Larger kernels and blocks work on a coarse grid: see blur_grid.hpp.
+  /// Larger kernels, and all blocks, work on a coarse grid: see blur_grid.hpp.
   static constexpr int kMostRadius = 192;
-  static constexpr int kLargestBlock = 256;
   /// A shorter kernel has weights of 0 up to here, so one unrolled loop can stand for them all.
   static constexpr int kNearRadius = 6;
-  /// So many scales past the picture's edge can be read.
+  /// So many scales past the picture's edge can be read, and so many nodes past a grid's.
   static constexpr int kSpareScales = 16;
   /// The weights for bytes have this many significant bits. The sum of two bytes has 9, so a float
   /// holds their product exactly.
@@ -55,7 +54,6 @@ struct Blur {
   Kernels of_pixels;
   Kernels of_blocks;  ///< For subsampled chroma.
   float amount = 0;
-  int block_size = 0;
   std::array<unsigned, 3> fill{};
   RegionMask region;
   const void* tables = nullptr;
@@ -64,11 +62,12 @@ struct Blur {
   float opaque_slack = 0;
 
   // For a coarse grid.
+  Rect treated;  ///< The bounds of the region, in whole chroma blocks.
   float* scratch = nullptr;
+  // Each backend sets these, by `in_patches`.
   int grid_floats = 0;  ///< Each layer of each colour has two grids of this size.
   int grid_pitch = 0;
-  int patch_side = 0;  ///< In pixels: how much of the picture such a grid serves.
-  Rect treated;        ///< The bounds of the region, in whole chroma blocks.
+  int patch_side = kMaxSide;  ///< In pixels: how much of the picture such a grid serves.
 
   void bind(const Task& task) {
     tables = task.workspace.tables;
@@ -137,13 +136,10 @@ struct Blur {
       after[at] = load(at + kernel.radius);
     }
     // The two windows are rings, which are back where they began after each `Count` steps.
-    for (int start = kernel.radius; start > 0; start -= Count) {
+    const auto go_round = [&](int start, int turns) __attribute__((always_inline)) {
       CUDAFILTERS_UNROLL
-      for (int turn = 0; turn < Count; ++turn) {
+      for (int turn = 0; turn < Count && turn < turns; ++turn) {
         const int distance = start - turn;
-        if (distance <= 0) {
-          break;
-        }
         before[(turn + Count - 1) % Count] = load(Count - 1 - distance);
         after[(Count - turn) % Count] = load(distance);
         const float weight = weights[distance];
@@ -157,7 +153,13 @@ struct Blur {
           }
         }
       }
+    };
+    // A whole round has no branch in it, so all its loads are under way at once.
+    int start = kernel.radius;
+    for (; start >= Count; start -= Count) {
+      go_round(start, Count);
     }
+    go_round(start, start);
     CUDAFILTERS_UNROLL
     for (int at = 0; at < Count; ++at) {
       sum[at] = sum[at] + load(at);  // The centre's weight is 1.
@@ -185,26 +187,6 @@ struct Blur {
   [[nodiscard]] CUDAFILTERS_ARITHMETIC Number sharpened(const Number& own,
                                                         const Number& blurred) const {
     return (own + middle) + ((own - blurred) * amount);
-  }
-
-  /// The samples along an axis whose blocks have any of these. `size` is the component's.
-  [[nodiscard]] constexpr Span whole_blocks(Span samples, int subsampling, int size) const {
-    const int block = block_size >> subsampling;
-    return {samples.begin / block * block, std::min(round_up(samples.end, block), size)};
-  }
-  /// Those rows of a row's block that are of its field: the first, and how many.
-  struct BlockRows {
-    int first;
-    int count;
-  };
-  [[nodiscard]] constexpr BlockRows block_rows(const Component& component, int row) const {
-    const Span block = whole_blocks({row, row + 1}, component.shift_y, component.rows(height));
-    const int first = block.begin + ((row - block.begin) % fields);
-    return {first, divide_up(block.end - first, fields)};
-  }
-  /// A block's sum fits, with the half that rounds it.
-  static constexpr unsigned mean(std::uint32_t sum, std::uint32_t count) {
-    return (sum + (count / 2)) / count;
   }
 };
 

@@ -1,15 +1,34 @@
 // How a large blur keeps its cost from growing with its size: the samples are summed onto a coarse
-// grid, the Gaussian is applied there, and the result is enlarged. Large blocks need only the sums.
+// grid, the Gaussian is applied there, and the result is enlarged. Blocks need only the sums.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
 
 #include "core/image/box.hpp"
 #include "core/steps/blur.hpp"
 
 namespace cudafilters {
+
+/// The step with any grids laid out for patches of so many cells a side.
+constexpr Blur in_patches(Blur step, int cells) {
+  if (!step.is_coarse()) {
+    return step;
+  }
+  step.patch_side = std::min(cells * step.of_pixels.across.cell, kMaxSide);
+  int columns = 0;
+  int rows = 0;
+  for (int index = 0; index < step.colours(); ++index) {
+    const Component& component = step.stored[index];
+    const int width = component.columns(std::min(step.patch_side, step.width));
+    const int height = component.rows(std::min(step.patch_side, step.height));
+    columns = std::max(columns, step.cells_across(component).most_nodes(width));
+    rows = std::max(rows, step.cells_down(component).most_nodes(height));
+  }
+  step.grid_pitch = round_up(columns, Blur::kSpareScales) + Blur::kSpareScales;
+  step.grid_floats = step.grid_pitch * (rows + Blur::kSpareScales);
+  return step;
+}
 
 /// Calls `function(patch)` for the parts of an area, each small enough for the scratch memory.
 template <class Function>
@@ -22,7 +41,7 @@ void for_each_patch(const Blur& step, const Rect& area, const Function& function
   }
 }
 
-/// The nodes of one component that a patch needs, in scratch memory. They hold levels less the
+/// The nodes of one component that a patch needs, in scratch memory. They sum levels less the
 /// middle one. A Gaussian that weighs by alpha has a layer of nodes for each of `Sums`.
 class BlurGrid {
  public:
@@ -43,7 +62,9 @@ class BlurGrid {
         grid_floats_(step.grid_floats),
         middle_(static_cast<int>(step.middle)),
         full_(step.opacity.weighs() ? Opacity::full(step.stored, step.stored[index]) : 1),
-        nodes_(step.scratch + (2 * layers_ * index * grid_floats_)) {
+        nodes_(step.scratch + (2 * layers_ * index * grid_floats_)),
+        scales_across_(step.kernels_for(step.stored[index]).across.scales.in(step.tables)),
+        scales_down_(step.kernels_for(step.stored[index]).down.scales.in(step.tables)) {
     const Component& component = step.stored[index];
     const Rect pixels = shared_part(patch, step.treated);
     if (!is_empty(pixels)) {
@@ -56,30 +77,38 @@ class BlurGrid {
     }
   }
 
-  /// First the sums, and in the end the result.
+  /// The sums.
   [[nodiscard]] constexpr float* node(int column, int row, int layer = 0) const {
     return nodes_ + ((2 * layer * grid_floats_) + ((row - summed_rows.begin) * pitch_) +
                      (column - summed_columns.begin));
   }
-  /// Between the filter's two directions.
-  [[nodiscard]] constexpr float* spare(int column, int row, int layer) const {
-    return node(column, row, layer) + grid_floats_;
+  /// What is to be enlarged, for `columns` and `rows`. Each row starts aligned for any vector.
+  [[nodiscard]] constexpr float* result(int column, int row, int layer = 0) const {
+    const int filtered = across.smooth ? 1 : 0;
+    return nodes_ + ((((2 * layer) + filtered) * grid_floats_) + ((row - rows.begin) * pitch_) +
+                     (column - columns.begin));
+  }
+
+  /// The first layer's node.
+  [[nodiscard]] constexpr float plain_node(int column, int row, const Sums& sums) const {
+    const std::int64_t count =
+        across.smooth ? 0 : std::int64_t{across.count_of(column)} * down.count_of(row);
+    return count == 0 ? static_cast<float>(sums.levels) : block_mean(sums, count);
   }
 
   constexpr void set(int column, int row, const Sums& sums) const {
-    const std::int64_t count = std::int64_t{across.count_of(column)} * down.count_of(row);
-    *node(column, row) =
-        across.smooth || count == 0 ? static_cast<float>(sums.levels) : block_mean(sums, count);
+    *node(column, row) = plain_node(column, row, sums);
     if (layers_ > 1) {
       *node(column, row, kHidden) = static_cast<float>(sums.hidden);
       *node(column, row, kLack) = static_cast<float>(sums.lack);
     }
   }
 
-  /// False only if all samples between nodes that lack so much have plain weights.
-  [[nodiscard]] bool may_weigh(std::span<const float> lacks) const {
-    const auto [least, most] = std::ranges::minmax(lacks);
-    return most > 0 && least < static_cast<float>(full_) * (1 - (0.5F / Opacity::kLevels));
+  [[nodiscard]] constexpr CellAxis::Place place_across(int x) const {
+    return across.place_of(x, across.smooth ? scales_across_[x] : 1);
+  }
+  [[nodiscard]] constexpr CellAxis::Place place_down(int y) const {
+    return down.place_of(y, down.smooth ? scales_down_[y] : 1);
   }
 
   /// A sample, given `enlarged(layer)` at its place.
@@ -118,6 +147,8 @@ class BlurGrid {
   int middle_;
   int full_;
   float* nodes_;
+  const float* scales_across_;
+  const float* scales_down_;
 };
 
 }  // namespace cudafilters

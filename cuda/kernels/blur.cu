@@ -6,6 +6,8 @@
 
 #include "cuda/kernels/blur_bytes.cuh"
 #include "cuda/kernels/blur_grid.cuh"
+#include "cuda/kernels/blur_lane_enlarging.cuh"
+#include "cuda/kernels/blur_lane_sums.cuh"
 #include "cuda/kernels/blur_weighed.cuh"
 #include "cuda/kernels/reader.cuh"
 #include "cuda/kernels/writer.cuh"
@@ -26,9 +28,6 @@ using TileLevels = Array<Array<std::uint16_t, kTileWidth + 2>, kTileHeight>;
 
 /// Of the rows between the two directions. It is odd, for the same reason.
 constexpr int line_pitch(const Blur& step) {
-  if (step.mode == BlurMode::pixelate) {
-    return ((divide_up(kTileWidth - 1, step.block_size) + 1) * step.block_size) + 1;
-  }
   return kTileWidth + (2 * step.of_pixels.across.radius) + 1;
 }
 
@@ -92,75 +91,22 @@ class TileFilter {
     }
   }
 
-  /// A block's columns are summed into its first row in the tile, for each field.
-  __device__ __forceinline__ void sum_blocks_down() const {
-    const Span columns = block_columns(samples_.x, samples_.right());
-    for (int task = static_cast<int>(threadIdx.x); task < columns.size() * samples_.height;
-         task += kThreads) {
-      const int row = task / columns.size();
-      const int column = task % columns.size();
-      const auto [first, count] = step_.block_rows(component_, samples_.y + row);
-      if (row == first_in_tile(first)) {
-        unsigned sum = 0;
-        for (int summed = 0; summed < count; ++summed) {
-          sum += level(columns.begin + column, first + (summed * step_.fields));
-        }
-        lines_[(row * pitch_) + column] = __uint_as_float(sum);
-      }
-    }
-  }
-
-  __device__ __forceinline__ void spread_block_means() const {
-    const Span columns = block_columns(samples_.x, samples_.right());
-    const int size = step_.block_size >> component_.shift_x;
-    for (int task = static_cast<int>(threadIdx.x);
-         task < divide_up(columns.size(), size) * kTileHeight; task += kThreads) {
-      const int row = task % kTileHeight;
-      if (row >= samples_.height) {
-        continue;
-      }
-      const int x = columns.begin + (task / kTileHeight * size);
-      const Span block = block_columns(x, x + 1);
-      const auto [first, count] = step_.block_rows(component_, samples_.y + row);
-      const float* sums = lines_ + (first_in_tile(first) * pitch_) + (x - columns.begin);
-      unsigned sum = 0;
-      for (int column = 0; column < block.size(); ++column) {
-        sum += __float_as_uint(sums[column]);
-      }
-      const unsigned mean = Blur::mean(sum, block.size() * count);
-      const Span own = block.within({samples_.x, samples_.right()});
-      for (int column = own.begin; column < own.end; ++column) {
-        levels_[row][column - samples_.x] = mean;
-      }
-    }
-  }
-
   /// Samples that the grid does not reach are outside the region. Past the picture's edge, the last
   /// column repeats.
-  template <bool Weighs>
-  __device__ __forceinline__ void enlarge(const BlurGrid& grid) const {
+  __device__ __forceinline__ void enlarge(const BlurGrid& grid, bool weighs) const {
     const int column = static_cast<int>(threadIdx.x) % kTileWidth;
     const int x = min(samples_.x + column, columns_ - 1);
     if (!grid.sample_columns.contains(x)) {
       return;
     }
-    const CellAxis::Place across = grid.across.place_of(x);
+    const CellAxis::Place across = grid.place_across(x);
     for (int row = static_cast<int>(threadIdx.x) / kTileWidth; row < samples_.height;
          row += kThreads / kTileWidth) {
       const int y = samples_.y + row;
       if (!grid.sample_rows.contains(y)) {
         continue;
       }
-      const CellAxis::Place down = grid.down.place_of(y);
-      const auto enlarged = [&](int layer) {
-        const auto between_rows = [&](int node) {
-          return mixed(*grid.node(node, down.from, layer), *grid.node(node, down.to, layer),
-                       down.share);
-        };
-        return mixed(between_rows(across.from), between_rows(across.to), across.share);
-      };
-      const float blurred =
-          Weighs && enlarged(BlurGrid::kLack) > 0 ? grid.weighed<float>(enlarged) : enlarged(0);
+      const float blurred = blur_grid::enlarged(grid, across, grid.place_down(y), weighs);
       levels_[row][column] = level_for(blurred, x, y);
     }
   }
@@ -183,15 +129,6 @@ class TileFilter {
     return __uint_as_float(sample | kBiasBits) - (kBias + step_.middle);
   }
 
-  [[nodiscard]] __device__ __forceinline__ Span block_columns(int begin, int end) const {
-    return step_.whole_blocks({begin, end}, component_.shift_x, columns_);
-  }
-
-  /// The tile's first row that is in the same block and field as a block's row.
-  [[nodiscard]] __device__ __forceinline__ int first_in_tile(int first) const {
-    return first >= samples_.y ? first - samples_.y : (samples_.y - first) % step_.fields;
-  }
-
   const Blur& step_;
   Component component_;
   ConstPlane plane_;
@@ -211,12 +148,7 @@ __device__ __forceinline__ void filter_tile(const Job<Blur>& job, const Rect& ti
   for (int index = 0; index < 3 && step.stored[index].exists(); ++index) {
     const TileFilter filter(job, index, tile, lines, levels[index]);
     if (step.is_coarse()) {
-      const BlurGrid grid(step, index, job.area);
-      step.layers() > 1 ? filter.enlarge<true>(grid) : filter.enlarge<false>(grid);
-    } else if (step.mode == BlurMode::pixelate) {
-      filter.sum_blocks_down();
-      __syncthreads();
-      filter.spread_block_means();
+      filter.enlarge(BlurGrid(step, index, job.area), blur_grid::layers_in_use(step) > 1);
     } else {
       step.max == 255 ? filter.filter_down<true>() : filter.filter_down<false>();
       __syncthreads();
@@ -285,42 +217,69 @@ __global__ __launch_bounds__(kThreads, 8) void blur(const __grid_constant__ Job<
   PatchWriter(step.stored, job.out, words, x, y, step.width, step.height).write();
 }
 
+void launch_tiles(Job<Blur> job, const Launcher& launcher) {
+  const std::size_t lines = job.step.is_coarse() ? 0 : kTileHeight * line_pitch(job.step);
+  launcher({reinterpret_cast<const void*>(blur),
+            dim3(divide_up(job.area.width, kTileWidth), divide_up(job.area.height, kTileHeight)),
+            dim3(kThreads), sizeof(float) * lines},
+           &job);
+}
+
+/// For a job whose area is one patch.
+void launch_on_grids(const Job<Blur>& job, const Launcher& launcher) {
+  const blur_grid::Patch patch(job);
+  const bool has_lanes = blur_lanes::fits(job);
+  if (patch.has_nodes()) {
+    const bool sums_lanes = has_lanes && blur_lanes::can_sum(job.step);
+    blur_grid::presume_opaque(patch, sums_lanes, launcher);
+    if (sums_lanes) {
+      blur_lanes::sum(patch, launcher);
+    }
+    if (!sums_lanes || job.step.opacity.weighs()) {
+      blur_grid::sum(patch, launcher);
+    }
+    blur_grid::filter(patch, launcher);
+  }
+  has_lanes ? blur_lanes::enlarge(patch, launcher) : launch_tiles(job, launcher);
+}
+
 }  // namespace
 
 void launch(const Blur& step, const Task& task, const Launcher& launcher) {
-  const Job job = task.job(step);
-  if (blur_bytes::fits(job)) {
+  Job job = task.job(in_patches(step, blur_grid::kCellsInPatch));
+  if (step.is_coarse()) {
+    for_each_patch(job.step, task.area, [&](const Rect& patch) {
+      job.area = patch;
+      launch_on_grids(job, launcher);
+    });
+  } else if (blur_bytes::fits(job)) {
     blur_bytes::launch_planes(job, launcher);
-    return;
-  }
-  const bool is_coarse = job.step.is_coarse();
-  for_each_patch(job.step, job.area, [&](const Rect& patch) {
-    Job<Blur> argument = job;
-    argument.area = patch;
-    if (is_coarse) {
-      blur_grid::make(argument, launcher);
+  } else {
+    launch_tiles(job, launcher);
+    if (step.opacity.weighs()) {
+      blur_weighed::launch_tiles(job, launcher);
     }
-    launcher({reinterpret_cast<const void*>(blur),
-              dim3(divide_up(patch.width, kTileWidth), divide_up(patch.height, kTileHeight)),
-              dim3(kThreads), is_coarse ? 0 : sizeof(float) * kTileHeight * line_pitch(job.step)},
-             &argument);
-  });
-  if (step.opacity.weighs() && !is_coarse) {
-    blur_weighed::launch_tiles(job, launcher);
   }
 }
 
 std::size_t scratch_floats(const Blur& step) {
-  return step.floats_of_grids();
+  return step.is_coarse() ? blur_grid::scratch_floats(in_patches(step, blur_grid::kCellsInPatch))
+                          : 0;
 }
 
 std::vector<const void*> blur_kernels() {
   std::vector<const void*> kernels{reinterpret_cast<const void*>(blur),
                                    reinterpret_cast<const void*>(blur_weighed::weigh_tiles),
+                                   reinterpret_cast<const void*>(blur_grid::set_opaque),
                                    reinterpret_cast<const void*>(blur_grid::sum_onto_nodes<false>),
                                    reinterpret_cast<const void*>(blur_grid::sum_onto_nodes<true>),
-                                   reinterpret_cast<const void*>(blur_grid::filter_nodes<true>),
-                                   reinterpret_cast<const void*>(blur_grid::filter_nodes<false>)};
+                                   reinterpret_cast<const void*>(blur_grid::filter_nodes)};
+  for (const int bytes : {1, 2}) {
+    for (const bool smooth : {false, true}) {
+      kernels.push_back(blur_lanes::summing_kernel(bytes, smooth));
+      kernels.push_back(blur_lanes::enlarging_kernel(bytes, smooth));
+    }
+  }
   for (int step = 1; step <= 4; ++step) {
     kernels.push_back(blur_bytes::kernel_for(step, true));
     kernels.push_back(blur_bytes::kernel_for(step, false));

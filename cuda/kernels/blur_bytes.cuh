@@ -242,20 +242,15 @@ class Tile {
 
   /// What is outside the picture has the middle level and no alpha, which add nothing to a sum.
   [[nodiscard]] __device__ __forceinline__ std::uint32_t any_word(int byte, int y) const {
-    const int inside = byte >= 0 && Span{0, rows_}.contains(y) ? (columns_ * Step) - byte : 0;
-    if (inside >= 4) {
-      return word_at(in_.at(byte, y));
-    }
-    std::uint32_t word = static_cast<std::uint32_t>(step_.middle) * 0x01010101U;
+    std::uint32_t outside = static_cast<std::uint32_t>(step_.middle) * 0x01010101U;
     if constexpr (Step == 4) {
-      word &= ~static_cast<std::uint32_t>(step_.opacity.alpha_bits);
-    } else {
-#pragma unroll 1
-      for (int at = inside - 1; at >= 0; --at) {
-        word = (word << 8) | *in_.at(byte + at, y);
-      }
+      outside &= ~static_cast<std::uint32_t>(step_.opacity.alpha_bits);
     }
-    return word;
+    const auto inside = bits_in_row<std::uint32_t>(byte, columns_ * Step);
+    const bool is_read = inside != 0 && static_cast<unsigned>(y) < static_cast<unsigned>(rows_);
+    const std::uint32_t word =
+        is_read ? word_at(advanced(in_.data + byte, y, static_cast<int>(in_.pitch))) : outside;
+    return Step == 4 ? word : (word & inside) | (outside & ~inside);
   }
 
   /// Fills the lines of `Count` lanes from `first` on, whose samples are `lane_of(word, lane)`.

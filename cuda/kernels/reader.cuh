@@ -37,11 +37,26 @@ struct Floats {
   __device__ __forceinline__ Floats operator-(const Floats& other) const {
     return from([&](int index) { return lanes[index] - other[index]; });
   }
+  __device__ __forceinline__ Floats operator*(const Floats& other) const {
+    return from([&](int index) { return lanes[index] * other[index]; });
+  }
+  __device__ __forceinline__ Floats operator/(const Floats& other) const {
+    return from([&](int index) { return lanes[index] / other[index]; });
+  }
   __device__ __forceinline__ Floats operator+(float term) const {
     return from([&](int index) { return lanes[index] + term; });
   }
   __device__ __forceinline__ Floats operator*(float factor) const {
     return from([&](int index) { return lanes[index] * factor; });
+  }
+
+  // As in core/image/number.hpp.
+  friend __device__ __forceinline__ Floats if_less(const Floats& left, const Floats& right,
+                                                   const Floats& yes, const Floats& no) {
+    return from([&](int index) { return left[index] < right[index] ? yes[index] : no[index]; });
+  }
+  friend __device__ __forceinline__ Floats square_root(const Floats& value) {
+    return from([&](int index) { return square_root(value[index]); });
   }
   friend __device__ __forceinline__ Floats plus_exact_product(const Floats& sum,
                                                               const Floats& value, float factor) {
@@ -82,6 +97,23 @@ constexpr int sample_bytes(const Layout& layout) {
                             layout.arrangement == Arrangement::v210 ||
                             (layout.arrangement == Arrangement::pixels && layout[0].step < 8);
   return shares_words ? 0 : 2;
+}
+
+/// `count` times `bytes` further on. Left to itself, the compiler takes up to five instructions for
+/// this one.
+template <class Item>
+__device__ __forceinline__ Item* advanced(Item* from, int count, int bytes = sizeof(Item)) {
+  Item* address = nullptr;
+  asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(address) : "r"(count), "r"(bytes), "l"(from));
+  return address;
+}
+
+/// The bits that are in a row, of the word at an aligned `byte`. Where the pitch is aligned too, a
+/// word that has any can be read whole.
+template <class Word>
+__device__ __forceinline__ Word bits_in_row(int byte, int row_bytes) {
+  const int count = byte < 0 ? 0 : max(row_bytes - byte, 0);
+  return count < static_cast<int>(sizeof(Word)) ? (Word{1} << (8 * count)) - 1 : ~Word{0};
 }
 
 __host__ __device__ inline bool is_aligned(ConstPlane plane, int bytes) {

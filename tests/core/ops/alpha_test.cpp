@@ -119,7 +119,7 @@ TEST_P(Alpha, BlurAcrossTilesAndBands) {
 
 TEST_P(Alpha, BlurWithLongKernelsAndOnACoarseGrid) {
   for (const std::string& format : formats_) {
-    for (const double sigma : {40, 49}) {
+    for (const double sigma : {4, 8, 49}) {
       check_blur(any_spec(format, 500, 6), sigma, sigma + 8);
       check_blur(any_spec(format, 6, 500), sigma, sigma + 8);
     }
@@ -127,7 +127,7 @@ TEST_P(Alpha, BlurWithLongKernelsAndOnACoarseGrid) {
 }
 
 TEST_P(Alpha, BlurGivesAnOpaquePicturePlainWeights) {
-  for (const double sigma : {0.3, 0.8, 1.5, 3.0, 9.0, 40.0, 49.0, 70.0}) {
+  for (const double sigma : {0.3, 0.8, 1.5, 3.0, 9.0, 16.0, 49.0, 70.0}) {
     expect_twins_alike([&](const Spec& spec) {
       return [this, options = any_blur(spec, sigma, 1.2 * sigma)](const Image& in) {
         return blurred(in, options);

@@ -6,6 +6,7 @@
 #include "core/ops/demosaic.hpp"
 #include "core/ops/lens.hpp"
 #include "core/ops/lookup.hpp"
+#include "tests/support/cutout.hpp"
 #include "tests/support/operation_test.hpp"
 
 namespace test::camera_operations_test {
@@ -104,6 +105,30 @@ TEST_P(CameraOperations, BlurOnACoarseGrid) {
     for (const char* format : {"NV12", "UYVY", "A420"}) {
       const Image in = Image::noise({format, 21, 1400}, random_);
       EXPECT_NE(difference(run(plan(picture_of(in.spec)), &in, in.spec), in), "") << in.spec;
+    }
+  }
+}
+
+// A GPU sums and enlarges aligned rows a word at a time, in blocks of up to 2048 bytes.
+TEST_P(CameraOperations, BlurOnACoarseGridAcrossBlocksOfWords) {
+  alignment_ = 16;
+  for (const char* format :
+       {"NV12", "I420", "YUY2", "RGB", "xBGR", "RGBA", "P010_10LE", "I420_10BE", "ARGB64"}) {
+    for (const auto mode :
+         {cf::BlurMode::gaussian, cf::BlurMode::sharpen, cf::BlurMode::pixelate}) {
+      const Spec spec{format, pick(random_, 2050, 2300), 4 * pick(random_, 1, 20)};
+      const bool is_opaque = spec.components() == 4 && pick(random_, 0, 1) == 0;
+      const Image in = is_opaque ? opaque_noise(spec, random_) : Image::noise(spec, random_);
+      const std::array boxes{cf::Rect{pick(random_, 0, 500), 1, 1500, spec.height - 2}};
+      const cf::BlurSettings settings{
+          .mode = mode,
+          .sigma = 8.1 * std::pow(128, std::pow(any_share(), 2)),
+          .block_size = pick(random_, 2, pick(random_, 0, 1) == 0 ? 20 : 900),
+          .region = pick_from(random_, std::array{cf::BlurRegion::all, cf::BlurRegion::inside,
+                                                  cf::BlurRegion::outside})};
+      const cf::Operation operation =
+          cf::blur_operation(picture_of(spec), settings, boxes, pick(random_, 0, 2) == 0);
+      EXPECT_NE(difference(run(operation, &in, spec), in), "") << spec;
     }
   }
 }
