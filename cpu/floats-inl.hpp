@@ -84,6 +84,12 @@ inline Floats two_to(const Floats& exponent) {
   return {hn::BitCast(FloatLanes(), hn::ShiftLeft<kMantissaBits>(biased))};
 }
 
+inline Floats float_in(const float* table, const Floats& index, unsigned mask) {
+  const Vector whole = hn::BitCast(Lanes32(), (index + float{1 << kMantissaBits}).lanes);
+  return {
+      hn::GatherIndex(FloatLanes(), table, hn::BitCast(IntLanes(), hn::And(whole, splat(mask))))};
+}
+
 inline Colour<Floats> colour_in(const TableColour* table, const Floats& index) {
   constexpr int kFloats = sizeof(TableColour) / sizeof(float);
   const auto first = hn::ConvertTo(IntLanes(), (index * float{kFloats}).lanes);

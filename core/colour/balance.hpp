@@ -23,6 +23,12 @@ struct Tone {
     }
     return (luma * gain) + offset;
   }
+
+  /// The same where `exponent` is 1.
+  template <class Number>
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Number straight(const Number& level) const {
+    return ((level + -black) * per_level * gain) + offset;
+  }
 };
 
 /// What two colour differences add to a level. They are 0 in gray, which so stays gray exactly,
@@ -37,9 +43,11 @@ struct Tint {
   }
 };
 
-/// For gray too.
+/// For gray too. Its luma is whole levels, so a gamma is looked up.
 struct BalanceYuv {
   Tone tone;
+  unsigned max = 0;
+  const float* curved = nullptr;  ///< The tone of each level, which is all of its pass's tables.
   bool has_chroma = true;
   float neutral = 0;
   std::array<Tint, 2> tints{};
@@ -48,9 +56,11 @@ struct BalanceYuv {
   CUDAFILTERS_ARITHMETIC Colour<Number> operator()(const Colour<Number>& in) const {
     const Number blue = in.second + -neutral;
     const Number red = in.third + -neutral;
-    return {tone(in.first), tints[0](blue, red) + neutral, tints[1](blue, red) + neutral};
+    return {tone.exponent == 1 ? tone.straight(in.first) : float_in(curved, in.first, max),
+            tints[0](blue, red) + neutral, tints[1](blue, red) + neutral};
   }
 
+  void bind(const void* tables) { curved = static_cast<const float*>(tables); }
   [[nodiscard]] bool depends(int output, int input) const {
     return output == 0 ? input == 0 : input != 0 && has_chroma;
   }

@@ -21,15 +21,17 @@ struct Lookup {
 
   struct Grid {
     float size = 0;  ///< 0 if there is none.
-    Table<TableColour> entries;
+    /// After them come as many spare ones as the last has neighbours, which get no share.
+    Table<TableColour> table;
+    const TableColour* entries = nullptr;  ///< As in Curve.
     std::array<float, 3> low{};
-    std::array<float, 3> cells_per_unit{};
+    std::array<float, 3> per_domain{};
 
     template <class Number>
     [[nodiscard]] CUDAFILTERS_ARITHMETIC Place<Number> place(int channel,
                                                              const Number& value) const {
-      const Number at = clamped((value + -low[channel]) * cells_per_unit[channel], 0, size - 1);
-      const Number cell = lesser(rounded_down(at), constant<Number>(size - 2));
+      const Number at = saturated((value + -low[channel]) * per_domain[channel]) * (size - 1);
+      const Number cell = rounded_down(at);
       return {cell, at - cell};
     }
   };
@@ -38,9 +40,9 @@ struct Lookup {
   ColourMatrix from_rgb;
   Grid curves;
   Grid lattice;
+  bool has_lattice = false;
   Interpolation interpolation = Interpolation::tetrahedral;
   float strength = 1;
-  const void* tables = nullptr;
 
   template <class Number>
   CUDAFILTERS_ARITHMETIC Colour<Number> operator()(const Colour<Number>& levels) const {
@@ -49,7 +51,7 @@ struct Lookup {
     if (curves.size > 0) {
       out = {curve(0, in.first).first, curve(1, in.second).second, curve(2, in.third).third};
     }
-    if (lattice.size > 0) {
+    if (has_lattice) {
       const std::array places{lattice.place(0, out.first), lattice.place(1, out.second),
                               lattice.place(2, out.third)};
       const Number corner =
@@ -58,10 +60,13 @@ struct Lookup {
       out = interpolation == Interpolation::tetrahedral ? tetrahedral(corner, shares)
                                                         : trilinear(corner, shares);
     }
-    return from_rgb(blend(in, out, strength));
+    return from_rgb(strength == 1 ? out : blend(in, out, strength));
   }
 
-  void bind(const void* own) { tables = own; }
+  void bind(const void* tables) {
+    curves.entries = curves.table.in(tables);
+    lattice.entries = lattice.table.in(tables);
+  }
   [[nodiscard]] bool depends(int /*output*/, int input) const {
     return to_rgb.depends(0, input) || to_rgb.depends(1, input) || to_rgb.depends(2, input);
   }
@@ -76,10 +81,9 @@ struct Lookup {
 
   /// Between an entry and the next.
   template <class Number>
-  [[nodiscard]] CUDAFILTERS_ARITHMETIC Colour<Number> along(const Grid& table, const Number& entry,
-                                                            const Number& share) const {
-    const TableColour* entries = table.entries.in(tables);
-    return blend(colour_in(entries, entry), colour_in(entries, entry + 1.0F), share);
+  static CUDAFILTERS_ARITHMETIC Colour<Number> along(const Grid& grid, const Number& entry,
+                                                     const Number& share) {
+    return blend(colour_in(grid.entries, entry), colour_in(grid.entries, entry + 1.0F), share);
   }
 
   template <class Number>
@@ -114,7 +118,7 @@ struct Lookup {
     const Number last_edge = if_less(lower, blue, if_less(red, green, to_red, to_green), to_blue);
     const Number far = corner + (to_red + to_green + to_blue);
 
-    const TableColour* entries = lattice.entries.in(tables);
+    const TableColour* entries = lattice.entries;
     const std::array path{colour_in(entries, corner), colour_in(entries, corner + first_edge),
                           colour_in(entries, far - last_edge), colour_in(entries, far)};
     const std::array lengths{greater(upper, blue), greater(lower, lesser(upper, blue)),

@@ -102,6 +102,11 @@ CUDAFILTERS_ARITHMETIC float two_to(float exponent) {
   return __int_as_float((static_cast<int>(exponent) + kExponentBias) << kMantissaBits);
 }
 
+/// `index` is a whole number, of which only the bits in `mask` count.
+CUDAFILTERS_ARITHMETIC float float_in(const float* table, float index, unsigned mask) {
+  return __ldg(table + (__float_as_uint(index + (1 << kMantissaBits)) & mask));
+}
+
 /// `index` is a whole number.
 CUDAFILTERS_ARITHMETIC Colour<float> colour_in(const TableColour* table, float index) {
   const float4 entry = __ldg(reinterpret_cast<const float4*>(table) + static_cast<int>(index));

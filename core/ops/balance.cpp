@@ -4,6 +4,8 @@
 #include <cmath>
 #include <complex>
 #include <numbers>
+#include <utility>
+#include <vector>
 
 #include "core/steps/pixel_map.hpp"
 
@@ -25,6 +27,18 @@ Tone tone_of(const Levels& levels, const BalanceSettings& settings) {
           .exponent = static_cast<float>(1 / settings.gamma),
           .gain = static_cast<float>(settings.contrast * levels.luma_span),
           .offset = static_cast<float>(levels.black + (lift * levels.luma_span))};
+}
+
+SharedBytes tone_of_each_level(const Tone& tone, unsigned max) {
+  std::vector<float> levels(max + 1);
+  for (int level = 0; float& toned : levels) {
+    const double luma = (level++ - double{tone.black}) * tone.per_level;
+    const double curved = luma > 0 ? std::min(std::pow(luma, tone.exponent), 1e18) : luma;
+    toned = static_cast<float>((curved * tone.gain) + tone.offset);
+  }
+  Tables tables;
+  tables.append(levels);
+  return std::move(tables).share();
 }
 
 Tint tint(double first, double second) {
@@ -55,13 +69,20 @@ Operation balance_operation(const Picture& picture, const BalanceSettings& setti
   const Tone tone = tone_of(picture.levels(), settings);
   const Chroma factor =
       std::polar(settings.saturation / window_of(settings), -settings.hue * std::numbers::pi);
+  if (family == Family::rgb) {
+    return map_pixels(picture, picture.bounds(), picture, in_rgb(tone, factor));
+  }
   const BalanceYuv in_yuv{
       .tone = tone,
+      .max = picture.format->max(),
       .has_chroma = family == Family::yuv,
       .neutral = static_cast<float>(picture.levels().neutral),
       .tints = {tint(factor.real(), -factor.imag()), tint(factor.imag(), factor.real())}};
-  return map_pixels(picture, picture.bounds(), picture,
-                    family == Family::rgb ? ColourFunction(in_rgb(tone, factor)) : in_yuv);
+  Operation operation = map_pixels(picture, picture.bounds(), picture, in_yuv);
+  if (tone.exponent != 1) {
+    operation.passes[0].tables = tone_of_each_level(tone, in_yuv.max);
+  }
+  return operation;
 }
 
 }  // namespace cudafilters

@@ -13,7 +13,7 @@ namespace {
 // Far past any colour, and small enough that no sum becomes infinite.
 constexpr double kLargestEntry = 1e9;
 constexpr double kLargestInput = std::numeric_limits<float>::max();
-constexpr double kMostCellsPerUnit = 1e30;
+constexpr double kMostPerDomain = 1e30;
 
 double from_video_range(double value) {
   return ((1023 * value) - 64) / 876;
@@ -30,8 +30,7 @@ Lookup::Grid append(const Cube::Table& source, bool takes_video_range, bool give
     const double low = input(source.low[channel]);
     const double domain = input(source.high[channel]) - low;
     table.low[channel] = static_cast<float>(std::clamp(low, -kLargestInput, kLargestInput));
-    table.cells_per_unit[channel] =
-        static_cast<float>(std::min((source.size - 1) / domain, kMostCellsPerUnit));
+    table.per_domain[channel] = static_cast<float>(std::min(1 / domain, kMostPerDomain));
   }
   const auto output = [&](double value) {
     return static_cast<float>(std::clamp(gives_video_range ? from_video_range(value) : value,
@@ -42,7 +41,9 @@ Lookup::Grid append(const Cube::Table& source, bool takes_video_range, bool give
   for (const auto& [red, green, blue] : source.entries) {
     entries.push_back({output(red), output(green), output(blue)});
   }
-  table.entries = tables.append(entries);
+  const bool is_lattice = std::cmp_greater(entries.size(), source.size);
+  entries.resize(entries.size() + 1 + (is_lattice ? source.size * (source.size + 1) : 0));
+  table.table = tables.append(entries);
   return table;
 }
 
@@ -64,6 +65,7 @@ Operation lookup_operation(const Picture& picture, const LookupTables& tables,
                                           .from_rgb = ColourMatrix::between(unit_rgb(), picture),
                                           .curves = tables.curves,
                                           .lattice = tables.lattice,
+                                          .has_lattice = tables.lattice.size > 0,
                                           .interpolation = interpolation,
                                           .strength = static_cast<float>(strength)});
   operation.passes[0].tables = tables.entries;

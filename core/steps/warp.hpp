@@ -59,22 +59,47 @@ struct Warp {
     return border[kAlpha] * (colour.shift_x > 0 ? 4.0F : 1.0F);
   }
 
+  /// The pixel at which a subsampled sample lies.
+  template <class Number>
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Point<Number> site_of_block(
+      const Point<Number>& block) const {
+    return {(block.x * 2.0F) + chroma_origin.x,
+            (block.y * (layout[1].shift_y == 1 ? 2.0F : 1.0F)) + chroma_origin.y};
+  }
+
+  /// The other way round.
+  template <class Number>
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Point<Number> among_blocks(const Point<Number>& at) const {
+    return {(at.x + -chroma_origin.x) * 0.5F,
+            (at.y + -chroma_origin.y) * (layout[1].shift_y == 1 ? 0.5F : 1.0F)};
+  }
+
+  /// For any point among a component's samples.
+  template <class Number>
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Place<Number> place_of(const Point<Number>& at,
+                                                              const Component& component) const {
+    return inner_place_of(Point{near_picture(at.x, component.columns(width)),
+                                near_picture(at.y, component.rows(height))});
+  }
+
+  /// The same for one that is known to be in the picture.
+  template <class Number>
+  static CUDAFILTERS_ARITHMETIC Place<Number> inner_place_of(const Point<Number>& at) {
+    const Point<Number> first{rounded_down(at.x), rounded_down(at.y)};
+    return {first, {at.x - first.x, at.y - first.y}};
+  }
+
   /// For a component with a sample at each pixel.
   template <class Number>
   [[nodiscard]] CUDAFILTERS_ARITHMETIC Place<Number> source_of_pixel(
       const Point<Number>& pixel) const {
-    return place_of(map(pixel), width, height);
+    return place_of(map(pixel), Component{});
   }
 
   template <class Number>
   [[nodiscard]] CUDAFILTERS_ARITHMETIC Place<Number> source_of_block(
       const Point<Number>& block) const {
-    const bool halves_rows = layout[1].shift_y == 1;
-    const Point<Number> at = map(Point{(block.x * 2.0F) + chroma_origin.x,
-                                       (block.y * (halves_rows ? 2.0F : 1.0F)) + chroma_origin.y});
-    return place_of(Point{(at.x + -chroma_origin.x) * 0.5F,
-                          (at.y + -chroma_origin.y) * (halves_rows ? 0.5F : 1.0F)},
-                    layout[1].columns(width), layout[1].rows(height));
+    return place_of(among_blocks(map(site_of_block(block))), layout[1]);
   }
 
  private:
@@ -83,14 +108,6 @@ struct Warp {
   static CUDAFILTERS_ARITHMETIC Number near_picture(const Number& at, int size) {
     const auto before = constant<Number>(-1);
     return lesser(if_less(before, at, at, before), constant<Number>(static_cast<float>(size)));
-  }
-
-  template <class Number>
-  static CUDAFILTERS_ARITHMETIC Place<Number> place_of(const Point<Number>& at, int columns,
-                                                       int rows) {
-    const Point<Number> near{near_picture(at.x, columns), near_picture(at.y, rows)};
-    const Point<Number> first{rounded_down(near.x), rounded_down(near.y)};
-    return {first, {near.x - first.x, near.y - first.y}};
   }
 };
 

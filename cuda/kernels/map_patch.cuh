@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda/kernels/patch_reader.cuh"
+#include "cuda/kernels/shape.cuh"
 
 namespace cudafilters::cuda::patches {
 
@@ -129,7 +130,7 @@ __device__ __forceinline__ void with_one_of(const ColourFunction& function,
     __builtin_assume(is_the_one);
 #endif
     if (is_the_one) {
-      visitor(*std::get_if<Functions::kFirst>(&function));
+      with_shape<typename Functions::Shape>(*std::get_if<Functions::kFirst>(&function), visitor);
     }
   }
 }
@@ -261,6 +262,9 @@ __device__ __forceinline__ void map_patch(const Arguments& arguments) {
   const int x =
       ((static_cast<int>((blockIdx.x * kWarps) + threadIdx.y) * writers) + lane) * kPatchWidth;
   const int y = job.area.y + (static_cast<int>(blockIdx.y) * kPatchHeight);
+  if (x - (lane * kPatchWidth) >= step.window.width) {
+    return;  // The whole warp does.
+  }
   const bool inside = x >= 0 && x < step.window.width;
   const bool writes = inside && lane >= 0 && lane < writers;
 

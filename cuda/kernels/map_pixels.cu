@@ -21,10 +21,23 @@ struct Functions {
   static constexpr std::size_t kFirst = First;
   static constexpr std::size_t kEnd = End;
   static constexpr bool kConverts = First <= kIndexOf<Relighting>;
+
+  static bool has(ColourFunction& function) {
+    return Span{First, End}.contains(static_cast<int>(function.index()));
+  }
 };
 
-template <class Function>
-using Only = Functions<kIndexOf<Function>>;
+/// One function, which may have a shape of its own.
+template <class Function, class FunctionShape = AnyShape>
+struct Only : Functions<kIndexOf<Function>> {
+  using Shape = FunctionShape;
+
+  static bool has(ColourFunction& function) {
+    auto* own = std::get_if<Function>(&function);
+    return own != nullptr && has_shape<Shape>(*own);
+  }
+};
+
 using Matrices = Functions<0, kIndexOf<Relighting>>;
 using Filters = Functions<kIndexOf<Relighting> + 1, std::variant_size_v<ColourFunction>>;
 
@@ -89,9 +102,10 @@ struct ToNv12 {
   }
 };
 
-/// From HDR in 4:2:0, as a decoder or the resampler gives it, to an encoder's SDR.
+/// From 4:2:0, by a function that mixes luma and chroma: HDR, as a decoder or the resampler gives
+/// it, to an encoder's SDR.
 template <WideLayout In>
-struct HdrToNv12 {
+struct BlocksToNv12 {
   template <class Fix>
   static constexpr void settle(Arguments& arguments, const Fix& fix) {
     PixelMap& step = arguments.job.step;
@@ -110,6 +124,28 @@ struct HdrToNv12 {
       fix(component.shift_y, std::min(index, 1));
     }
     settle_nv12(step.out, fix);
+  }
+};
+
+struct WithoutGamma {
+  template <class Fix>
+  static constexpr void settle(BalanceYuv& balance, const Fix& fix) {
+    fix(balance.tone.exponent, 1.0F);
+  }
+};
+
+/// The usual .cube file, a lattice alone from 0 to 1, with the default settings.
+struct UsualLookup {
+  template <class Fix>
+  static constexpr void settle(Lookup& lookup, const Fix& fix) {
+    fix(lookup.curves.size, 0.0F);
+    fix(lookup.has_lattice, true);
+    fix(lookup.interpolation, Interpolation::tetrahedral);
+    for (int channel = 0; channel < 3; ++channel) {
+      fix(lookup.lattice.low[channel], 0.0F);
+      fix(lookup.lattice.per_domain[channel], 1.0F);
+    }
+    fix(lookup.strength, 1.0F);
   }
 };
 
@@ -154,9 +190,7 @@ template <class Shape, class Group = Matrices, int Blocks = 16>
 Kernel kernel_for() {
   return {reinterpret_cast<const void*>(map_pixels<Shape, Group, Blocks>),
           [](Arguments& arguments) {
-            const Span functions{Group::kFirst, Group::kEnd};
-            return functions.contains(static_cast<int>(arguments.job.step.function.index())) &&
-                   has_shape<Shape>(arguments);
+            return Group::has(arguments.job.step.function) && has_shape<Shape>(arguments);
           }};
 }
 
@@ -164,15 +198,17 @@ Kernel kernel_for() {
 /// time of a whole 4K frame in CUDAMemory on an H200, in microseconds, with it and without.
 auto all_kernels() {
   return std::array{
-      kernel_for<DecodedToRgb<Arrangement::pixels, 4>>(),                          // 29, 34
-      kernel_for<DecodedToRgb<Arrangement::planar, 1>>(),                          // 30, 35
-      kernel_for<ToNv12<WideLayout::pixels>>(),                                    // 29, 35
-      kernel_for<ToNv12<WideLayout::pairs>>(),                                     // 22, 26
-      kernel_for<ToNv12<WideLayout::deep_semi_planar>>(),                          // 25, 31
-      kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv>>(),             // 25, 34
-      kernel_for<WithinPixels, Only<BalanceRgb>, 10>(),                            // 35, 43
-      kernel_for<HdrToNv12<WideLayout::deep_semi_planar>, Only<Relighting>, 8>(),  // 75, 96
-      kernel_for<HdrToNv12<WideLayout::floats>, Only<Relighting>, 8>(),  // To 1080p: 95, 106
+      kernel_for<DecodedToRgb<Arrangement::pixels, 4>>(),                             // 29, 34
+      kernel_for<DecodedToRgb<Arrangement::planar, 1>>(),                             // 30, 35
+      kernel_for<ToNv12<WideLayout::pixels>>(),                                       // 29, 35
+      kernel_for<ToNv12<WideLayout::pairs>>(),                                        // 22, 26
+      kernel_for<ToNv12<WideLayout::deep_semi_planar>>(),                             // 25, 31
+      kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv, WithoutGamma>>(),  // 24, 27
+      kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv>>(),                // 27, 34
+      kernel_for<WithinPixels, Only<BalanceRgb>, 10>(),                               // 35, 43
+      kernel_for<BlocksToNv12<WideLayout::deep_semi_planar>, Only<Relighting>, 8>(),  // 75, 96
+      kernel_for<BlocksToNv12<WideLayout::floats>, Only<Relighting>, 8>(),  // To 1080p: 95, 106
+      kernel_for<BlocksToNv12<WideLayout::semi_planar>, Only<Lookup, UsualLookup>, 8>(),  // 55, 100
       kernel_for<AnyShape, Matrices, 10>(),
       kernel_for<AnyShape, Only<Relighting>, 6>(),
       kernel_for<AnyShape, Filters, 6>()};

@@ -1,8 +1,10 @@
 // Warp. Neighbouring threads make neighbouring pixels, so their taps share cache lines.
 #include <array>
+#include <type_traits>
 
 #include "core/steps/warp.hpp"
 #include "cuda/kernels/reader.cuh"
+#include "cuda/kernels/shape.cuh"
 #include "cuda/kernels/writer.cuh"
 
 namespace cudafilters::cuda {
@@ -68,43 +70,151 @@ __device__ __forceinline__ unsigned sample(const Job<Warp>& job, int index, cons
   return quantise(is_plain ? place.between(taps) : weights.mean(taps), component.max);
 }
 
-/// A thread makes 2x2 pixels, which are whole chroma blocks.
-template <bool Bytes, bool Weighs>
-__global__ __launch_bounds__(kWarps* kWarpSize) void warp(const __grid_constant__ Job<Warp> job) {
-  const Warp& step = job.step;
-  const int x = static_cast<int>((blockIdx.x * kWarpSize) + threadIdx.x) * 2;
-  const int y = job.area.y + (static_cast<int>((blockIdx.y * kWarps) + threadIdx.y) * kRows);
-  if (x >= step.width || y >= job.area.bottom()) {
-    return;
-  }
-  Patch<unsigned, 2, kRows> levels{};
+/// Where the map takes `Count` sites from. Its model is chosen only once for them all.
+template <int Count, class SiteOf>
+__device__ __forceinline__ std::array<Point<float>, Count> sources_of(const Warp& step,
+                                                                      const SiteOf& site_of) {
+  const auto [x, y] = step.map(Point{Floats<Count>::from([&](int at) { return site_of(at).x; }),
+                                     Floats<Count>::from([&](int at) { return site_of(at).y; })});
+  std::array<Point<float>, Count> sources{};
 #pragma unroll
-  for (int pixel = 0; pixel < 2 * kRows; ++pixel) {
-    const Place place = step.source_of_pixel(site(x + (pixel % 2), y + (pixel / 2)));
-    const Weights weights = weights_at<Weighs>(job, Component{}, place);
-#pragma unroll
-    for (int index = 0; index < kComponents; ++index) {
-      if (step.layout[index].exists() && step.layout[index].shift_x == 0) {
-        levels[index][pixel / 2][pixel % 2] = sample<Bytes>(job, index, place, weights);
-      }
-    }
+  for (int at = 0; at < Count; ++at) {
+    sources[at] = {x[at], y[at]};
   }
-  const int shift_y = step.layout[1].shift_y;
-#pragma unroll
-  for (int row = 0; row < kRows; ++row) {
-    if (step.layout.is_subsampled() && (row & shift_y) == 0) {
-      const Place place = step.source_of_block(site(x / 2, (y + row) >> shift_y));
-      const Weights weights = weights_at<Weighs>(job, step.layout[1], place);
-      levels[1][row][0] = sample<Bytes>(job, 1, place, weights);
-      levels[2][row][0] = sample<Bytes>(job, 2, place, weights);
-    }
-  }
-  PatchWriter(step.layout, job.out, levels, x, y, step.width, step.height).write();
+  return sources;
 }
 
-__device__ __forceinline__ bool has_taps_inside(const Place& place, const Warp& step) {
-  return Span{0, step.width - 1}.contains(static_cast<int>(place.first.x)) &&
-         Span{0, step.height - 1}.contains(static_cast<int>(place.first.y));
+__device__ __forceinline__ bool has_taps_inside(const Point<float>& at, const Warp& step,
+                                                const Component& component) {
+  // The bits of a float that is not negative are in its order, and all others are above those.
+  const auto is_within = [](float place, int last) {
+    return __float_as_uint(place) < __float_as_uint(static_cast<float>(last));
+  };
+  return is_within(at.x, component.columns(step.width) - 1) &&
+         is_within(at.y, component.rows(step.height) - 1);
+}
+
+/// A sample that is a byte, and whose taps are all inside.
+__device__ __forceinline__ unsigned inner_sample(const Job<Warp>& job, int index,
+                                                 const Place& place) {
+  const Component& component = job.step.layout[index];
+  const ConstPlane plane = job.in[component.plane];
+  const auto pitch = static_cast<int>(plane.pitch);
+  const std::uint8_t* column =
+      advanced(plane.data + (component.bit >> 3), static_cast<int>(place.first.x), component.step);
+  const std::uint8_t* upper = advanced(column, static_cast<int>(place.first.y), pitch);
+  const auto biased = [](const std::uint8_t* tap) {
+    return __uint_as_float(__ldg(tap) | kBiasBits);
+  };
+  const auto along = [&](const std::uint8_t* row) {
+    const float left = biased(row);
+    return (left - kBias) + ((biased(row + component.step) - left) * place.share.x);
+  };
+  // A mean needs no upper limit.
+  return quantise(mixed(along(upper), along(advanced(upper, 1, pitch)), place.share.y), ~0U);
+}
+
+/// Where a thread's 2x2 pixels come from, and then the chroma blocks that they make up.
+class Sources {
+ public:
+  __device__ __forceinline__ Sources(const Warp& step, int x, int y) : step_(step) {
+    points_ = sources_of<kPixels + kRows>(step, [&](int at) {
+      const int row = (y + at - kPixels) >> step.layout[1].shift_y;
+      return at < kPixels ? site(x + (at % 2), y + (at / 2)) : step.site_of_block(site(x / 2, row));
+    });
+  }
+
+  [[nodiscard]] __device__ __forceinline__ bool are_inside() const {
+    bool inside = true;
+#pragma unroll
+    for (int at = 0; at < kPixels; ++at) {
+      inside &= has_taps_inside(points_[at], step_, Component{});
+    }
+#pragma unroll
+    for (int row = 0; row < kRows; ++row) {
+      inside &= !has_block(row) || has_taps_inside(block(row), step_, step_.layout[1]);
+    }
+    return inside;
+  }
+
+  /// `sampler(component, point)` gives a function from each such component's index to its level.
+  template <class Sampler>
+  [[nodiscard]] __device__ __forceinline__ Patch<unsigned, 2, kRows> levels(
+      const Sampler& sampler) const {
+    Patch<unsigned, 2, kRows> levels{};
+#pragma unroll
+    for (int at = 0; at < kPixels; ++at) {
+      const auto level_of = sampler(Component{}, points_[at]);
+#pragma unroll
+      for (int index = 0; index < kComponents; ++index) {
+        if (step_.layout[index].exists() && step_.layout[index].shift_x == 0) {
+          levels[index][at / 2][at % 2] = level_of(index);
+        }
+      }
+    }
+#pragma unroll
+    for (int row = 0; row < kRows; ++row) {
+      if (has_block(row)) {
+        const auto level_of = sampler(step_.layout[1], block(row));
+        levels[1][row][0] = level_of(1);
+        levels[2][row][0] = level_of(2);
+      }
+    }
+    return levels;
+  }
+
+ private:
+  static constexpr int kPixels = 2 * kRows;
+
+  [[nodiscard]] __device__ __forceinline__ bool has_block(int row) const {
+    return step_.layout.is_subsampled() && (row & step_.layout[1].shift_y) == 0;
+  }
+  [[nodiscard]] __device__ __forceinline__ Point<float> block(int row) const {
+    return step_.among_blocks(points_[kPixels + row]);
+  }
+
+  const Warp& step_;
+  std::array<Point<float>, kPixels + kRows> points_{};
+};
+
+/// Or NV21, of an even size in aligned planes.
+struct Nv12 {
+  template <class Fix>
+  static constexpr void settle(Job<Warp>& job, const Fix& fix) {
+    Layout& layout = job.step.layout;
+    settle_nv12(layout, fix);
+    fix(layout.components[0].bit, 0);
+    fix(layout.components[1].step, 2);
+    fix(layout.components[2].step, 2);
+  }
+};
+
+template <class Shape, bool Bytes, bool Weighs>
+__global__ __launch_bounds__(kWarps* kWarpSize) void warp(const __grid_constant__ Job<Warp> given) {
+  with_shape<Shape>(given, [](const Job<Warp>& job) __attribute__((always_inline)) {
+    const Warp& step = job.step;
+    const int x = static_cast<int>((blockIdx.x * kWarpSize) + threadIdx.x) * 2;
+    const int y = job.area.y + (static_cast<int>((blockIdx.y * kWarps) + threadIdx.y) * kRows);
+    if (x >= step.width || y >= job.area.bottom()) {
+      return;
+    }
+    const auto inner = [&](const Component& /*component*/, const Point<float>& at) {
+      return [&, place = Warp::inner_place_of(at)](int index) {
+        return inner_sample(job, index, place);
+      };
+    };
+    const auto any = [&](const Component& component, const Point<float>& at) {
+      const Place place = step.place_of(at, component);
+      return [&, place, weights = weights_at<Weighs>(job, component, place)](int index) {
+        return sample<Bytes>(job, index, place, weights);
+      };
+    };
+    const Sources sources(step, x, y);
+    const auto levels = Bytes && sources.are_inside() ? sources.levels(inner) : sources.levels(any);
+    PatchWriter<2, kRows, Planes, std::is_same_v<Shape, Nv12>>(step.layout, job.out, levels, x, y,
+                                                               step.width, step.height)
+        .write();
+  });
 }
 
 /// The four taps of a pixel of four bytes, which are all inside.
@@ -182,27 +292,29 @@ __global__ __launch_bounds__(kWarps* kWarpSize) void warp_pixels(
   const auto out = [&](int row) -> std::uint32_t& {
     return *reinterpret_cast<std::uint32_t*>(job.out[0].at(4 * x, y + row));
   };
-  std::array<Place, kPixelRows> places{};
+  auto sources = sources_of<kPixelRows>(step, [&](int row) { return site(x, y + row); });
   bool inside = y + kPixelRows <= job.area.bottom();
 #pragma unroll
-  for (int row = 0; row < kPixelRows; ++row) {
-    places[row] = step.source_of_pixel(site(x, y + row));
-    inside &= has_taps_inside(places[row], step);
+  for (const Point<float>& source : sources) {
+    inside &= has_taps_inside(source, step, Component{});
   }
   if (!inside) {
 #pragma unroll 1
     for (int row = 0; row < min(kPixelRows, job.area.bottom() - y); ++row) {
-      out(row) = step.opacity.weighs() ? outer_pixel<true>(job, places[0])
-                                       : outer_pixel<false>(job, places[0]);
-      // An index that is not a constant would take the places out of their registers.
-      places = {places[1], places[2], places[3]};
+      const Place place = step.place_of(sources[0], Component{});
+      out(row) =
+          step.opacity.weighs() ? outer_pixel<true>(job, place) : outer_pixel<false>(job, place);
+      // An index that is not a constant would take the sources out of their registers.
+      sources = {sources[1], sources[2], sources[3]};
     }
     return;
   }
+  std::array<Place, kPixelRows> places{};
   std::array<TapWords, kPixelRows> taps;
   std::uint32_t common_bits = ~0U;
 #pragma unroll
   for (int row = 0; row < kPixelRows; ++row) {
+    places[row] = Warp::inner_place_of(sources[row]);
     taps[row] = {job.in[0], places[row]};
     common_bits &= taps[row].common_bits();
   }
@@ -228,9 +340,12 @@ void launch(const Warp& step, const Task& task, const Launcher& launcher) {
   const bool whole_pixels = bytes && layout.arrangement == Arrangement::pixels &&
                             layout[0].step == 4 && is_aligned(job.in[0], 4) &&
                             is_aligned(job.out[0], 4);
-  const auto plain = bytes ? warp<true, false> : warp<false, false>;
-  const auto by_blocks = step.opacity.weighs() ? warp<false, true> : plain;
   Job<Warp> argument = job;
+  const bool is_nv12 = has_shape<Nv12>(argument) && step.width % 2 == 0 && step.height % 2 == 0 &&
+                       is_aligned(job.out[0], 2) && is_aligned(job.out[1], 2);
+  const auto of_bytes = is_nv12 ? warp<Nv12, true, false> : warp<AnyShape, true, false>;
+  const auto plain = bytes ? of_bytes : warp<AnyShape, false, false>;
+  const auto by_blocks = step.opacity.weighs() ? warp<AnyShape, false, true> : plain;
   launcher({reinterpret_cast<const void*>(whole_pixels ? warp_pixels : by_blocks),
             dim3(divide_up(job.area.width, kWarpSize * (whole_pixels ? 1 : 2)),
                  divide_up(job.area.height, kWarps * (whole_pixels ? kPixelRows : kRows))),
@@ -239,9 +354,10 @@ void launch(const Warp& step, const Task& task, const Launcher& launcher) {
 }
 
 std::vector<const void*> warp_kernels() {
-  return {reinterpret_cast<const void*>(warp<true, false>),
-          reinterpret_cast<const void*>(warp<false, false>),
-          reinterpret_cast<const void*>(warp<false, true>),
+  return {reinterpret_cast<const void*>(warp<Nv12, true, false>),
+          reinterpret_cast<const void*>(warp<AnyShape, true, false>),
+          reinterpret_cast<const void*>(warp<AnyShape, false, false>),
+          reinterpret_cast<const void*>(warp<AnyShape, false, true>),
           reinterpret_cast<const void*>(warp_pixels)};
 }
 
