@@ -179,7 +179,7 @@ class DownFilter {
     }
   }
 
-  /// All of a plane's bytes are filtered alike, and only then parted into its components.
+  /// All of a plane's samples are filtered alike, and only then parted into its components.
   void filter_in_integers(const Resample::Sites& sites, int plane,
                           const std::array<Filtered, kComponents>& to) const {
     const auto is_own = [&](int index) {
@@ -194,27 +194,32 @@ class DownFilter {
         any = index;
       }
     }
-    const bool is_alone = step_.in[any].step == 1;
-    make_lines(divide_up(bytes.size(), 2), is_alone ? to[any].vectors : turned_,
+    const int sample_bytes = high_bits_of(step_.in) == 0 ? 1 : 2;
+    const bool is_alone = step_.in[any].step == sample_bytes;
+    make_lines(divide_up(bytes.size(), 2 * sample_bytes), is_alone ? to[any].vectors : turned_,
                [&](int line, float* row) {
-                 filter_bytes(job_.in[plane], sites.sources[any].down, line, bytes, row);
+                 const Taps& down = sites.sources[any].down;
+                 sample_bytes == 1 ? filter_bytes(job_.in[plane], down, line, bytes, row)
+                                   : filter_words(job_.in[plane], down, line, bytes, row);
                });
     for (int index = 0; index < kComponents && !is_alone; ++index) {
       if (is_own(index)) {
-        pair_up(step_.in[index], bytes.begin, to[index]);
+        const Component& own = step_.in[index];
+        const int first = (to[index].columns.begin * own.step) + (own.bit / 8) - bytes.begin;
+        pair_up(first / sample_bytes, own.step / sample_bytes, to[index]);
       }
     }
   }
 
-  /// Writes 16 bits for each byte.
-  HWY_NOINLINE void filter_bytes(ConstPlane plane, const Taps& down, int line, Span bytes,
-                                 float* row) const {
+  /// Gives a function that calls `add(upper, lower, weights)` for each two of a line's rows, at a
+  /// byte from `first` on.
+  [[nodiscard]] HWY_INLINE auto pairs_of_rows(ConstPlane plane, const Taps& down, int line,
+                                              int first) const {
     const Taps::Column taps = down.pairs_of(tables_, line);
-    const ConstPlane rows{plane.at(bytes.begin, taps.first), plane.pitch * down.step};
-    const int start = first_sum_down(down);
+    const ConstPlane rows{plane.at(first, taps.first), plane.pitch * down.step};
     // An odd last tap is paired with itself, at no weight.
     const std::ptrdiff_t last_pitch = taps.count % 2 == 0 ? rows.pitch : 0;
-    const auto for_each_pair = [=](std::ptrdiff_t x, const auto& add) HWY_ATTR {
+    return [=](std::ptrdiff_t x, const auto& add) HWY_ATTR {
       const WeightPair* weights = taps.weights;
       const std::uint8_t* upper = rows.data + x;
       for (int left = taps.count; left > 2; left -= 2, weights += taps.pitch) {
@@ -223,6 +228,62 @@ class DownFilter {
       }
       add(upper, upper + last_pitch, *weights);
     };
+  }
+
+  /// Writes 16 bits for each 16-bit word.
+  HWY_NOINLINE void filter_words(ConstPlane plane, const Taps& down, int line, Span bytes,
+                                 float* row) const {
+    constexpr int kHalf = 1 << 15;  // Of a word's range, and of the last bit that a sum keeps.
+    const auto for_each_pair = pairs_of_rows(plane, down, line, bytes.begin);
+    const unsigned bits = high_bits_of(step_.in);
+    auto* to = reinterpret_cast<std::uint8_t*>(row);
+#if HWY_TARGET != HWY_SCALAR
+    if (bytes.size() >= kByteLanes) {
+      const Coming coming = coming_after(down, line, plane.from(bytes.begin, 0));
+      for_each_vector<kByteLanes>(bytes.size(), [=](std::ptrdiff_t x) HWY_ATTR {
+        coming.prefetch_at(x);
+        const auto centred = [=](const std::uint8_t* from) HWY_ATTR {
+          return hn::Xor(hn::And(load_words<4>(from), splat(bits * 0x10001)), splat(0x80008000));
+        };
+        PairSum even;
+        PairSum odd;
+        for_each_pair(x, [&](const std::uint8_t* upper, const std::uint8_t* lower,
+                             WeightPair weights) HWY_ATTR {
+          const Vector above = centred(upper);
+          const Vector below = centred(lower);
+          even.add(hn::BitCast(IntLanes(), low_halves(above, below)), weights);
+          odd.add(hn::BitCast(IntLanes(),
+                              low_halves(hn::ShiftRight<16>(above), hn::ShiftRight<16>(below))),
+                  weights);
+        });
+        const auto kept = [](const PairSum& sum) HWY_ATTR {
+          return hn::ShiftRight<16>(hn::Add(sum.total(), hn::Set(IntLanes(), kHalf)));
+        };
+        hn::StoreU(hn::BitCast(ByteLanes(), low_halves(kept(even), kept(odd))), ByteLanes(),
+                   to + x);
+      });
+      return;
+    }
+#endif
+    const auto centred = [=](const std::uint8_t* from) {
+      return static_cast<int>((from[0] | (from[1] << 8)) & bits) - kHalf;
+    };
+    for (int x = 0; x < bytes.size(); x += 2) {
+      int sum = kHalf;
+      for_each_pair(x, [&](const std::uint8_t* upper, const std::uint8_t* lower, WeightPair pair) {
+        sum += (centred(upper) * static_cast<std::int16_t>(pair.bits)) +
+               (centred(lower) * (pair.bits >> 16));
+      });
+      const auto kept = static_cast<std::int16_t>(sum >> 16);
+      std::memcpy(to + x, &kept, sizeof(kept));
+    }
+  }
+
+  /// Writes 16 bits for each byte.
+  HWY_NOINLINE void filter_bytes(ConstPlane plane, const Taps& down, int line, Span bytes,
+                                 float* row) const {
+    const auto for_each_pair = pairs_of_rows(plane, down, line, bytes.begin);
+    const int start = first_sum_down(down);
     auto* to = reinterpret_cast<std::int16_t*>(row);
 #if HWY_TARGET != HWY_SCALAR
     if (bytes.size() >= kByteLanes) {
@@ -276,17 +337,15 @@ class DownFilter {
   }
 #endif
 
-  /// Takes a component's columns, two to a word, from its plane's bytes in `turned_`.
-  HWY_NOINLINE void pair_up(const Component& component, int first_byte, const Filtered to) const {
+  /// Takes a component's columns, two to a word, from its plane's samples in `turned_`.
+  HWY_NOINLINE void pair_up(int first, int step, const Filtered to) const {
     const auto* turned = reinterpret_cast<const std::uint32_t*>(turned_);
-    const auto sum_of = [=](int byte) HWY_ATTR {
-      return hn::ShiftRightSame(hn::LoadU(Lanes32(), turned + ((byte >> 1) * kLanes)),
-                                16 * (byte & 1));
+    const auto sum_of = [=](int sample) HWY_ATTR {
+      return hn::ShiftRightSame(hn::LoadU(Lanes32(), turned + ((sample >> 1) * kLanes)),
+                                16 * (sample & 1));
     };
-    const int step = component.step;
-    int byte = (to.columns.begin * step) + (component.bit / 8) - first_byte;
-    for (int word = 0; 2 * word < to.columns.size(); ++word, byte += 2 * step) {
-      hn::StoreU(hn::Or(field<16, 0>(sum_of(byte)), hn::ShiftLeft<16>(sum_of(byte + step))),
+    for (int word = 0, sample = first; 2 * word < to.columns.size(); ++word, sample += 2 * step) {
+      hn::StoreU(hn::Or(field<16, 0>(sum_of(sample)), hn::ShiftLeft<16>(sum_of(sample + step))),
                  Lanes32(), reinterpret_cast<std::uint32_t*>(to.vectors) + (word * kLanes));
     }
   }

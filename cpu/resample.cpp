@@ -48,7 +48,8 @@ HWY_NOINLINE void filter_floats_along(const Taps along, const void* tables, cons
 HWY_NOINLINE void filter_integers_along(const Resample::Source& source, const void* tables,
                                         const Filtered from, Span places, Floats* to) {
   // Each place takes as many taps as the longest, so that a few can share a loop.
-  const auto filter = [=, along = source.along, unit = source.unit](int place, auto sums) HWY_ATTR {
+  const auto filter = [=, along = source.along, scale = source.scale](int place,
+                                                                      auto sums) HWY_ATTR {
     std::array<const std::int32_t*, std::tuple_size_v<decltype(sums)>> pairs{};
     for (int index = 0; index < std::ssize(sums); ++index) {
       const int column = along.inputs.in(tables, place + index)->first - from.columns.begin;
@@ -62,7 +63,7 @@ HWY_NOINLINE void filter_integers_along(const Resample::Source& source, const vo
     }
     for (int index = 0; index < std::ssize(sums); ++index) {
       to[place + index - places.begin] =
-          level_of_sum(Floats{hn::ConvertTo(FloatLanes(), sums[index].total())}, unit);
+          scale(Floats{hn::ConvertTo(FloatLanes(), sums[index].total())});
     }
   };
   int place = places.begin;

@@ -82,7 +82,7 @@ std::optional<RoundedAxis> append_rounded(const Axis& axis, int first_multiple, 
 
 }  // namespace
 
-std::optional<IntegerTaps> IntegerTaps::append(const Axis& down, const Axis& along,
+std::optional<IntegerTaps> IntegerTaps::append(const Axis& down, const Axis& along, int depth,
                                                Tables& tables) {
   const auto first = append_rounded(down, 1, tables);
   const auto second = first ? append_rounded(along, 2, tables) : std::nullopt;
@@ -93,10 +93,30 @@ std::optional<IntegerTaps> IntegerTaps::append(const Axis& down, const Axis& alo
   // A column's changes sum to 0, so only a sample's distance from the middle counts.
   const double line_error = (kMiddleLevel * first->change) + (line_unit / 2);
   const double farthest = (kMiddleLevel * first->gain) + line_error;
-  return IntegerTaps{.down = first->taps,
-                     .along = second->taps,
-                     .unit = static_cast<float>(std::ldexp(line_unit, -second->taps.fraction_bits)),
-                     .error = (line_error * second->gain) + (farthest * second->change)};
+  const double levels = std::ldexp(1, depth - 8);  // In one of a byte's.
+  const double unit = std::ldexp(line_unit, -second->taps.fraction_bits);
+  return IntegerTaps{
+      .down = first->taps,
+      .along = second->taps,
+      .scale = {static_cast<float>(unit * levels), static_cast<float>(kMiddleLevel * levels)},
+      .error = ((line_error * second->gain) + (farthest * second->change)) * levels};
+}
+
+Halving Halving::append(const Taps& along, Span samples, Tables& tables) {
+  const int pitch = round_up(samples.end, Tables::kCacheLineBytes / sizeof(WeightPair));
+  std::vector<WeightPair> pairs(kPairs * pitch);
+  for (int sample = samples.begin; sample < samples.end; ++sample) {
+    const Taps::Column taps = along.pairs_of(tables.data(), sample);
+    const int skipped = (taps.first / 2) - (sample - kPairsBefore);
+    const int count = divide_up(taps.count, 2);
+    if (skipped < 0 || skipped + count > kPairs) {
+      return {};
+    }
+    for (int pair = 0; pair < count; ++pair) {
+      pairs[((skipped + pair) * pitch) + sample] = taps.weights[pair * taps.pitch];
+    }
+  }
+  return {tables.append(pairs), pitch};
 }
 
 }  // namespace cudafilters

@@ -6,8 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/steps/integer_taps.hpp"
-
 namespace cudafilters {
 namespace {
 
@@ -123,11 +121,14 @@ double largest_gain(const Resample& step) {
   return gain;
 }
 
-/// Gives nothing unless the input is bytes, the result is sure to be accurate, and the windows fit.
+/// Gives nothing unless the input is bytes or high bits, the result is sure to be accurate, and the
+/// windows fit.
 std::optional<Filters> filters_in_integers(const Resample& step, const std::vector<Route>& routes) {
   // Rounding the result takes another half, and it must be less than a level off.
   constexpr double kSpareLevels = 0.4;
-  if (step.in[0].bits != 8 || step.out.type != SampleType::whole || step.sideways) {
+  const int depth = step.in[0].bits;
+  if ((depth != 8 && high_bits_of(step.in) == 0) || step.out.type != SampleType::whole ||
+      step.sideways) {
     return std::nullopt;
   }
   Filters filters{step};
@@ -136,7 +137,7 @@ std::optional<Filters> filters_in_integers(const Resample& step, const std::vect
     const std::size_t first = first_alike(routes, route);
     const auto taps = first < made.size()
                           ? made[first]
-                          : IntegerTaps::append(route.down, route.along, filters.tables);
+                          : IntegerTaps::append(route.down, route.along, depth, filters.tables);
     if (!taps || taps->error * largest_gain(step) > kSpareLevels) {
       return std::nullopt;
     }
@@ -144,7 +145,10 @@ std::optional<Filters> filters_in_integers(const Resample& step, const std::vect
     Resample::Source& source = filters.source(route);
     source.down = taps->down;
     source.along = taps->along;
-    source.unit = taps->unit;
+    source.scale = taps->scale;
+    source.halving = &routes[first] == &route
+                         ? Halving::append(source.along, route.along.samples(), filters.tables)
+                         : filters.source(routes[first]).halving;
     add_window(filters, route);
   }
   // A GPU reads as many taps for each sample as the longest has.

@@ -12,6 +12,7 @@
 #include "core/image/read_level.hpp"
 #include "core/plan/operation.hpp"
 #include "core/steps/alpha.hpp"
+#include "core/steps/integer_taps.hpp"
 #include "core/steps/taps.hpp"
 
 namespace cudafilters {
@@ -46,8 +47,9 @@ struct Resample {
     Taps along;
     Span columns;     ///< Whole runs. It is empty if the component is not needed.
     int scratch = 0;  ///< Where column 0 would be in a line of scratch memory.
-    float unit = 0;   ///< As in IntegerTaps.
+    SumScale scale;   ///< As in IntegerTaps.
     Window window;
+    Halving halving;
 
     [[nodiscard]] constexpr bool is_used() const { return columns.size() > 0; }
   };

@@ -2,142 +2,29 @@
 // filters along from there.
 #include <cstdint>
 
-#include "core/steps/integer_taps.hpp"
-#include "cuda/kernels/resample_tile.cuh"
+#include "cuda/kernels/resample_halves.cuh"
+#include "cuda/kernels/resample_runs.cuh"
 #include "cuda/kernels/shape.cuh"
 
 namespace cudafilters::cuda {
 namespace {
 
+using namespace runs;  // NOLINT(google-build-using-namespace)
+
 constexpr int kThreads = TileMaker::kThreads;
-
-/// All that filtering one group down needs, in one place: a kernel pays for each lookup.
-struct Feed {
-  ConstPlane plane;
-  int step = 0;
-  int columns = 0;
-  int wide_columns = 0;  ///< Those that wide loads may take.
-  int line_shift = 0;
-  Span lines;
-  Taps down;
-  int first_sum = 0;
-  Resample::Window window;
-  int items = 0;                                      ///< Runs, of all the window's lines.
-  Array<int, kComponents> offsets{{-1, -1, -1, -1}};  ///< Of each member's window.
-};
-
-struct Arguments {
-  Array<Feed, 2 * kComponents> feeds;
-  ResampleArguments shared;
-};
-
-Feed feed_of(const ResampleArguments& arguments, const Group& group) {
-  const Resample& step = arguments.job.step;
-  const Resample::Sites& sites = step.sites[group.kind];
-  const Resample::Source& source = sites.sources[group.leader];
-  const Component& component = step.in[group.leader];
-  const ConstPlane plane = arguments.job.in[component.plane];
-  const int columns = component.columns(step.in_width);
-  Feed feed{.plane = plane,
-            .step = group.step,
-            .columns = columns,
-            .wide_columns = is_aligned(plane, 16) ? columns - (columns % source.window.run) : 0,
-            .line_shift = sites.line_shift,
-            .lines = sites.lines.within(Grid{1 << sites.line_shift}.covering(arguments.lines)),
-            .down = source.down,
-            .first_sum = first_sum_down(source.down),
-            .window = source.window,
-            .items = source.window.runs * (Resample::kTileLines >> sites.line_shift)};
-  for (int place = 0; place < kComponents; ++place) {
-    if (group.members[place] >= 0) {
-      feed.offsets[place] = sites.sources[group.members[place]].window.offset;
-    }
-  }
-  return feed;
-}
 
 /// Each word has two neighbouring columns.
 extern __shared__ __align__(16) std::uint32_t windows[];  // NOLINT(*-avoid-c-arrays)
 
-/// One run of columns: sixteen bytes, or twelve where a texel has three.
-using Words = Array<std::uint32_t, 4>;
-using Sums = Array<int, 16>;
-
-__device__ __forceinline__ Words load_wide(const std::uint8_t* from) {
-  const uint4 words = __ldg(reinterpret_cast<const uint4*>(from));
-  return {{words.x, words.y, words.z, words.w}};
-}
-
-__device__ __forceinline__ Words load_three_words(const std::uint8_t* from) {
-  const auto* words = reinterpret_cast<const std::uint32_t*>(from);
-  return {{__ldg(words), __ldg(words + 1), __ldg(words + 2), 0}};
-}
-
-__device__ __forceinline__ Words load_bytes(const std::uint8_t* from, int count) {
-  Words words{};
-#pragma unroll
-  for (int byte = 0; byte < 16; ++byte) {
-    words[byte / 4] |= byte < count ? std::uint32_t{__ldg(from + byte)} << (8 * (byte % 4)) : 0;
-  }
-  return words;
-}
-
-struct Rows {
-  const std::uint8_t* first;
-  int pitch;
-
-  /// Left to itself, the compiler takes five instructions for this one.
-  [[nodiscard]] __device__ __forceinline__ const std::uint8_t* at(int row) const {
-    const std::uint8_t* address = nullptr;
-    asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(address) : "r"(row), "r"(pitch), "l"(first));
-    return address;
-  }
-};
-
-/// Filters one run down, `Pairs` times two rows at a time. Rows past the last have no weight.
-template <int Pairs, class Load>
-__device__ __forceinline__ void filter_down(const Taps::Column<WeightPair>& taps, Rows rows,
-                                            Sums& sums, const Load& load) {
-  static_assert(kMostPairsAtOnce % Pairs == 0);
-  const int last = taps.count - 1;
-  const WeightPair* weight = taps.weights;
-  int first = 0;
-#pragma unroll 1
-  do {                              // NOLINT(*-avoid-do-while): there is always a first tap.
-    Array<Words, 2 * Pairs> words;  // NOLINT(*-member-init)
-#pragma unroll
-    for (int row = 0; row < 2 * Pairs; ++row) {
-      words[row] = load(rows.at(row == 0 ? first : min(first + row, last)));
-    }
-#pragma unroll
-    for (int pair = 0; pair < Pairs; ++pair, weight += taps.pitch) {
-      const int weights = weight->bits;
-#pragma unroll
-      for (int half = 0; half < 8; ++half) {
-        const std::uint32_t bytes =
-            __byte_perm(words[2 * pair][half / 2], words[(2 * pair) + 1][half / 2],
-                        half % 2 == 0 ? 0x5140 : 0x7362);
-        asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sums[2 * half]) : "r"(weights), "r"(bytes));
-        asm("dp2a.hi.s32.u32 %0, %1, %2, %0;"
-            : "+r"(sums[(2 * half) + 1])
-            : "r"(weights), "r"(bytes));
-      }
-    }
-    first += 2 * Pairs;
-  } while (first <= last);
-}
-
 /// Sorts the sums by component. `run` is where they would go in a window with no offset.
-template <int Step>
+template <int Bytes, int Step>
 __device__ __forceinline__ void store_run(const Feed& feed, const Sums& sums, std::uint32_t* run) {
-  static_assert(kDroppedBits == 8);
 #pragma unroll
-  for (int place = 0; place < Step; ++place) {
-    if (Step == 1 || feed.offsets[place] >= 0) {
+  for (int place = 0; place < Step / Bytes; ++place) {
+    if (Step == Bytes || feed.offsets[place] >= 0) {
       std::uint32_t* to = run + feed.offsets[place];
       const auto word = [&](int index) {
-        return __byte_perm(sums[(2 * index * Step) + place],
-                           sums[(((2 * index) + 1) * Step) + place], 0x6521);
+        return two_columns<Bytes, Step>(feed, sums, place, index);
       };
       if constexpr (Step > 2) {
         *reinterpret_cast<uint2*>(to) = {word(0), word(1)};
@@ -152,32 +39,20 @@ __device__ __forceinline__ void store_run(const Feed& feed, const Sums& sums, st
   }
 }
 
+template <int Bytes>
 __device__ __forceinline__ void fill_run(const Feed& feed, const Taps::Column<WeightPair>& taps,
                                          int x, std::uint32_t* run) {
-  const Rows rows{feed.plane.at(x * feed.step, taps.first),
-                  static_cast<int>(feed.plane.pitch) * feed.down.step};
-  Sums sums;  // NOLINT(*-member-init)
-#pragma unroll
-  for (int& sum : sums.items) {
-    sum = feed.first_sum;
-  }
-  if (x >= feed.wide_columns) {
-    filter_down<1>(taps, rows, sums,
-                   [bytes = (feed.columns - x) * feed.step](const std::uint8_t* from) {
-                     return load_bytes(from, bytes);
-                   });
-  } else if (feed.step == 3) {
-    filter_down<2>(taps, rows, sums, load_three_words);
-  } else if (feed.down.longest <= 2) {
-    filter_down<1>(taps, rows, sums, load_wide);
+  const Sums sums = filtered_run<Bytes, false>(feed, taps, x);
+  const auto store = [&](auto step) { store_run<Bytes, decltype(step)::value>(feed, sums, run); };
+  if constexpr (Bytes == 1) {
+    with_constant<1, 2, 3, 4>(feed.step, store);
   } else {
-    filter_down<2>(taps, rows, sums, load_wide);
+    with_constant<2, 4>(feed.step, store);
   }
-  with_constant<1, 2, 3, 4>(
-      feed.step, [&](auto bytes) { store_run<decltype(bytes)::value>(feed, sums, run); });
 }
 
 /// The groups' runs follow each other round the block's warps.
+template <int Bytes>
 __device__ __forceinline__ void fill_windows(const Arguments& arguments) {
   const void* tables = arguments.shared.workspace.tables;
   int index = 0;
@@ -198,8 +73,8 @@ __device__ __forceinline__ void fill_windows(const Arguments& arguments) {
       const Span columns = *window.columns.in(tables, static_cast<int>(blockIdx.x));
       const Taps::Column taps = feed.down.pairs_of(tables, line);
       if (column < columns.size()) {
-        fill_run(feed, taps, columns.begin + column,
-                 windows + ((row * window.pitch) + (column >> 1)));
+        fill_run<Bytes>(feed, taps, columns.begin + column,
+                        windows + ((row * window.pitch) + (column >> 1)));
       }
     }
   }
@@ -214,9 +89,7 @@ __device__ __forceinline__ void filter_along(const void* tables, const Resample:
   const int column = taps.first - window.columns.in(tables, static_cast<int>(blockIdx.x))->begin;
   const std::uint32_t* from = windows + (window.offset + (row * window.pitch) + (column >> 1));
   constexpr int kAhead = 5;
-  // The instruction has only 8 bits for its other factor, so the weights go in a byte at a time.
-  Array<int, Lines> low{};
-  Array<int, Lines> high{};
+  Array<SumAlong, Lines> sums{};
   const WeightPair* weight = taps.weights;
   int left = source.along.longest;
 #pragma unroll 1
@@ -231,21 +104,16 @@ __device__ __forceinline__ void filter_along(const void* tables, const Resample:
     }
 #pragma unroll
     for (int pair = 0; pair < kAhead && (pair == 0 || 2 * pair < left); ++pair) {
-      const std::uint32_t bytes = __byte_perm(weights[pair], 0, 0x3120);
+      const std::uint32_t bytes = in_bytes(weights[pair]);
 #pragma unroll
       for (int line = 0; line < Lines; ++line) {
-        const std::uint32_t samples = from[(line * window.pitch) + pair];
-        asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(low[line]) : "r"(samples), "r"(bytes));
-        asm("dp2a.hi.s32.s32 %0, %1, %2, %0;" : "+r"(high[line]) : "r"(samples), "r"(bytes));
+        sums[line].add(from[(line * window.pitch) + pair], bytes);
       }
     }
     from += kAhead;
     left -= 2 * kAhead;
   } while (left > 0);
-  levels = level_of_sum(Floats<Lines>::from([&](int line) {
-                          return static_cast<float>((high[line] * 256) + low[line]);
-                        }),
-                        source.unit);
+  levels = source.scale(Floats<Lines>::from([&](int line) { return sums[line].total(); }));
 }
 
 /// From YUV to upright NV12, as for an encoder. On an H200, a whole frame of NV12 from 4K to 1080p
@@ -271,7 +139,7 @@ template <class Shape, int Blocks>
 __global__ __launch_bounds__(kThreads, Blocks) void resample_integers(
     const __grid_constant__ Arguments arguments) {
   __shared__ TileMaker::Tile tile;
-  fill_windows(arguments);
+  arguments.feeds[0].high_bits == 0 ? fill_windows<1>(arguments) : fill_windows<2>(arguments);
   __syncthreads();
   with_shape<Shape>(arguments.shared, [&](const ResampleArguments& shared) {
     TileMaker(shared, tile)
@@ -297,13 +165,18 @@ void launch_in_integers(const Job<Resample>& job, Workspace workspace, const Lau
   for (int index = 0; index < arguments.shared.group_count; ++index) {
     arguments.feeds[index] = feed_of(arguments.shared, arguments.shared.groups[index]);
   }
-  launcher({kernel_for(has_shape<ToNv12>(arguments.shared)), arguments.shared.tiles(),
-            dim3(kThreads), job.step.window_words * sizeof(std::uint32_t)},
+  const bool to_nv12 = has_shape<ToNv12>(arguments.shared);
+  if (to_nv12 && halves::fits(arguments)) {
+    halves::launch(arguments, launcher);
+    return;
+  }
+  launcher({kernel_for(to_nv12), arguments.shared.tiles(), dim3(kThreads),
+            job.step.window_words * sizeof(std::uint32_t)},
            &arguments);
 }
 
 std::vector<const void*> resample_integers_kernels() {
-  return {kernel_for(false), kernel_for(true)};
+  return {kernel_for(false), kernel_for(true), halves::kernel_for(false), halves::kernel_for(true)};
 }
 
 }  // namespace cudafilters::cuda

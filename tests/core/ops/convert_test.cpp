@@ -217,6 +217,34 @@ TEST_P(Conversion, ShapesThatHaveKernelsOfTheirOwn) {
   }
 }
 
+// A GPU has a kernel for that, whose warps are 480 bytes wide.
+TEST_P(Conversion, ToNv12OfHalfTheWidth) {
+  for (const char* from : {"NV12", "NV21", "NV16", "P010_10LE", "P016_LE"}) {
+    for (const char* method : kMethods) {
+      const Spec in{from, 16 * pick(random_, 1, 70), 4 * pick(random_, 1, 20), Levels::limited};
+      const Spec out{one_in(2) ? "NV12" : "NV21", in.width / 2,
+                     one_in(2) ? in.height / 2 : pick(random_, 1, 70),
+                     one_in(4) ? Levels::full : Levels::limited};
+      ConvertOptions options{.method = method, .interlaced = one_in(4)};
+      options.in.cosited_x = options.out.cosited_x = one_in(2);
+      alignment_ = 16;
+      ASSERT_TRUE(expect_converted(noise(in), out, options));
+    }
+  }
+}
+
+TEST_P(Conversion, HighBitsOfWordsAreScaledInIntegers) {
+  for (const char* from : {"P010_10LE", "P012_LE", "P016_LE", "GRAY16_LE"}) {
+    for (const char* to : {"NV12", "RGB"}) {
+      const Image in = noise({from, pick(random_, 200, 500), pick(random_, 20, 60)});
+      const Spec out{to, in.spec.width / 2, in.spec.height / 2};
+      EXPECT_TRUE(converting(in.spec, out).passes.at(0).step.as<cf::Resample>()->is_in_integers());
+      ASSERT_TRUE(expect_converted(in, out));
+      ASSERT_TRUE(expect_converted(in, {to, 333, 41}, any_options(in.spec)));
+    }
+  }
+}
+
 TEST_P(Conversion, IntegerWeightsStayAccurateWhereTheirErrorsAddUp) {
   // Only black and white, so that some sums meet their weights' rounding with the worst signs.
   for (const int side : {23, 41, 67, 190}) {
