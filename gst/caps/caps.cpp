@@ -136,8 +136,12 @@ Owned<GstCaps> template_caps(const FormatFilter& wanted) {
 Owned<GstCaps> in_each_memory(const GstCaps* system_caps, bool with_cuda) {
   Owned<GstCaps> caps(gst_caps_copy(system_caps));
   if (with_cuda && BUILT_WITH_CUDA_MEMORY) {
-    const Owned<GstCaps> possible =
-        intersect(system_caps, caps_with_formats(cuda_memory_can_hold).get());
+    static const GstCaps* const formats = [] {
+      Owned<GstCaps> made = caps_with_formats(cuda_memory_can_hold);
+      GST_MINI_OBJECT_FLAG_SET(made.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+      return made.release();
+    }();
+    const Owned<GstCaps> possible = intersect(system_caps, formats);
     gst_caps_append(caps.get(), in_cuda_memory(possible.get()).release());
   }
   return caps;
@@ -230,19 +234,25 @@ Owned<GstCaps> fixate_first(const GstCaps* caps, const GstVideoInfo& like) {
 }
 
 Owned<GstCaps> choose_memory(Owned<GstCaps> fixed, const GstCaps* allowed, GstPad* source_pad,
-                             bool prefer_system) {
+                             Passthrough passthrough) {
   Owned<GstCaps> cuda = in_cuda_memory(fixed.get());
   const auto choose = [&](Owned<GstCaps>& caps, const char* why) {
     GST_DEBUG_OBJECT(source_pad, "memory out: %s", why);
     return std::move(caps);
   };
+  // Ours offer it to each other only when they are asked for nothing else.
+  if (passthrough == Passthrough::cuda_memory && only_ours_are_next(source_pad) &&
+      gst_caps_is_empty(Owned<GstCaps>(gst_pad_peer_query_caps(source_pad, cuda.get())).get()) ==
+          FALSE) {
+    return choose(cuda, "CUDAMemory, which keeps passthrough");
+  }
   if (gst_caps_can_intersect(cuda.get(), allowed) == FALSE) {
     return choose(fixed, "plain, since CUDAMemory is not possible for these caps");
   }
   if (gst_caps_can_intersect(fixed.get(), allowed) == FALSE) {
     return choose(cuda, "CUDAMemory, since downstream takes nothing else");
   }
-  if (prefer_system) {
+  if (passthrough == Passthrough::plain) {
     return choose(fixed, "plain, which keeps passthrough");
   }
   const GstStructure* structure = gst_caps_get_structure(fixed.get(), 0);

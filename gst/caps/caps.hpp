@@ -62,10 +62,13 @@ Owned<GstCaps> narrow_to(Owned<GstCaps> caps, const std::vector<FormatFilter>& f
 /// The first structure of `caps`, in system memory, with each field fixed.
 Owned<GstCaps> fixate_first(const GstCaps* caps, const GstVideoInfo& like);
 
+/// The memory in which an element could hand its frames on untouched.
+enum class Passthrough { none, plain, cuda_memory };
+
 /// Puts fixed system memory caps into the memory that the source pad should push: CUDA memory if
-/// downstream asks for it or `allowed` has nothing else, unless `prefer_system`.
+/// downstream asks for it or `allowed` has nothing else, but for what passthrough is worth.
 Owned<GstCaps> choose_memory(Owned<GstCaps> fixed, const GstCaps* allowed, GstPad* source_pad,
-                             bool prefer_system);
+                             Passthrough passthrough);
 
 /// A sink pad's answer to a caps query with the filter `wanted`: `caps`, less CUDA memory where
 /// that would do harm. NVDEC takes it whenever it is offered, whatever stands between. Caps that

@@ -340,12 +340,17 @@ Owned<GstCaps> Negotiator::choose_output(const GstCaps* input) {
   if (is_empty(fixed)) {
     return fixed;
   }
-  // An upload is not worth giving up passthrough for.
-  const bool stays_on_host =
-      !in.cuda_memory && rules_.keeps_pixels(in, VideoStream::from_caps(fixed.get()), effect()) &&
-      upstream_supply(element_->sinkpad) != Supply::our_frames;
+  // An upload or a copy is not worth giving up passthrough for.
+  Passthrough passthrough = Passthrough::none;
+  if (rules_.keeps_pixels(in, VideoStream::from_caps(fixed.get()), effect())) {
+    if (in.cuda_memory) {
+      passthrough = Passthrough::cuda_memory;
+    } else if (upstream_supply(element_->sinkpad) != Supply::our_frames) {
+      passthrough = Passthrough::plain;
+    }
+  }
   const Owned<GstCaps> allowed = allowed_downstream(fixed.get());
-  return choose_memory(std::move(fixed), allowed.get(), element_->srcpad, stays_on_host);
+  return choose_memory(std::move(fixed), allowed.get(), element_->srcpad, passthrough);
 }
 
 }  // namespace cudafilters

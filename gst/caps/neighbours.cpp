@@ -91,6 +91,18 @@ bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps) {
   return all_ask;
 }
 
+bool only_ours_are_next(GstPad* source_pad) {
+  bool has_ours = false;
+  bool has_other = false;
+  walk(source_pad, [&](const Neighbour& neighbour) {
+    if (neighbour.role != Role::carrier) {
+      (neighbour.role == Role::ours ? has_ours : has_other) = true;
+    }
+    return neighbour.role == Role::carrier;
+  });
+  return has_ours && !has_other;
+}
+
 Owned<GstCaps> unscaled_source_caps(GstPad* sink_pad) {
   const auto size_on = [](GstPad* pad) {
     std::pair<int, int> size;

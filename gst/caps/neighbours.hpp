@@ -28,6 +28,10 @@ bool upstream_has_videorate(GstPad* sink_pad);
 /// caps, with only elements between that can carry it.
 bool downstream_asks_for_cuda_memory(GstPad* source_pad, const GstCaps* caps);
 
+/// Whether each branch leads to an element of ours, with only elements between that carry any
+/// memory.
+bool only_ours_are_next(GstPad* source_pad);
+
 /// What a source of raw video now gives, if its frames reach the pad at that size. Or null.
 Owned<GstCaps> unscaled_source_caps(GstPad* sink_pad);
 

@@ -109,7 +109,7 @@ Owned<GstCaps> GradientSource::fixate(const GstCaps* allowed) const {
     }
   }
   return choose_memory(fixate_first(caps_of(std::move(first)).get(), defaults), allowed,
-                       element_->srcpad, false);
+                       element_->srcpad, Passthrough::none);
 }
 
 void GradientSource::set_caps(const GstCaps* caps) {

@@ -60,7 +60,7 @@ Owned<GstCaps> jpeg_output_caps(GstVideoInfo info, GstPad* source_pad, bool with
                  " frames a second, which downstream does not take. For another size or format, "
                  "put cudavideoconvert after cudajpegdec");
   }
-  return choose_memory(std::move(plain), allowed.get(), source_pad, false);
+  return choose_memory(std::move(plain), allowed.get(), source_pad, Passthrough::none);
 }
 
 }  // namespace cudafilters

@@ -148,6 +148,16 @@ TEST_P(MemoryChoice, PassthroughIsOnlyGivenUpForFramesThatAreOnTheGpu) {
   EXPECT_EQ(memories(decoder + " ! cudaflip name=ours ! " + encoder), "cuda cuda");
 }
 
+TEST_P(MemoryChoice, AnIdleFilterHandsADecodersFramesToOursWithNoCopy) {
+  const std::string idle = decoder + " ! cudavideodeinterlace name=ours ! ";
+  EXPECT_EQ(memories(idle + "queue ! cudavideoconvert ! cudavflip ! fakesink"), "cuda cuda");
+  for (const char* downstream :
+       {"fakesink", "videocrop left=2 ! cudavflip ! fakesink",
+        "tee name=t ! queue ! cudavflip ! fakesink t. ! queue ! fakesink"}) {
+    EXPECT_EQ(memories(idle + downstream), "cuda plain") << downstream;
+  }
+}
+
 TEST_P(MemoryChoice, FromADecoderThroughAChainToAnEncoderNothingCrossesTheBus) {
   Pipeline pipeline(with_backend(
       decoder + " ! queue ! cudagray ! cudaflip ! queue ! cudavflip name=last ! " + encoder));
