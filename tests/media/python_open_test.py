@@ -71,6 +71,17 @@ class Clips(Job):
                         self.assertTrue(part == every[index::step][:5], (start, step))
                 self.assertEqual(described(video.frames(start=3)), [])
 
+    def test_a_seek_goes_by_the_index_and_leaves_the_rest_unread(self):
+        def bytes_read():
+            return int(Path("/proc/self/io").read_text().split()[1])
+
+        for name in "long.mp4", "long.mkv":
+            file = self.clip(name, *X264, "-crf", 1, "-vf", "noise=alls=50:allf=t", seconds=20)
+            video = opened(file)
+            before = bytes_read()
+            self.assertEqual(next(video.frames(start=19, count=1)).pts, 19_000_000_000)
+            self.assertLess(bytes_read() - before, Path(file).stat().st_size / 4, name)
+
     def test_packets_that_show_nothing_are_not_counted(self):
         vp8 = ("-c:v", "libvpx", "-auto-alt-ref", 1, "-lag-in-frames", 16, "-b:v", "100k")
         for number in 1, 2:

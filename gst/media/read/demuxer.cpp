@@ -13,7 +13,7 @@ namespace {
 constexpr AVRational kMicrosecond{1, 1'000'000};
 
 bool is_format(const AVFormatContext& file, const char* names) {
-  return av_match_name(file.iformat->name, names) != 0;
+  return av_match_list(file.iformat->name, names, ',') != 0;  // A format may have several names.
 }
 
 bool is_video(const AVStream& stream) {
