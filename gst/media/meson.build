@@ -13,6 +13,7 @@ media_sources = shared_with_command + camera_source + files(
   'read/demuxer.cpp',
   'read/frame_count.cpp',
   'read/gpu_decoder.cpp',
+  'read/hollow_packet.cpp',
   'read/idle_decoders.cpp',
   'read/orientation.cpp',
   'read/packet_queue.cpp',

@@ -183,6 +183,24 @@ TEST_F(GpuDecoding, IsChosenUnlessTheBackendIsTheCpu) {
   EXPECT_EQ(sought.text("in", "active-decoder"), "nvh264dec");
 }
 
+// Software looks only at the headers of such a file, for its start and its labels.
+TEST_F(GpuDecoding, AFileOfLargePacketsStartsAndIsLabelledAsInSoftware) {
+  const StandIn h264("nvh264dec", kDecoder);
+  const StandIn hevc("nvh265dec", "avdec_h265 max-threads=1");
+  const std::string noisy =
+      " -crf 8 -vf noise=alls=30:allf=t,setparams=colorspace=bt470bg:range=pc,setsar=4/3";
+  for (const auto& [codec, decoder] :
+       {std::pair{"-c:v libx264 -slices 3", "nvh264dec"},
+        {"-c:v libx265 -x265-params log-level=none:open-gop=1:bframes=5", "nvh265dec"}}) {
+    const std::string whole = clip(decoder + std::string(".mp4"), codec + noisy);
+    const std::string cut = path(decoder + std::string("-cut.mp4"));
+    ASSERT_TRUE(write_with_ffmpeg("-ss 0.7 -i " + whole + " -c copy", cut));
+    for (const std::string& file : {whole, cut}) {
+      EXPECT_EQ(expect_frames_as_in_software(file), decoder) << file;
+    }
+  }
+}
+
 TEST_F(GpuDecoding, TwoIdleDecodersServeLaterFilesOfTheirKind) {
   static std::atomic<int> made;
   static std::atomic<int> closed;  // They outlive this test.

@@ -87,8 +87,9 @@ void add_in_line(GstBin* bin, std::initializer_list<GstElement*> elements) {
     if (gst_object_has_as_parent(GST_OBJECT(element), GST_OBJECT(bin)) == FALSE) {
       gst_bin_add(bin, element);
     }
+    // With no names, the search for pads would send caps queries down the whole line.
     if (previous != nullptr &&
-        gst_element_link_pads_full(previous, nullptr, element, nullptr,
+        gst_element_link_pads_full(previous, "src", element, "sink",
                                    GST_PAD_LINK_CHECK_TEMPLATE_CAPS) == FALSE) {
       throw Error(Error::Kind::bad_setting, std::string(factory_name(element)) +
                                                 " does not take what " + factory_name(previous) +

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "gst/media/read/hollow_packet.hpp"
 #include "gst/media/read/pixel_formats.hpp"
 
 namespace cudafilters::media {
@@ -10,6 +11,11 @@ SoftwareDecoder::SoftwareDecoder(const AVStream& stream, const FrameLabeller& la
     : codec_(new_decoder(stream)), labeller_(labeller) {
   codec_->thread_count = aim == Aim::throughput ? 0 : 1;
   codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Or a crop on the left would be rounded down.
+  if (aim == Aim::labels) {
+    hollowed_ = stream.codecpar;
+    codec_->error_concealment = 0;
+    codec_->skip_loop_filter = AVDISCARD_ALL;
+  }
   if (const int result = avcodec_open2(codec_.get(), nullptr, nullptr); result < 0) {
     throw Error(Error::Kind::undecodable, "Its decoder does not start: " + reason(result));
   }
@@ -30,7 +36,9 @@ void SoftwareDecoder::note(int result) {
 
 void SoftwareDecoder::send(const AVPacket* packet) {
   if (packet == nullptr || packet->size > 0) {  // An empty one would end the stream.
-    note(avcodec_send_packet(codec_.get(), packet));
+    const Av<AVPacket> hollow =
+        packet != nullptr && hollowed_ != nullptr ? hollow_packet(*packet, *hollowed_) : nullptr;
+    note(avcodec_send_packet(codec_.get(), hollow ? hollow.get() : packet));
   }
 }
 

@@ -12,6 +12,7 @@ class SoftwareDecoder final : public Decoder {
   enum class Aim {
     promptness,  ///< Each frame as soon as it can be had.
     throughput,  ///< Several frames at once, each on a thread.
+    labels,      ///< Frames whose pixels may be anything, at the least cost.
   };
 
   SoftwareDecoder(const AVStream& stream, const FrameLabeller& labeller, Aim aim);
@@ -30,6 +31,7 @@ class SoftwareDecoder final : public Decoder {
 
   Av<AVCodecContext> codec_;
   FrameLabeller labeller_;
+  const AVCodecParameters* hollowed_ = nullptr;  // The stream's, if only labels are wanted.
   bool has_met_damage_ = false;
 };
 

@@ -107,8 +107,10 @@ void VideoReader::read_first_frame() {
   const bool goes_on = backend_ && !is_picture() && !may_use_gpu();
   std::unique_ptr<SoftwareDecoder> probe;
   try {
-    probe = std::make_unique<SoftwareDecoder>(
-        stream(), labeller_, goes_on ? software_aim() : SoftwareDecoder::Aim::promptness);
+    using Aim = SoftwareDecoder::Aim;
+    const Aim for_one_frame = is_picture() ? Aim::promptness : Aim::labels;
+    probe = std::make_unique<SoftwareDecoder>(stream(), labeller_,
+                                              goes_on ? software_aim() : for_one_frame);
   } catch (const Error& error) {
     throw Error(error.kind(), "Cannot decode " + name + ". " + error.what());
   }
