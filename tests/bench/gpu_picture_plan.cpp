@@ -55,6 +55,7 @@ void plan_picture_kernels(Plan& plan) {
   const cf::Calibration lens = wide_calibration();
   add_beside("P2", "lens", cf::Lens(lens, rgba, 1).operation(0), npp.remap, 1);
   add("4K NV12 kernel, lens", cf::Lens(lens, nv12, 1).operation(0));
+  add("4K I420 kernel, lens", cf::Lens(lens, picture_of(uhd("I420")), 1).operation(0));
 
   const auto tables = cf::LookupTables::of(cf::Cube::from_file(film_look_file()));
   add_beside("P2", "table", cf::lookup_operation(rgba, tables, cf::Interpolation::tetrahedral, 1),
@@ -63,6 +64,8 @@ void plan_picture_kernels(Plan& plan) {
       cf::lookup_operation(nv12, tables, cf::Interpolation::tetrahedral, 1));
 
   add_beside("P2", "blur", cf::blur_operation(rgba, {.sigma = 2}, {}, false), npp.gauss, 3);
+  add("4K NV12 kernel, blur at sigma 8", cf::blur_operation(nv12, {.sigma = 8}, {}, false));
+  add("4K NV12 kernel, blur at sigma 9", cf::blur_operation(nv12, {.sigma = 9}, {}, false));
   constexpr std::array<cf::Rect, 2> kFaces{{{700, 500, 200, 240}, {2500, 900, 160, 200}}};
   plan.compare(
       "",

@@ -20,7 +20,7 @@ void plan_heavy_filters(Plan& plan, const Place& place) {
   const auto add = [&](const Spec& spec, const std::string& name, const std::string& line,
                        bool like_a_photo) {
     PipelineSetup setup{spec, place.feed, line + place.properties};
-    setup.opaque = true;
+    setup.opaque = spec.components() == 4;
     setup.like_a_photo = like_a_photo;
     return add_pipeline(plan, name + ", " + place.name, setup);
   };
@@ -42,6 +42,7 @@ void plan_heavy_filters(Plan& plan, const Place& place) {
   const std::string table = "cudalut location=" + film_look_file();
   compare("K5", nv12, add(nv12, "cudalens", "cudalens" + lens_properties(nv12), false), 3);
   compare("K5", nv12, add(nv12, "cudalut on a photo", table, true), 3);
+  compare("", nv12, add(nv12, "cudalut at half strength", table + " strength=0.5", true), 0);
   compare("", nv12, add(nv12, "cudalut on noise", table, false), 0);
   compare("K5", nv12, add(nv12, "cudabalance with gamma", "cudabalance gamma=2.2", true), 1.6);
 }

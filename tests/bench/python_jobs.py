@@ -25,9 +25,12 @@ from cudafilters._dlpack import Borrowed
 from cudafilters._native import gst
 
 CLIPS, FRAMES, SIZE = 50, 16, (640, 360)
-STREAMS, STREAM_FRAMES = 32, 300
+STREAMS, STREAM_FRAMES = 32, 400
 PUSHES = 2000
 RUNS = 3
+
+Stamp = tuple[float, float]  # Seconds on the clock, and the CPU's.
+Job = Callable[[], Stamp]  # It gives the cost of one item.
 
 
 def make_video(path: str, frames: int, seed: int) -> str:
@@ -40,23 +43,48 @@ def make_video(path: str, frames: int, seed: int) -> str:
     return path
 
 
-def timed(jobs: dict[str, Callable[[], int]]) -> dict[str, tuple[float, float]]:
-    """Return the seconds and the CPU's seconds for each of the items that a job says it did."""
-    runs: dict[str, list[tuple[float, float]]] = {name: [] for name in jobs}
+def now() -> Stamp:
+    return time.perf_counter(), time.process_time()
+
+
+def cost_between(start: Stamp, end: Stamp, items: int) -> Stamp:
+    return (end[0] - start[0]) / items, (end[1] - start[1]) / items
+
+
+def whole(job: Callable[[], int]) -> Job:
+    """Time a job that says how many items it did."""
+
+    def run() -> Stamp:
+        start = now()
+        items = job()
+        return cost_between(start, now(), items)
+
+    return run
+
+
+def steady(job: Callable[[], list[Stamp]]) -> Job:
+    """Time the middle half of a job that says when it did each item."""
+
+    def run() -> Stamp:
+        stamps = sorted(job())
+        first, last = len(stamps) // 4, 3 * len(stamps) // 4
+        return cost_between(stamps[first], stamps[last], last - first)
+
+    return run
+
+
+def timed(jobs: dict[str, Job]) -> dict[str, Stamp]:
+    runs: dict[str, list[Stamp]] = {name: [] for name in jobs}
     for _ in range(RUNS):  # In turns, so that a host's slow spell falls on all.
         for name, job in jobs.items():
-            wall, cpu = time.perf_counter(), time.process_time()
-            items = job()
-            runs[name].append(
-                ((time.perf_counter() - wall) / items, (time.process_time() - cpu) / items)
-            )
+            runs[name].append(job())
     return {
         name: (statistics.median(run[0] for run in own), statistics.median(run[1] for run in own))
         for name, own in runs.items()
     }
 
 
-def report(title: str, jobs: dict[str, Callable[[], int]]) -> None:
+def report(title: str, jobs: dict[str, Job]) -> None:
     times = timed(jobs)
     print(f"\n{title}\n\n| | ms | A second | Cores | Time over ours |\n|---|--:|--:|--:|--:|")
     ours = next(iter(times.values()))[0]
@@ -109,37 +137,41 @@ def nvidia_clips(paths: list[str]) -> Callable[[], int]:
     return load
 
 
-def our_streams(path: str) -> int:
+def our_streams(path: str) -> list[Stamp]:
     import torch
 
-    frames, used = 0, 0
+    stamps: list[Stamp] = []
     free = torch.cuda.mem_get_info()[0]
     for batch in cudafilters.batches([path] * STREAMS, size=(640, 640), dtype="float16"):
         assert not batch.errors
-        frames += len([torch.from_dlpack(frame) for frame in batch.frames])
-        if frames == STREAMS * STREAM_FRAMES // 2:
+        stamps += [now()] * len([torch.from_dlpack(frame) for frame in batch.frames])
+        if len(stamps) == STREAMS * STREAM_FRAMES // 2:
             used = free - torch.cuda.mem_get_info()[0]
-    print(f"{used / STREAMS / 2**20:.0f} MiB of the GPU's memory a stream")
-    return frames
+            print(f"{used / STREAMS / 2**20:.0f} MiB of the GPU's memory a stream")
+    return stamps
 
 
-def decoding_alone(path: str) -> int:
+def decoding_alone(path: str) -> list[Stamp]:
     import PyNvVideoCodec as nvc
     import torch
 
-    counts = []
+    stamps: list[Stamp] = []
+    all_have_started = threading.Barrier(STREAMS)
 
     def decode() -> None:
         stream = torch.cuda.Stream()  # Which also makes the primary context this thread's.
         decoder = nvc.CreateDecoder(cudastream=stream.cuda_stream, usedevicememory=True)
-        counts.append(sum(len(decoder.Decode(packet)) for packet in nvc.CreateDemuxer(path)))
+        for number, packet in enumerate(nvc.CreateDemuxer(path)):
+            stamps.extend([now()] * len(decoder.Decode(packet)))
+            if number == 0:
+                all_have_started.wait()
 
     threads = [threading.Thread(target=decode) for _ in range(STREAMS)]
     for thread in threads:
         thread.start()
     for thread in threads:
         thread.join()
-    return sum(counts)
+    return stamps
 
 
 def pushes(line: str, push: Callable[[Any], None], count: int) -> int:
@@ -178,8 +210,8 @@ def report_pushes(tensor: Any, to_host: Callable[[Any], Any]) -> None:  # noqa: 
     report(
         "A 1080p RGB tensor through a filter",
         {
-            "cudatensorsrc": lambda: pushes("cudatensorsrc name=source", directly, PUSHES),
-            "appsrc, from the host": lambda: pushes(stock, through_the_host, PUSHES // 4),
+            "cudatensorsrc": whole(lambda: pushes("cudatensorsrc name=source", directly, PUSHES)),
+            "appsrc, from the host": whole(lambda: pushes(stock, through_the_host, PUSHES // 4)),
         },
     )
 
@@ -189,10 +221,10 @@ def main(backend: Backend) -> None:
     with tempfile.TemporaryDirectory() as folder:
         made = [make_video(f"{folder}/{seed}.mp4", 60, seed) for seed in range(5)]
         paths = made * (CLIPS // len(made))
-        clips = {"cudafilters.open": lambda: our_clips(paths, backend)}
+        clips = {"cudafilters.open": whole(lambda: our_clips(paths, backend))}
         title = f"A clip's first {FRAMES} frames, from 1080p H.264 to 640x360 RGB"
         if backend == "cpu":
-            report(title, clips | {"OpenCV": lambda: opencv_clips(paths)})
+            report(title, clips | {"OpenCV": whole(lambda: opencv_clips(paths))})
             report_pushes(noise, lambda pixels: pixels)
             return
 
@@ -200,13 +232,13 @@ def main(backend: Backend) -> None:
 
         print(torch.cuda.get_device_name())
         report_pushes(torch.from_numpy(noise).cuda(), lambda pixels: pixels.cpu().numpy())
-        report(title, clips | {"PyNvVideoCodec, with one decoder": nvidia_clips(paths)})
+        report(title, clips | {"PyNvVideoCodec, with one decoder": whole(nvidia_clips(paths))})
         long = make_video(f"{folder}/long.mp4", STREAM_FRAMES, 0)
         report(
             f"A frame of {STREAMS} streams, from 1080p H.264 to 640x640 float16",
             {
-                "cudafilters.batches": lambda: our_streams(long),
-                "PyNvVideoCodec, decoding alone": lambda: decoding_alone(long),
+                "cudafilters.batches": steady(lambda: our_streams(long)),
+                "PyNvVideoCodec, decoding alone": steady(lambda: decoding_alone(long)),
             },
         )
 
