@@ -94,7 +94,10 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
       GST_ELEMENT_CLASS(parent_class())->change_state(element, change);
   if (change == GST_STATE_CHANGE_PAUSED_TO_READY ||
       (starts && result == GST_STATE_CHANGE_FAILURE)) {
+    // A closed pad still lets an allocation query in.
+    GST_PAD_STREAM_LOCK(GST_BASE_SINK_PAD(element));
     state(element).stop();
+    GST_PAD_STREAM_UNLOCK(GST_BASE_SINK_PAD(element));
   } else if (change == GST_STATE_CHANGE_READY_TO_NULL) {
     backend(element).shut_down();
   }
