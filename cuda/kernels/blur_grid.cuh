@@ -11,8 +11,9 @@
 
 namespace cudafilters::cuda::blur_grid {
 
-/// A 4K frame is one patch, however small its cells.
-constexpr int kCellsInPatch = 2048;
+/// From a sigma of 16 on, a 4K frame is one patch. The grids of a patch take 14 MB in NV12, and
+/// three times that with alpha.
+constexpr int kCellsInPatch = 1024;
 
 /// The argument of every kernel on the grids.
 struct Patch {

@@ -71,6 +71,13 @@ class Clips(Job):
                         self.assertTrue(part == every[index::step][:5], (start, step))
                 self.assertEqual(described(video.frames(start=3)), [])
 
+    def test_a_seek_before_the_first_key_frame_loses_nothing(self):
+        whole = self.clip("whole.mp4", "-c:v", "mpeg4", "-g", 25, seconds=2)
+        for file in "cut.mp4", "cut.mkv", "cut.avi":
+            ffmpeg("-i", whole, "-ss", 0.1, "-c", "copy", "-copyinkf", file)
+            every = described(opened(file))
+            self.assertTrue(described(opened(file).frames(every[3][0] / 1e9)) == every[3:], file)
+
     def test_a_seek_goes_by_the_index_and_leaves_the_rest_unread(self):
         def bytes_read():
             return int(Path("/proc/self/io").read_text().split()[1])

@@ -176,11 +176,12 @@ bool Demuxer::may_have_breaks() const {
   return (file_->iformat->flags & AVFMT_TS_DISCONT) != 0 || location_.is_live();
 }
 
+bool Demuxer::has_index() const {
+  return !gave_up_ && is_format(*file_, "mov,matroska,avi") &&
+         (file_->pb->seekable & AVIO_SEEKABLE_NORMAL) != 0;
+}
+
 bool Demuxer::jump(int stream_index, Time time) {
-  if (gave_up_ || !is_format(*file_, "mov,matroska,avi") ||
-      (file_->pb->seekable & AVIO_SEEKABLE_NORMAL) == 0) {
-    return false;
-  }
   start_waiting();
   return av_seek_frame(file_.get(), stream_index, to_stamp(time, stream(stream_index).time_base),
                        AVSEEK_FLAG_BACKWARD) >= 0;

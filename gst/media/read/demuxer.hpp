@@ -46,7 +46,8 @@ class Demuxer {
   void select(std::vector<int> streams);
   /// Null at the end.
   Av<AVPacket> read();
-  /// Goes to a key frame near that time, if the file has an index.
+  [[nodiscard]] bool has_index() const;
+  /// Goes by that to a key frame near that time. If it fails, the place in the file is lost.
   [[nodiscard]] bool jump(int stream, Time time);
   void rewind();
   /// Throws if the file declares more bytes than it has.

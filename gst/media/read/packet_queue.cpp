@@ -109,10 +109,13 @@ void PacketQueue::rewind() {
 // An index may go by the time of decoding, and then leads to a key frame that is shown too late.
 bool PacketQueue::jump_before(Time time) {
   for (const Time earlier : {0s, 1s, 10s}) {
-    if (!demuxer_.jump(stream_, time - earlier)) {
+    if (!demuxer_.has_index()) {
       return false;
     }
     clear();
+    if (!demuxer_.jump(stream_, time - earlier)) {
+      return false;
+    }
     if (read_one() && starts_by(groups_.front(), time)) {
       return true;
     }
