@@ -141,10 +141,8 @@ struct UsualLookup {
     fix(lookup.curves.size, 0.0F);
     fix(lookup.has_lattice, true);
     fix(lookup.interpolation, Interpolation::tetrahedral);
-    for (int channel = 0; channel < 3; ++channel) {
-      fix(lookup.lattice.low[channel], 0.0F);
-      fix(lookup.lattice.per_domain[channel], 1.0F);
-    }
+    fix(lookup.lattice.low, std::array{0.0F, 0.0F, 0.0F});
+    fix(lookup.lattice.per_domain, std::array{1.0F, 1.0F, 1.0F});
     fix(lookup.strength, 1.0F);
   }
 };
