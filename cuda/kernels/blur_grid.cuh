@@ -47,7 +47,7 @@ __device__ __forceinline__ int layers_in_use(const Blur& step) {
 }
 
 struct Presumption {
-  bool is_opaque;
+  bool is_opaque = false;
   Blur step;
 };
 

@@ -92,7 +92,7 @@ class LaneEnlarger {
     const bool is_opaque = !Any && step_.opacity.weighs() && blur_grid::is_opaque(step_) != 0;
     const bool reads = Any || (treated_ != ~0U && !is_opaque);
     const int in_pitch = static_cast<int>(in_.pitch) * step_.fields;
-    const int out_pitch = static_cast<int>(out_.pitch) * step_.fields;
+    const std::ptrdiff_t out_pitch = static_cast<int>(out_.pitch) * step_.fields;
 #pragma unroll 1
     for (int first = 0; first < rows_; first += kLoadsAtOnce) {
       std::array<std::uint32_t, kLoadsAtOnce> own{};
@@ -105,15 +105,15 @@ class LaneEnlarger {
       if constexpr (Any) {
 #pragma unroll 1
         for (int row = first; row < min(first + kLoadsAtOnce, rows_); ++row) {
-          store(any_word(own[0], row, weighs), advanced(out_.data, row, out_pitch));
+          store(any_word(own[0], row, weighs), out_.data + (out_pitch * row));
           own = {own[1], own[2], own[3]};
         }
       } else {
 #pragma unroll
         for (int at = 0; at < kLoadsAtOnce && first + at < rows_; ++at) {
           const std::uint32_t made = plain_word(places_[(first + at) * step_.fields]);
-          __stwb(reinterpret_cast<std::uint32_t*>(advanced(out_.data, first + at, out_pitch)),
-                 (made & treated_) | (own[at] & ~treated_));
+          *reinterpret_cast<std::uint32_t*>(out_.data + (out_pitch * (first + at))) =
+              (made & treated_) | (own[at] & ~treated_);
         }
       }
     }
@@ -121,7 +121,7 @@ class LaneEnlarger {
 
   __device__ __forceinline__ void store(std::uint32_t word, std::uint8_t* to) const {
     if (bytes_ == 4) {
-      __stwb(reinterpret_cast<std::uint32_t*>(to), word);
+      *reinterpret_cast<std::uint32_t*>(to) = word;
       return;
     }
 #pragma unroll 1

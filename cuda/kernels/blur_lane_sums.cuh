@@ -31,7 +31,8 @@ class LaneSummer {
  public:
   /// The nodes of one colour that the block makes.
   struct alignas(16) Nodes {
-    Span columns;
+    int first;
+    int count;
     int first_lane;
     int taps;
     Array<int, CellAxis::kMostTaps> weights;
@@ -75,8 +76,9 @@ class LaneSummer {
       Nodes& nodes = shared_.nodes[index];
       fill(patch_.grids[index].across, nodes.weights.items);
       if (thread() % kWarpSize == 0) {
-        nodes.columns = {first_from(index, origin_), first_from(index, origin_ + work_.stride)};
-        const int start = start_of(patch_, index, nodes.columns.begin);
+        nodes.first = first_from(index, origin_);
+        nodes.count = first_from(index, origin_ + work_.stride) - nodes.first;
+        const int start = start_of(patch_, index, nodes.first);
         nodes.first_lane = (start + (step_.stored[index].bit >> 3) - origin_) / Bytes;
         nodes.taps = patch_.grids[index].across.taps();
       }
@@ -131,10 +133,10 @@ class LaneSummer {
     const int step = step_.stored[index].step / Bytes;
     const int spacing = grid.across.cell * step;
     const int taps = nodes.taps;
-    float* const to = grid.node(nodes.columns.begin, row);
+    float* const to = grid.node(nodes.first, row);
     // Where a node is long and they are few, the colours go to different warps.
 #pragma unroll 1
-    for (int node = (thread() + (index * kWarpSize)) % kSummingThreads; node < nodes.columns.size();
+    for (int node = (thread() + (index * kWarpSize)) % kSummingThreads; node < nodes.count;
          node += kSummingThreads) {
       std::int64_t sum = 0;
 #pragma unroll 2
@@ -142,8 +144,7 @@ class LaneSummer {
            ++tap, lane += step) {
         sum += std::int64_t{shared_.sums[spread(lane)]} * (Smooth ? nodes.weights[tap] : 1);
       }
-      to[node] = Smooth ? static_cast<float>(sum)
-                        : grid.plain_node(nodes.columns.begin + node, row, {sum});
+      to[node] = Smooth ? static_cast<float>(sum) : grid.plain_node(nodes.first + node, row, {sum});
     }
   }
 
