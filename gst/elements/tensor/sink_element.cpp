@@ -105,9 +105,11 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
 }
 
 /// Before 1.24, appsink keeps the frame that was pulled last until it starts again. That one frame
-/// would keep its GPU memory, a stream and the context.
+/// would keep its GPU memory, a stream and the context. The first stop empties the queue, or
+/// another thread could pull a frame whose caps the start has cleared.
 gboolean stop(GstBaseSink* element) {
-  return parent_class()->start(element) != FALSE && parent_class()->stop(element) != FALSE;
+  return parent_class()->stop(element) != FALSE && parent_class()->start(element) != FALSE &&
+         parent_class()->stop(element) != FALSE;
 }
 
 GstCaps* get_caps(GstBaseSink* element, GstCaps* wanted) {
