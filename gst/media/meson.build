@@ -9,6 +9,7 @@ media_sources = shared_with_command + camera_source + files(
   'pictures/png.cpp',
   'pictures/pnm.cpp',
   'plugin.cpp',
+  'read/arrivals.cpp',
   'read/declared_size.cpp',
   'read/demuxer.cpp',
   'read/frame_count.cpp',

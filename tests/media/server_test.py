@@ -151,6 +151,13 @@ class Http(Served):
         self.assert_is_the_flat_picture("out.mp4")
         self.assertGreater(np.median(np.diff(frame_times("out.mp4"))), 0.08)
 
+    def test_a_web_cameras_times_do_not_depend_on_when_its_frames_are_taken(self):
+        flat = self.picture("flat.jpg", picture="color=c=0x3070c0:size=160x96")
+        line = f"cudamediasrc location={self.root}/camera/{flat}"
+        line += " ! identity sleep-time=300000 eos-after=8 ! cudamediasink location=out.mp4"
+        subprocess.run(["gst-launch-1.0", "-q", *line.split()], check=True, timeout=60)
+        self.assertLess(np.median(np.diff(frame_times("out.mp4"))), 0.2)
+
 
 class Rtsp(Served):
     def setUp(self):

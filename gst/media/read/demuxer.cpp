@@ -54,6 +54,8 @@ Demuxer::Demuxer(Location location, Patience patience)
 }
 
 void Demuxer::open() {
+  arrivals_.reset();
+  is_stamped_on_arrival_ = false;
   Options options;
   options.set("pattern_type", "none");  // Or "%d" in a name would mean a series of pictures.
   options.set("tls_verify", "1");
@@ -63,8 +65,11 @@ void Demuxer::open() {
   AVFormatContext* file = allocated(avformat_alloc_context());
   const bool is_local = location_.kind == Location::Kind::file;
   if (!is_local) {
-    file->interrupt_callback = {
-        [](void* self) -> int { return static_cast<Demuxer*>(self)->gives_up() ? 1 : 0; }, this};
+    const auto interrupts = [](void* data) -> int {
+      auto& self = *static_cast<Demuxer*>(data);
+      return (self.is_stamped_on_arrival_ ? self.arrivals_stop_.load() : self.gives_up()) ? 1 : 0;
+    };
+    file->interrupt_callback = {interrupts, this};
   }
   start_waiting();
   const std::string address = (is_local ? "file:" : "") + location_.address;
@@ -135,6 +140,16 @@ void Demuxer::select(std::vector<int> streams) {
   }
 }
 
+int Demuxer::read_into(AVPacket& packet) {
+  if (!is_stamped_on_arrival_) {
+    return av_read_frame(file_.get(), &packet);
+  }
+  if (!arrivals_) {
+    arrivals_.emplace(*file_, arrivals_stop_);
+  }
+  return arrivals_->take(packet, [this] { return gives_up(); });
+}
+
 Av<AVPacket> Demuxer::read() {
   Av<AVPacket> packet = new_packet();
   do {
@@ -143,10 +158,10 @@ Av<AVPacket> Demuxer::read() {
       throw Interrupted();
     }
     start_waiting();
-    const int result = av_read_frame(file_.get(), packet.get());
+    const int result = read_into(*packet);
     // Many demuxers report a failed read as the end, and some the end as a failure.
-    const int read_error = file_->pb != nullptr ? file_->pb->error : 0;
-    if (gave_up_ || (result < 0 && read_error < 0 && read_error != AVERROR_EOF)) {
+    const int read_error = result < 0 && file_->pb != nullptr ? file_->pb->error : 0;
+    if (gave_up_ || (read_error < 0 && read_error != AVERROR_EOF)) {
       fail(read_error);
     }
     if (result == AVERROR_EOF || (result < 0 && avio_feof(file_->pb) != 0)) {
@@ -156,10 +171,7 @@ Av<AVPacket> Demuxer::read() {
       packet->stream_index = -1;
     } else if (result < 0) {
       fail(result);
-    } else if (is_stamped_on_arrival_) {
-      packet->pts = packet->dts = g_get_monotonic_time();
-      packet->duration = 0;
-    } else if (may_have_breaks()) {
+    } else if (!is_stamped_on_arrival_ && may_have_breaks()) {
       const AVStream& own = stream(packet->stream_index);
       clocks_[programme_of(own.index)].bridge(*packet, own);
     }
@@ -199,7 +211,7 @@ void Demuxer::rewind() {
 
 void Demuxer::require_whole() {
   start_waiting();
-  if (file_->pb != nullptr && declares_more_than_it_has(*file_->pb)) {
+  if (!is_stamped_on_arrival_ && file_->pb != nullptr && declares_more_than_it_has(*file_->pb)) {
     throw Error(Error::Kind::undecodable, location_.name + " is cut short");
   }
 }

@@ -9,6 +9,7 @@
 
 #include "gst/media/common/libav.hpp"
 #include "gst/media/common/location.hpp"
+#include "gst/media/read/arrivals.hpp"
 #include "gst/media/read/broadcast_clock.hpp"
 
 namespace cudafilters::media {
@@ -60,6 +61,7 @@ class Demuxer {
 
   void open();
   void find_streams();
+  [[nodiscard]] int read_into(AVPacket& packet);
   [[nodiscard]] bool may_have_breaks() const;
   [[nodiscard]] int programme_of(int stream_index) const;
   void start_waiting();
@@ -74,6 +76,8 @@ class Demuxer {
   std::vector<int> selected_;
   bool is_picture_ = false;
   bool is_stamped_on_arrival_ = false;
+  std::atomic<bool> arrivals_stop_ = false;
+  std::optional<Arrivals> arrivals_;      // From the first read of such a stream on.
   std::map<int, BroadcastClock> clocks_;  // One for each programme.
 };
 

@@ -226,6 +226,7 @@ void VideoReader::seek(Time time) {
 void VideoReader::feed(Decoder& to) {
   const AVPacket* packet = packets_.next();
   has_drained_ = packet == nullptr;
+  has_met_gap_ |= gpu_ && packet != nullptr && (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
   to.send(packet);
 }
 

@@ -33,7 +33,9 @@ class VideoReader {
   [[nodiscard]] Bytes colour_profile() const { return colour_profile_; }
   [[nodiscard]] std::string decoder_name() const;
   /// Whether a frame so far could not be decoded, or only in part.
-  [[nodiscard]] bool has_met_damage() const { return software_ && software_->has_met_damage(); }
+  [[nodiscard]] bool has_met_damage() const {
+    return has_met_gap_ || (software_ && software_->has_met_damage());
+  }
 
   /// Decodes on the GPU from here on, for as long as that works. Call it before `next`.
   void try_gpu(GstPad* outlet, bool takes_idle_decoder);
@@ -75,6 +77,7 @@ class VideoReader {
   GstVideoOrientationMethod turn_ = GST_VIDEO_ORIENTATION_IDENTITY;
   std::vector<std::uint8_t> colour_profile_;
   bool has_fields_ = false;
+  bool has_met_gap_ = false;  // In what a GPU was given, which tells of no damage itself.
 
   // Since the last seek.
   Time wanted_{};
