@@ -14,8 +14,8 @@ namespace cudafilters {
 namespace {
 
 constexpr double kLargestSigma = 1024;
-/// With smaller cells, the grid would have as many nodes as the picture has samples.
-constexpr int kLeastCell = 2;
+/// With smaller cells, both backends are quicker without a grid.
+constexpr int kLeastCell = 3;
 
 /// With 4 cells to a sigma, no picture is off by more than 0.45/255 of its range, and rounding
 /// takes half a level. Sharpening multiplies that error.

@@ -225,9 +225,7 @@ inline const void* summing_kernel(int bytes, bool smooth) {
 }
 
 inline void sum(const blur_grid::Patch& patch, const Launcher& launcher) {
-  // So that a block is worth its start: rows of the picture, and what a large GPU runs at once.
-  constexpr int kLeastRows = 8;
-  constexpr int kMostBlocks = 1200;
+  constexpr int kLeastRows = 8;  // Of the picture, so that a block is worth its start.
   const Blur& step = patch.job.step;
   const void* kernel = summing_kernel(sample_bytes(step.stored), patch.grids[0].across.smooth);
   launch_planes(kernel, kSummingThreads, patch, launcher, [&](PlaneWork& work) {
@@ -241,10 +239,9 @@ inline void sum(const blur_grid::Patch& patch, const Launcher& launcher) {
     }
     const BlurGrid& grid = patch.grids[work.colours.begin];
     work.first_summed = starts.begin & -kAlignment;
-    const int columns = divide_up(starts.end - work.first_summed, work.stride);
-    work.node_rows = std::max(kLeastRows / grid.down.cell,
-                              divide_up(columns * grid.summed_rows.size(), kMostBlocks));
-    return Blocks{columns, divide_up(grid.summed_rows.size(), work.node_rows)};
+    work.node_rows = std::max(kLeastRows / grid.down.cell, 1);
+    return Blocks{divide_up(starts.end - work.first_summed, work.stride),
+                  divide_up(grid.summed_rows.size(), work.node_rows)};
   });
 }
 

@@ -201,14 +201,14 @@ auto all_kernels() {
       kernel_for<ToNv12<WideLayout::pixels>>(),                                       // 29, 35
       kernel_for<ToNv12<WideLayout::pairs>>(),                                        // 22, 26
       kernel_for<ToNv12<WideLayout::deep_semi_planar>>(),                             // 25, 31
-      kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv, WithoutGamma>>(),  // 24, 27
-      kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv>>(),                // 27, 34
+      kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv, WithoutGamma>>(),  // 25, 34
+      // For a gamma. With none, this kernel would take 17 where the one above takes 14.
+      kernel_for<ToNv12<WideLayout::semi_planar>, Only<BalanceYuv>>(),
       kernel_for<WithinPixels, Only<BalanceRgb>, 10>(),                               // 35, 43
       kernel_for<BlocksToNv12<WideLayout::deep_semi_planar>, Only<Relighting>, 8>(),  // 75, 96
       kernel_for<BlocksToNv12<WideLayout::floats>, Only<Relighting>, 8>(),  // To 1080p: 95, 106
-      kernel_for<BlocksToNv12<WideLayout::semi_planar>, Only<Lookup, UsualLookup>, 8>(),  // 55, 100
-      kernel_for<AnyShape, Matrices, 10>(),
-      kernel_for<AnyShape, Only<Relighting>, 6>(),
+      kernel_for<BlocksToNv12<WideLayout::semi_planar>, Only<Lookup, UsualLookup>, 8>(),  // 57, 84
+      kernel_for<AnyShape, Matrices, 10>(), kernel_for<AnyShape, Only<Relighting>, 6>(),
       kernel_for<AnyShape, Filters, 6>()};
 }
 

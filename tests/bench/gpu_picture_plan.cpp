@@ -64,8 +64,8 @@ void plan_picture_kernels(Plan& plan) {
       cf::lookup_operation(nv12, tables, cf::Interpolation::tetrahedral, 1));
 
   add_beside("P2", "blur", cf::blur_operation(rgba, {.sigma = 2}, {}, false), npp.gauss, 3);
-  add("4K NV12 kernel, blur at sigma 8", cf::blur_operation(nv12, {.sigma = 8}, {}, false));
-  add("4K NV12 kernel, blur at sigma 9", cf::blur_operation(nv12, {.sigma = 9}, {}, false));
+  add("4K NV12 kernel, blur at sigma 12", cf::blur_operation(nv12, {.sigma = 12}, {}, false));
+  add("4K NV12 kernel, blur at sigma 13", cf::blur_operation(nv12, {.sigma = 13}, {}, false));
   constexpr std::array<cf::Rect, 2> kFaces{{{700, 500, 200, 240}, {2500, 900, 160, 200}}};
   plan.compare(
       "",

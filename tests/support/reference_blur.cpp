@@ -63,12 +63,12 @@ ExactComponent smooth_and_transpose(const ExactComponent& in, const BlurAxis& ax
   return out;
 }
 
-/// As a share of the range. Past a sigma of 8 the work is done on a coarse grid.
+/// As a share of the range. Past a sigma of 12 the work is done on a coarse grid.
 double error_of(const BlurOptions& options) {
   if (options.mode == "pixelate") {
     return 1e-12;
   }
-  return options.sigma > 8 ? 1.0 / 255 : kFloatError;
+  return options.sigma > 12 ? 1.0 / 255 : kFloatError;
 }
 
 ExactComponent treated(const ExactComponent& in, const Image& image, int component,

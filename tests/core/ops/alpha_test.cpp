@@ -119,7 +119,7 @@ TEST_P(Alpha, BlurAcrossTilesAndBands) {
 
 TEST_P(Alpha, BlurWithLongKernelsAndOnACoarseGrid) {
   for (const std::string& format : formats_) {
-    for (const double sigma : {4, 8, 49}) {
+    for (const double sigma : {4, 12, 49}) {
       check_blur(any_spec(format, 500, 6), sigma, sigma + 8);
       check_blur(any_spec(format, 6, 500), sigma, sigma + 8);
     }

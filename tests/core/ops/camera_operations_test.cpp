@@ -122,7 +122,7 @@ TEST_P(CameraOperations, BlurOnACoarseGridAcrossBlocksOfWords) {
       const std::array boxes{cf::Rect{pick(random_, 0, 500), 1, 1500, spec.height - 2}};
       const cf::BlurSettings settings{
           .mode = mode,
-          .sigma = 8.1 * std::pow(128, std::pow(any_share(), 2)),
+          .sigma = 12.1 * std::pow(84, std::pow(any_share(), 2)),
           .block_size = pick(random_, 2, pick(random_, 0, 1) == 0 ? 20 : 900),
           .region = pick_from(random_, std::array{cf::BlurRegion::all, cf::BlurRegion::inside,
                                                   cf::BlurRegion::outside})};

@@ -369,14 +369,14 @@ TEST_P(LargeBlur, EveryFormatInEveryMode) {
       // GStreamer has no room for the chroma of a part of four interlaced rows.
       stream.spec.height =
           stream.interlaced ? (stream.spec.height + 3) / 4 * 4 : stream.spec.height;
-      check_patches(stream, {mode, any_number(8, 120), any_number(0.5, 10), 258, 0,
+      check_patches(stream, {mode, any_number(12, 120), any_number(0.5, 10), 258, 0,
                              pick_from(random_, kRegions), any_boxes(stream.spec, -5)});
     }
   }
 }
 
 TEST_P(LargeBlur, SigmasUpTo1024OnEdgesStripesAndBorders) {
-  for (const double sigma : {8.1, 12.0, 16.0, 64.0, 96.0}) {
+  for (const double sigma : {12.1, 16.0, 64.0, 96.0}) {
     check_patches({{"GRAY16_LE", 170, 150}}, {.sigma = sigma});
   }
   check_patches({.spec = {"NV12", 150, 132}, .interlaced = true}, {.sigma = 70});
@@ -387,8 +387,8 @@ TEST_P(LargeBlur, SigmasUpTo1024OnEdgesStripesAndBorders) {
 }
 
 TEST_P(LargeBlur, APictureOfSeveralPatchesHasNoSeams) {
-  check_patches({{"NV12", 4300, 2}}, {.sigma = 9});
-  check_patches({.spec = {"I420", 2, 4300}, .interlaced = true}, {.sigma = 9});
+  check_patches({{"NV12", 4300, 2}}, {.sigma = 13});
+  check_patches({.spec = {"I420", 2, 4300}, .interlaced = true}, {.sigma = 13});
   check_patches({{"RGB", 4300, 3}}, {.mode = "pixelate", .block_size = 2});
   check_patches({{"YUY2", 1101, 3}}, {"sharpen", 65, 10, 2, 0, "inside", {{500, 1, 30, 1}}});
 }
