@@ -1,5 +1,7 @@
 #include "gst/media/read/arrivals.hpp"
 
+#include <glib.h>
+
 #include <utility>
 
 namespace cudafilters::media {
