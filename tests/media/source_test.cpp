@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <fstream>
+#include <iterator>
 #include <random>
 
 #include "tests/media/rig.hpp"
@@ -199,6 +200,29 @@ TEST_F(GpuDecoding, AFileOfLargePacketsStartsAndIsLabelledAsInSoftware) {
       EXPECT_EQ(expect_frames_as_in_software(file), decoder) << file;
     }
   }
+}
+
+TEST_F(GpuDecoding, AGapThatTheContainerShowsIsAWarning) {
+  constexpr std::size_t kPacketBytes = 188;
+  const StandIn decoder("nvh264dec", kDecoder);
+  std::ifstream whole(clip("in.ts", "-c:v libx264 -crf 8 -vf noise=alls=30:allf=t"));
+  std::string bytes{std::istreambuf_iterator(whole), {}};
+  std::size_t gap = bytes.size() / 2 / kPacketBytes * kPacketBytes;
+  while ((bytes[gap + 1] & 0x40) != 0) {  // One that starts a frame would take all of that along.
+    gap += kPacketBytes;
+  }
+  std::ofstream(path("gap.ts")) << bytes.erase(gap, kPacketBytes);
+
+  const Rig rig(reading(path("gap.ts")));
+  EXPECT_EQ(rig.frames().size(), 50);
+  EXPECT_EQ(rig.text("in", "active-decoder"), "nvh264dec");
+  std::string warnings;
+  while (const Owned<GstMessage> message{gst_bus_pop_filtered(rig.bus(), GST_MESSAGE_WARNING)}) {
+    GError* warning = nullptr;
+    gst_message_parse_warning(message.get(), &warning, nullptr);
+    warnings += Owned<GError>(warning)->message;
+  }
+  EXPECT_THAT(warnings, HasSubstr("gap.ts has frames that are damaged"));
 }
 
 TEST_F(GpuDecoding, TwoIdleDecodersServeLaterFilesOfTheirKind) {
