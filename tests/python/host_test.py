@@ -4,6 +4,7 @@ import ctypes
 import gc
 import os
 import signal
+import threading
 import time
 import warnings
 import wave
@@ -17,6 +18,8 @@ from unittest import mock
 from support import ClipTest, main, np, python, run
 
 import cudafilters
+from cudafilters._bin import Bin
+from cudafilters._native import gst
 
 ENDLESS = "videotestsrc ! video/x-raw,format=RGB,width=64,height=48"
 ONE_FRAME = "videotestsrc num-buffers=1 ! video/x-raw,format=RGB,width=64,height=48"
@@ -242,6 +245,28 @@ class Endings(ClipTest):
         for _ in range(5):
             ended = run(python(script), PYTHONMALLOC="debug")
             self.assertEqual((ended.returncode, ended.stderr), (0, ""))
+
+    def test_a_sample_has_caps_though_another_thread_stops_its_sink(self) -> None:
+        pipeline = Bin(f"{ENDLESS} ! cudatensorsink name=s backend=cpu sync=false max-buffers=99")
+        sink, has_caps, is_over = pipeline.element("s"), set(), threading.Event()
+
+        def pull() -> None:
+            while not is_over.is_set():
+                if sample := gst().gst_app_sink_try_pull_sample(sink, 0):
+                    has_caps.add(bool(gst().gst_sample_get_caps(sample)))
+                    gst().gst_mini_object_unref(sample)
+                    time.sleep(1e-5)  # So that frames are waiting at each stop.
+
+        pullers = [threading.Thread(target=pull) for _ in range(2)]
+        for puller in pullers:
+            puller.start()
+        for state in (4, 1) * 400:  # PLAYING and NULL.
+            gst().gst_element_set_state(pipeline._bin, state)
+            time.sleep(0.003 if state == 4 else 0)
+        is_over.set()
+        for puller in pullers:
+            puller.join()
+        self.assertEqual(has_caps, {True})
 
     def test_another_branch_is_waited_for(self) -> None:
         sent = self.noise(6, 8, 16)
