@@ -1,4 +1,5 @@
-// cudathreshold: black below a level, and white from there on. docs/tutorial.md explains it.
+// cudathreshold: black below a level, and white from there on. It treats each channel by itself, so
+// it needs no colour function. docs/tutorial.md says how to build such a file.
 #include <array>
 #include <cstdint>
 

@@ -1,4 +1,11 @@
-// The element that docs/tutorial.md builds.
+// The examples of docs/tutorial.md. cudaaccent needs a place in ColourFunction, so only its
+// function is tested here, and tests/scripts/packages builds the element in a clone. A reader who
+// has followed the page has the function already.
+#if __has_include("core/colour/accent.hpp")
+#include "core/colour/accent.hpp"
+#else
+#include "docs/examples/accent.hpp"
+#endif
 #include "tests/support/filter_test.hpp"
 
 namespace cudafilters {
@@ -11,8 +18,24 @@ namespace {
 using Tutorial = FilterTest;
 FOR_EACH_BACKEND(Tutorial);
 
-TEST_P(Tutorial, ItsElementWorksInEveryFormat) {
-  // A reader who has followed the page has it in the plugin already.
+TEST(TutorialFunction, KeepsRedAndMakesTheRestGray) {
+  const auto same =
+      cudafilters::ColourMatrix::between(cudafilters::unit_rgb(), cudafilters::unit_rgb());
+  const cudafilters::Accent accent{.to_rgb = same, .from_rgb = same, .gain = 2};
+  using Colour = cudafilters::Colour<float>;
+  const auto expect = [&](const Colour& in, const Colour& expected) {
+    const Colour out = accent(in);
+    EXPECT_NEAR(out.first, expected.first, 1e-5);
+    EXPECT_NEAR(out.second, expected.second, 1e-5);
+    EXPECT_NEAR(out.third, expected.third, 1e-5);
+  };
+  expect({1, 0, 0}, {1, 0, 0});
+  expect({0, 1, 0}, {0.587F, 0.587F, 0.587F});
+  expect({0.25F, 0, 0}, {0.162375F, 0.037375F, 0.037375F});
+}
+
+TEST_P(Tutorial, TheThresholdWorksInEveryFormat) {
+  // A reader may have put it in the plugin already.
   if (!ObjectPtr<GstElementFactory>(gst_element_factory_find("cudathreshold"))) {
     ASSERT_TRUE(gst_element_register(nullptr, "cudathreshold", GST_RANK_NONE,
                                      cudafilters::register_threshold()));
