@@ -17,14 +17,12 @@ namespace {
 
 using cudafilters::ObjectPtr;
 
-constexpr std::array kElements{"cudagradientsrc",  "cudagray",
-                               "cudavflip",        "cudaflip",
-                               "cudainvert",       "cudakernel",
-                               "cudavideoconvert", "cudademosaic",
-                               "cudalens",         "cudabalance",
-                               "cudalut",          "cudablur",
-                               "cudatensorsink",   "cudavideodeinterlace",
-                               "cudajpegdec",      "cudatensorsrc"};
+constexpr std::array kElements{
+    "cudagradientsrc", "cudagray",     "cudavflip",        "cudaflip",
+    "cudainvert",      "cudakernel",   "cudavideoconvert", "cudademosaic",
+    "cudalens",        "cudabalance",  "cudalut",          "cudaoverlay",
+    "cudawarp",        "cudablur",     "cudatensorsink",   "cudavideodeinterlace",
+    "cudajpegdec",     "cudatensorsrc"};
 
 ObjectPtr<GstElement> make(const char* name) {
   GstElement* element = gst_element_factory_make(name, nullptr);
@@ -35,9 +33,12 @@ ObjectPtr<GstElement> make(const char* name) {
 GST_START_TEST(each_property_starts_at_its_default_and_is_in_the_manual) {
   const char* root = g_getenv("CUDAFILTERS_SOURCE_DIR");
   std::ostringstream manual;
-  for (const char* page :
-       {"/docs/elements.md", "/docs/camera.md", "/docs/hiding.md", "/docs/tensors.md"}) {
-    manual << std::ifstream(std::string(root != nullptr ? root : SOURCE_DIR) + page).rdbuf();
+  for (const char* page : {"elements", "files", "convert", "straighten", "colour", "hiding",
+                           "drawing", "kernels", "tensors"}) {
+    const std::ifstream file(std::string(root != nullptr ? root : SOURCE_DIR) + "/docs/" + page +
+                             ".md");
+    fail_unless(file.is_open(), "the manual has no page %s", page);
+    manual << file.rdbuf();
   }
   for (const char* name : kElements) {
     const ObjectPtr<GstElement> element = make(name);
