@@ -46,6 +46,11 @@ gst_analytics_dep = dependency(
   required: get_option('analytics'),
 )
 have_analytics = gst_analytics_dep.found()
+pango_deps = [
+  dependency('pangocairo', include_type: 'system', required: get_option('pango')),
+  dependency('libpng', version: '>= 1.6.31', include_type: 'system', required: get_option('pango')),
+]
+have_pango = pango_deps[0].found() and pango_deps[1].found()
 media_deps = []
 have_media = true
 foreach name, version : {
@@ -106,6 +111,7 @@ summary(
     'cudakernel functions': have_nvrtc,
     'CUDAMemory': have_cuda_memory,
     'Analytics metas': have_analytics,
+    'Overlay pictures and labels': have_pango,
     'Files, cameras and the command': have_media,
     'GPU architectures': have_cuda ? ' '.join(architectures) : 'none',
   },

@@ -26,6 +26,7 @@ if host_machine.cpu_family() == 'aarch64'
 endif
 cpu_lib = static_library(
   'cpu',
+  'blend.cpp',
   'blur.cpp',
   'blur_grid.cpp',
   'copy.cpp',
@@ -37,6 +38,7 @@ cpu_lib = static_library(
   'plan.cpp',
   'resample.cpp',
   'reweigh.cpp',
+  'tally.cpp',
   'tensor_samples.cpp',
   'texel_maps.cpp',
   'turn.cpp',

@@ -48,8 +48,9 @@ void Plan::load(const SharedOperation& operation) {
   }
   for (const SharedBytes& constant : operation->constants) {
     // NOLINTNEXTLINE(*-const-cast): no pass writes a constant.
-    bindings_.constants.push_back({{{const_cast<std::uint8_t*>(constant->data())}}});
+    bindings_.constants.push_back(const_cast<std::uint8_t*>(constant->data()));
   }
+  bindings_.constant_places = bindings_.constants.data();
   for (const Pass& pass : operation->passes) {
     bindings_.tables.push_back(pass.tables ? pass.tables->data() : nullptr);
   }

@@ -20,6 +20,9 @@ void run(const Reweigh& step, const Task& task);
 void run(const Mosaic& step, const Task& task);
 void run(const Warp& step, const Task& task);
 void run(const Blur& step, const Task& task);
+void run(const Blend& step, const Task& task);
+void run(const Histogram& step, const Task& task);
+void run(const CellSums& step, const Task& task);
 void run(const Deinterlace& step, const Task& task);
 void run(const ToFloats& step, const Task& task);
 void run(const FromTensor& step, const Task& task);
@@ -32,6 +35,8 @@ std::size_t scratch_floats(const Resample& step);
 std::size_t scratch_floats(const Reweigh& step);
 std::size_t scratch_floats(const Mosaic& step);
 std::size_t scratch_floats(const Blur& step);
+std::size_t scratch_floats(const Blend& step);
+std::size_t scratch_floats(const Histogram& step);
 template <class Step>
 std::size_t scratch_floats(const Step& /*step*/) {
   return 0;

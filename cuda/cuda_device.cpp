@@ -101,8 +101,8 @@ CudaDevice::CudaDevice(int index, CUcontext context, std::shared_ptr<void> owner
   for (const auto& kernels :
        {texel_maps_kernels(), draw_kernels(), map_pixels_kernels(), resample_floats_kernels(),
         resample_integers_kernels(), reweigh_kernels(), mosaic_kernels(), warp_kernels(),
-        blur_kernels(), deinterlace_kernels(), tensor_samples_kernels(), turn_kernels(),
-        turn_422_kernels()}) {
+        blur_kernels(), blend_kernels(), tally_kernels(), deinterlace_kernels(),
+        tensor_samples_kernels(), turn_kernels(), turn_422_kernels()}) {
     for (const void* kernel : kernels) {
       cudaFuncAttributes attributes{};
       CUDA_CHECK(cudaFuncGetAttributes, &attributes, kernel);

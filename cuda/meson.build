@@ -37,6 +37,7 @@ kernel_stacks = find_program('kernel-stacks')
 kernels = []
 usage_reports = []
 foreach name : [
+  'blend',
   'blur',
   'deinterlace',
   'draw',
@@ -45,6 +46,7 @@ foreach name : [
   'resample_floats',
   'resample_integers',
   'reweigh',
+  'tally',
   'tensor_samples',
   'texel_maps',
   'turn',

@@ -7,7 +7,7 @@ subdir('base')
 subdir('elements')
 
 package_args = ['-DPACKAGE="cudafilters"', '-DVERSION="@0@"'.format(meson.project_version())]
-elements_deps = [cuda_dep, gst_deps, gst_cuda_dep, gst_analytics_dep]
+elements_deps = [cuda_dep, gst_deps, gst_cuda_dep, gst_analytics_dep, have_pango ? pango_deps : []]
 elements_lib = static_library(
   'elements',
   plugin_sources,

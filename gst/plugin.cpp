@@ -27,9 +27,11 @@ constexpr auto kElements = std::to_array<Element>({
     {"cudavideodeinterlace", cudafilters::register_deinterlace},
     {"cudademosaic", cudafilters::register_demosaic},
     {"cudalens", cudafilters::register_lens},
+    {"cudawarp", cudafilters::register_warp},
     {"cudabalance", cudafilters::register_balance},
     {"cudalut", cudafilters::register_lut},
     {"cudablur", cudafilters::register_blur},
+    {"cudaoverlay", cudafilters::register_overlay},
     {"cudatensorsink", cudafilters::register_tensor_sink},
     {"cudatensorsrc", cudafilters::register_tensor_source},
 });

@@ -11,6 +11,7 @@ test_args += have_cuda ? ['-DHAVE_CUDA'] : []
 test_args += have_cuda_memory ? ['-DHAVE_CUDA_MEMORY'] : []
 test_args += have_nvjpeg ? ['-DHAVE_NVJPEG'] : []
 test_args += have_analytics ? ['-DHAVE_ANALYTICS'] : []
+test_args += have_pango ? ['-DHAVE_PANGO'] : []
 
 sanitizer_sources = []
 if get_option('b_sanitize') == 'thread'
@@ -37,6 +38,8 @@ reference_lib = static_library(
   'support/reference_lens.cpp',
   'support/reference_light.cpp',
   'support/reference_lut.cpp',
+  'support/reference_overlay.cpp',
+  'support/reference_warp.cpp',
   cpp_args: '-fno-sanitize=all',
   dependencies: test_deps,
   kwargs: internal_library,
@@ -231,7 +234,7 @@ if gst_dep.get_variable('prefix') == '/usr'
   test('Python example', examples, args: ['python', files('../docs/examples/embed.py')], kwargs: plugin_tests)
   oracles = {
     'resizing as Pillow does': 'pillow',
-    'lenses as in OpenCV': 'opencv',
+    'lenses and warps as in OpenCV': 'opencv',
     'tables as in OpenColorIO': 'opencolorio',
   }
   foreach name, oracle : oracles

@@ -2,10 +2,10 @@
 # The Debian and Ubuntu packages that the scripts need, and how to get them.
 
 build_packages=(g++ meson ninja-build pkg-config libgstreamer1.0-dev
-  libgstreamer-plugins-base1.0-dev libdlpack-dev libhwy-dev libyaml-dev
+  libgstreamer-plugins-base1.0-dev libdlpack-dev libhwy-dev libyaml-dev libpango1.0-dev
   libavformat-dev libswresample-dev libswscale-dev libexif-dev libjpeg-dev libpng-dev)
 run_packages=(gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
-  gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly)
+  gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly gstreamer1.0-x)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-gi python3-numpy
   python3-pil gir1.2-gst-plugins-base-1.0 gir1.2-gst-rtsp-server-1.0 gstreamer1.0-libav ffmpeg)
 oracle_packages=(python3-opencv python3-pyopencolorio gstreamer1.0-opencv opencv-data)

@@ -1,6 +1,7 @@
 transfer_lib = static_library(
   'transfer',
   'budget.cpp',
+  'constants.cpp',
   'device_queue.cpp',
   'dozer.cpp',
   'fence.cpp',
@@ -18,6 +19,7 @@ transfer_lib = static_library(
   'tensor/shape.cpp',
   'tensor/store.cpp',
   'tensor/tensor.cpp',
+  'uploader.cpp',
   cpp_pch: 'pch/threads.hpp',
   dependencies: cpu_dep,
   kwargs: plain_library,

@@ -1,30 +1,13 @@
 #include "transfer/plan.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace cudafilters {
 namespace {
 
-/// Bytes cross in pieces, so that little stays pinned however many there are.
-constexpr std::size_t kPieceBytes = std::size_t{2} << 20;
-
 std::size_t size_of(const SharedBytes& bytes) {
   return bytes ? bytes->size() : 0;
-}
-
-bool holds(const Geometry& row, std::size_t bytes) {
-  return std::cmp_less_equal(bytes, row.planes[0].row_bytes);
-}
-
-/// Keeps memory that is large enough, and otherwise leaves some room to grow.
-template <class Memory>
-Plane grow(Device& device, Memory& memory, std::size_t bytes) {
-  if (!holds(memory.geometry(), bytes)) {
-    memory.reshape(device, one_row(bytes + std::min(bytes / 8, kPieceBytes)));
-  }
-  return memory.planes()[0];
 }
 
 }  // namespace
@@ -57,7 +40,7 @@ bool Plan::has_room_for(const SharedOperation& operation) const {
   const auto tables = std::span(tables_).first(std::min(tables_.size(), operation->passes.size()));
   return std::ranges::equal(std::span(operation->passes).first(tables.size()), tables, fits,
                             &Pass::tables) &&
-         std::ranges::equal(operation->constants, constants_, fits) &&
+         holds(constant_places_.surface.geometry(), operation->constants.size() * sizeof(void*)) &&
          std::ranges::equal(operation->temporaries, temporaries_, {}, {}, &Surface::geometry) &&
          std::cmp_equal(history.depth, history_.size()) &&
          (history_.empty() || history_[0].geometry() == history.geometry) &&
@@ -65,25 +48,17 @@ bool Plan::has_room_for(const SharedOperation& operation) const {
          holds(result_surface_.geometry(), operation->result_bytes);
 }
 
-Planes Plan::upload(const SharedBytes& bytes, Copy& copy, StreamHandle stream) {
+const void* Plan::upload(const SharedBytes& bytes, Copy& copy, StreamHandle stream) {
   const SharedBytes before = std::exchange(copy.of, nullptr);
   if (!bytes) {
-    return {};
+    return nullptr;
   }
-  const bool is_there = before == bytes || (before && std::ranges::equal(*before, *bytes));
   const Plane to = grow(device_, copy.surface, bytes->size());
-  for (std::size_t done = 0; done < bytes->size() && !is_there; done += kPieceBytes) {
-    if (upload_pages_read_) {
-      upload_pages_read_->wait();
-    }
-    const std::size_t piece = std::min(bytes->size() - done, kPieceBytes);
-    const Plane pages = grow(device_, upload_pages_, piece);
-    std::memcpy(pages.data, bytes->data() + done, piece);
-    device_.upload(pages, {to.data + done, pages.pitch}, one_row(piece).planes[0], stream);
-    upload_pages_read_ = residence_.fence(stream);
+  if (before != bytes && !(before && std::ranges::equal(*before, *bytes))) {
+    uploader_.send(*bytes, to.data, stream);
   }
   copy.of = bytes;
-  return {to};
+  return to.data;
 }
 
 void Plan::load(const SharedOperation& operation, StreamHandle stream) {
@@ -99,15 +74,14 @@ void Plan::load(const SharedOperation& operation, StreamHandle stream) {
     image.reshape(device_, operation->history.geometry);
     bindings_.history.push_back(image.planes());
   }
-  constants_.resize(operation->constants.size());
-  for (std::size_t index = 0; index < constants_.size(); ++index) {
-    bindings_.constants.push_back(upload(operation->constants[index], constants_[index], stream));
-  }
+  bindings_.constants = constants_.place(operation->constants, uploader_, stream);
+  bindings_.constant_places = static_cast<const std::uint8_t* const*>(
+      upload(share_items(bindings_.constants), constant_places_, stream));
   tables_.resize(std::max(tables_.size(), operation->passes.size()));
   for (std::size_t index = 0; index < operation->passes.size(); ++index) {
-    bindings_.tables.push_back(
-        upload(operation->passes[index].tables, tables_[index], stream)[0].data);
+    bindings_.tables.push_back(upload(operation->passes[index].tables, tables_[index], stream));
   }
+  uploader_.close(stream);
   grow(device_, scratch_, scratch_bytes(*operation));
   bindings_.results[0] = operation->result_bytes > 0
                              ? grow(device_, result_surface_, operation->result_bytes)

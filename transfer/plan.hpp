@@ -8,9 +8,11 @@
 
 #include "core/plan/bindings.hpp"
 #include "core/plan/schedule.hpp"
+#include "transfer/constants.hpp"
 #include "transfer/residence.hpp"
 #include "transfer/staging.hpp"
 #include "transfer/surface.hpp"
+#include "transfer/uploader.hpp"
 
 namespace cudafilters {
 
@@ -43,7 +45,7 @@ class Plan {
   [[nodiscard]] std::span<const std::uint8_t> results(int age = 0) const;
 
  private:
-  /// The device's copy of some bytes.
+  /// The device's copy of some tables.
   struct Copy {
     SharedBytes of;
     Surface surface;
@@ -55,7 +57,7 @@ class Plan {
   };
 
   void load(const SharedOperation& operation, StreamHandle stream);
-  Planes upload(const SharedBytes& bytes, Copy& copy, StreamHandle stream);
+  const void* upload(const SharedBytes& bytes, Copy& copy, StreamHandle stream);
   [[nodiscard]] std::size_t scratch_bytes(const Operation& operation) const;
 
   const Residence& residence_;
@@ -64,9 +66,9 @@ class Plan {
   Bindings bindings_;
 
   std::vector<Copy> tables_;
-  std::vector<Copy> constants_;
-  StagingPages upload_pages_;
-  FencePtr upload_pages_read_;
+  Constants constants_{device_};
+  Copy constant_places_;
+  Uploader uploader_{residence_};
   std::vector<Surface> temporaries_;
   std::vector<Surface> history_;
   Surface scratch_;

@@ -40,7 +40,8 @@ struct Lookup {
   ColourMatrix from_rgb;
   Grid curves;
   Grid lattice;
-  bool has_lattice = false;
+  bool has_lattice =
+      false;  ///< Apart from its size, so that a kernel can know one and not the other.
   Interpolation interpolation = Interpolation::tetrahedral;
   float strength = 1;
 

@@ -1,6 +1,7 @@
 core_sources += files(
   'box_list.cpp',
   'calibration.cpp',
+  'corners.cpp',
   'cube.cpp',
   'ini_reader.cpp',
   'jpeg_reader.cpp',

@@ -10,6 +10,7 @@ struct Bayer {
   int depth = 8;
 
   [[nodiscard]] constexpr int max() const { return (1 << depth) - 1; }
+  bool operator==(const Bayer&) const = default;
 };
 
 }  // namespace cudafilters

@@ -33,6 +33,9 @@ struct Box {
     return {x - across, y - down, width + (2 * across), height + (2 * down)};
   }
 
+  /// Once it is turned about its centre, by so many radians. They are rounded outward.
+  [[nodiscard]] Box turned_bounds(float angle) const;
+
   constexpr auto operator<=>(const Box&) const = default;
 };
 

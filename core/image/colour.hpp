@@ -8,7 +8,7 @@
 #define CUDAFILTERS_UNROLL _Pragma("unroll")
 #else
 #define CUDAFILTERS_ARITHMETIC inline __attribute__((always_inline))
-#define CUDAFILTERS_UNROLL
+#define CUDAFILTERS_UNROLL _Pragma("GCC unroll 4")
 #endif
 
 namespace cudafilters {

@@ -1,3 +1,3 @@
 core_sources += files(
-  'format.cpp',
+  'box.cpp', 'format.cpp',
 )

@@ -23,12 +23,20 @@ CUDAFILTERS_ARITHMETIC Number if_less(Number left, Number right, Number yes, Num
 
 template <std::floating_point Number>
 CUDAFILTERS_ARITHMETIC Number lesser(Number one, Number other) {
+#ifdef __CUDACC__
   return std::fmin(one, other);
+#else
+  return other < one ? other : one;  // On x86, fmin is a call.
+#endif
 }
 
 template <std::floating_point Number>
 CUDAFILTERS_ARITHMETIC Number greater(Number one, Number other) {
+#ifdef __CUDACC__
   return std::fmax(one, other);
+#else
+  return one < other ? other : one;
+#endif
 }
 
 template <std::floating_point Number>
@@ -119,6 +127,11 @@ CUDAFILTERS_ARITHMETIC Segment<float> segment_in(const Segment<float>* table, fl
   const unsigned index = (__float_as_uint(key) >> Shift) & ((1U << Bits) - 1);
   const float2 entry = __ldg(reinterpret_cast<const float2*>(table) + index);
   return {entry.x, entry.y};
+}
+#else
+template <int Shift, int Bits>
+Segment<float> segment_in(const Segment<float>* table, float key) {
+  return table[(std::bit_cast<unsigned>(key) >> Shift) & ((1U << Bits) - 1)];
 }
 #endif
 

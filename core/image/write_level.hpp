@@ -1,4 +1,4 @@
-// One sample of a layout with alpha, for a step that writes over part of a picture.
+// One sample of any layout but v210, for a step that writes over part of a picture.
 #pragma once
 
 #include <cstdint>
@@ -21,9 +21,13 @@ constexpr void write_level(const Layout& layout, const Component& component, std
     *bytes = static_cast<std::uint8_t>(level);
     return;
   }
+  const int shift = component.bit & 7;
+  if (shift + component.bits <= 8) {
+    *bytes = static_cast<std::uint8_t>((*bytes & ~(component.mask() << shift)) | (level << shift));
+    return;
+  }
   std::uint8_t& low = bytes[layout.big_endian ? 1 : 0];
   std::uint8_t& high = bytes[layout.big_endian ? 0 : 1];
-  const int shift = component.bit & 7;
   unsigned word = level << shift;
   if (component.bits < 16) {
     word |= (low | (unsigned{high} << 8)) & ~(component.mask() << shift);

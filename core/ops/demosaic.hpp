@@ -7,6 +7,8 @@
 namespace cudafilters {
 
 struct DemosaicSettings {
+  static constexpr double kMostGain = 16;
+
   int black_level = 0;
   double red_gain = 1;
   double green_gain = 1;

@@ -1,4 +1,6 @@
 core_sources += files(
+  'auto_levels.cpp',
+  'auto_white_balance.cpp',
   'balance.cpp',
   'blur.cpp',
   'blur_weights.cpp',
@@ -12,9 +14,12 @@ core_sources += files(
   'gray.cpp',
   'invert.cpp',
   'lens.cpp',
-  'lens_boxes.cpp',
   'lens_fold.cpp',
   'lookup.cpp',
+  'overlay.cpp',
+  'perspective.cpp',
   'tensor.cpp',
   'user_call.cpp',
+  'warping.cpp',
+  'warping_boxes.cpp',
 )

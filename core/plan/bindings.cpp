@@ -4,7 +4,7 @@
 
 namespace cudafilters {
 
-const Planes& Bindings::of(ImageId image) const {
+Planes Bindings::of(ImageId image) const {
   switch (image.use) {
     case Use::input:
       return input;
@@ -15,7 +15,7 @@ const Planes& Bindings::of(ImageId image) const {
     case Use::history:
       return history[image.index];
     case Use::constant:
-      return constants[image.index];
+      return {{{constants[image.index]}}};
     case Use::results:
       break;
   }
@@ -28,6 +28,7 @@ Task Bindings::task(const Operation& operation, const Band& band, float* scratch
             .area = band.area,
             .stage = band.stage,
             .workspace = {tables[band.pass], scratch},
+            .constants = constant_places,
             .results = results[0].data};
   const auto bind = [&](const Operand& operand, auto& planes) {
     std::ranges::transform(operand.planes, planes.begin(),

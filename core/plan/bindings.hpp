@@ -13,11 +13,12 @@ struct Bindings {
   Planes output{};
   std::vector<Planes> temporaries;
   std::vector<Planes> history;
-  std::vector<Planes> constants;
+  std::vector<std::uint8_t*> constants;
+  const std::uint8_t* const* constant_places = nullptr;  ///< That list, where steps can reach it.
   Planes results{};
   std::vector<const void*> tables;  ///< By pass.
 
-  [[nodiscard]] const Planes& of(ImageId image) const;
+  [[nodiscard]] Planes of(ImageId image) const;
   [[nodiscard]] Task task(const Operation& operation, const Band& band, float* scratch) const;
 };
 

@@ -17,7 +17,7 @@ enum class Use {
   output,
   temporary,  ///< From one pass to later ones.
   history,    ///< From one frame to later ones. Its index is its age.
-  constant,   ///< One row.
+  constant,   ///< One row. A device keeps its copy for as long as the bytes live.
   results,    ///< One row, which starts each frame as zeros and ends it on the host.
 };
 

@@ -10,9 +10,30 @@
 
 namespace cudafilters {
 
-/// Bytes that never change, and that live as long as this does. A device keeps its copy for as long
-/// as the same ones come again. Null for none.
+/// Bytes that never change, and that live as long as this does. No other bytes have the same owner.
+/// Null for none.
 using SharedBytes = std::shared_ptr<const std::span<const std::uint8_t>>;
+
+template <class Item>
+SharedBytes share_items(std::vector<Item> items) {
+  if (items.empty()) {
+    return nullptr;
+  }
+  struct Owner {
+    std::vector<Item> items;
+    std::span<const std::uint8_t> view;
+  };
+  const auto owner = std::make_shared<Owner>(Owner{std::move(items), {}});
+  owner->view = {reinterpret_cast<const std::uint8_t*>(owner->items.data()),
+                 owner->items.size() * sizeof(Item)};
+  return {owner, &owner->view};
+}
+
+/// The bytes must be aligned for them.
+template <class Item>
+std::span<const Item> items_in(std::span<const std::uint8_t> bytes) {
+  return {reinterpret_cast<const Item*>(bytes.data()), bytes.size() / sizeof(Item)};
+}
 
 /// Where a table lies among a pass's, wherever a backend has put those.
 template <class Item>
@@ -43,18 +64,7 @@ class Tables {
   /// Good until the next `append`.
   [[nodiscard]] const void* data() const { return bytes_.data(); }
 
-  [[nodiscard]] SharedBytes share() && {
-    if (bytes_.empty()) {
-      return nullptr;
-    }
-    struct Owner {
-      std::vector<std::uint8_t> bytes;
-      std::span<const std::uint8_t> view;
-    };
-    const auto owner = std::make_shared<Owner>(Owner{std::move(bytes_), {}});
-    owner->view = owner->bytes;
-    return {owner, &owner->view};
-  }
+  [[nodiscard]] SharedBytes share() && { return share_items(std::move(bytes_)); }
 
  private:
   std::vector<std::uint8_t> bytes_;

@@ -72,6 +72,8 @@ struct Task {
   std::array<ConstPlanes, kMaxInputs> in{};
   Planes out{};
   Workspace workspace;
+  /// All of the operation's, for a step that reads more of them than a pass can name.
+  const std::uint8_t* const* constants = nullptr;
   void* results = nullptr;
 
   /// The job has the first input. A step that needs more of the task takes it in `bind`.

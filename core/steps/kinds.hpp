@@ -18,6 +18,9 @@ struct Reweigh;
 struct Mosaic;
 struct Warp;
 struct Blur;
+struct Blend;
+struct Histogram;
+struct CellSums;
 struct Deinterlace;
 struct ToFloats;
 struct FromTensor;
@@ -30,9 +33,9 @@ void visit_step(const AnyStep& step, const Visitor& visitor) {
   const auto among = [&]<class... Steps>() {
     static_cast<void>(((step.as<Steps>() != nullptr && (visitor(*step.as<Steps>()), true)) || ...));
   };
-  among.template
-  operator()<Remap, ByteRemap, Mix, Fill, Gradient, Turn, Turn422, PixelMap, Resample, Reweigh,
-             Mosaic, Warp, Blur, Deinterlace, ToFloats, FromTensor, UserCall, DecodeJpeg>();
+  among.template operator()<Remap, ByteRemap, Mix, Fill, Gradient, Turn, Turn422, PixelMap,
+                            Resample, Reweigh, Mosaic, Warp, Blur, Blend, Histogram, CellSums,
+                            Deinterlace, ToFloats, FromTensor, UserCall, DecodeJpeg>();
 }
 
 }  // namespace cudafilters

@@ -7,14 +7,9 @@
 #include "core/files/calibration.hpp"
 #include "core/image/number.hpp"
 #include "core/image/picture.hpp"
+#include "core/image/point.hpp"
 
 namespace cudafilters {
-
-template <class Number>
-struct Point {
-  Number x;
-  Number y;
-};
 
 /// Where in the camera's picture a pixel of the undistorted one is. It is worked out for each pixel
 /// of each frame, so a new zoom costs nothing. The result may be infinite or NaN.

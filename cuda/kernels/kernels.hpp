@@ -50,6 +50,9 @@ void launch(const Reweigh& step, const Task& task, const Launcher& launcher);
 void launch(const Mosaic& step, const Task& task, const Launcher& launcher);
 void launch(const Warp& step, const Task& task, const Launcher& launcher);
 void launch(const Blur& step, const Task& task, const Launcher& launcher);
+void launch(const Blend& step, const Task& task, const Launcher& launcher);
+void launch(const Histogram& step, const Task& task, const Launcher& launcher);
+void launch(const CellSums& step, const Task& task, const Launcher& launcher);
 
 // How much scratch memory a task needs.
 std::size_t scratch_floats(const Resample& step);
@@ -68,6 +71,8 @@ std::vector<const void*> reweigh_kernels();
 std::vector<const void*> mosaic_kernels();
 std::vector<const void*> warp_kernels();
 std::vector<const void*> blur_kernels();
+std::vector<const void*> blend_kernels();
+std::vector<const void*> tally_kernels();
 std::vector<const void*> deinterlace_kernels();
 std::vector<const void*> draw_kernels();
 std::vector<const void*> tensor_samples_kernels();

@@ -27,6 +27,7 @@ struct FilterClass {
   const char* description = nullptr;
   bool (*takes)(const Format& format) = is_common;
   Owned<GstCaps> (*input_caps)() = nullptr;  ///< If the input is not in those formats too.
+  bool takes_overlays = false;  ///< Whether upstream is to attach its overlays, and not blend them.
 };
 
 struct FilterType {

@@ -138,6 +138,7 @@ gboolean propose_allocation(GstBaseTransform* element, GstQuery* decided, GstQue
   }
   return guarded(element, [&](FilterStream& self) {
     self.backend().propose_allocation(query, element->sinkpad);
+    self.filter().add_to_proposal(query, decided);
   });
 }
 
@@ -230,8 +231,11 @@ void init_filter_class(gpointer klass, gpointer data) {
                                         description.classification, description.description,
                                         kAuthor);
   const Owned<GstCaps> caps = template_caps(description.takes);
-  const Owned<GstCaps> input =
-      description.input_caps != nullptr ? description.input_caps() : nullptr;
+  Owned<GstCaps> input = description.input_caps != nullptr ? description.input_caps() : nullptr;
+  if (description.takes_overlays) {
+    input = also_with_overlays(caps.get());
+    GST_MINI_OBJECT_FLAG_SET(input.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  }
   gst_element_class_add_pad_template(
       GST_ELEMENT_CLASS(klass),
       gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, (input ? input : caps).get()));

@@ -219,7 +219,7 @@ GstFlowReturn FilterStream::next_output(Owned<GstBuffer>& output) {
     output = without_picture(input.get());
     return output ? GST_FLOW_OK : GST_BASE_TRANSFORM_FLOW_DROPPED;
   }
-  if (gst_base_transform_is_passthrough(element_) != FALSE) {
+  if (passes_through(input.get())) {
     output = pass_through(std::move(input));
     return GST_FLOW_OK;
   }
@@ -236,6 +236,12 @@ GstFlowReturn FilterStream::next_output(Owned<GstBuffer>& output) {
   } catch (const FrameRules::Stopping&) {
     return GST_FLOW_FLUSHING;
   }
+}
+
+bool FilterStream::passes_through(GstBuffer* input) const {
+  return gst_base_transform_is_passthrough(element_) != FALSE ||
+         (input_caps_ && filter_->leaves_alone(input) && in_.cuda_memory == out_.cuda_memory &&
+          picture_window(input, in_.picture) == nullptr);
 }
 
 void FilterStream::keep(const Filter::FrameInfo& frame, const Effect& effect) {
@@ -310,7 +316,7 @@ const SharedOperation& FilterStream::plan_for(const Filter::FrameInfo& frame) {
   const std::uint64_t version = properties_ != nullptr ? properties_->version() : 0;
   const bool is_due = !plan_ || plan_->properties_version != version ||
                       plan_->placement != frame.placement || plan_->interlaced != frame.interlaced;
-  if (is_due || filter_->needs_new_plan(frame)) {
+  if (filter_->needs_new_plan(frame) || is_due) {
     plan_.reset();
     plan_.emplace(shared(filter_->operation(frame)), frame.placement, frame.interlaced, version);
   }

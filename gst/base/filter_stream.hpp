@@ -66,6 +66,7 @@ class FilterStream {
   bool answer_latency(GstQuery* query);
   /// What to push for a buffer whose flags excuse it: an empty one for a gap, or else null.
   [[nodiscard]] Owned<GstBuffer> without_picture(GstBuffer* input);
+  [[nodiscard]] bool passes_through(GstBuffer* input) const;
   /// The input itself, or a new buffer if downstream cannot read it as it is laid out.
   [[nodiscard]] Owned<GstBuffer> pass_through(Owned<GstBuffer> input);
   GstFlowReturn acquire_output(GstBuffer* input, Owned<GstBuffer>& output);

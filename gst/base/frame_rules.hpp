@@ -32,9 +32,11 @@ class FrameRules {
   /// What to throw for a frame that is given up because the element stops.
   struct Stopping : std::exception {};
 
+  /// Whether this one buffer may pass through, though others do not. Then nothing else is asked.
+  [[nodiscard]] virtual bool leaves_alone(GstBuffer* /*input*/) const { return false; }
   /// It serves all frames until the caps, a property, the effect or the interlacing changes.
   [[nodiscard]] virtual Operation operation(const FrameInfo& frame) = 0;
-  /// Whether anything else that the operation goes by has changed.
+  /// Whether anything else that the operation goes by has changed. It is asked first, once a frame.
   [[nodiscard]] virtual bool needs_new_plan(const FrameInfo& /*frame*/) { return false; }
   /// The stream, with the layout that a buffer has if no video meta gives one.
   [[nodiscard]] virtual VideoStream stored_as(const VideoStream& in, GstBuffer* /*input*/) {

@@ -24,6 +24,8 @@ class StreamRules {
 
   /// The input's caps are set. This is the time for slow preparations.
   virtual void configure(const VideoStream& /*in*/) {}
+  /// For upstream's allocation query, which has its usual answer. `decided` is downstream's.
+  virtual void add_to_proposal(GstQuery* /*query*/, GstQuery* /*decided*/) {}
   /// Returns the one to send on.
   [[nodiscard]] virtual Owned<GstEvent> downstream_event(Owned<GstEvent> event) { return event; }
   /// Takes up property changes, between two frames. True if passthrough may change.

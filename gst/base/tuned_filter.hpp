@@ -19,7 +19,7 @@ template <class Settings, const auto& Rows>
 class TunedFilter : public Filter, public PropertyTable<Settings, Rows> {
  public:
   void start(Backend& backend) override {
-    reporter_ = &backend.reporter();
+    backend_ = &backend;
     has_caps_ = false;
     adopted_version_.reset();
     take_changes();
@@ -30,6 +30,9 @@ class TunedFilter : public Filter, public PropertyTable<Settings, Rows> {
   bool apply_changes(GstPad* /*source_pad*/) final {
     const bool was_neutral = is_neutral();
     take_changes();
+    if (is_neutral() && !was_neutral) {
+      rest();
+    }
     return was_neutral != is_neutral();
   }
 
@@ -54,10 +57,13 @@ class TunedFilter : public Filter, public PropertyTable<Settings, Rows> {
   virtual bool adopt_file() { return false; }
   /// Whether no sample would change.
   [[nodiscard]] virtual bool is_neutral() const { return false; }
+  /// The settings have become neutral, so no frames come for a while.
+  virtual void rest() {}
   [[nodiscard]] virtual Operation plan(const FrameInfo& frame) = 0;
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
-  [[nodiscard]] const Reporter& reporter() const { return *reporter_; }
+  [[nodiscard]] Backend& backend() const { return *backend_; }
+  [[nodiscard]] const Reporter& reporter() const { return backend_->reporter(); }
 
   /// Says whether `step` returned. Its Error is fatal until the stream has caps. After that it is a
   /// warning, which other settings that change meanwhile do not repeat.
@@ -72,7 +78,7 @@ class TunedFilter : public Filter, public PropertyTable<Settings, Rows> {
       }
       complaints_.emplace_back(error.what());
       if (std::ranges::find(earlier_complaints_, complaints_.back()) == earlier_complaints_.end()) {
-        reporter_->warn(error);
+        reporter().warn(error);
       }
       return false;
     }
@@ -91,7 +97,7 @@ class TunedFilter : public Filter, public PropertyTable<Settings, Rows> {
     changed_ = adopt_file() || changed_;
   }
 
-  const Reporter* reporter_ = nullptr;
+  Backend* backend_ = nullptr;
   Settings settings_;
   std::optional<std::uint64_t> adopted_version_;
   bool has_caps_ = false;

@@ -13,6 +13,7 @@ namespace cudafilters {
 namespace {
 
 constexpr const char* kCudaMemoryFeature = "memory:CUDAMemory";
+constexpr const char* kOverlayFeature = GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION;
 
 bool cuda_memory_can_hold(const Format& format) {
   // GStreamer has no way to ask. It goes by the version of the library.
@@ -145,6 +146,32 @@ Owned<GstCaps> in_each_memory(const GstCaps* system_caps, bool with_cuda) {
     gst_caps_append(caps.get(), in_cuda_memory(possible.get()).release());
   }
   return caps;
+}
+
+Owned<GstCaps> also_with_overlays(const GstCaps* caps) {
+  Owned<GstCaps> both(gst_caps_copy(caps));
+  for (guint index = 0; index < gst_caps_get_size(caps); ++index) {
+    GstCapsFeatures* features = gst_caps_features_copy(gst_caps_get_features(caps, index));
+    gst_caps_features_add(features, kOverlayFeature);
+    gst_caps_append_structure_full(
+        both.get(), gst_structure_copy(gst_caps_get_structure(caps, index)), features);
+  }
+  return both;
+}
+
+Owned<GstCaps> without_overlays(const GstCaps* caps) {
+  Owned<GstCaps> plain(gst_caps_copy(caps));
+  for (guint index = 0; index < gst_caps_get_size(caps); ++index) {
+    gst_caps_features_remove(gst_caps_get_features(plain.get(), index), kOverlayFeature);
+  }
+  return plain;
+}
+
+bool takes_overlays(GstPad* sink_pad) {
+  const Owned<GstCaps> caps(gst_pad_get_pad_template_caps(sink_pad));
+  const guint last = gst_caps_get_size(caps.get()) - 1;
+  return gst_caps_features_contains(gst_caps_get_features(caps.get(), last), kOverlayFeature) !=
+         FALSE;
 }
 
 bool names_cuda_memory(const GstCaps* caps, guint index) {

@@ -40,6 +40,12 @@ struct Readiness {
 /// System memory caps and, if `with_cuda`, the same in CUDA memory for the formats it can hold.
 Owned<GstCaps> in_each_memory(const GstCaps* system_caps, bool with_cuda);
 
+/// The caps, and after them the same with the feature that has upstream attach its overlays.
+Owned<GstCaps> also_with_overlays(const GstCaps* caps);
+Owned<GstCaps> without_overlays(const GstCaps* caps);
+/// Whether a pad's template has that feature.
+bool takes_overlays(GstPad* sink_pad);
+
 /// ANY does not name it.
 bool names_cuda_memory(const GstCaps* caps, guint index);
 // The structures that name it, and the others.

@@ -139,6 +139,15 @@ Owned<GstCaps> Negotiator::answer_from(const GstCaps* beyond, GstPadDirection si
 }
 
 Owned<GstCaps> Negotiator::query_caps(GstPadDirection side, const GstCaps* wanted) {
+  if (side != GST_PAD_SINK || !takes_overlays(element_->sinkpad)) {
+    return answer(side, wanted);
+  }
+  const Owned<GstCaps> plain = wanted != nullptr ? without_overlays(wanted) : nullptr;
+  Owned<GstCaps> caps = also_with_overlays(answer(side, plain.get()).get());
+  return wanted != nullptr ? intersect(caps.get(), wanted) : std::move(caps);
+}
+
+Owned<GstCaps> Negotiator::answer(GstPadDirection side, const GstCaps* wanted) {
   const Wish wish = current_wish();
   Owned<GstCaps> beyond = ask_beyond(side, wanted, wish.effect);
   Owned<GstCaps> caps = answer_from(beyond.get(), side, wanted, wish.effect, Labels::true_only);

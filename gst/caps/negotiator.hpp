@@ -49,6 +49,8 @@ class Negotiator {
   };
 
   Wish current_wish();
+  /// As `query_caps`, for caps that say nothing of overlays.
+  [[nodiscard]] Owned<GstCaps> answer(GstPadDirection side, const GstCaps* wanted);
   void wait_for_upstream(const Effect& effect);
   // The two halves of a caps query: to the far pad's peer, and back.
   [[nodiscard]] Owned<GstCaps> ask_beyond(GstPadDirection side, const GstCaps* wanted,

@@ -23,6 +23,11 @@ bool names_cuda_memory_for(const GstCaps* caps, const GstCaps* wanted) {
                                 without_features(wanted).get()) != FALSE;
 }
 
+/// Whether it leaves frames alone before an element that takes overlays.
+bool attaches_overlays(const Neighbour& neighbour) {
+  return neighbour.is_from("pango") || neighbour.is_from("overlaycomposition");
+}
+
 }  // namespace
 
 Supply upstream_supply(GstPad* sink_pad) {
@@ -50,7 +55,9 @@ Supply upstream_supply(GstPad* sink_pad) {
       return false;
     }
     past_junction = past_junction || neighbour.is_junction();
-    past_cpu_filter = past_cpu_filter || neighbour.role == Role::cpu_filter;
+    past_cpu_filter =
+        past_cpu_filter || (neighbour.role == Role::cpu_filter &&
+                            !(attaches_overlays(neighbour) && takes_overlays(sink_pad)));
     return true;
   });
   // With no producer yet there is nobody to mislead, and any should be able to link.

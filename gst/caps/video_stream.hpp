@@ -19,6 +19,10 @@ struct VideoStream {
 
   /// For a message: the size and the format.
   [[nodiscard]] std::string describe() const;
+  /// Whether the caps say the same of the frames, in whatever memory.
+  [[nodiscard]] bool is_like(const VideoStream& other) const {
+    return gst_video_info_is_equal(&info, &other.info) != FALSE && bayer == other.bayer;
+  }
   [[nodiscard]] bool is_interlaced(GstBuffer* buffer) const;
 
   /// Throws `bad_input`, naming the limit that the caps pass.

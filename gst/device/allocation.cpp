@@ -257,6 +257,14 @@ void Allocation::propose(GstQuery* query, GpuAccess& gpu, bool on_gpu, GstPad* s
   gst_query_add_allocation_pool(query, pool.get(), offer.sizes.size, offer.sizes.min_buffers, 0);
 }
 
+void add_held_buffers(GstQuery* proposal, GstQuery* decided) {
+  if (gst_query_get_n_allocation_pools(proposal) > 0) {
+    Offer offer = read_offer(proposal);
+    offer.sizes.min_buffers += read_offer(decided).sizes.min_buffers;
+    put_pool_first(proposal, offer.pool.get(), offer.sizes);
+  }
+}
+
 bool propose_pool_to_importer(GstQuery* query, GstPad* sink_pad) {
   GstCaps* caps = nullptr;
   gst_query_parse_allocation(query, &caps, nullptr);

@@ -42,6 +42,9 @@ class Allocation {
   Input input_;
 };
 
+/// For an element that may pass upstream's buffers on: asks for as many more as downstream holds.
+void add_held_buffers(GstQuery* proposal, GstQuery* decided);
+
 /// Adds a pool to an answer that lacks one, if upstream cannot do without. Says whether it did.
 /// Other cameras are better off with none: they then copy when downstream holds their buffers.
 bool propose_pool_to_importer(GstQuery* query, GstPad* sink_pad);

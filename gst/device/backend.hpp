@@ -58,23 +58,17 @@ class Backend {
   Result guard(Result on_failure, const Function& function,
                std::source_location here = std::source_location::current()) noexcept {
     const cuda::RelaxedCapture relaxed;  // For the CUDA calls that GStreamer makes on our behalf.
-    try {
-      return function();
-    } catch (const std::exception& failure) {
-      reporter_.error(failure, here);
-      return on_failure;
-    }
+    Result result = on_failure;
+    reporter_.guard([&] { result = function(); }, here);
+    return result;
   }
 
   /// The same for a function with no result. Says whether it returned.
   template <std::invocable Function>
   bool guard(const Function& function,
              std::source_location here = std::source_location::current()) noexcept {
-    const auto call = [&] {
-      function();
-      return true;
-    };
-    return guard(false, call, here);
+    const cuda::RelaxedCapture relaxed;
+    return reporter_.guard(function, here);
   }
 
   /// With `needs_gpu`, `backend=auto` does not fall back to the CPU.

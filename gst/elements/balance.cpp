@@ -2,8 +2,8 @@
  * SECTION:element-cudabalance
  * @title: cudabalance
  *
- * Sets levels, gamma, contrast, brightness, hue and saturation. It takes the place of
- * `videobalance` and `gamma`.
+ * Sets levels, gamma, contrast, brightness, hue and saturation. It can find the levels by itself,
+ * and takes the place of `videobalance` and `gamma`.
  *
  * ## Example launch line
  * |[
@@ -21,27 +21,50 @@
 #include <array>
 #include <cmath>
 
-#include "gst/base/tuned_filter.hpp"
+#include "core/ops/auto_levels.hpp"
+#include "gst/base/following_filter.hpp"
 #include "gst/elements/elements.hpp"
 
 namespace cudafilters {
 namespace {
 
-using BalanceRow = Property<BalanceSettings>;
+struct BalanceOptions : BalanceSettings, FollowingSettings {
+  double clip = 0.01;
+
+  [[nodiscard]] Follower::Values fixed() const { return {black_point, white_point}; }
+  [[nodiscard]] double current_black_point() const { return found.value_or(fixed())[0]; }
+  [[nodiscard]] double current_white_point() const { return found.value_or(fixed())[1]; }
+};
+using BalanceRow = Property<BalanceOptions>;
 
 constexpr std::array kBalanceProperties{
-    BalanceRow::of<&BalanceSettings::black_point>(
+    BalanceRow::of<&BalanceOptions::black_point>(
         {"black-point", "Black point", "The luma that becomes black", 0, 1}),
-    BalanceRow::of<&BalanceSettings::white_point>(
+    BalanceRow::of<&BalanceOptions::white_point>(
         {"white-point", "White point", "The luma that becomes white", 0, 1}),
-    BalanceRow::of<&BalanceSettings::gamma>(
+    BalanceRow::of<&BalanceOptions::gamma>(
         {"gamma", "Gamma", "Above 1, midtones get brighter", 0.01, 10}),
-    BalanceRow::of<&BalanceSettings::contrast>({"contrast", "Contrast", "Multiplies luma", 0, 2}),
-    BalanceRow::of<&BalanceSettings::brightness>(
+    BalanceRow::of<&BalanceOptions::contrast>({"contrast", "Contrast", "Multiplies luma", 0, 2}),
+    BalanceRow::of<&BalanceOptions::brightness>(
         {"brightness", "Brightness", "Is added to luma", -1, 1}),
-    BalanceRow::of<&BalanceSettings::hue>({"hue", "Hue", "Turns colors, in half turns", -1, 1}),
-    BalanceRow::of<&BalanceSettings::saturation>(
+    BalanceRow::of<&BalanceOptions::hue>({"hue", "Hue", "Turns colors, in half turns", -1, 1}),
+    BalanceRow::of<&BalanceOptions::saturation>(
         {"saturation", "Saturation", "Multiplies chroma", 0, 2}),
+    BalanceRow::of<&BalanceOptions::follows>(
+        {"auto-levels", "Automatic levels", "Find the black and the white point in the picture"}),
+    BalanceRow::of<&BalanceOptions::clip>(
+        {"auto-clip", "Automatic clip",
+         "The share of pixels that auto-levels makes black, and the share that it makes white", 0,
+         0.5}),
+    BalanceRow::of<&BalanceOptions::follow_seconds>(kAutoTime),
+    BalanceRow::of<&BalanceOptions::current_black_point>({.name = "current-black-point",
+                                                          .nick = "Current black point",
+                                                          .blurb = "The black point in use",
+                                                          .flags = kReadOnly}),
+    BalanceRow::of<&BalanceOptions::current_white_point>({.name = "current-white-point",
+                                                          .nick = "Current white point",
+                                                          .blurb = "The white point in use",
+                                                          .flags = kReadOnly}),
 };
 
 /// videobalance's. Each is in thousandths from the middle of its property's range.
@@ -58,7 +81,7 @@ constexpr int kChannelSteps = 1000;
 
 void announce_channel(GObject* object, GParamSpec* changed);
 
-class Balance final : public TunedFilter<BalanceSettings, kBalanceProperties> {
+class Balance final : public FollowingFilter<BalanceOptions, kBalanceProperties> {
  public:
   static void init_class(GObjectClass* object_class) { object_class->notify = announce_channel; }
 
@@ -79,7 +102,7 @@ class Balance final : public TunedFilter<BalanceSettings, kBalanceProperties> {
   [[nodiscard]] const GList* channels() const { return channels_; }
 
  private:
-  void adopt(BalanceSettings& next) override {
+  void adopt(BalanceOptions& next) override {
     const auto check_window = [&] {
       if (next.white_point <= next.black_point) {
         throw Error(Error::Kind::bad_setting, "white-point must be above black-point");
@@ -91,10 +114,20 @@ class Balance final : public TunedFilter<BalanceSettings, kBalanceProperties> {
     }
   }
 
-  [[nodiscard]] bool is_neutral() const override { return settings() == BalanceSettings{}; }
+  [[nodiscard]] bool is_neutral() const override {
+    return !settings().follows && settings() == BalanceSettings{};
+  }
 
-  Operation plan(const FrameInfo& frame) override {
-    return balance_operation(frame.in.picture, settings());
+  [[nodiscard]] Measurement measurement(const FrameInfo& frame) const override {
+    return measure_levels(frame.in.picture, settings().clip);
+  }
+
+  [[nodiscard]] Operation plan_with(const Follower::Values& window,
+                                    const FrameInfo& frame) const override {
+    BalanceSettings own = settings();
+    own.black_point = window[0];
+    own.white_point = window[1];
+    return balance_operation(frame.in.picture, own);
   }
 
   GList* channels_ = nullptr;

@@ -18,8 +18,9 @@
 #include <utility>
 #include <vector>
 
+#include "core/ops/auto_white_balance.hpp"
 #include "core/ops/demosaic.hpp"
-#include "gst/base/tuned_filter.hpp"
+#include "gst/base/following_filter.hpp"
 #include "gst/caps/bayer_caps.hpp"
 #include "gst/device/buffer_layout.hpp"
 #include "gst/elements/elements.hpp"
@@ -27,8 +28,12 @@
 namespace cudafilters {
 namespace {
 
-struct DemosaicOptions : DemosaicSettings {
+struct DemosaicOptions : DemosaicSettings, FollowingSettings {
   int stride = 0;
+
+  [[nodiscard]] Follower::Values fixed() const { return {red_gain, blue_gain}; }
+  [[nodiscard]] double current_red_gain() const { return found.value_or(fixed())[0]; }
+  [[nodiscard]] double current_blue_gain() const { return found.value_or(fixed())[1]; }
 };
 using DemosaicRow = Property<DemosaicOptions>;
 
@@ -42,11 +47,12 @@ constexpr std::array<GEnumValue, 3> kTransfers{
 constexpr std::array kDemosaicProperties{
     DemosaicRow::of<&DemosaicOptions::black_level>(
         {"black-level", "Black level", "The sample that means no light", 0, 65535}),
-    DemosaicRow::of<&DemosaicOptions::red_gain>({"red-gain", "Red gain", "Multiplies red", 0, 16}),
+    DemosaicRow::of<&DemosaicOptions::red_gain>(
+        {"red-gain", "Red gain", "Multiplies red", 0, DemosaicSettings::kMostGain}),
     DemosaicRow::of<&DemosaicOptions::green_gain>(
-        {"green-gain", "Green gain", "Multiplies green", 0, 16}),
+        {"green-gain", "Green gain", "Multiplies green", 0, DemosaicSettings::kMostGain}),
     DemosaicRow::of<&DemosaicOptions::blue_gain>(
-        {"blue-gain", "Blue gain", "Multiplies blue", 0, 16}),
+        {"blue-gain", "Blue gain", "Multiplies blue", 0, DemosaicSettings::kMostGain}),
     DemosaicRow::of<&DemosaicOptions::method>({.name = "method",
                                                .nick = "Method",
                                                .blurb = "How to find a pixel's other two colors",
@@ -60,6 +66,18 @@ constexpr std::array kDemosaicProperties{
     DemosaicRow::of<&DemosaicOptions::stride>(
         {"stride", "Stride",
          "Bytes from row to row, if no video meta says (0 = by the buffer's size)", 0, G_MAXINT}),
+    DemosaicRow::of<&DemosaicOptions::follows>(
+        {"auto-white-balance", "Automatic white balance",
+         "Find the red and the blue gain that make the picture gray on average"}),
+    DemosaicRow::of<&DemosaicOptions::follow_seconds>(kAutoTime),
+    DemosaicRow::of<&DemosaicOptions::current_red_gain>({.name = "current-red-gain",
+                                                         .nick = "Current red gain",
+                                                         .blurb = "The red gain in use",
+                                                         .flags = kReadOnly}),
+    DemosaicRow::of<&DemosaicOptions::current_blue_gain>({.name = "current-blue-gain",
+                                                          .nick = "Current blue gain",
+                                                          .blurb = "The blue gain in use",
+                                                          .flags = kReadOnly}),
 };
 
 bool is_rgb(const Format& format) {
@@ -92,7 +110,7 @@ VideoStream with_stride(VideoStream stream, gsize stride) {
   return stream;
 }
 
-class Demosaic final : public TunedFilter<DemosaicOptions, kDemosaicProperties> {
+class Demosaic final : public FollowingFilter<DemosaicOptions, kDemosaicProperties> {
  public:
   [[nodiscard]] Effect effect() const override { return {.keeps_format = false}; }
 
@@ -147,9 +165,17 @@ class Demosaic final : public TunedFilter<DemosaicOptions, kDemosaicProperties> 
   }
 
  private:
-  Operation plan(const FrameInfo& frame) override {
+  [[nodiscard]] Measurement measurement(const FrameInfo& frame) const override {
+    return measure_white_balance(frame.in.picture, frame.in.bayer.value_or(Bayer{}), settings());
+  }
+
+  [[nodiscard]] Operation plan_with(const Follower::Values& gains,
+                                    const FrameInfo& frame) const override {
+    DemosaicSettings own = settings();
+    own.red_gain = gains[0];
+    own.blue_gain = gains[1];
     return demosaic_operation(frame.in.picture, frame.in.bayer.value_or(Bayer{}), frame.out.picture,
-                              settings());
+                              own);
   }
 
   bool has_warned_ = false;

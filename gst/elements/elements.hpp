@@ -16,9 +16,11 @@ GType register_convert();
 GType register_deinterlace();
 GType register_demosaic();
 GType register_lens();
+GType register_warp();
 GType register_balance();
 GType register_lut();
 GType register_blur();
+GType register_overlay();
 GType register_tensor_sink();
 GType register_tensor_source();
 

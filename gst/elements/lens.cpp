@@ -16,11 +16,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <mutex>
 #include <optional>
 
 #include "gst/base/loader.hpp"
-#include "gst/base/tuned_filter.hpp"
+#include "gst/base/warping_filter.hpp"
 #include "gst/elements/elements.hpp"
 
 namespace cudafilters {
@@ -80,10 +79,8 @@ constexpr std::array kLensProperties{
         {"border-color", "Border color", "Of what the camera did not see, as 0xAARRGGBB"}),
 };
 
-class Undistort final : public TunedFilter<LensSettings, kLensProperties> {
+class Undistort final : public WarpingFilter<LensSettings, kLensProperties> {
  public:
-  [[nodiscard]] Effect effect() const override { return {.changes_colours = false}; }
-
   void start(Backend& backend) override {
     TunedFilter::start(backend);
     // Not while playing, when the intrinsics may be the next property set.
@@ -100,7 +97,7 @@ class Undistort final : public TunedFilter<LensSettings, kLensProperties> {
       use(latest_, settings().model);
     }
     if (in_use_) {
-      Lens::require_fit(*in_use_, in.picture);
+      require_fit(*in_use_, in.picture);
     }
     TunedFilter::configure(in);
     loader_.play(reporter());
@@ -112,20 +109,6 @@ class Undistort final : public TunedFilter<LensSettings, kLensProperties> {
     latest_ = {};
     chosen_ = {};
     in_use_.reset();
-    set_lens(std::nullopt);
-  }
-
-  [[nodiscard]] Bending bending() const override {
-    return lens_ ? Bending([&lens = *lens_](const Rect& box) { return lens.move(box); }) : nullptr;
-  }
-
-  void unbend(double& x, double& y) const override {
-    const std::scoped_lock lock(lens_mutex_);
-    if (lens_) {
-      const Point<double> source = lens_->source_of({x, y});
-      x = source.x;
-      y = source.y;
-    }
   }
 
  private:
@@ -172,7 +155,7 @@ class Undistort final : public TunedFilter<LensSettings, kLensProperties> {
   }
 
   [[nodiscard]] bool fits(const Choice& choice) const {
-    return choice.calibration && picture_ && Lens::fits(*choice.calibration, *picture_);
+    return choice.calibration && picture_ && is_made_for(*choice.calibration, *picture_);
   }
 
   /// Says whether the choice suits the model and the caps. If not, the one in use goes on.
@@ -182,14 +165,11 @@ class Undistort final : public TunedFilter<LensSettings, kLensProperties> {
     }
     return attempt([&] {
       if (choice.calibration && picture_) {
-        Lens::require_fit(*choice.calibration, *picture_);
+        require_fit(*choice.calibration, *picture_);
       }
       in_use_ = choice.calibration ? std::optional(choice.calibration->with_default_model(model))
                                    : std::nullopt;
       chosen_ = choice;
-      if (!in_use_) {
-        set_lens(std::nullopt);
-      }
     });
   }
 
@@ -199,14 +179,8 @@ class Undistort final : public TunedFilter<LensSettings, kLensProperties> {
     if (frame.interlaced) {
       refuse_input("An interlaced frame cannot be undistorted: put cudavideodeinterlace first");
     }
-    const Lens lens(in_use_.value_or(Calibration{}), frame.in.picture, settings().zoom);
-    set_lens(lens);
-    return lens.operation(settings().border_argb);
-  }
-
-  void set_lens(const std::optional<Lens>& lens) {
-    const std::scoped_lock lock(lens_mutex_);
-    lens_ = lens;
+    return warp(undistortion(in_use_.value_or(Calibration{}), frame.in.picture, settings().zoom),
+                settings().border_argb);
   }
 
   Loader<Choice> loader_;
@@ -214,8 +188,6 @@ class Undistort final : public TunedFilter<LensSettings, kLensProperties> {
   Choice latest_;  // It may be waiting for other caps, or another model.
   Choice chosen_;
   std::optional<Calibration> in_use_;  // That of `chosen_`, with its model.
-  mutable std::mutex lens_mutex_;      // For changing `lens_`, and for reading it on other threads.
-  std::optional<Lens> lens_;
 };
 
 constexpr FilterClass kLens{

@@ -21,6 +21,10 @@ plugin_sources += files(
   'kernel/kernel_data.cpp',
   'lens.cpp',
   'lut.cpp',
+  'overlay/box_marker.cpp',
+  'overlay/compositions.cpp',
+  'overlay/overlay.cpp',
+  'overlay/scalable_sprite.cpp',
   'tensor/drop_counter.cpp',
   'tensor/sink_element.cpp',
   'tensor/source_element.cpp',
@@ -29,4 +33,6 @@ plugin_sources += files(
   'tensor/tensor_sink.cpp',
   'tensor/tensor_source.cpp',
   'vertical_flip.cpp',
+  'warp.cpp',
 )
+plugin_sources += files(have_pango ? ['overlay/png.cpp', 'overlay/typesetter.cpp'] : 'overlay/artwork_absent.cpp')

@@ -175,7 +175,10 @@ void append_detections(GstMeta* meta, std::vector<Detection>& detections) {
   GstAnalyticsODMtd entry{};
   while (gst_analytics_relation_meta_iterate(
              entries, &position, gst_analytics_od_mtd_get_mtd_type(), &entry) != FALSE) {
-    detections.push_back({gst_analytics_od_mtd_get_obj_type(&entry), outline_of(entry)});
+    gfloat confidence = 0;
+    gst_analytics_od_mtd_get_confidence_lvl(&entry, &confidence);
+    detections.push_back(
+        {gst_analytics_od_mtd_get_obj_type(&entry), outline_of(entry), confidence});
   }
 }
 

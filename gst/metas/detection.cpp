@@ -1,6 +1,5 @@
 #include "gst/metas/detection.hpp"
 
-#include <cmath>
 #include <cstdint>
 
 #include "gst/common/handles.hpp"
@@ -15,23 +14,21 @@ std::string without_case(const char* text) {
   return Owned<gchar>(g_utf8_casefold(valid.get(), -1)).get();
 }
 
-}  // namespace
-
-Box Outline::bounds() const {
-  if (angle == 0) {
-    return box;
+/// Detectors such as DL Streamer's put it in one of a region's parameters.
+std::optional<double> confidence_of(const GstVideoRegionOfInterestMeta& region) {
+  for (const GList* item = region.params; item != nullptr; item = item->next) {
+    const GValue* value = gst_structure_get_value(GST_STRUCTURE(item->data), "confidence");
+    if (value != nullptr && G_VALUE_HOLDS_DOUBLE(value)) {
+      return g_value_get_double(value);
+    }
+    if (value != nullptr && G_VALUE_HOLDS_FLOAT(value)) {
+      return g_value_get_float(value);
+    }
   }
-  // An angle that is no number could be any.
-  const double along = std::isfinite(angle) ? std::abs(std::cos(double{angle})) : 1;
-  const double athwart = std::isfinite(angle) ? std::abs(std::sin(double{angle})) : 1;
-  const auto growth = [&](std::int64_t own, std::int64_t other) {
-    constexpr double kSlack = 1e-3;  // A float cannot say a quarter turn exactly.
-    const double more =
-        (static_cast<double>(own) * (along - 1)) + (static_cast<double>(other) * athwart);
-    return static_cast<std::int64_t>(std::ceil((more / 2) - kSlack));
-  };
-  return box.grown(growth(box.width, box.height), growth(box.height, box.width));
+  return std::nullopt;
 }
+
+}  // namespace
 
 Box box_of(const GstVideoRegionOfInterestMeta& region) {
   // Detectors store a corner that is left of or above the picture as a negative number.
@@ -45,7 +42,7 @@ std::vector<Detection> detections_of(GstBuffer* buffer) {
   while (GstMeta* meta = gst_buffer_iterate_meta(buffer, &position)) {
     if (meta->info->api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
       const auto& region = *reinterpret_cast<const GstVideoRegionOfInterestMeta*>(meta);
-      detections.push_back({region.roi_type, {box_of(region)}});
+      detections.push_back({region.roi_type, {box_of(region)}, confidence_of(region)});
     } else if (analytics::describes(*meta)) {
       analytics::append_detections(meta, detections);
     }

@@ -3,6 +3,7 @@
 
 #include <gst/video/video.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,13 +17,13 @@ struct Outline {
   Box box;
   float angle = 0;  ///< In radians.
 
-  /// Upright, and rounded outward.
-  [[nodiscard]] Box bounds() const;
+  [[nodiscard]] Box bounds() const { return box.turned_bounds(angle); }
 };
 
 struct Detection {
   GQuark label = 0;
   Outline outline;  ///< In the whole frame, of which a crop meta may show only a part.
+  std::optional<double> confidence;  ///< As the detector gave it.
 };
 
 Box box_of(const GstVideoRegionOfInterestMeta& region);

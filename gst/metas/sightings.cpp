@@ -78,7 +78,7 @@ Sightings Sightings::of(GstBuffer* buffer, const VideoStream& stream) {
   };
 
   Sightings sightings{.has_unread = note.has_unread || has_unreadable_meta(buffer)};
-  for (auto [label, outline] : detections_of(buffer)) {
+  for (auto [label, outline, confidence] : detections_of(buffer)) {
     Rect shown = in_picture(outline.bounds());
     if (const auto noted = note.spreads.find({label, outline.bounds()});
         noted != note.spreads.end()) {

@@ -53,9 +53,9 @@ void plan_picture_kernels(Plan& plan) {
              npp.demosaic, 1);
 
   const cf::Calibration lens = wide_calibration();
-  add_beside("P2", "lens", cf::Lens(lens, rgba, 1).operation(0), npp.remap, 1);
-  add("4K NV12 kernel, lens", cf::Lens(lens, nv12, 1).operation(0));
-  add("4K I420 kernel, lens", cf::Lens(lens, picture_of(uhd("I420")), 1).operation(0));
+  add_beside("P2", "lens", cf::undistortion(lens, rgba, 1).operation(0), npp.remap, 1);
+  add("4K NV12 kernel, lens", cf::undistortion(lens, nv12, 1).operation(0));
+  add("4K I420 kernel, lens", cf::undistortion(lens, picture_of(uhd("I420")), 1).operation(0));
 
   const auto tables = cf::LookupTables::of(cf::Cube::from_file(film_look_file()));
   add_beside("P2", "table", cf::lookup_operation(rgba, tables, cf::Interpolation::tetrahedral, 1),
@@ -89,8 +89,9 @@ void plan_alpha_kernels(Plan& plan) {
     const cf::Picture out = picture_of({std::string(in.format->name), 1920, 1080});
     return cf::convert_operation(in, out, {{in.bounds(), {}, out.bounds()}, cf::Method::lanczos});
   });
-  add("lens",
-      [](const cf::Picture& in) { return cf::Lens(wide_calibration(), in, 1).operation(0); });
+  add("lens", [](const cf::Picture& in) {
+    return cf::undistortion(wide_calibration(), in, 1).operation(0);
+  });
   add("blur",
       [](const cf::Picture& in) { return cf::blur_operation(in, {.sigma = 2}, {}, false); });
 }

@@ -92,6 +92,7 @@ void run(const char* chart_path) {
     plan_gpu_conversion(plan);
     plan_gpu_picture(plan);
     plan_gpu_heavy_filters(plan);
+    plan_gpu_live_picture(plan);
     plan_gpu_deinterlacing(plan);
     plan_live(plan);
   }
@@ -100,6 +101,7 @@ void run(const char* chart_path) {
   plan_cpu_conversion(plan);
   plan_cpu_picture(plan);
   plan_cpu_heavy_filters(plan);
+  plan_cpu_live_picture(plan);
   plan_cpu_deinterlacing(plan);
 
   Runner runner;

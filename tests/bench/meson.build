@@ -12,6 +12,7 @@ bench_sources = [
   'deinterlace_plan.cpp',
   'ffmpeg_peer.cpp',
   'heavy_filter_plan.cpp',
+  'live_picture_plan.cpp',
   'main.cpp',
   'pipeline_rig.cpp',
   'report.cpp',

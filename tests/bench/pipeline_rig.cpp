@@ -108,6 +108,9 @@ PipelineRig::PipelineRig(const PipelineSetup& setup)
                        gst_event_new_caps(test::parse_caps(input_caps(setup)).get()));
     gst_pad_push_event(source_.get(), gst_event_new_segment(&segment));
     setup.as_jpeg ? start_feeding_jpegs(image) : start_feeding(image);
+    for (int index = 0; setup.decorate && index < kRingFrames; ++index) {
+      setup.decorate(ring_[index].get(), index);
+    }
   }
   advance(feed_ == Feed::camera ? 3 * kRingFrames : kRingFrames);  // Until it is pinned.
   if (setup.expected) {

@@ -35,6 +35,8 @@ struct PipelineSetup {
   std::string colorimetry;    ///< Of the input, if it has one.
   bool like_a_photo = false;  ///< In place of noise.
   bool as_jpeg = false;       ///< The input, which is Y444, comes as a camera's 4:2:2 JPEGs.
+  /// Adds metas to each frame of the ring, once.
+  std::function<void(GstBuffer* frame, int index)> decorate;
 };
 
 /// A chain between a source that costs nothing a frame and a sink that makes each frame real.

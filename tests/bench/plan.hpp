@@ -81,6 +81,7 @@ void plan_cpu(Plan& plan);
 void plan_cpu_conversion(Plan& plan);
 void plan_cpu_deinterlacing(Plan& plan);
 void plan_cpu_heavy_filters(Plan& plan);
+void plan_cpu_live_picture(Plan& plan);
 void plan_cpu_picture(Plan& plan);
 
 // These need a GPU.
@@ -89,6 +90,7 @@ void plan_transfers(Plan& plan);
 void plan_gpu_conversion(Plan& plan);
 void plan_gpu_deinterlacing(Plan& plan);
 void plan_gpu_heavy_filters(Plan& plan);
+void plan_gpu_live_picture(Plan& plan);
 void plan_gpu_picture(Plan& plan);
 void plan_live(Plan& plan);
 /// Times the conversion kernel between every two formats, and prints the slowest.

@@ -1,5 +1,6 @@
 #!/usr/bin/python3
-"""Compare cudalens's maps with OpenCV's, for calibrations that OpenCV writes.
+"""Compare cudalens's maps with OpenCV's, for calibrations that OpenCV writes, and
+cudawarp's pictures with those of warpPerspective.
 
 Usage: opencv_oracle.py [cpu|cuda]
 """
@@ -78,6 +79,25 @@ def agrees(path: Path, lens: str, rectified: bool, zoom: float) -> bool:
     return is_under(1 / 32, worst, "pixels", case)
 
 
+def warps_alike(corners: list[tuple[float, float]], angle: float, zoom: float) -> bool:
+    """OpenCV has pixel centres at whole numbers, anticlockwise angles, and steps of 1/32 pixel."""
+    width, height = SIZE
+    noise = np.random.default_rng(1).integers(0, 256, (height // 16, width // 16), np.uint8)
+    picture = cv2.resize(noise, SIZE, interpolation=cv2.INTER_CUBIC)
+    square = [(0, 0), (width, 0), (width, height), (0, height)]
+    squaring = cv2.getPerspectiveTransform(
+        np.array(corners, np.float32) - 0.5, np.array(square, np.float32) - 0.5
+    )
+    turn = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), -angle, zoom)
+    theirs = cv2.warpPerspective(picture, np.vstack([turn, [0, 0, 1]]) @ squaring, SIZE)
+    text = ";".join(f"{x},{y}" for x, y in corners)
+    element = f'cudawarp corners="{text}" angle={angle} zoom={zoom}'
+    ours = np.frombuffer(through(picture.tobytes(), "gray8", SIZE, element), np.uint8)
+    # At the border's edge, 1/64 pixel each way is up to 6 levels.
+    worst = float(np.abs(ours.astype(int) - theirs.ravel()).max())
+    return is_under(7, worst, "levels", element)
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as directory:
         results = [
@@ -89,6 +109,10 @@ def main() -> int:
                 ("lens.xml", True, 1),
             )
         ]
+    results += [
+        warps_alike([(90.5, 60), (560, 25), (600, 450.25), (40, 400)], 0, 1),
+        warps_alike([(600, 20), (30, 50), (-20, 500), (610, 430)], 17, 0.8),
+    ]
     return 0 if all(results) else 1
 
 

@@ -53,9 +53,9 @@ std::string on_backend(const std::string& line, const std::string& backend) {
   std::string result;
   for (std::string word; words >> word;) {
     result += word + ' ';
-    for (const char* ours :
-         {"gradientsrc", "gray", "vflip", "flip", "invert", "kernel", "videoconvert", "balance",
-          "lut", "demosaic", "lens", "blur", "tensorsink", "tensorsrc", "videodeinterlace"}) {
+    for (const char* ours : {"gradientsrc", "gray", "vflip", "flip", "invert", "kernel",
+                             "videoconvert", "balance", "lut", "demosaic", "lens", "blur", "warp",
+                             "overlay", "tensorsink", "tensorsrc", "videodeinterlace"}) {
       if (word == std::string("cuda") + ours) {
         result += "backend=" + backend + ' ';
       }

@@ -153,11 +153,11 @@ struct Extremes {
 /// One component, and what it can be anywhere within a small rectangle.
 class Sampler {
  public:
-  Sampler(const Image& in, const ExactComponent& levels, int index, const LensOptions& options)
+  Sampler(const Image& in, const ExactComponent& levels, int index, std::uint32_t border_color,
+          const Colour& colour)
       : levels_(levels),
-        border_(level_of(argb_value(options.border_color, index, in.spec, options.colour), in.spec,
-                         index)),
-        border_alpha_(argb_value(options.border_color, 3, in.spec, options.colour)),
+        border_(level_of(argb_value(border_color, index, in.spec, colour), in.spec, index)),
+        border_alpha_(argb_value(border_color, 3, in.spec, colour)),
         weighs_(index < 3 && has_alpha(in.spec)) {
     if (weighs_) {
       alphas_ = alphas_of(in, index, false);
@@ -197,27 +197,38 @@ class Sampler {
 };
 
 Bounds bounds_within(double slack, const Image& in, const LensOptions& options) {
-  const ExactImage source = levels_of(in);
-  Bounds bounds{source, source};
   // The share is nine tenths, and our steps cannot tell on which side of that a close case lies.
   const double first_fold = fold_angle(options, 0.905);
   const double last_fold = fold_angle(options, 0.895);
+  const auto sight_of = [&](Point site) {
+    const Ray ray = ray_of(site, options);
+    const double angle = std::atan(std::hypot(ray.at.x, ray.at.y));
+    return Sight{source_of(site, options), !ray.forward || angle > first_fold - (2 * kAngleStep),
+                 ray.forward && angle < last_fold + (2 * kAngleStep)};
+  };
+  return sampling_bounds(in, options.border_color, options.colour, sight_of, slack);
+}
+
+}  // namespace
+
+Bounds sampling_bounds(const Image& in, std::uint32_t border_color, const Colour& colour,
+                       const std::function<Sight(Point site)>& sight_of, double slack) {
+  const ExactImage source = levels_of(in);
+  Bounds bounds{source, source};
   for (int index = 0; index < in.spec.components(); ++index) {
     const ExactComponent& from = source.components[index];
-    const Sites columns(spacing_across(in.spec, index), options.colour.cosited_x);
-    const Sites rows(spacing_down(in.spec, index), options.colour.cosited_y);
-    const Sampler sampler(in, from, index, options);
+    const Sites columns(spacing_across(in.spec, index), colour.cosited_x);
+    const Sites rows(spacing_down(in.spec, index), colour.cosited_y);
+    const Sampler sampler(in, from, index, border_color, colour);
     for (int y = 0; y < from.height; ++y) {
       for (int x = 0; x < from.width; ++x) {
-        const Point site{columns.pixel_of(x), rows.pixel_of(y)};
-        const Point point = source_of(site, options);
-        const Ray ray = ray_of(site, options);
-        const double angle = std::atan(std::hypot(ray.at.x, ray.at.y));
+        const auto [point, may_be_border, may_be_seen] =
+            sight_of({columns.pixel_of(x), rows.pixel_of(y)});
         Extremes levels;
-        if (!ray.forward || angle > first_fold - (2 * kAngleStep)) {
+        if (may_be_border) {
           levels.include(sampler.border());
         }
-        if (ray.forward && angle < last_fold + (2 * kAngleStep)) {
+        if (may_be_seen) {
           levels.include(sampler.around({columns.sample_of(point.x), rows.sample_of(point.y)},
                                         {slack / columns.spacing, slack / rows.spacing}));
         }
@@ -228,8 +239,6 @@ Bounds bounds_within(double slack, const Image& in, const LensOptions& options) 
   }
   return bounds;
 }
-
-}  // namespace
 
 Point source_of(Point point, const LensOptions& options) {
   const Camera& camera = options.camera;

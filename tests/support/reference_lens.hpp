@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -35,6 +36,17 @@ struct Point {
   double x;
   double y;
 };
+
+/// What a point of the output shows. On the edge of what a map can see, it may be either.
+struct Sight {
+  Point source;
+  bool may_be_border = false;
+  bool may_be_seen = true;
+};
+
+/// All that each sample can be, if a map is up to `slack` pixels off along each axis.
+Bounds sampling_bounds(const Image& in, std::uint32_t border_color, const Colour& colour,
+                       const std::function<Sight(Point site)>& sight_of, double slack = 1.0 / 32);
 
 /// Where in the input a point of the output comes from, with no regard to where the model folds.
 Point source_of(Point point, const LensOptions& options);

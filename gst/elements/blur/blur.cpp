@@ -104,7 +104,6 @@ class BlurFilter final : public TunedFilter<Settings, blur_properties::kProperti
   void stop() noexcept override {
     stream_.reset();
     forget_boxes();
-    treated_frame_.reset();
     told_ = {};
     has_hidden_ = false;
   }
@@ -208,14 +207,13 @@ class BlurFilter final : public TunedFilter<Settings, blur_properties::kProperti
   }
 
   Operation plan(const FrameInfo& frame) override {
-    treat(frame);
     return blur_operation(frame.in.picture, blur_settings(settings(), treatment_), treatment_.boxes,
                           frame.interlaced);
   }
 
   /// Decides the frame's treatment, and says whether that is another than the last frame's.
   bool treat(const FrameInfo& frame) {
-    if (is_neutral() || std::exchange(treated_frame_, frame.number) == frame.number) {
+    if (is_neutral()) {
       return false;
     }
     untreated_.reset();
@@ -330,7 +328,6 @@ class BlurFilter final : public TunedFilter<Settings, blur_properties::kProperti
   std::optional<VideoStream> stream_;
   std::optional<Arrival> untreated_;  // The last buffer, until it is treated.
   HeldBoxes held_;
-  std::optional<guint64> treated_frame_;
   Treatment treatment_;
   Told told_;
   bool has_hidden_ = false;

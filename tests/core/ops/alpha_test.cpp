@@ -78,7 +78,8 @@ class Alpha : public OperationTest {
   Image undistorted(const Image& in, std::uint32_t border) {
     const auto calibration =
         cf::Calibration::from_lists("90,92,40,9", "-0.1,0.05,0.01,0.02", cf::LensModel::brown);
-    return run(cf::Lens(calibration, picture_of(in.spec), 0.9).operation(border), &in, in.spec);
+    return run(cf::undistortion(calibration, picture_of(in.spec), 0.9).operation(border), &in,
+               in.spec);
   }
 
   /// An opaque picture gets from `filter` what the same colours do in a format without alpha.

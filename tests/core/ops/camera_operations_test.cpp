@@ -66,7 +66,7 @@ TEST_P(CameraOperations, Lens) {
   for (const auto model : {cf::LensModel::brown, cf::LensModel::fisheye}) {
     const auto calibration = cf::Calibration::from_lists("40,42,9,5", "-0.3,0.1,0.01,0.02", model);
     sweep([&](const cf::Picture& picture) {
-      return cf::Lens(calibration, picture, 0.8).operation(0xff204060);
+      return cf::undistortion(calibration, picture, 0.8).operation(0xff204060);
     });
   }
 }

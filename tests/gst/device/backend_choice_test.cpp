@@ -37,7 +37,7 @@ std::string pad_caps(GstElement* element) {
 class BackendChoice : public testing::TestWithParam<std::string> {};
 FOR_BACKENDS(BackendChoice, "cudagradientsrc", "cudagray", "cudavflip", "cudaflip", "cudainvert",
              "cudakernel", "cudavideoconvert", "cudademosaic", "cudalens", "cudabalance", "cudalut",
-             "cudablur", "cudatensorsink", "cudavideodeinterlace");
+             "cudaoverlay", "cudawarp", "cudablur", "cudatensorsink", "cudavideodeinterlace");
 
 TEST_P(BackendChoice, AutoTakesWhatThereIsAndSaysSo) {
   Pipeline pipeline(line_with(GetParam(), ""));

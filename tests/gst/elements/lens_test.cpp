@@ -598,7 +598,7 @@ TEST_P(LensRegions, ABoxThatTheModelCannotSeeIsDropped) {
 }
 
 TEST(LensPointers, GoBackToWhereTheirPixelsCameFrom) {
-  const cudafilters::Lens lens(
+  const cudafilters::Warping lens = cudafilters::undistortion(
       cudafilters::Calibration::from_lists(intrinsics_of(kCamera), "-0.3,0,0.002", {}),
       {cudafilters::find_format("RGB"), 64, 48}, 0.5);
   const reference::Point pixel =

@@ -1,4 +1,5 @@
 test_sources += files(
+  'automatic_test.cpp',
   'balance_test.cpp',
   'blur_test.cpp',
   'camera_chain_test.cpp',
@@ -20,9 +21,12 @@ test_sources += files(
   'kernel_test.cpp',
   'lens_test.cpp',
   'lut_test.cpp',
+  'overlay_stream_test.cpp',
+  'overlay_test.cpp',
   'source_test.cpp',
   'tensor_sink_test.cpp',
   'tensor_source_test.cpp',
   'tensor_types_test.cpp',
   'tutorial_test.cpp',
+  'warp_test.cpp',
 )

@@ -1,4 +1,4 @@
-// Takes boxes through a lens. The map runs the other way, so a box's outline is traced back to find
+// Takes boxes through a warp. The map runs the other way, so a box's outline is traced back to find
 // most of the answer, and the map itself has the last word on each side.
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "core/image/box.hpp"
-#include "core/ops/lens.hpp"
+#include "core/ops/warping.hpp"
 
 namespace cudafilters {
 namespace {
@@ -248,18 +248,18 @@ class BoxTracer {
 
 }  // namespace
 
-std::optional<Rect> Lens::move(const Rect& box) const {
-  // The backends' floats may be this far off. If no pixel moves, that must not grow each box.
-  constexpr double kError = 1.0 / 128;
+std::optional<Rect> Warping::move(const Rect& box) const {
+  // If no pixel moves, the error must not grow each box.
+  const double margin = moves_pixels_ ? kMapError : -kMapError;
   const auto trace = [&](int shift_x, int shift_y, Point<float> origin) {
     const Point<Sites> sites{{shift_x, origin.x, picture_.width},
                              {shift_y, origin.y, picture_.height}};
-    return BoxTracer(map_, from_ray_, sites, box, moves_pixels_ ? kError : -kError).trace();
+    return BoxTracer(map_, from_ray_, sites, box, margin).trace();
   };
   const std::optional<Rect> pixels = trace(0, 0, {0, 0});
   const auto chroma = picture_.format->chroma;
   const std::optional<Rect> blocks =
-      chroma.x > 0 ? trace(chroma.x, chroma.y, chroma_origin()) : std::nullopt;
+      chroma.x > 0 ? trace(chroma.x, chroma.y, chroma_origin(picture_)) : std::nullopt;
   if (pixels && blocks) {
     return joined(*pixels, *blocks);
   }

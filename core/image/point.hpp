@@ -1,0 +1,11 @@
+#pragma once
+
+namespace cudafilters {
+
+template <class Number>
+struct Point {
+  Number x;
+  Number y;
+};
+
+}  // namespace cudafilters
