@@ -1,7 +1,6 @@
 #include "cli/filters.hpp"
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <string_view>
 
@@ -50,18 +49,34 @@ std::vector<std::string> split_at_links(std::string_view description) {
   return parts;
 }
 
+std::string_view plugin_of(GstElementFactory* factory) {
+  const char* plugin = factory != nullptr
+                           ? gst_plugin_feature_get_plugin_name(GST_PLUGIN_FEATURE(factory))
+                           : nullptr;
+  return plugin != nullptr ? plugin : "";
+}
+
 enum class Kind { ours, stock, caps };
 
-Kind kind_of(const std::string& part) {
-  const std::size_t start = part.find_first_not_of(" \t\n");
-  if (start == std::string::npos) {
-    throw WrongUse("A ! in the filters has nothing on one of its sides");
+/// From the last part back, since text that cudaoverlay draws leaves frames alone as our own do.
+std::vector<Kind> kinds_of(const std::vector<std::string>& parts) {
+  std::vector<Kind> kinds(parts.size());
+  bool next_takes_text = false;
+  for (std::size_t index = parts.size(); index-- > 0;) {
+    const std::string& part = parts[index];
+    const std::size_t start = part.find_first_not_of(" \t\n");
+    if (start == std::string::npos) {
+      throw WrongUse("A ! in the filters has nothing on one of its sides");
+    }
+    const std::string name = part.substr(start, part.find_first_of(" \t\n,", start) - start);
+    const ObjectPtr<GstElementFactory> factory(gst_element_factory_find(name.c_str()));
+    next_takes_text =
+        name == "cudaoverlay" || (next_takes_text && plugin_of(factory.get()) == "pango");
+    kinds[index] = name.find('/') != std::string::npos         ? Kind::caps
+                   : next_takes_text || is_ours(factory.get()) ? Kind::ours
+                                                               : Kind::stock;
   }
-  const std::string name = part.substr(start, part.find_first_of(" \t\n,", start) - start);
-  const ObjectPtr<GstElementFactory> factory(gst_element_factory_find(name.c_str()));
-  return name.find('/') != std::string::npos ? Kind::caps
-         : is_ours(factory.get())            ? Kind::ours
-                                             : Kind::stock;
+  return kinds;
 }
 
 std::string with_converters(const std::vector<std::string>& parts) {
@@ -70,12 +85,11 @@ std::string with_converters(const std::vector<std::string>& parts) {
     description += (description.empty() ? "" : " ! ") + part;
   };
   Kind last = Kind::ours;
-  for (const std::string& part : parts) {
-    const Kind kind = kind_of(part);
+  for (std::size_t index = 0; const Kind kind : kinds_of(parts)) {
     if (kind != Kind::ours || last == Kind::stock) {
       add("cudavideoconvert");
     }
-    add(part);
+    add(parts[index++]);
     last = kind;
   }
   if (last != Kind::ours) {  // The parser takes no caps at the end of a bin.
@@ -111,13 +125,31 @@ void check_ranges(const std::string& part) {
   }
 }
 
+/// Gives the bin a pad for the one loose end on a side. A pad for text, as textoverlay has, is
+/// none.
+void expose_end(GstElement* bin, GstPadDirection side, const char* name) {
+  const Owned<GstCaps> text(gst_caps_new_empty_simple("text/x-raw"));
+  std::vector<GstPad*> ends;
+  for (const GList* child = GST_BIN_CHILDREN(bin); child != nullptr; child = child->next) {
+    for (const GList* item = GST_ELEMENT_PADS(child->data); item != nullptr; item = item->next) {
+      GstPad* pad = GST_PAD(item->data);
+      const Owned<GstCaps> caps(gst_pad_get_pad_template_caps(pad));
+      if (GST_PAD_DIRECTION(pad) == side && !GST_PAD_IS_LINKED(pad) &&
+          gst_caps_is_subset(caps.get(), text.get()) == FALSE) {
+        ends.push_back(pad);
+      }
+    }
+  }
+  if (ends.size() != 1) {
+    throw WrongUse("The filters must be one chain, with a ! between each and the next");
+  }
+  gst_element_add_pad(bin, gst_ghost_pad_new(name, ends[0]));
+}
+
 }  // namespace
 
 bool is_ours(GstElementFactory* factory) {
-  const char* plugin = factory != nullptr
-                           ? gst_plugin_feature_get_plugin_name(GST_PLUGIN_FEATURE(factory))
-                           : nullptr;
-  return plugin != nullptr && std::string_view(plugin).starts_with(PACKAGE);
+  return plugin_of(factory).starts_with(PACKAGE);
 }
 
 Filters::Filters(const std::vector<std::string>& words) {
@@ -131,15 +163,7 @@ Filters::Filters(const std::vector<std::string>& words) {
   const std::vector<std::string> parts = split_at_links(typed);
   description_ = with_converters(parts);
   std::ranges::for_each(parts, check_ranges);
-
-  const ObjectPtr<GstElement> trial = make();
-  const bool has_loose_end =
-      std::ranges::any_of(std::array{GST_PAD_SINK, GST_PAD_SRC}, [&](auto side) {
-        return ObjectPtr<GstPad>(gst_bin_find_unlinked_pad(GST_BIN(trial.get()), side)) != nullptr;
-      });
-  if (has_loose_end || trial->numsinkpads != 1 || trial->numsrcpads != 1) {
-    throw WrongUse("The filters must be one chain, with a ! between each and the next");
-  }
+  static_cast<void>(make());
 }
 
 ObjectPtr<GstElement> Filters::make() const {
@@ -148,10 +172,12 @@ ObjectPtr<GstElement> Filters::make() const {
   }
   GError* error = nullptr;
   media::Element bin = media::adopt(gst_parse_bin_from_description_full(
-      description_.c_str(), TRUE, nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error));
+      description_.c_str(), FALSE, nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error));
   if (const Owned<GError> failure{error}; failure || !bin) {
     throw WrongUse(std::string("In the filters: ") + (failure ? failure->message : "no element"));
   }
+  expose_end(bin.get(), GST_PAD_SINK, "sink");
+  expose_end(bin.get(), GST_PAD_SRC, "src");
   return bin;
 }
 

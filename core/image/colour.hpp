@@ -8,7 +8,11 @@
 #define CUDAFILTERS_UNROLL _Pragma("unroll")
 #else
 #define CUDAFILTERS_ARITHMETIC inline __attribute__((always_inline))
+#ifdef __OPTIMIZE__
 #define CUDAFILTERS_UNROLL _Pragma("GCC unroll 4")
+#else
+#define CUDAFILTERS_UNROLL
+#endif
 #endif
 
 namespace cudafilters {

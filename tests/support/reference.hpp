@@ -1,4 +1,4 @@
-// What docs/elements.md says each element computes, sample by sample and with no regard for speed.
+// What the manual says each element computes, sample by sample and with no regard for speed.
 #pragma once
 
 #include <array>
