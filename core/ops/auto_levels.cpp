@@ -13,7 +13,7 @@ constexpr double kLeastWindow = 16;
 
 /// How many of the levels together have no more than `clipped` pixels.
 template <class Counts>
-int levels_within(Counts counts, Counts end, std::int64_t clipped) {
+int levels_within(const Counts& counts, const Counts& end, std::int64_t clipped) {
   return static_cast<int>(
       std::find_if(counts, end, [&](std::uint32_t count) { return (clipped -= count) < 0; }) -
       counts);

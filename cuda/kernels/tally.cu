@@ -158,12 +158,13 @@ __global__ __launch_bounds__(kWarps* kWarpSize) void sum_cells(
   }
   __syncthreads();
   if (threadIdx.y == 0 && threadIdx.x < 4) {
-    unsigned long long total = 0;
+    using Total = unsigned long long;  // NOLINT(google-runtime-int): as atomicAdd has it.
+    Total total = 0;
 #pragma unroll
     for (int warp = 0; warp < kWarps; ++warp) {
       total += of_warps[warp][static_cast<int>(threadIdx.x)];
     }
-    atomicAdd(reinterpret_cast<unsigned long long*>(job.out[0].data) + threadIdx.x, total);
+    atomicAdd(reinterpret_cast<Total*>(job.out[0].data) + threadIdx.x, total);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/error.hpp"
 #include "gst/caps/colour.hpp"
 #include "gst/caps/neighbours.hpp"
 #include "gst/common/debug.hpp"

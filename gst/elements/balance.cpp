@@ -124,7 +124,7 @@ class Balance final : public FollowingFilter<BalanceOptions, kBalanceProperties>
 
   [[nodiscard]] Operation plan_with(const Follower::Values& window,
                                     const FrameInfo& frame) const override {
-    BalanceSettings own = settings();
+    BalanceOptions own = settings();
     own.black_point = window[0];
     own.white_point = window[1];
     return balance_operation(frame.in.picture, own);

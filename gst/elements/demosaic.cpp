@@ -171,7 +171,7 @@ class Demosaic final : public FollowingFilter<DemosaicOptions, kDemosaicProperti
 
   [[nodiscard]] Operation plan_with(const Follower::Values& gains,
                                     const FrameInfo& frame) const override {
-    DemosaicSettings own = settings();
+    DemosaicOptions own = settings();
     own.red_gain = gains[0];
     own.blue_gain = gains[1];
     return demosaic_operation(frame.in.picture, frame.in.bayer.value_or(Bayer{}), frame.out.picture,

@@ -82,7 +82,7 @@ constexpr std::array kLensProperties{
 class Undistort final : public WarpingFilter<LensSettings, kLensProperties> {
  public:
   void start(Backend& backend) override {
-    TunedFilter::start(backend);
+    WarpingFilter::start(backend);
     // Not while playing, when the intrinsics may be the next property set.
     if (settings().distortion && !settings().intrinsics && !settings().location) {
       reporter().warn(Error(Error::Kind::bad_setting,
@@ -99,7 +99,7 @@ class Undistort final : public WarpingFilter<LensSettings, kLensProperties> {
     if (in_use_) {
       require_fit(*in_use_, in.picture);
     }
-    TunedFilter::configure(in);
+    WarpingFilter::configure(in);
     loader_.play(reporter());
   }
 

@@ -39,7 +39,7 @@ struct Point {
 
 /// What a point of the output shows. On the edge of what a map can see, it may be either.
 struct Sight {
-  Point source;
+  Point source{};
   bool may_be_border = false;
   bool may_be_seen = true;
 };

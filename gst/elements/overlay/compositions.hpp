@@ -17,7 +17,7 @@ class Compositions {
 
  private:
   struct Known {
-    guint number;  ///< The rectangle's sequence number.
+    guint number = 0;  ///< The rectangle's sequence number.
     ScalableSprite sprite;
   };
 

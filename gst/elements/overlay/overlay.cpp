@@ -109,9 +109,9 @@ class Draw final : public TunedFilter<OverlaySettings, kOverlayProperties> {
       const Box place = settings().place_of(sprite, picture_);
       return shows_in(PlacedSprite{sprite, place, logo_opacity()}, picture_);
     };
-    return !(logo_ && shows(logo_->whole())) &&
-           gst_buffer_get_video_overlay_composition_meta(input) == nullptr &&
-           !(settings().draws_boxes && (has_unread_boxes(input) || !detections_of(input).empty()));
+    const bool has_logo = logo_ && shows(logo_->whole());
+    return !has_logo && gst_buffer_get_video_overlay_composition_meta(input) == nullptr &&
+           (!settings().draws_boxes || (detections_of(input).empty() && !has_unread_boxes(input)));
   }
 
   [[nodiscard]] bool needs_new_plan(const FrameInfo& frame) override {

@@ -359,7 +359,7 @@ TEST_P(Caps, ATurnThatNoNeighbourCanFollowIsNotNegotiated) {
 
 TEST_P(Caps, AutovideoconvertTriesNoneOfOurElements) {
   GList* features = gst_registry_get_feature_list_by_plugin(gst_registry_get(), "cudafilters");
-  EXPECT_EQ(g_list_length(features), 16U);
+  EXPECT_EQ(g_list_length(features), 18U);
   for (const GList* feature = features; feature != nullptr; feature = feature->next) {
     EXPECT_THAT(gst_element_factory_get_metadata(GST_ELEMENT_FACTORY(feature->data), "klass"),
                 testing::Not(testing::HasSubstr("Converter")));
