@@ -29,8 +29,10 @@ std::vector<std::uint8_t*> Constants::place(std::span<const SharedBytes> constan
   for (const SharedBytes& bytes : constants) {
     auto copy = copies_.find(bytes);
     if (copy == copies_.end()) {
-      copy = copies_.emplace(bytes, take_room(bytes->size())).first;
-      uploader.send(*bytes, copy->second.planes()[0].data, stream);
+      // Among the spares until it is whole, since a failure must leave it to the queued work.
+      uploader.send(*bytes, spare_.emplace_back(take_room(bytes->size())).planes()[0].data, stream);
+      copy = copies_.emplace(bytes, std::move(spare_.back())).first;
+      spare_.pop_back();
     }
     places.push_back(copy->second.planes()[0].data);
   }

@@ -181,6 +181,10 @@ LightConversion LightConversion::between(const Light& in, const Light& out, Tabl
   return conversion;
 }
 
+double peak_signal(const Light& light) {
+  return light.transfer == Transfer::pq ? encoded(Transfer::pq, light.pq_peak / kPqPeak) : 1;
+}
+
 Colour<float> from_standard_light(const Colour<float>& colour, const Light& light,
                                   const Light& shown_as) {
   const Vector3 standard{decoded(Transfer::sdr, colour.first),

@@ -62,6 +62,9 @@ struct LightConversion {
   }
 };
 
+/// The R'G'B' of the most light that such a picture has.
+double peak_signal(const Light& light);
+
 /// The R'G'B' in one light that looks like an SDR BT.709 colour once it has been converted to
 /// `shown_as`.
 Colour<float> from_standard_light(const Colour<float>& colour, const Light& light,

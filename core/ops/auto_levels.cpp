@@ -1,7 +1,9 @@
 #include "core/ops/auto_levels.hpp"
 
 #include <algorithm>
+#include <cmath>
 
+#include "core/colour/light.hpp"
 #include "core/ops/gray.hpp"
 #include "core/steps/tally.hpp"
 
@@ -10,6 +12,10 @@ namespace {
 
 /// In levels of the input. A narrower window would show little but noise.
 constexpr double kLeastWindow = 16;
+/// Above black. A picture with nothing brighter has yet to begin, or has faded out.
+constexpr double kBlankLevels = 2;
+/// The gain up to which colour is stretched as much as luma.
+constexpr double kMostColourGain = 4;
 
 /// How many of the levels together have no more than `clipped` pixels.
 template <class Counts>
@@ -19,21 +25,32 @@ int levels_within(const Counts& counts, const Counts& end, std::int64_t clipped)
       counts);
 }
 
-Measurement::Values window_of(std::span<const std::uint32_t> counts, const Picture& picture,
-                              double clip) {
+std::optional<Measurement::Values> window_of(std::span<const std::uint32_t> counts,
+                                             const Picture& picture, double clip) {
   const auto clipped = static_cast<std::int64_t>(clip * picture.width * picture.height);
   const Levels levels = picture.levels();
   const auto luma_of = [&](double level) { return (level - levels.black) / levels.luma_span; };
   const double low = luma_of(levels_within(counts.begin(), counts.end(), clipped));
-  const double high = luma_of(static_cast<double>(picture.format->max()) -
-                              levels_within(counts.rbegin(), counts.rend(), clipped));
+  const double brightest = luma_of(static_cast<double>(picture.format->max()) -
+                                   levels_within(counts.rbegin(), counts.rend(), clipped));
+  if (brightest * levels.luma_span <= kBlankLevels) {
+    return std::nullopt;
+  }
+  const double high = low + ((brightest - low) / peak_signal(picture.light));
   // Each end gives way by its share, so that a flat picture comes out as it went in.
   const double lacking = std::max((kLeastWindow / levels.luma_span) - (high - low), 0.0);
   const double middle = (low + high) / 2;
-  return {low - (lacking * middle), high + (lacking * (1 - middle))};
+  return Measurement::Values{low - (lacking * middle), high + (lacking * (1 - middle))};
 }
 
 }  // namespace
+
+double share_of_colour(const Picture& picture, const Measurement::Values& window) {
+  const double width = window[1] - window[0];
+  const double least = kLeastWindow / picture.levels().luma_span;
+  const double widening = (width - least) / ((1 / kMostColourGain) - least);
+  return std::min(std::lerp(1, kMostColourGain, widening) * width, 1.0);
+}
 
 Measurement measure_levels(const Picture& picture, double clip) {
   const Histogram step{picture.format->layout(),

@@ -18,6 +18,11 @@ struct Sprite {
   bool is_premultiplied = false;
   bool is_yuv = false;
 
+  /// The limits are a frame's.
+  static constexpr bool may_have_size(std::size_t columns, std::size_t rows) {
+    return columns <= kMaxSide && rows <= kMaxSide &&
+           columns * rows * sizeof(std::uint32_t) <= kMaxFrameBytes;
+  }
   bool operator==(const Sprite&) const = default;
 };
 

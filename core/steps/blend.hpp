@@ -99,7 +99,7 @@ struct Blend {
       CUDAFILTERS_UNROLL
       for (int at = 0; at < 4; ++at) {
         if (is_blended(index)) {
-          const int row = lesser_row(row_of(component, rows[at / 2]), component);
+          const int row = stored_row(row_of(component, rows[at / 2]), component);
           levels[index][at] =
               static_cast<float>(read_level(layout, component, in[component.plane].at(0, row),
                                             columns[at % 2] >> component.shift_x));
@@ -131,7 +131,7 @@ struct Blend {
   }
 
   /// The last row of a field may have no chroma of its own.
-  [[nodiscard]] constexpr int lesser_row(int row, const Component& component) const {
+  [[nodiscard]] constexpr int stored_row(int row, const Component& component) const {
     return row < component.rows(height) ? row : row - 1;
   }
 

@@ -13,7 +13,7 @@ static_assert(kFramesLate <= kResultsKept);
 
 double seconds_between(GstClockTime one, GstClockTime other) {
   constexpr double kWithoutTimes = 1.0 / 30;
-  return GST_CLOCK_TIME_IS_VALID(one) && GST_CLOCK_TIME_IS_VALID(other)
+  return GST_CLOCK_TIME_IS_VALID(one) && GST_CLOCK_TIME_IS_VALID(other) && one != other
              ? static_cast<double>(std::abs(GST_CLOCK_DIFF(one, other))) / GST_SECOND
              : kWithoutTimes;
 }
@@ -24,10 +24,10 @@ Follower::Values Follower::follow(const Measurement& measurement, double seconds
                                   const Values& fallback, const Backend::Video& frame,
                                   GstClockTime running_time, Backend& backend) {
   const double elapsed = seconds_between(std::exchange(last_time_, running_time), running_time);
-  if (!std::exchange(has_started_, true)) {
+  if (!has_started_) {
     shares_.clear();
     backend.release(backend.run_into(shared(measurement.operation), frame, {}));
-    move(measurement, backend.results(), 1);
+    has_started_ = move(measurement, backend.results(), 1);
   } else if (shares_.size() == kFramesLate) {
     move(measurement, backend.results(kFramesLate - 1), shares_.front());
     shares_.pop_front();
@@ -36,7 +36,7 @@ Follower::Values Follower::follow(const Measurement& measurement, double seconds
   return values_.value_or(fallback);
 }
 
-void Follower::move(const Measurement& measurement, std::span<const std::uint8_t> results,
+bool Follower::move(const Measurement& measurement, std::span<const std::uint8_t> results,
                     double share) {
   // Results stay behind when the element moves to another context.
   const std::optional<Values> found =
@@ -46,6 +46,7 @@ void Follower::move(const Measurement& measurement, std::span<const std::uint8_t
     const Values from = values_.value_or(*found);
     values_ = {std::lerp(from[0], (*found)[0], share), std::lerp(from[1], (*found)[1], share)};
   }
+  return found.has_value();
 }
 
 }  // namespace cudafilters

@@ -9,13 +9,13 @@
 
 namespace cudafilters {
 
-/// Moves two settings after what is measured in a stream's frames. The first frame goes by itself,
-/// and each later one by those that have already ended, so it waits for nothing.
+/// Moves two settings after what is measured in a stream's frames. Frames go by themselves until
+/// one can tell, and each later one by those that have already ended, so it waits for nothing.
 class Follower {
  public:
   using Values = Measurement::Values;
 
-  /// The next frame counts as a first one, and `values` stay only if it cannot tell.
+  /// The values stay only until a frame can tell.
   void restart() { has_started_ = false; }
   /// Forgets the values too.
   void reset() { *this = {}; }
@@ -26,7 +26,8 @@ class Follower {
                 const Backend::Video& frame, GstClockTime running_time, Backend& backend);
 
  private:
-  void move(const Measurement& measurement, std::span<const std::uint8_t> results, double share);
+  /// Says whether the results could tell.
+  bool move(const Measurement& measurement, std::span<const std::uint8_t> results, double share);
 
   bool has_started_ = false;
   std::optional<Values> values_;

@@ -2,6 +2,7 @@
 
 #include <gst/video/gstvideoaggregator.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "gst/caps/caps.hpp"
@@ -25,7 +26,8 @@ bool names_cuda_memory_for(const GstCaps* caps, const GstCaps* wanted) {
 
 /// Whether it leaves frames alone before an element that takes overlays.
 bool attaches_overlays(const Neighbour& neighbour) {
-  return neighbour.is_from("pango") || neighbour.is_from("overlaycomposition");
+  return neighbour.is_from("pango") || neighbour.is_from("overlaycomposition") ||
+         (neighbour.role == Role::cpu_filter && neighbour.has_class("Overlay"));
 }
 
 }  // namespace
@@ -68,6 +70,21 @@ Supply upstream_supply(GstPad* sink_pad) {
     return Supply::cpu_filter;
   }
   return past_junction ? Supply::junction : supply;
+}
+
+bool overlays_would_idle_a_filter(GstPad* sink_pad) {
+  const auto passes_features = [](const Neighbour& neighbour) {
+    return neighbour.role == Role::carrier || neighbour.role == Role::cpu_filter;
+  };
+  const auto would_idle = [&](const Neighbour& neighbour) {
+    // A converter offers only what it can do with the feature.
+    return neighbour.role == Role::cpu_filter && !attaches_overlays(neighbour) &&
+           !neighbour.is_from("videoconvertscale") &&
+           std::ranges::any_of(neighbour.far_pads, [&](const ObjectPtr<GstPad>& pad) {
+             return meets(pad.get(), attaches_overlays, passes_features);
+           });
+  };
+  return meets(sink_pad, would_idle, passes_features);
 }
 
 bool upstream_imports_buffers(GstPad* sink_pad) {

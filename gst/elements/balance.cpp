@@ -127,6 +127,7 @@ class Balance final : public FollowingFilter<BalanceOptions, kBalanceProperties>
     BalanceOptions own = settings();
     own.black_point = window[0];
     own.white_point = window[1];
+    own.saturation *= own.follows ? share_of_colour(frame.in.picture, window) : 1;
     return balance_operation(frame.in.picture, own);
   }
 

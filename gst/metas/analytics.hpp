@@ -21,6 +21,17 @@ inline bool describes(const GstMeta& meta) {
 /// If not, the rest does nothing.
 bool is_readable();
 
+/// Whether a buffer has such a meta that this build cannot read.
+inline bool is_unread_in(GstBuffer* buffer) {
+  gpointer position = nullptr;
+  while (const GstMeta* meta = gst_buffer_iterate_meta(buffer, &position)) {
+    if (!is_readable() && describes(*meta)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 void append_detections(GstMeta* meta, std::vector<Detection>& detections);
 
 /// What happened to the picture.

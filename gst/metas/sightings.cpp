@@ -49,16 +49,6 @@ const GstMetaInfo* note_info() {
   return info;
 }
 
-bool has_unreadable_meta(GstBuffer* buffer) {
-  gpointer position = nullptr;
-  while (const GstMeta* meta = gst_buffer_iterate_meta(buffer, &position)) {
-    if (!analytics::is_readable() && analytics::describes(*meta)) {
-      return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 Sightings Sightings::of(GstBuffer* buffer, const VideoStream& stream) {
@@ -77,7 +67,7 @@ Sightings Sightings::of(GstBuffer* buffer, const VideoStream& stream) {
     return box.width > 0 && box.height > 0 ? box.grown(slip_x, slip_y).within(window) : Rect{};
   };
 
-  Sightings sightings{.has_unread = note.has_unread || has_unreadable_meta(buffer)};
+  Sightings sightings{.has_unread = note.has_unread || analytics::is_unread_in(buffer)};
   for (auto [label, outline, confidence] : detections_of(buffer)) {
     Rect shown = in_picture(outline.bounds());
     if (const auto noted = note.spreads.find({label, outline.bounds()});

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from . import _arguments
+from ._native import Reference, gst
 
 Boxes = TypeVar("Boxes")
 
@@ -58,6 +59,34 @@ def covered(corners: list[float]) -> tuple[int, int, int, int]:
     x1, y1, x2, y2 = (min(max(each, 0), _FARTHEST) for each in corners)
     x, y = math.floor(min(x1, x2)), math.floor(min(y1, y2))
     return x, y, math.ceil(max(x1, x2)) - x, math.ceil(max(y1, y2)) - y
+
+
+def attach(buffer: Reference, boxes: object, labels: object, confidences: object) -> None:
+    """Add them as regions of interest."""
+    rows = [] if boxes is None else rows_of(boxes)
+    names = _one_for_each("labels", labels, len(rows), "")
+    shares = _one_for_each("confidences", confidences, len(rows), None)
+    for corners, name, share in zip(rows, names, shares, strict=True):
+        region = gst().gst_buffer_add_video_region_of_interest_meta(
+            buffer, str(name).encode(), *covered(corners)
+        )
+        if share is not None:
+            if not 0 <= _arguments.real("A confidence", share) <= 1:
+                raise ValueError(f"A confidence is {share}, but must be from 0 to 1")
+            text = f"detection,confidence=(double){float(share):f}".encode()
+            gst().gst_video_region_of_interest_meta_add_param(
+                region, gst().gst_structure_new_from_string(text)
+            )
+
+
+def _one_for_each(name: str, given: object, count: int, usual: object) -> list[Any]:
+    values = [usual] * count if given is None else listed(given)
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise TypeError(f"{name} must be a list, with one for each box")
+    values = list(values)
+    if len(values) != count:
+        raise ValueError(f"There are {len(values)} {name}, but must be {count}: one for each box")
+    return values
 
 
 def _like(container: object, items: Iterable[Any]) -> Any:  # noqa: ANN401

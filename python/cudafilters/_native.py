@@ -109,6 +109,7 @@ _FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
         "gst_structure_get_uint64": (c_int, c_void_p, c_char_p, c_void_p),
         "gst_structure_get_value": (c_void_p, c_void_p, c_char_p),
         "gst_structure_new_empty": (c_void_p, c_char_p),
+        "gst_structure_new_from_string": (c_void_p, c_char_p),
         "gst_util_set_object_arg": (None, c_void_p, c_char_p, c_char_p),
         "gst_value_deserialize_with_pspec": (c_int, c_void_p, c_char_p, c_void_p),
         "gst_value_serialize": (c_void_p, c_void_p),
@@ -119,6 +120,7 @@ _FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
     },
     "libgstvideo-1.0.so.0": {
         "gst_video_filter_get_type": (c_size_t,),
+        "gst_video_region_of_interest_meta_add_param": (None, c_void_p, c_void_p),
         "gst_buffer_add_video_region_of_interest_meta": (
             c_void_p,
             c_void_p,

@@ -74,6 +74,7 @@ class Writer:
         pts: int | None = None,
         boxes: object = None,
         labels: Iterable[object] | None = None,
+        confidences: Iterable[float] | None = None,
     ) -> None:
         """Add a frame. It is copied, so the tensor may be changed at once.
 
@@ -83,6 +84,7 @@ class Writer:
             pts: Its time in nanoseconds. By default a Frame's own, or else the next by `fps`.
             boxes: Rows of (x1, y1, x2, y2), which the filters get as regions of interest.
             labels: One for each box.
+            confidences: One for each box, from 0 to 1.
 
         Raises:
             ValueError, TypeError: The frame is wrong. It is left out, and more may be written.
@@ -96,7 +98,8 @@ class Writer:
                 "The Frame has a mean or a std, but must span 0 to 1. Its source does."
             )
         at, duration = self._times(pts, frame)
-        like = _buffer_with(round(at), duration, boxes, labels)
+        like = _buffer_with(round(at), duration)
+        _boxes.attach(like, boxes, labels, confidences)
         borrowed = Borrowed(tensor)
         shape = tuple(borrowed.tensor.shape[: borrowed.tensor.ndim])
         if self._shape is None:
@@ -221,23 +224,10 @@ def _rate_of(fps: float | Fraction) -> Fraction:
     return Fraction(float(fps)).limit_denominator(100_000)
 
 
-def _buffer_with(
-    pts: int, duration: int | None, boxes: object, labels: Iterable[object] | None
-) -> Reference:
-    rows = [] if boxes is None else _boxes.rows_of(boxes)
-    names = [""] * len(rows) if labels is None else _boxes.listed(labels)
-    if isinstance(names, str | bytes) or not isinstance(names, Iterable):
-        raise TypeError("labels must be a list, with one for each box")
-    texts = [str(name).encode() for name in names]
-    if len(texts) != len(rows):
-        raise ValueError(
-            f"There are {len(texts)} labels, but must be {len(rows)}: one for each box"
-        )
+def _buffer_with(pts: int, duration: int | None) -> Reference:
     buffer = Reference(gst().gst_buffer_new(), gst().gst_mini_object_unref)
     times = Buffer.from_address(buffer.address)
     times.pts, times.duration = pts, CLOCK_TIME_NONE if duration is None else duration
-    for text, corners in zip(texts, rows, strict=True):
-        gst().gst_buffer_add_video_region_of_interest_meta(buffer, text, *_boxes.covered(corners))
     return buffer
 
 

@@ -101,6 +101,7 @@ class Tensors(Job):
                 ({"pts": 9, "boxes": [[1, 2, 3]]}, "x1, y1, x2, y2"),
                 ({"pts": 9, "boxes": [[1, 2, 3, np.nan]]}, "finite"),
                 ({"pts": 9, "boxes": [[1, 2, 3, 4]], "labels": ["a", "b"]}, "one for each"),
+                ({"pts": 9, "boxes": [[1, 2, 3, 4]], "confidences": [93]}, "from 0 to 1"),
             ]:
                 with self.subTest(words), self.assertRaisesRegex((TypeError, ValueError), words):
                     out.write(**{"tensor": GRAY} | options)
@@ -156,6 +157,15 @@ class Files(Job):
             out.write(white, boxes=boxes, labels=["face", "face", "face", "cat"])
         white[4:8, 10:21] = white[40:, :5] = white[20:30, 50:60] = 0
         np.testing.assert_array_equal(pixels("out.png")[0], white)
+
+    def test_a_confidence_is_drawn_and_leaves_the_colour_alone(self):
+        black = np.zeros((48, 96, 3), np.uint8)
+        for name, confidences in ("bare", None), ("sure", np.array([0.93], np.float32)):
+            with writer(f"{name}.png", fps=1, filters="cudaoverlay") as out:
+                out.write(black, boxes=[[4, 24, 20, 40]], labels=["cat"], confidences=confidences)
+        bare, sure = pixels("bare.png")[0], pixels("sure.png")[0]
+        np.testing.assert_array_equal(sure[24:], bare[24:])
+        self.assertGreater(sure[23].any(axis=1).sum(), bare[23].any(axis=1).sum() + 15)
 
     def test_it_replaces_a_file_only_when_it_has_finished(self):
         Path("out.mp4").write_text("Older")

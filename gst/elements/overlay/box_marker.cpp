@@ -53,8 +53,10 @@ void BoxMarker::mark(std::span<const Detection> detections, const BoxStyle& styl
   for (const Detection& detection : detections) {
     mark_label(detection, picture, marks);
   }
-  if (words_.size() > kMostWordsKept) {
-    std::erase_if(words_, [&](const auto& word) { return word.second.last_frame != frame_; });
+  // No more go than have come, so that on a GPU the next ones get their memory.
+  while (words_.size() > std::max(kMostWordsKept, 2 * detections.size())) {
+    words_.erase(std::ranges::min_element(words_, {},
+                                          [](const auto& word) { return word.second.last_frame; }));
   }
 }
 

@@ -15,8 +15,7 @@ Sprite read_pixels(GstVideoOverlayRectangle* rectangle) {
   const GstVideoOverlayFormatFlags flags = gst_video_overlay_rectangle_get_flags(rectangle);
   GstBuffer* buffer = gst_video_overlay_rectangle_get_pixels_unscaled_raw(rectangle, flags);
   const GstVideoMeta* layout = gst_buffer_get_video_meta(buffer);
-  if (layout->width > kMaxSide || layout->height > kMaxSide ||
-      std::size_t{layout->width} * layout->height * sizeof(std::uint32_t) > kMaxFrameBytes) {
+  if (!Sprite::may_have_size(layout->width, layout->height)) {
     refuse_input("An overlay is over the limit of 32768 a side and 1 GiB");
   }
   const MappedBytes mapped(buffer);

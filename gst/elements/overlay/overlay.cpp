@@ -79,7 +79,7 @@ constexpr std::array kOverlayProperties{
         {"draw-labels", "Draw labels", "Write each box's type and confidence on it"}),
 };
 
-class Draw final : public TunedFilter<OverlaySettings, kOverlayProperties> {
+class OverlayFilter final : public TunedFilter<OverlaySettings, kOverlayProperties> {
  public:
   void configure(const VideoStream& in) override {
     TunedFilter::configure(in);
@@ -111,7 +111,8 @@ class Draw final : public TunedFilter<OverlaySettings, kOverlayProperties> {
     };
     const bool has_logo = logo_ && shows(logo_->whole());
     return !has_logo && gst_buffer_get_video_overlay_composition_meta(input) == nullptr &&
-           (!settings().draws_boxes || (detections_of(input).empty() && !has_unread_boxes(input)));
+           (!settings().draws_boxes ||
+            (detections_of(input).empty() && !analytics::is_unread_in(input)));
   }
 
   [[nodiscard]] bool needs_new_plan(const FrameInfo& frame) override {
@@ -154,23 +155,13 @@ class Draw final : public TunedFilter<OverlaySettings, kOverlayProperties> {
 
   [[nodiscard]] float logo_opacity() const { return static_cast<float>(settings().alpha); }
 
-  static bool has_unread_boxes(GstBuffer* frame) {
-    gpointer position = nullptr;
-    while (const GstMeta* meta = gst_buffer_iterate_meta(frame, &position)) {
-      if (!analytics::is_readable() && analytics::describes(*meta)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
   std::vector<Detection> detections_in(GstBuffer* frame) {
     std::vector<Detection> detections = detections_of(frame);
     if (detections.size() > kMostDrawnBoxes) {
       detections.resize(kMostDrawnBoxes);
       warn_once("A frame has more than " + std::to_string(kMostDrawnBoxes) +
                 " boxes. Only that many are drawn");
-    } else if (has_unread_boxes(frame)) {
+    } else if (analytics::is_unread_in(frame)) {
       warn_once(
           "A frame has an analytics meta, whose boxes this build cannot draw. Build with "
           "gstreamer-analytics-1.0");
@@ -210,7 +201,7 @@ constexpr FilterClass kOverlay{
 }  // namespace
 
 GType register_overlay() {
-  return register_filter<Draw>(kOverlay);
+  return register_filter<OverlayFilter>(kOverlay);
 }
 
 }  // namespace cudafilters

@@ -3,69 +3,16 @@
 #include <png.h>
 
 #include <algorithm>
-#include <csetjmp>
 #include <new>
 
 #include "gst/common/handles.hpp"
+#include "gst/common/png_codec.hpp"
 
 namespace cudafilters::media {
 namespace {
 
 /// libpng's usual 6 takes three times as long, for files that are 3% smaller.
 constexpr int kCompressionLevel = 3;
-
-[[noreturn]] void jump_out(png_structp png, png_const_charp /*message*/) {
-  png_longjmp(png, 1);
-}
-
-void stay_silent(png_structp /*png*/, png_const_charp /*message*/) {}
-
-class Codec {
- public:
-  enum class Use { read, write };
-
-  explicit Codec(Use use)
-      : png((use == Use::read ? png_create_read_struct : png_create_write_struct)(
-            PNG_LIBPNG_VER_STRING, nullptr, jump_out, stay_silent)),
-        info(png_create_info_struct(png)),
-        use_(use) {}
-  Codec(const Codec&) = delete;
-  Codec& operator=(const Codec&) = delete;
-  ~Codec() {
-    if (use_ == Use::read) {
-      png_destroy_read_struct(&png, &info, nullptr);
-    } else {
-      png_destroy_write_struct(&png, &info);
-    }
-  }
-
-  /// Says whether the calls succeeded. A failure jumps out of them, so they may own nothing.
-  [[nodiscard]] bool attempt(const auto& calls) const {
-    if (info == nullptr) {
-      return false;
-    }
-    if (setjmp(png_jmpbuf(png)) != 0) {
-      return false;
-    }
-    calls();
-    return true;
-  }
-
-  png_structp png;
-  png_infop info;
-
- private:
-  Use use_;
-};
-
-void read_bytes(png_structp png, png_bytep target, std::size_t count) {
-  auto& rest = *static_cast<std::span<const std::uint8_t>*>(png_get_io_ptr(png));
-  if (count > rest.size()) {
-    png_error(png, "cut short");
-  }
-  std::copy_n(rest.begin(), count, target);
-  rest = rest.subspan(count);
-}
 
 void write_bytes(png_structp png, png_bytep bytes, std::size_t count) {
   auto& file = *static_cast<std::vector<std::uint8_t>*>(png_get_io_ptr(png));
@@ -95,13 +42,8 @@ bool is_opaque_rgba64(const MappedFrame& frame) {
 }  // namespace
 
 PictureHeader read_png_header(std::span<const std::uint8_t> file) {
-  const Codec codec(Codec::Use::read);
-  const bool is_read = codec.attempt([&] {
-    png_set_user_limits(codec.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_read_fn(codec.png, &file, read_bytes);
-    png_read_info(codec.png, codec.info);
-  });
-  if (!is_read) {
+  PngCodec codec(PngCodec::Use::read);
+  if (!codec.read_header(file)) {
     return {};
   }
   PictureHeader header{png_get_image_width(codec.png, codec.info),
@@ -143,7 +85,7 @@ std::vector<std::uint8_t> encode_png(const MappedFrame& frame, PictureDetails de
          .text = value.data()});
   }
   std::vector<std::uint8_t> file;
-  const Codec codec(Codec::Use::write);
+  PngCodec codec(PngCodec::Use::write);
   const bool is_written = codec.attempt([&] {
     png_set_write_fn(codec.png, &file, write_bytes, [](png_structp /*png*/) {});
     png_set_benign_errors(codec.png, 1);  // Such as an old sRGB profile, which it then leaves out.

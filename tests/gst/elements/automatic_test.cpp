@@ -159,7 +159,7 @@ TEST_P(Automatic, AThermalSceneOfAHundredCountsFillsTheRange) {
 
 TEST_P(Automatic, AFlatPictureKeepsItsLevel) {
   for (const Spec& spec : {gray_, {"NV12", 8, 8}, {"GRAY16_LE", 8, 8}}) {
-    for (const int level : {0, 5, spec.max() / 3, spec.max() - 1, spec.max()}) {
+    for (const int level : {20, spec.max() / 3, spec.max() - 1, spec.max()}) {
       const Image in = scene(spec, level, level);
       const Harness harness(with_backend(kLevels));
       EXPECT_NEAR(harness.pass(in).value(0, 1, 1), level, spec.depth() > 8 ? 16 : 0) << spec;
@@ -169,10 +169,40 @@ TEST_P(Automatic, AFlatPictureKeepsItsLevel) {
   }
 }
 
+TEST_P(Automatic, APlainSurfaceKeepsItsColour) {
+  Image skin({"RGB", 8, 8});
+  for (int index = 0; const int level : {200, 160, 140}) {
+    std::ranges::fill(skin.components[index++].words, level);
+  }
+  EXPECT_EQ(difference(filter(kLevels, skin), skin, 8), "");
+}
+
+TEST_P(Automatic, BlackFramesNeitherStartNorMoveTheWindow) {
+  const Harness harness(with_backend(kLevels));
+  const Image black = scene(gray_, 0, 2);
+  const Image room = scene(gray_, 40, 160);
+  EXPECT_EQ(difference(harness.pass(black), black), "");
+  for (int frame = 0; frame < 8; ++frame) {
+    static_cast<void>(harness.pass(frame == 0 ? room : black));
+    EXPECT_THAT(window_in(harness), is_near(quantiles_of(room))) << frame;
+  }
+}
+
+TEST_P(Automatic, PqIsStretchedToItsPeakAndNoFurther) {
+  const Harness harness(with_backend(kLevels + std::string(" auto-clip=0")));
+  const Image in = scene({"I420_10LE", 64, 48}, 200, 500);
+  harness.set_input(in.spec.caps() + ",colorimetry=bt2100-pq");
+  const Image out = harness.read(harness.pass(make_buffer(in)));
+  EXPECT_EQ(std::ranges::min(out.components[0].words), 64);
+  EXPECT_EQ(std::ranges::max(out.components[0].words), 723) << "1,000 nits";
+}
+
 TEST_P(Automatic, ANewSceneIsFollowedLateAndByTheTimeBetweenFrames) {
   const Image dim = scene(gray_, 10, 90);
   const Image bright = scene(gray_, 120, 250);
-  for (const bool has_times : {true, false}) {
+  // Times that stand still count as none.
+  for (const GstClockTime start : {GST_SECOND, GstClockTime{0}, GST_CLOCK_TIME_NONE}) {
+    const bool has_times = start == GST_SECOND;
     const Harness harness(with_backend(kLevels + std::string(" auto-time=0.25")));
     harness.set_input(gray_);
     const auto time_of = [&](int frame) {
@@ -180,7 +210,7 @@ TEST_P(Automatic, ANewSceneIsFollowedLateAndByTheTimeBetweenFrames) {
     };
     for (int frame = 0; frame < 10; ++frame) {
       pass_at(harness, frame == 0 ? dim : bright,
-              has_times ? GST_MSECOND * 10 * frame * frame : GST_CLOCK_TIME_NONE);
+              has_times ? start + (GST_MSECOND * 10 * frame * frame) : start);
       const double share = 1 - std::exp(-time_of(std::max(frame - kFramesLate, 0)) / 0.25);
       const auto end = [&](int index) {
         return std::lerp(quantiles_of(dim)[index], quantiles_of(bright)[index], share);

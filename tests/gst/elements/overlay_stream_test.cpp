@@ -131,6 +131,21 @@ TEST_P(OverlayStream, TextThatChangesOnEveryFrameTakesNoMoreAndMoreMemory) {
   EXPECT_LT(gpu_calls::count("cudaMallocPitch"), 25);
 }
 
+TEST_P(OverlayStream, EndlessNewLabelsReuseTheOldOnesMemory) {
+  SKIP_WITHOUT_PANGO();
+  const Harness harness(with_backend("cudaoverlay"));
+  harness.set_input(Spec{"GRAY8", 320, 240});
+  for (int number = 1000; number < 2500;) {
+    static_cast<void>(copies_for(harness, [&](GstBuffer* frame) {
+      for (int box = 0; box < 10; ++box) {
+        add_regions(frame, {{0, 50, 9, 9}}, std::to_string(number++).c_str());
+      }
+    }));
+  }
+  EXPECT_LT(gpu_calls::count("cudaMallocPitch"), 1150);
+  EXPECT_LT(gpu_calls::count("cudaFree"), 10);
+}
+
 TEST_P(OverlayStream, StockTextLooksAsWhenItBlendsItself) {
   SKIP_WITHOUT_STOCK_TEXT();
   const std::string source = "videotestsrc num-buffers=3 ! video/x-raw,format=BGRx ! ";
@@ -151,6 +166,23 @@ TEST_P(OverlayStream, StockTextLooksAsWhenItBlendsItself) {
       // GStreamer rounds down, several times over.
       EXPECT_EQ(difference(frames[index], expected.at(index), 3), "") << text;
     }
+  }
+}
+
+TEST_P(OverlayStream, AStockFilterAfterStockTextStillDoesItsWork) {
+  SKIP_WITHOUT_STOCK_TEXT();
+  for (const char* filter :
+       {"deinterlace", "videocrop left=40", "aspectratiocrop aspect-ratio=1/1",
+        "videobalance contrast=0.5", "videoscale ! video/x-raw(ANY),width=80"}) {
+    const std::string line = std::string("videotestsrc num-buffers=3 ! video/x-raw,format=I420,") +
+                             "width=320,height=240,interlace-mode=interleaved ! timeoverlay ! " +
+                             filter;
+    Pipeline stock(line + " ! video/x-raw ! appsink sync=false");
+    Pipeline ours(with_backend(line + " ! cudaoverlay ! appsink sync=false"));
+    const std::vector<Image> expected = frames_of(stock);
+    const std::vector<Image> frames = frames_of(ours);
+    ASSERT_EQ(frames.size(), expected.size()) << filter;
+    EXPECT_EQ(difference(frames.at(1), expected.at(1)), "") << filter;
   }
 }
 

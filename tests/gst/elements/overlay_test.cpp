@@ -1,8 +1,13 @@
 // cudaoverlay's pixels: its picture, its boxes and the rectangles that come with frames.
 #include <gmock/gmock.h>
 
+#ifdef HAVE_PANGO
+#include <png.h>
+#endif
+
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <limits>
 #include <set>
 
@@ -273,6 +278,35 @@ TEST_P(Overlay, GrayAndOpaquePngsAreDrawnAsTheyLook) {
         << format;
   }
 }
+
+#ifdef HAVE_PANGO
+TEST_P(Overlay, AnInterlacedPngOfSixteenBitsWithAGammaIsDrawnAsItIsStored) {
+  const Image logo = noise({"RGBA64_BE", 64, 48});
+  const Buffer stored = make_buffer(logo);
+  const Mapped samples(stored.get(), GST_MAP_READ);
+  const std::string path = files_.path("deep.png");
+  std::FILE* file = std::fopen(path.c_str(), "wbe");
+  ASSERT_NE(file, nullptr);
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+  png_infop info = png_create_info_struct(png);
+  png_init_io(png, file);
+  png_set_IHDR(png, info, 64, 48, 16, PNG_COLOR_TYPE_RGBA, PNG_INTERLACE_ADAM7, 0, 0);
+  png_set_gAMA(png, info, 1);
+  png_write_info(png, info);
+  for (int row = 0, passes = png_set_interlace_handling(png); row < 48 * passes; ++row) {
+    png_write_row(png, samples.data() + (row % 48 * 64 * 8));
+  }
+  png_write_end(png, nullptr);
+  png_destroy_write_struct(&png, &info);
+  ASSERT_EQ(std::fclose(file), 0);
+
+  const Image in = noise(spec_);
+  const Image expected = reference::rounded(reference::convert(logo, {"BGRA", 64, 48}));
+  EXPECT_EQ(overlay_difference(filter("cudaoverlay location=" + path, in), in,
+                               {picture_sheet(expected, {0, 0, 64, 48})}),
+            "");
+}
+#endif
 
 TEST_P(Overlay, ABadPngIsAnErrorAtTheStart) {
   SKIP_WITHOUT_PANGO();
