@@ -77,9 +77,9 @@ bool overlays_would_idle_a_filter(GstPad* sink_pad) {
     return neighbour.role == Role::carrier || neighbour.role == Role::cpu_filter;
   };
   const auto would_idle = [&](const Neighbour& neighbour) {
-    // A converter offers only what it can do with the feature.
+    // videoconvert offers only what it can do with the feature, and moves no pixel.
     return neighbour.role == Role::cpu_filter && !attaches_overlays(neighbour) &&
-           !neighbour.is_from("videoconvertscale") &&
+           !neighbour.is_from("videoconvertscale", "videoconvert") &&
            std::ranges::any_of(neighbour.far_pads, [&](const ObjectPtr<GstPad>& pad) {
              return meets(pad.get(), attaches_overlays, passes_features);
            });

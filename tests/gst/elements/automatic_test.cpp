@@ -127,7 +127,14 @@ class Automatic : public FilterTest {
                   is_near(quantiles, error / reference::coding_of(in.spec, 0).unit));
     }
     const auto [black, white] = window_in(harness);
-    EXPECT_EQ(reference::balance_difference(filter(line, stream, in), in, {black, white}), "");
+    const double least = 16 / reference::coding_of(in.spec, 0).unit;
+    const double width = white - black;
+    const double colour_gain =
+        width >= 0.25 ? 1 / width : 1 + (3 * (width - least) / (0.25 - least));
+    EXPECT_EQ(reference::balance_difference(
+                  filter(line, stream, in), in,
+                  {.black_point = black, .white_point = white, .saturation = colour_gain * width}),
+              "");
   }
 
   Spec gray_{"GRAY8", 64, 48};
@@ -201,7 +208,8 @@ TEST_P(Automatic, ANewSceneIsFollowedLateAndByTheTimeBetweenFrames) {
   const Image dim = scene(gray_, 10, 90);
   const Image bright = scene(gray_, 120, 250);
   // Times that stand still count as none.
-  for (const GstClockTime start : {GST_SECOND, GstClockTime{0}, GST_CLOCK_TIME_NONE}) {
+  for (const GstClockTime start :
+       {GstClockTime{GST_SECOND}, GstClockTime{0}, GST_CLOCK_TIME_NONE}) {
     const bool has_times = start == GST_SECOND;
     const Harness harness(with_backend(kLevels + std::string(" auto-time=0.25")));
     harness.set_input(gray_);

@@ -173,7 +173,7 @@ TEST_P(OverlayStream, AStockFilterAfterStockTextStillDoesItsWork) {
   SKIP_WITHOUT_STOCK_TEXT();
   for (const char* filter :
        {"deinterlace", "videocrop left=40", "aspectratiocrop aspect-ratio=1/1",
-        "videobalance contrast=0.5", "videoscale ! video/x-raw(ANY),width=80"}) {
+        "videobalance contrast=0.5", "videoscale ! video/x-raw(ANY),width=80 ! queue"}) {
     const std::string line = std::string("videotestsrc num-buffers=3 ! video/x-raw,format=I420,") +
                              "width=320,height=240,interlace-mode=interleaved ! timeoverlay ! " +
                              filter;
