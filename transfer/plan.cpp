@@ -45,7 +45,7 @@ bool Plan::has_room_for(const SharedOperation& operation) const {
          std::cmp_equal(history.depth, history_.size()) &&
          (history_.empty() || history_[0].geometry() == history.geometry) &&
          holds(scratch_.geometry(), scratch_bytes(*operation)) &&
-         holds(result_surface_.geometry(), operation->result_bytes);
+         holds(results_[0].surface.geometry(), operation->result_bytes);
 }
 
 const void* Plan::upload(const SharedBytes& bytes, Copy& copy, StreamHandle stream) {
@@ -83,9 +83,9 @@ void Plan::load(const SharedOperation& operation, StreamHandle stream) {
   }
   uploader_.close(stream);
   grow(device_, scratch_, scratch_bytes(*operation));
-  bindings_.results[0] = operation->result_bytes > 0
-                             ? grow(device_, result_surface_, operation->result_bytes)
-                             : Plane{};
+  for (Results& results : results_) {
+    grow(device_, results.surface, operation->result_bytes);
+  }
   schedule_.emplace(operation);
 }
 
@@ -98,6 +98,12 @@ void Plan::begin_frame(const SharedOperation& operation, StreamHandle stream) {
     grow_older(bindings_.history);
   }
   if (operation->result_bytes > 0) {
+    newest_results_ = (newest_results_ + kResultsKept - 1) % kResultsKept;
+    Results& results = results_[newest_results_];
+    if (const FencePtr earlier = std::exchange(results.arrived, nullptr)) {
+      earlier->wait();
+    }
+    bindings_.results = results.surface.planes();
     device_.clear({bindings_.results[0].data, static_cast<std::size_t>(operation->result_bytes)},
                   stream);
   }
@@ -121,11 +127,7 @@ void Plan::send_results(StreamHandle stream) {
   if (bytes == 0) {
     return;
   }
-  newest_results_ = (newest_results_ + kResultsKept - 1) % kResultsKept;
   Results& results = results_[newest_results_];
-  if (const FencePtr earlier = std::exchange(results.arrived, nullptr)) {
-    earlier->wait();
-  }
   results.bytes = bytes;
   device_.download(bindings_.results[0], grow(device_, results.pages, bytes), {bytes, 1}, stream);
 }

@@ -51,6 +51,7 @@ class Plan {
     Surface surface;
   };
   struct Results {
+    Surface surface;
     StagingPages pages;
     std::size_t bytes = 0;
     FencePtr arrived;
@@ -72,7 +73,6 @@ class Plan {
   std::vector<Surface> temporaries_;
   std::vector<Surface> history_;
   Surface scratch_;
-  Surface result_surface_;
   std::array<Results, kResultsKept> results_;
   int newest_results_ = 0;
 };

@@ -234,6 +234,14 @@ DeviceQueue::Submission::Queued DeviceQueue::Submission::queue_bands(const Sourc
   } else {
     launch(source, target, bands);
   }
+  if (target.path == Path::device && operation_->results_may_be_late) {
+    // On the output's own stream, the copy would keep its reader waiting for 9 microseconds.
+    queued.computed = residence_.fence(kernel_stream_);
+    queued.computed->hold_back(device_, residence_.download_stream());
+    plan_.send_results(residence_.download_stream());
+    queued.downloaded = residence_.fence(residence_.download_stream());
+    return queued;
+  }
   plan_.send_results(kernel_stream_);
   send_output(target, bands.subspan(sent), queued);
 
@@ -357,7 +365,8 @@ Receipt DeviceQueue::Submission::hand_over(Source& source, Target& target, Queue
     source.slot->read = queued.computed;
   }
 
-  plan_.results_arrive_with(queued.computed);
+  plan_.results_arrive_with(operation_->results_may_be_late && queued.downloaded ? queued.downloaded
+                                                                                 : queued.computed);
   if (queued.computed) {
     queue_.in_flight_.push_back(
         {queued.downloaded ? queued.downloaded : queued.computed, kernel_stream_, operation_});

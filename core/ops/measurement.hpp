@@ -23,6 +23,7 @@ struct Measurement {
   [[nodiscard]] Operation beside(Operation other) const {
     other.passes.insert(other.passes.end(), operation.passes.begin(), operation.passes.end());
     other.result_bytes = operation.result_bytes;
+    other.results_may_be_late = true;
     return other;
   }
 };

@@ -10,10 +10,9 @@
 namespace cudafilters {
 
 Warping::Warping(const Picture& picture, const Camera& camera, const Matrix3& from_ray)
-    : picture_(picture),
-      from_ray_(from_ray),
-      moves_pixels_(camera.model != LensModel::brown ||
-                    camera.distortion != std::array<double, 12>{} || from_ray != camera.matrix) {
+    : picture_(picture), from_ray_(from_ray) {
+  map_.distorts = camera.model != LensModel::brown || camera.distortion != std::array<double, 12>{};
+  moves_pixels_ = map_.distorts || from_ray != camera.matrix;
   map_.to_ray = in_floats(inverse(from_ray));
   map_.model = camera.model;
   std::ranges::copy(camera.distortion, map_.coefficients.begin());

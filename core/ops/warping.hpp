@@ -40,7 +40,7 @@ class Warping {
   Picture picture_;
   Matrix3 from_ray_;
   LensMap map_;
-  bool moves_pixels_;
+  bool moves_pixels_ = true;
 };
 
 }  // namespace cudafilters

@@ -83,6 +83,8 @@ struct Operation {
   std::vector<SharedBytes> constants;
   History history;
   int result_bytes = 0;
+  /// Whether the output may be used before the results have reached the host.
+  bool results_may_be_late = false;
   /// Whether earlier frames must have ended before its steps are launched.
   bool runs_alone = false;
   /// Whether, for a live frame, CPU time counts for more than the last tenth of the latency.

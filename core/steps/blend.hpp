@@ -61,14 +61,40 @@ struct Blend {
 
   CUDAFILTERS_ARITHMETIC void lay(int index, Cell& cell) const {
     const Rect area = reaches[index].area;
-    const Layer& layer = layers[index];
+    const Layer layer = layers[index];
+    // Each choice is made once for the four pixels, and their loads are under way together.
+    const auto coats_by = [&](const auto& coat_at) __attribute__((always_inline)) {
+      std::array<Coat, 4> coats{};
+      CUDAFILTERS_UNROLL
+      for (int at = 0; at < 4; ++at) {
+        const int x = cell.x + (at % 2) - area.x;
+        const int y = cell.y + (at / 2 * row_spacing) - area.y;
+        if (Span{0, area.width}.contains(x) && Span{0, area.height}.contains(y)) {
+          coats[at] = coat_at(x, y);
+        }
+      }
+      return coats;
+    };
+    std::array<Coat, 4> coats{};
+    if (layer.kind == Layer::Kind::outline) {
+      coats = coats_by([&, line = layer.line()](int x, int y) {
+        return layer.is_on_line(x, y) ? line : Coat{};
+      });
+    } else {
+      const auto* pixels = reinterpret_cast<const std::uint32_t*>(sprites[layer.sprite]);
+      coats = layer.kind == Layer::Kind::sprite
+                  ? coats_by([&](int x, int y) { return layer.pixel(pixels, x, y); })
+                  : coats_by([&](int x, int y) { return layer.scaled_pixel(pixels, x, y); });
+    }
+    if (layer.is_yuv) {
+      CUDAFILTERS_UNROLL
+      for (int at = 0; at < 4; ++at) {
+        coats[at] = Coat{(coats[at] * 255).colour, coats[at].alpha}.through(from_yuv);
+      }
+    }
     CUDAFILTERS_UNROLL
     for (int at = 0; at < 4; ++at) {
-      const int x = cell.x + (at % 2) - area.x;
-      const int y = cell.y + (at / 2 * row_spacing) - area.y;
-      if (Span{0, area.width}.contains(x) && Span{0, area.height}.contains(y)) {
-        cell.coats[at] = in_own_light(layer.coat_at(x, y, sprites, from_yuv)).over(cell.coats[at]);
-      }
+      cell.coats[at] = in_own_light(coats[at] * layer.opacity).over(cell.coats[at]);
     }
   }
 

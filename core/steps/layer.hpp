@@ -40,7 +40,7 @@ struct Coat {
 };
 
 /// The pixels that a layer may touch. It is apart from the layer, since every tile reads it.
-struct Reach {
+struct alignas(16) Reach {
   Rect area;  ///< Within the picture.
   Rect hole;  ///< It touches none of these.
 
@@ -54,7 +54,7 @@ struct Reach {
 };
 
 /// Its positions are from the corner of its Reach.
-struct Layer {
+struct alignas(16) Layer {
   enum class Kind { outline, sprite, scaled_sprite };
 
   Kind kind = Kind::outline;
@@ -74,20 +74,35 @@ struct Layer {
   Point<float> half_size{};
   float line_width = 0;
 
-  /// In R'G'B' of 0 to 1.
-  [[nodiscard]] CUDAFILTERS_ARITHMETIC Coat coat_at(int x, int y,
-                                                    const std::uint8_t* const* sprites,
-                                                    const ColourMatrix& from_yuv) const {
-    const Point at{static_cast<float>(x), static_cast<float>(y)};
-    if (kind == Kind::outline) {
-      return is_on_line({at.x + start.x, at.y + start.y}) ? coat_of(argb) : Coat{};
-    }
-    const auto* pixels = reinterpret_cast<const std::uint32_t*>(sprites[sprite]);
-    const Coat coat =
-        kind == Kind::sprite
-            ? tap(pixels, x + static_cast<int>(start.x), y + static_cast<int>(start.y))
-            : between_taps(pixels, {(at.x * stride.x) + start.x, (at.y * stride.y) + start.y});
-    return (is_yuv ? Coat{(coat * 255).colour, coat.alpha}.through(from_yuv) : coat) * opacity;
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC bool is_on_line(int x, int y) const {
+    const Point at{static_cast<float>(x) + start.x, static_cast<float>(y) + start.y};
+    const float inset = lesser(half_size.x - std::abs((at.x * across.x) + (at.y * across.y)),
+                               half_size.y - std::abs((at.y * across.x) - (at.x * across.y)));
+    return inset > 0 && inset < line_width;
+  }
+
+  // Each of these is in R'G'B' of 0 to 1, or for a sprite in Y'CbCr, in 255ths of its levels.
+
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Coat line() const { return coat_of(argb); }
+
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Coat pixel(const std::uint32_t* pixels, int x, int y) const {
+    return tap(pixels, x + static_cast<int>(start.x), y + static_cast<int>(start.y));
+  }
+
+  [[nodiscard]] CUDAFILTERS_ARITHMETIC Coat scaled_pixel(const std::uint32_t* pixels, int x,
+                                                         int y) const {
+    const auto place = [](int at, float per_pixel, float first, int size) {
+      return clamped((static_cast<float>(at) * per_pixel) + first, 0, static_cast<float>(size - 1));
+    };
+    const Point at{place(x, stride.x, start.x, width), place(y, stride.y, start.y, height)};
+    const int left = static_cast<int>(at.x);
+    const int top = static_cast<int>(at.y);
+    const Point share{at.x - static_cast<float>(left), at.y - static_cast<float>(top)};
+    const auto along = [&](int row) {
+      return (tap(pixels, left, row) * (1 - share.x)) +
+             (tap(pixels, share.x > 0 ? left + 1 : left, row) * share.x);
+    };
+    return (along(top) * (1 - share.y)) + (along(share.y > 0 ? top + 1 : top) * share.y);
   }
 
  private:
@@ -102,26 +117,6 @@ struct Layer {
 
   [[nodiscard]] CUDAFILTERS_ARITHMETIC Coat tap(const std::uint32_t* pixels, int x, int y) const {
     return coat_of(load_input(pixels + ((y * width) + x)));
-  }
-
-  [[nodiscard]] CUDAFILTERS_ARITHMETIC Coat between_taps(const std::uint32_t* pixels,
-                                                         Point<float> at) const {
-    at = {clamped(at.x, 0, static_cast<float>(width - 1)),
-          clamped(at.y, 0, static_cast<float>(height - 1))};
-    const int left = static_cast<int>(at.x);
-    const int top = static_cast<int>(at.y);
-    const Point share{at.x - static_cast<float>(left), at.y - static_cast<float>(top)};
-    const auto along = [&](int row) {
-      return (tap(pixels, left, row) * (1 - share.x)) +
-             (tap(pixels, share.x > 0 ? left + 1 : left, row) * share.x);
-    };
-    return (along(top) * (1 - share.y)) + (along(share.y > 0 ? top + 1 : top) * share.y);
-  }
-
-  [[nodiscard]] CUDAFILTERS_ARITHMETIC bool is_on_line(const Point<float>& at) const {
-    const float inset = lesser(half_size.x - std::abs((at.x * across.x) + (at.y * across.y)),
-                               half_size.y - std::abs((at.y * across.x) - (at.x * across.y)));
-    return inset > 0 && inset < line_width;
   }
 };
 

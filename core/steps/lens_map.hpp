@@ -24,6 +24,7 @@ struct LensMap {
   // Most calibrations are neither, and each saves a division by 1.
   bool tilted = true;    ///< Whether a ray's depth can be other than 1.
   bool rational = true;  ///< Whether any of k4 to k6 is set.
+  bool distorts = true;  ///< A perspective does not.
 
   template <class Number>
   CUDAFILTERS_ARITHMETIC Point<Number> operator()(const Point<Number>& pixel) const {
@@ -44,7 +45,10 @@ struct LensMap {
   /// From where a ray meets the plane one unit before the camera.
   template <class Number>
   [[nodiscard]] CUDAFILTERS_ARITHMETIC Point<Number> project(const Point<Number>& ray) const {
-    const Point<Number> bent = model == LensModel::brown ? brown(ray) : fisheye(ray);
+    Point<Number> bent = ray;
+    if (distorts) {
+      bent = model == LensModel::brown ? brown(ray) : fisheye(ray);
+    }
     return {(bent.x * focal.x) + centre.x, (bent.y * focal.y) + centre.y};
   }
 

@@ -1,62 +1,98 @@
-// Blend. A warp takes a strip of cells, and its lanes look at 32 layers at once. Most blocks meet
+// Blend. A warp takes a patch of cells, and its lanes look at 32 layers at once. Most blocks meet
 // no layer, and end after that search.
 #include "core/steps/blend.hpp"
+#include "cuda/kernels/shape.cuh"
 #include "cuda/kernels/traversal.cuh"
 
 namespace cudafilters::cuda {
 namespace {
 
 constexpr int kWarps = 8;
-constexpr int kTileWidth = 2 * kWarpSize;
-constexpr int kTileHeight = 32;
+// Nearly square, since a warp takes as long over a thin line as over a full patch.
+constexpr int kPatchCells = 8;
+constexpr int kPatchWidth = 2 * kPatchCells;
+constexpr int kPatchHeight = 2 * kWarpSize / kPatchCells;
+constexpr int kTileWidth = 4 * kPatchWidth;
+constexpr int kTileHeight = 4 * kPatchHeight;
+
+/// Progressive, in SDR.
+struct Nv12 {
+  template <class Fix>
+  static constexpr void settle(Job<Blend>& job, const Fix& fix) {
+    Blend& step = job.step;
+    settle_nv12(step.layout, fix);
+    for (int index = 0; index < 3; ++index) {
+      fix(step.layout.components[index].step, index > 0 ? 2 : 1);
+      fix(step.layout.components[index].bit, index > 1 ? 8 : 0);
+      fix(step.layout.components[index].bits, 8);
+    }
+    fix(step.layout.big_endian, false);
+    fix(step.layout.type, SampleType::whole);
+    fix(step.has_alpha, false);
+    fix(step.row_spacing, 1);
+    fix(step.relights, false);
+  }
+};
 
 __device__ __forceinline__ bool meets_any_layer(const Blend& step, const Rect& tile) {
   bool meets = false;
   for (int index = static_cast<int>((threadIdx.y * kWarpSize) + threadIdx.x);
        index < step.layer_count; index += kWarps * kWarpSize) {
-    meets |= step.reaches[index].meets(tile);
+    meets |= Reach(step.reaches[index]).meets(tile);
   }
-  return __syncthreads_or(meets) != 0;
+  return __syncthreads_or(static_cast<int>(meets)) != 0;
 }
 
-__global__ __launch_bounds__(kWarps* kWarpSize) void blend(const __grid_constant__ Job<Blend> job) {
+__device__ __forceinline__ void blend_patch(const Job<Blend>& job, const Rect& patch) {
   const Blend& step = job.step;
-  const Rect tile{job.area.x + (static_cast<int>(blockIdx.x) * kTileWidth),
-                  job.area.y + (static_cast<int>(blockIdx.y) * kTileHeight), kTileWidth,
-                  kTileHeight};
-  if (!meets_any_layer(step, tile)) {
-    return;
-  }
   const int lane = static_cast<int>(threadIdx.x);
-  const int bottom = min(tile.bottom(), job.area.bottom());
-#pragma unroll 1
-  for (int row = (tile.y / 2) + static_cast<int>(threadIdx.y); step.top_of(row) < bottom;
-       row += kWarps) {
-    const Rect strip{tile.x, step.top_of(row), kTileWidth, step.row_spacing + 1};
-    Blend::Cell cell{strip.x + (2 * lane), strip.y};
-    for (int first = 0; first < step.layer_count; first += kWarpSize) {
-      const int own = first + lane;
-      unsigned met = __ballot_sync(~0U, own < step.layer_count && step.reaches[own].meets(strip));
-      for (; met != 0; met &= met - 1) {
-        step.lay(first + __ffs(static_cast<int>(met)) - 1, cell);
-      }
+  Blend::Cell cell{patch.x + (2 * (lane % kPatchCells)),
+                   step.top_of((patch.y / 2) + (lane / kPatchCells))};
+  for (int first = 0; first < step.layer_count; first += kWarpSize) {
+    const int own = first + lane;
+    const bool meets = own < step.layer_count && Reach(step.reaches[own]).meets(patch);
+    for (unsigned met = __ballot_sync(~0U, static_cast<int>(meets)); met != 0; met &= met - 1) {
+      step.lay(first + __ffs(static_cast<int>(met)) - 1, cell);
     }
+  }
+  if (cell.y < job.area.bottom()) {
     step.write(cell, job.in, job.out);
   }
+}
+
+template <class Shape>
+__global__ __launch_bounds__(kWarps* kWarpSize) void blend(
+    const __grid_constant__ Job<Blend> given) {
+  const Rect tile{given.area.x + (static_cast<int>(blockIdx.x) * kTileWidth),
+                  given.area.y + (static_cast<int>(blockIdx.y) * kTileHeight), kTileWidth,
+                  kTileHeight};
+  if (!meets_any_layer(given.step, tile)) {
+    return;
+  }
+  with_shape<Shape>(given, [&](const Job<Blend>& job) __attribute__((always_inline)) {
+    constexpr int kAcross = kTileWidth / kPatchWidth;
+#pragma unroll 1
+    for (int at = static_cast<int>(threadIdx.y); at < kAcross * (kTileHeight / kPatchHeight);
+         at += kWarps) {
+      blend_patch(job, {tile.x + (at % kAcross * kPatchWidth),
+                        tile.y + (at / kAcross * kPatchHeight), kPatchWidth, kPatchHeight});
+    }
+  });
 }
 
 }  // namespace
 
 void launch(const Blend& step, const Task& task, const Launcher& launcher) {
   Job job = task.job(step);
-  launcher({reinterpret_cast<const void*>(blend),
+  launcher({reinterpret_cast<const void*>(has_shape<Nv12>(job) ? blend<Nv12> : blend<AnyShape>),
             dim3(divide_up(job.area.width, kTileWidth), divide_up(job.area.height, kTileHeight)),
             dim3(kWarpSize, kWarps)},
            &job);
 }
 
 std::vector<const void*> blend_kernels() {
-  return {reinterpret_cast<const void*>(blend)};
+  return {reinterpret_cast<const void*>(blend<Nv12>),
+          reinterpret_cast<const void*>(blend<AnyShape>)};
 }
 
 }  // namespace cudafilters::cuda

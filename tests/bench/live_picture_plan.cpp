@@ -34,28 +34,22 @@ void add_scene(GstBuffer* frame, const Spec& spec, int moment) {
   }
 }
 
-/// Returns the names of the still scene and of the one that changes.
-std::array<std::string, 2> add_overlays(Plan& plan, const PipelineSetup& place,
-                                        const std::string& where) {
+std::string drawing_logo(const Spec& spec) {
   static const test::ScratchDirectory files;
-  const Spec& spec = place.input;
-  const std::string logo =
-      files.write(label(spec) + ".png", test::png_of(noise(logo_for(spec, "RGBA"), 1)));
-  const auto add = [&](const std::string& name, bool moves) {
+  return "cudaoverlay x=-9 y=8 location=\"" +
+         files.write(label(spec) + ".png", test::png_of(noise(logo_for(spec, "RGBA"), 1))) + '"';
+}
+
+/// `place.chain` has the properties that choose the backend.
+void plan_live_picture(Plan& plan, const PipelineSetup& place, const std::string& where) {
+  const auto add_with_scene = [&](const std::string& name, const std::string& line, bool moves) {
     PipelineSetup setup = place;
-    setup.chain = "cudaoverlay x=-9 y=8 location=\"" + logo + '"' + place.chain;
-    setup.decorate = [=](GstBuffer* frame, int index) {
+    setup.chain = line + place.chain;
+    setup.decorate = [spec = place.input, moves](GstBuffer* frame, int index) {
       add_scene(frame, spec, moves ? index : 0);
     };
     return add_pipeline(plan, name + where, setup);
   };
-  return {add("cudaoverlay, a logo, a clock and 20 labelled boxes", false),
-          add("cudaoverlay, the same with a new clock and new boxes on each frame", true)};
-}
-
-/// `place.chain` has the properties that choose the backend. Returns as `add_overlays`.
-std::array<std::string, 2> plan_live_picture(Plan& plan, const PipelineSetup& place,
-                                             const std::string& where) {
   const auto add = [&](const std::string& name, const std::string& line, bool is_mosaic = false) {
     PipelineSetup setup = place;
     setup.chain = line + place.chain;
@@ -74,10 +68,16 @@ std::array<std::string, 2> plan_live_picture(Plan& plan, const PipelineSetup& pl
     const bool has_target = place.feed == Feed::cuda;
     plan.compare(has_target ? id : "", ours, other, has_target ? 1 / most_times : 0);
   };
-  const std::array overlays = add_overlays(plan, place, where);
-  for (const std::string& overlay : overlays) {
-    compare("O1", overlay, add("cudavflip", "cudavflip"), 2);
-  }
+  const std::string flip = add("cudavflip", "cudavflip");
+  const std::string logo = drawing_logo(place.input);
+  const std::string still =
+      add_with_scene("cudaoverlay, a logo, a clock and 20 labelled boxes", logo, false);
+  compare("O1", still, flip, 2);
+  plan.compare("", still, add_with_scene("cudavflip with those 20 boxes", "cudavflip", false));
+  plan.compare("",
+               add_with_scene("cudaoverlay, the same with a new clock and new boxes on each frame",
+                              logo, true),
+               flip);
   const std::string lens = add("cudalens", "cudalens" + lens_properties(place.input));
   compare("O2", add("cudawarp by an angle", "cudawarp angle=3 crop-to-fill=true"), lens, 1.05);
   compare("O2", add("cudawarp by corners", "cudawarp corners=\"90,40;1800,99;1900,1050;20,990\""),
@@ -89,7 +89,6 @@ std::array<std::string, 2> plan_live_picture(Plan& plan, const PipelineSetup& pl
           add("cudademosaic with auto-white-balance", "cudademosaic auto-white-balance=true", true),
           add("cudademosaic with fixed gains", "cudademosaic red-gain=1.8 blue-gain=1.4", true),
           1.5);
-  return overlays;
 }
 
 }  // namespace
@@ -101,30 +100,28 @@ void plan_cpu_live_picture(Plan& plan) {
 
 void plan_gpu_live_picture(Plan& plan) {
   const Spec spec{"NV12", 3840, 2160};
-  const std::string ours =
-      plan_live_picture(plan, {spec, Feed::cuda, " backend=cuda"}, ", CUDAMemory")[0];
+  plan_live_picture(plan, {spec, Feed::cuda, " backend=cuda"}, ", CUDAMemory");
 
-  // The peers draw only the logo.
-  const Spec logo = logo_for(spec, "RGBA");
+  // The peers can draw only the logo.
+  const std::string ours = add_pipeline(plan, "cudaoverlay, a logo, CUDAMemory",
+                                        {spec, Feed::cuda, drawing_logo(spec) + " backend=cuda"});
+  const Spec logo = logo_for(spec, "NV12");  // A mixer that gives NV12 takes no alpha.
   const std::string size = std::to_string(logo.width) + 'x' + std::to_string(logo.height);
-  plan.compare(
-      "O1", ours,
-      add_pipeline(plan, "cudacompositor, a logo, CUDAMemory",
-                   {spec, Feed::cuda,
-                    "mixer.sink_0 videotestsrc num-buffers=1 pattern=snow ! " + logo.caps() +
-                        " ! cudaupload ! mixer.sink_1 cudacompositor name=mixer "
-                        "sink_1::repeat-after-eos=true"}),
-      1);
-  plan.compare("O1", ours,
-               add_ffmpeg(plan, "4K FFmpeg overlay_cuda, a logo",
-                          {.format = "yuv420p",
-                           .width = spec.width,
-                           .height = spec.height,
-                           .filters = "null[frames];color=red@0.5:s=" + size +
-                                      ",format=yuva420p,trim=end_frame=1,hwupload[logo];"
-                                      "[frames][logo]overlay_cuda",
-                           .on_gpu = true}),
-               1);
+  PipelineSetup mixing{spec, Feed::cuda,
+                       "mixer.sink_0 videotestsrc num-buffers=1 pattern=snow ! " + logo.caps() +
+                           " ! cudaupload ! mixer.sink_1 cudacompositor name=mixer "
+                           "sink_1::repeat-after-eos=true"};
+  mixing.has_times = true;
+  plan.compare("O1", ours, add_pipeline(plan, "cudacompositor, a logo, CUDAMemory", mixing), 1);
+  const std::string theirs = add_ffmpeg(
+      plan, "4K FFmpeg overlay_cuda, a logo",
+      {.format = "yuv420p",
+       .width = spec.width,
+       .height = spec.height,
+       .filters = "null[frames];color=red@0.5:s=" + size +
+                  ",format=yuva420p,trim=end_frame=1,hwupload[logo];[frames][logo]overlay_cuda",
+       .on_gpu = true});
+  plan.compare("O1", ours, theirs, 1);
 }
 
 }  // namespace bench

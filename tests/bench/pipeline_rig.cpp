@@ -88,7 +88,10 @@ Measurement time_frames(int frames, const std::function<void()>& work) {
 }
 
 PipelineRig::PipelineRig(const PipelineSetup& setup)
-    : feed_(setup.feed), keep_next_(setup.expected != nullptr), pipeline_(launch_line(setup)) {
+    : feed_(setup.feed),
+      has_times_(setup.has_times),
+      keep_next_(setup.expected != nullptr),
+      pipeline_(launch_line(setup)) {
   gst_pad_add_probe(GST_BASE_SINK_PAD(pipeline_.element("fakesink")), GST_PAD_PROBE_TYPE_BUFFER,
                     consume, this, nullptr);
   if (!pipeline_.play()) {
@@ -170,6 +173,11 @@ void PipelineRig::start_feeding_jpegs(const test::Image& image) {
 
 test::Buffer PipelineRig::next_frame() {
   GstBuffer* buffer = ring_[pushed_++ % ring_.size()].get();
+  if (has_times_) {
+    GST_BUFFER_PTS(buffer) = gst_util_uint64_scale(pushed_ - 1, GST_SECOND, 30);
+    GST_BUFFER_DURATION(buffer) =
+        gst_util_uint64_scale(pushed_, GST_SECOND, 30) - GST_BUFFER_PTS(buffer);
+  }
   // For writing, so that no upload can be skipped.
   const test::Mapped mapped(
       buffer, static_cast<GstMapFlags>(GST_MAP_WRITE | (feed_ == Feed::cuda ? kMapCuda : 0)));

@@ -35,6 +35,7 @@ struct PipelineSetup {
   std::string colorimetry;    ///< Of the input, if it has one.
   bool like_a_photo = false;  ///< In place of noise.
   bool as_jpeg = false;       ///< The input, which is Y444, comes as a camera's 4:2:2 JPEGs.
+  bool has_times = false;     ///< As a mixer needs.
   /// Adds metas to each frame of the ring, once.
   std::function<void(GstBuffer* frame, int index)> decorate;
 };
@@ -57,6 +58,7 @@ class PipelineRig final : public Rig {
   test::Buffer next_frame();
 
   Feed feed_;
+  bool has_times_;
   test::ObjectPtr<GstPad> source_;
   test::ObjectPtr<GstBufferPool> pool_;
   std::vector<test::Buffer> ring_;

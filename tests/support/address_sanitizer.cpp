@@ -12,3 +12,9 @@ extern "C" void __sanitizer_malloc_hook(const void* memory, std::size_t size) {
     __lsan_ignore_object(memory);
   }
 }
+
+// Fontconfig keeps offsets in place of pointers, so its configuration looks lost.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" const char* __lsan_default_suppressions() {
+  return "leak:libfontconfig.so";
+}

@@ -76,8 +76,12 @@ void Compositions::mark(GstBuffer* frame, std::vector<Mark>& marks) {
         reinterpret_cast<GstVideoOverlayCompositionMeta*>(meta)->overlay;
     for (guint index = 0; index < gst_video_overlay_composition_n_rectangles(all); ++index) {
       GstVideoOverlayRectangle* rectangle = gst_video_overlay_composition_get_rectangle(all, index);
-      if (const Box place = place_of(rectangle); place.width > 0 && place.height > 0) {
-        seen.push_back({gst_video_overlay_rectangle_get_seqnum(rectangle), sprite_for(rectangle)});
+      const guint number = gst_video_overlay_rectangle_get_seqnum(rectangle);
+      // In GStreamer 1.22, a second textoverlay attaches the first one's text again.
+      const bool is_repeat = std::ranges::find(seen, number, &Known::number) != seen.end();
+      if (const Box place = place_of(rectangle);
+          !is_repeat && place.width > 0 && place.height > 0) {
+        seen.push_back({number, sprite_for(rectangle)});
         marks.emplace_back(
             seen.back().sprite.at(place, gst_video_overlay_rectangle_get_global_alpha(rectangle)));
       }

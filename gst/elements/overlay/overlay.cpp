@@ -81,6 +81,8 @@ constexpr std::array kOverlayProperties{
 
 class OverlayFilter final : public TunedFilter<OverlaySettings, kOverlayProperties> {
  public:
+  [[nodiscard]] Effect effect() const override { return {.changes_colours = false}; }
+
   void configure(const VideoStream& in) override {
     TunedFilter::configure(in);
     picture_ = in.picture;
