@@ -81,8 +81,7 @@ void check_gpu() {
                 "! fakesink");
   check_library("nvJPEG", "cudajpegdec",
                 "fakesrc num-buffers=0 ! cudajpegdec ! fakesink async=false");
-  report("GPU decoders",
-         nvcodec_elements({"h264", "h265", "av1", "vp9", "vp8", "mpeg2video"}, "dec"));
+  report("GPU decoders", nvcodec_elements({"h264", "h265", "av1", "vp9", "vp8"}, "dec"));
   report("GPU encoders", nvcodec_elements({"h264", "h265"}, "enc"));
 }
 

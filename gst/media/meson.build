@@ -21,6 +21,7 @@ media_sources = shared_with_command + camera_source + files(
   'read/picture_checks.cpp',
   'read/pixel_formats.cpp',
   'read/reader_element.cpp',
+  'read/recovery_point.cpp',
   'read/software_decoder.cpp',
   'read/timeline.cpp',
   'read/video_reader.cpp',

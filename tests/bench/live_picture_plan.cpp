@@ -20,12 +20,15 @@ test::Image noise(const Spec& spec, int seed) {
   return test::Image::noise(spec, random);
 }
 
-/// A clock and 20 labelled boxes. With a new `moment`, all of them change.
-void add_scene(GstBuffer* frame, const Spec& spec, int moment) {
+test::Composition clock_at(const Spec& spec, int moment) {
   const int unit = spec.width / 96;
   const Spec clock{"BGRA", 16 * unit, 2 * unit};
-  test::attach(frame,
-               test::composition_of(noise(clock, moment), {unit, unit, clock.width, clock.height}));
+  return test::composition_of(noise(clock, moment), {unit, unit, clock.width, clock.height});
+}
+
+/// With a new `moment`, all of them move and have another confidence.
+void add_boxes(GstBuffer* frame, const Spec& spec, int moment) {
+  const int unit = spec.width / 96;
   for (int box = 0; box < 20; ++box) {
     test::add_labelled_region(frame, box % 2 == 0 ? "person" : "car",
                               {(unit * (2 + (box % 10 * 9))) + moment,
@@ -45,8 +48,10 @@ void plan_live_picture(Plan& plan, const PipelineSetup& place, const std::string
   const auto add_with_scene = [&](const std::string& name, const std::string& line, bool moves) {
     PipelineSetup setup = place;
     setup.chain = line + place.chain;
-    setup.decorate = [spec = place.input, moves](GstBuffer* frame, int index) {
-      add_scene(frame, spec, moves ? index : 0);
+    setup.decorate = [spec = place.input, moves, clock = clock_at(place.input, 0)](GstBuffer* frame,
+                                                                                   int index) {
+      test::attach(frame, moves ? clock_at(spec, index) : clock);
+      add_boxes(frame, spec, moves ? index : 0);
     };
     return add_pipeline(plan, name + where, setup);
   };

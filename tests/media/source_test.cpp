@@ -184,6 +184,24 @@ TEST_F(GpuDecoding, IsChosenUnlessTheBackendIsTheCpu) {
   EXPECT_EQ(sought.text("in", "active-decoder"), "nvh264dec");
 }
 
+TEST_F(GpuDecoding, OnlySoftwareSeeksToAKeyFrameThatIsNotWhole) {
+  const StandIn decoder("nvh264dec", kDecoder);
+  for (const std::string name : {"in.mp4", "in.mkv", "in.ts"}) {
+    for (const auto& [option, after_seek] :
+         {std::pair{"intra-refresh=1", "libavcodec"}, {"open-gop=0", "nvh264dec"}}) {
+      const std::string file = clip(
+          option[0] + name, std::string("-c:v libx264 -sc_threshold 0 -x264-params ") + option);
+      const std::vector<ShownFrame> all = Rig(reading(file, "backend=cpu")).frames();
+      const Rig rig(reading(file));
+      ASSERT_TRUE(rig.go_to(GST_STATE_PAUSED));
+      EXPECT_EQ(rig.text("in", "active-decoder"), "nvh264dec");
+      ASSERT_TRUE(rig.seek(all.at(26).time));
+      EXPECT_EQ(rig.frames(), std::vector(all.begin() + 26, all.end())) << file;
+      EXPECT_THAT(rig.text("in", "active-decoder"), HasSubstr(after_seek)) << file;
+    }
+  }
+}
+
 // Software looks only at the headers of such a file, for its start and its labels.
 TEST_F(GpuDecoding, AFileOfLargePacketsStartsAndIsLabelledAsInSoftware) {
   const StandIn h264("nvh264dec", kDecoder);

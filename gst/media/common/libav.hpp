@@ -33,6 +33,7 @@ constexpr AVRational kNanosecond{1, 1'000'000'000};
 struct AvRelease {
   void operator()(AVAudioFifo* fifo) const { av_audio_fifo_free(fifo); }
   void operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
+  void operator()(AVCodecParserContext* parser) const { av_parser_close(parser); }
   void operator()(AVFrame* frame) const { av_frame_free(&frame); }
   void operator()(AVPacket* packet) const { av_packet_free(&packet); }
   void operator()(AVSubtitle* subtitle) const { avsubtitle_free(subtitle); }

@@ -19,12 +19,13 @@ struct NvcodecName {
   const char* name;
 };
 
+/// Not MPEG-2, whose decoders differ in their pixels: a frame would depend on where software took
+/// over.
 constexpr auto kNvcodecNames = std::to_array<NvcodecName>({{AV_CODEC_ID_H264, "h264"},
                                                            {AV_CODEC_ID_HEVC, "h265"},
                                                            {AV_CODEC_ID_AV1, "av1"},
                                                            {AV_CODEC_ID_VP9, "vp9"},
-                                                           {AV_CODEC_ID_VP8, "vp8"},
-                                                           {AV_CODEC_ID_MPEG2VIDEO, "mpeg2video"}});
+                                                           {AV_CODEC_ID_VP8, "vp8"}});
 
 /// Empty if there is none for that codec.
 std::string decoder_name(AVCodecID id, const BackendSettings& settings) {

@@ -9,6 +9,7 @@
 #include "gst/media/read/idle_decoders.hpp"
 #include "gst/media/read/orientation.hpp"
 #include "gst/media/read/picture_checks.hpp"
+#include "gst/media/read/recovery_point.hpp"
 
 namespace cudafilters::media {
 namespace {
@@ -227,6 +228,11 @@ void VideoReader::feed(Decoder& to) {
   const AVPacket* packet = packets_.next();
   has_drained_ = packet == nullptr;
   has_met_gap_ |= gpu_ && packet != nullptr && (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
+  // Software holds back the frames that are not whole yet, and NVDEC shows them.
+  const bool follows_jump = !last_time_ && !packets_.has_first_packet();
+  if (gpu_ && follows_jump && packet != nullptr && is_gradual_key_frame(*packet, stream())) {
+    throw Error(Error::Kind::undecodable, "A seek has come to a key frame that is not whole");
+  }
   to.send(packet);
 }
 
