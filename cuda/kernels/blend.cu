@@ -7,15 +7,18 @@
 namespace cudafilters::cuda {
 namespace {
 
-constexpr int kWarps = 8;
+// Of seven shapes of block, from 32x16 to 64x32 pixels, this was the fastest on an H200.
+constexpr int kWarps = 4;
+constexpr int kLeastBlocks = 8;
 // Nearly square, since a warp takes as long over a thin line as over a full patch.
 constexpr int kPatchCells = 8;
 constexpr int kPatchWidth = 2 * kPatchCells;
 constexpr int kPatchHeight = 2 * kWarpSize / kPatchCells;
-constexpr int kTileWidth = 4 * kPatchWidth;
+constexpr int kTileWidth = 2 * kPatchWidth;
 constexpr int kTileHeight = 4 * kPatchHeight;
 
-/// Progressive, in SDR.
+/// Progressive, in SDR. On an H200, a 4K frame in CUDAMemory with a logo, a clock and 20 labelled
+/// boxes takes a quarter less time with it.
 struct Nv12 {
   template <class Fix>
   static constexpr void settle(Job<Blend>& job, const Fix& fix) {
@@ -61,8 +64,8 @@ __device__ __forceinline__ void blend_patch(const Job<Blend>& job, const Rect& p
 }
 
 template <class Shape>
-__global__ __launch_bounds__(kWarps* kWarpSize) void blend(
-    const __grid_constant__ Job<Blend> given) {
+__global__ __launch_bounds__(kWarps* kWarpSize,
+                             kLeastBlocks) void blend(const __grid_constant__ Job<Blend> given) {
   const Rect tile{given.area.x + (static_cast<int>(blockIdx.x) * kTileWidth),
                   given.area.y + (static_cast<int>(blockIdx.y) * kTileHeight), kTileWidth,
                   kTileHeight};
