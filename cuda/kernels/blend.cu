@@ -21,8 +21,7 @@ constexpr int kTileHeight = 4 * kPatchHeight;
 /// boxes takes a quarter less time with it.
 struct Nv12 {
   template <class Fix>
-  static constexpr void settle(Job<Blend>& job, const Fix& fix) {
-    Blend& step = job.step;
+  static constexpr void settle(Blend& step, const Fix& fix) {
     settle_nv12(step.layout, fix);
     for (int index = 0; index < 3; ++index) {
       fix(step.layout.components[index].step, index > 0 ? 2 : 1);
@@ -46,8 +45,8 @@ __device__ __forceinline__ bool meets_any_layer(const Blend& step, const Rect& t
   return __syncthreads_or(static_cast<int>(meets)) != 0;
 }
 
-__device__ __forceinline__ void blend_patch(const Job<Blend>& job, const Rect& patch) {
-  const Blend& step = job.step;
+__device__ __forceinline__ void blend_patch(const Blend& step, const Job<Blend>& job,
+                                            const Rect& patch) {
   const int lane = static_cast<int>(threadIdx.x);
   Blend::Cell cell{patch.x + (2 * (lane % kPatchCells)),
                    step.top_of((patch.y / 2) + (lane / kPatchCells))};
@@ -65,20 +64,22 @@ __device__ __forceinline__ void blend_patch(const Job<Blend>& job, const Rect& p
 
 template <class Shape>
 __global__ __launch_bounds__(kWarps* kWarpSize,
-                             kLeastBlocks) void blend(const __grid_constant__ Job<Blend> given) {
-  const Rect tile{given.area.x + (static_cast<int>(blockIdx.x) * kTileWidth),
-                  given.area.y + (static_cast<int>(blockIdx.y) * kTileHeight), kTileWidth,
+                             kLeastBlocks) void blend(const __grid_constant__ Job<Blend> job) {
+  const Rect tile{job.area.x + (static_cast<int>(blockIdx.x) * kTileWidth),
+                  job.area.y + (static_cast<int>(blockIdx.y) * kTileHeight), kTileWidth,
                   kTileHeight};
-  if (!meets_any_layer(given.step, tile)) {
+  if (!meets_any_layer(job.step, tile)) {
     return;
   }
-  with_shape<Shape>(given, [&](const Job<Blend>& job) __attribute__((always_inline)) {
+  // The step alone. Planes are picked by index, which would keep a copy of the job on the stack.
+  with_shape<Shape>(job.step, [&](const Blend& step) __attribute__((always_inline)) {
     constexpr int kAcross = kTileWidth / kPatchWidth;
 #pragma unroll 1
     for (int at = static_cast<int>(threadIdx.y); at < kAcross * (kTileHeight / kPatchHeight);
          at += kWarps) {
-      blend_patch(job, {tile.x + (at % kAcross * kPatchWidth),
-                        tile.y + (at / kAcross * kPatchHeight), kPatchWidth, kPatchHeight});
+      blend_patch(step, job,
+                  {tile.x + (at % kAcross * kPatchWidth), tile.y + (at / kAcross * kPatchHeight),
+                   kPatchWidth, kPatchHeight});
     }
   });
 }
@@ -87,10 +88,11 @@ __global__ __launch_bounds__(kWarps* kWarpSize,
 
 void launch(const Blend& step, const Task& task, const Launcher& launcher) {
   Job job = task.job(step);
-  launcher({reinterpret_cast<const void*>(has_shape<Nv12>(job) ? blend<Nv12> : blend<AnyShape>),
-            dim3(divide_up(job.area.width, kTileWidth), divide_up(job.area.height, kTileHeight)),
-            dim3(kWarpSize, kWarps)},
-           &job);
+  launcher(
+      {reinterpret_cast<const void*>(has_shape<Nv12>(job.step) ? blend<Nv12> : blend<AnyShape>),
+       dim3(divide_up(job.area.width, kTileWidth), divide_up(job.area.height, kTileHeight)),
+       dim3(kWarpSize, kWarps)},
+      &job);
 }
 
 std::vector<const void*> blend_kernels() {
