@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "gst/common/mapped.hpp"
@@ -10,10 +11,15 @@
 namespace cudafilters {
 namespace {
 
+/// With the rectangle's own flags, GStreamer converts nothing.
+GstBuffer* pixels_of(GstVideoOverlayRectangle* rectangle) {
+  return gst_video_overlay_rectangle_get_pixels_unscaled_raw(
+      rectangle, gst_video_overlay_rectangle_get_flags(rectangle));
+}
+
 Sprite read_pixels(GstVideoOverlayRectangle* rectangle) {
-  // With its own flags, GStreamer converts nothing.
   const GstVideoOverlayFormatFlags flags = gst_video_overlay_rectangle_get_flags(rectangle);
-  GstBuffer* buffer = gst_video_overlay_rectangle_get_pixels_unscaled_raw(rectangle, flags);
+  GstBuffer* buffer = pixels_of(rectangle);
   const GstVideoMeta* layout = gst_buffer_get_video_meta(buffer);
   if (!Sprite::may_have_size(layout->width, layout->height)) {
     refuse_input("An overlay is over the limit of 32768 a side and 1 GiB");
@@ -69,6 +75,7 @@ ScalableSprite Compositions::sprite_for(GstVideoOverlayRectangle* rectangle) con
 
 void Compositions::mark(GstBuffer* frame, std::vector<Mark>& marks) {
   std::vector<Known> seen;
+  std::set<std::pair<GstBuffer*, Box>> drawn;
   gpointer position = nullptr;
   while (GstMeta* meta = gst_buffer_iterate_meta_filtered(
              frame, &position, GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE)) {
@@ -76,12 +83,11 @@ void Compositions::mark(GstBuffer* frame, std::vector<Mark>& marks) {
         reinterpret_cast<GstVideoOverlayCompositionMeta*>(meta)->overlay;
     for (guint index = 0; index < gst_video_overlay_composition_n_rectangles(all); ++index) {
       GstVideoOverlayRectangle* rectangle = gst_video_overlay_composition_get_rectangle(all, index);
-      const guint number = gst_video_overlay_rectangle_get_seqnum(rectangle);
-      // In GStreamer 1.22, a second textoverlay attaches the first one's text again.
-      const bool is_repeat = std::ranges::find(seen, number, &Known::number) != seen.end();
-      if (const Box place = place_of(rectangle);
-          !is_repeat && place.width > 0 && place.height > 0) {
-        seen.push_back({number, sprite_for(rectangle)});
+      const Box place = place_of(rectangle);
+      // In GStreamer 1.22, a second textoverlay attaches a copy of the first one's text too.
+      const bool is_new = drawn.emplace(pixels_of(rectangle), place).second;
+      if (is_new && place.width > 0 && place.height > 0) {
+        seen.push_back({gst_video_overlay_rectangle_get_seqnum(rectangle), sprite_for(rectangle)});
         marks.emplace_back(
             seen.back().sprite.at(place, gst_video_overlay_rectangle_get_global_alpha(rectangle)));
       }
