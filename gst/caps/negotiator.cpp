@@ -140,8 +140,7 @@ Owned<GstCaps> Negotiator::answer_from(const GstCaps* beyond, GstPadDirection si
 }
 
 Owned<GstCaps> Negotiator::query_caps(GstPadDirection side, const GstCaps* wanted) {
-  if (side != GST_PAD_SINK || !takes_overlays(element_->sinkpad) ||
-      overlays_would_idle_a_filter(element_->sinkpad)) {
+  if (side != GST_PAD_SINK || !overlays_may_be_attached(element_->sinkpad)) {
     return answer(side, wanted);
   }
   const Owned<GstCaps> plain = wanted != nullptr ? without_overlays(wanted) : nullptr;

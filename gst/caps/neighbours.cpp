@@ -30,6 +30,15 @@ bool attaches_overlays(const Neighbour& neighbour) {
          (neighbour.role == Role::cpu_filter && neighbour.has_class("Overlay"));
 }
 
+/// Only text that blends itself gets its shade.
+bool has_shaded_text(const Neighbour& neighbour) {
+  gboolean is_shaded = FALSE;
+  if (neighbour.role == Role::cpu_filter && neighbour.is_from("pango")) {
+    g_object_get(neighbour.element.get(), "shaded-background", &is_shaded, nullptr);
+  }
+  return is_shaded != FALSE;
+}
+
 }  // namespace
 
 Supply upstream_supply(GstPad* sink_pad) {
@@ -59,7 +68,7 @@ Supply upstream_supply(GstPad* sink_pad) {
     past_junction = past_junction || neighbour.is_junction();
     past_cpu_filter =
         past_cpu_filter || (neighbour.role == Role::cpu_filter &&
-                            !(attaches_overlays(neighbour) && takes_overlays(sink_pad)));
+                            !(attaches_overlays(neighbour) && overlays_may_be_attached(sink_pad)));
     return true;
   });
   // With no producer yet there is nobody to mislead, and any should be able to link.
@@ -72,7 +81,7 @@ Supply upstream_supply(GstPad* sink_pad) {
   return past_junction ? Supply::junction : supply;
 }
 
-bool overlays_would_idle_a_filter(GstPad* sink_pad) {
+bool overlays_may_be_attached(GstPad* sink_pad) {
   const auto passes_features = [](const Neighbour& neighbour) {
     return neighbour.role == Role::carrier || neighbour.role == Role::cpu_filter;
   };
@@ -84,7 +93,8 @@ bool overlays_would_idle_a_filter(GstPad* sink_pad) {
              return meets(pad.get(), attaches_overlays, passes_features);
            });
   };
-  return meets(sink_pad, would_idle, passes_features);
+  return takes_overlays(sink_pad) && !meets(sink_pad, would_idle, passes_features) &&
+         !meets(sink_pad, has_shaded_text, passes_features);
 }
 
 bool upstream_imports_buffers(GstPad* sink_pad) {

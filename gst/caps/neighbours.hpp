@@ -19,9 +19,9 @@ enum class Supply {
 
 Supply upstream_supply(GstPad* sink_pad);
 
-/// Whether attached overlays would pass an element that works on pixels. With that feature in its
-/// caps, `deinterlace` does nothing and `videocrop` fails.
-bool overlays_would_idle_a_filter(GstPad* sink_pad);
+/// Whether the pad takes attached overlays, and nothing is lost by them. Text would lose its shade,
+/// and with that feature in its caps, `deinterlace` does nothing and `videocrop` fails.
+bool overlays_may_be_attached(GstPad* sink_pad);
 
 /// Whether the frames come from a camera that captures into the pool that it is offered.
 bool upstream_imports_buffers(GstPad* sink_pad);

@@ -249,17 +249,13 @@ class Words(Job):
     def test_text_before_cudaoverlay_is_attached_and_not_blended(self):
         if subprocess.run(["gst-inspect-1.0", "--exists", "textoverlay"], check=False).returncode:
             self.skipTest("needs textoverlay")
-        # Only text that blends itself has its shade.
-        text = ["textoverlay", "text=________________", "shaded-background=true"]
         self.clip("in.mp4")
-        self.convert("in.mp4", "blended.png", "--duration", "0.01", *text)
-        self.convert("in.mp4", "attached.png", "--duration", "0.01", *text, "!", "cudaoverlay")
-        self.convert("in.mp4", "bare.png", "--duration", "0.01")
-        changed = [
-            (abs(luma(name) - luma("bare.png")) > 8).sum()
-            for name in ("attached.png", "blended.png")
-        ]
-        self.assertTrue(0 < changed[0] < changed[1] / 2, changed)
+        self.convert("in.mp4", "cover.png", "--duration", "0.01")
+        # Text that had blended itself would be below the cover.
+        filters = ["textoverlay", "text=Gate", "!", "cudaoverlay", "location=cover.png"]
+        self.convert("in.mp4", "out.png", "--duration", "0.01", *filters)
+        self.convert("in.mp4", "bare.png", "--duration", "0.01", *filters[3:])
+        self.assertTrue((luma("out.png") != luma("bare.png")).any())
 
     def test_the_last_line(self):
         line = self.convert("--backend", "cpu", self.clip("in.mp4"), "out.mp4")

@@ -186,6 +186,18 @@ TEST_P(OverlayStream, AStockFilterAfterStockTextStillDoesItsWork) {
   }
 }
 
+TEST_P(OverlayStream, StockTextKeepsItsShade) {
+  SKIP_WITHOUT_STOCK_TEXT();
+  const std::string source = "cudagradientsrc backend=cpu num-buffers=2 ! " + std::string(kVideo);
+  for (const char* text : {" ! timeoverlay shaded-background=true",
+                           " ! textoverlay text=Gate shaded-background=true ! queue ! timeoverlay",
+                           " ! greedydecoder ! timeoverlay shaded-background=true"}) {
+    Pipeline stock(source + text + " ! video/x-raw ! appsink sync=false");
+    Pipeline ours(with_backend(source + text + " ! cudaoverlay ! appsink sync=false"));
+    EXPECT_EQ(difference(frames_of(ours).at(1), frames_of(stock).at(1)), "") << text;
+  }
+}
+
 TEST_P(OverlayStream, ADecoderKeepsItsFramesOnTheGpuThroughStockText) {
   SKIP_WITHOUT_CUDA_MEMORY();
   SKIP_WITHOUT_STOCK_TEXT();
