@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 #include <optional>
+#include <vector>
 
 #include "core/image/box.hpp"
 #include "core/ops/warping.hpp"
@@ -93,6 +94,32 @@ Vector nearest_ray(const LensMap& map, Vector pixel) {
   return ray;
 }
 
+/// A point of the output as x, y and the depth that divides both. Or the weights of a line's side.
+using Triple = std::array<double, 3>;
+
+double dot(const Triple& one, const Triple& other) {
+  return std::inner_product(one.begin(), one.end(), other.begin(), 0.0);
+}
+
+/// The part of a convex outline on which `side` is not negative.
+std::vector<Triple> part_on(const Triple& side, const std::vector<Triple>& outline) {
+  std::vector<Triple> part;
+  for (std::size_t index = 0; index < outline.size(); ++index) {
+    const Triple& from = outline[index];
+    const Triple& to = outline[(index + 1) % outline.size()];
+    if (dot(side, from) >= 0) {
+      part.push_back(from);
+    }
+    if ((dot(side, from) >= 0) != (dot(side, to) >= 0)) {
+      const double share = dot(side, from) / (dot(side, from) - dot(side, to));
+      std::ranges::transform(from, to, part.emplace_back().begin(), [&](double one, double other) {
+        return std::lerp(one, other, share);
+      });
+    }
+  }
+  return part;
+}
+
 /// A stretch of one axis, in pixels.
 struct Stretch {
   double low = kInfinity;
@@ -122,6 +149,9 @@ struct Sites {
 
   [[nodiscard]] int count() const { return divide_up(pixels, 1 << shift); }
   [[nodiscard]] double pixel_of(int sample) const { return origin + (sample * (1 << shift)); }
+  [[nodiscard]] Stretch all() const {
+    return {pixel_of(0) - Warping::kMapError, pixel_of(count() - 1) + Warping::kMapError};
+  }
 
   /// Whence bilinear taps get to any sample of these pixels.
   [[nodiscard]] Stretch reach_of(int first, int end, double margin) const {
@@ -157,7 +187,7 @@ class BoxTracer {
 
   /// The bounds of their pixels.
   [[nodiscard]] std::optional<Rect> trace() const {
-    const std::optional<Point<Stretch>> bounds = outline_bounds();
+    const std::optional<Point<Stretch>> bounds = map_.distorts ? bent_bounds() : straight_bounds();
     if (!bounds) {
       return std::nullopt;
     }
@@ -177,20 +207,43 @@ class BoxTracer {
     return reach_.x.holds(pixel.x, margin) && reach_.y.holds(pixel.y, margin);
   }
 
+  [[nodiscard]] Triple in_output(Vector ray) const {
+    const Triple own{ray.x, ray.y, 1};
+    return {dot(from_ray_[0], own), dot(from_ray_[1], own), dot(from_ray_[2], own)};
+  }
+
+  /// Of the part that is in the picture. A turned outline's own bounds may be there when it is not.
+  [[nodiscard]] std::optional<Point<Stretch>> straight_bounds() const {
+    std::vector<Triple> outline(4);
+    for (int side = 0; side < 4; ++side) {
+      outline[side] = in_output(from_centre(map_, on_outline(side, 0)));
+    }
+    const Stretch across = sites_.x.all();
+    const Stretch down = sites_.y.all();
+    // These also cut off what is behind the camera.
+    for (const Triple& side : {Triple{1, 0, -across.low}, Triple{-1, 0, across.high},
+                               Triple{0, 1, -down.low}, Triple{0, -1, down.high}}) {
+      outline = part_on(side, outline);
+    }
+    Point<Stretch> bounds;
+    for (const auto& [x, y, depth] : outline) {
+      bounds.x.include(x / depth);
+      bounds.y.include(y / depth);
+    }
+    return outline.empty() ? std::nullopt : std::optional(bounds);
+  }
+
   /// Where the box goes past what the model can see, the fold stands in for its outline.
-  [[nodiscard]] std::optional<Point<Stretch>> outline_bounds() const {
+  [[nodiscard]] std::optional<Point<Stretch>> bent_bounds() const {
     const double longer = std::max(reach_.x.high - reach_.x.low, reach_.y.high - reach_.y.low);
     const int steps = std::clamp(static_cast<int>(longer / 4), 4, 64);
     Point<Stretch> bounds;
     bool any_in_front = false;
     const auto include = [&](Vector ray) {
-      const auto along = [&](int row) {
-        return (from_ray_[row][0] * ray.x) + (from_ray_[row][1] * ray.y) + from_ray_[row][2];
-      };
-      any_in_front = any_in_front || along(2) > 0;
-      const double depth = std::max(along(2), 1 / kFar);
-      bounds.x.include(along(0) / depth);
-      bounds.y.include(along(1) / depth);
+      const auto [x, y, depth] = in_output(ray);
+      any_in_front = any_in_front || depth > 0;
+      bounds.x.include(x / std::max(depth, 1 / kFar));
+      bounds.y.include(y / std::max(depth, 1 / kFar));
     };
     Vector ray{};
     for (int step = 0; step < 4 * steps; ++step) {

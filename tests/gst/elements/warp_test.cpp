@@ -1,6 +1,7 @@
 // cudawarp. It samples as cudalens does, whose tests have the rest.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -14,7 +15,14 @@ namespace {
 
 using reference::Point;
 using reference::WarpOptions;
+using testing::AllOf;
+using testing::Each;
+using testing::Ge;
 using testing::HasSubstr;
+using testing::Le;
+
+/// Left, top, right and bottom.
+using Edges = std::array<int, 4>;
 
 std::string corners_text(const std::array<Point, 4>& corners) {
   std::string text;
@@ -32,6 +40,15 @@ std::string line_of(const WarpOptions& options) {
 
 std::string mismatch(const Image& out, const Image& in, const WarpOptions& options) {
   return difference(out, warp_bounds(in, options));
+}
+
+/// How far each side lies outside the inner one.
+Edges slack(const std::optional<Edges>& outer, const std::optional<Edges>& inner) {
+  if (!outer || !inner) {
+    return {-1, -1, -1, -1};
+  }
+  return {(*inner)[0] - (*outer)[0], (*inner)[1] - (*outer)[1], (*outer)[2] - (*inner)[2],
+          (*outer)[3] - (*inner)[3]};
 }
 
 class Warp : public FilterTest {
@@ -64,6 +81,42 @@ class Warp : public FilterTest {
     const Image in = noise(stream.spec);
     EXPECT_EQ(mismatch(filter(line_of(options), stream, in), in, options), "")
         << stream.caps() << " ! " << line_of(options);
+  }
+
+  struct Warped {
+    std::optional<Edges> region;
+    std::optional<Edges> pixels;
+  };
+
+  /// What becomes of a region, and of its white pixels in a black picture of one plane.
+  static Warped warp_box(const std::string& line, const Spec& spec, const reference::Box& box) {
+    Image in(spec);
+    for (int at = 0; at < box.width * box.height; ++at) {
+      in.set_value(0, static_cast<int>(box.x + (at % box.width)),
+                   static_cast<int>(box.y + (at / box.width)), spec.max());
+    }
+    const Harness harness(with_backend(line));
+    harness.set_input(spec);
+    Buffer frame = make_buffer(in);
+    add_regions(frame.get(), {box});
+    frame = harness.pass(std::move(frame));
+
+    Warped warped;
+    if (const auto* region = gst_buffer_get_video_region_of_interest_meta(frame.get())) {
+      warped.region = {static_cast<int>(region->x), static_cast<int>(region->y),
+                       static_cast<int>(region->x + region->w),
+                       static_cast<int>(region->y + region->h)};
+    }
+    const Image out = harness.read(frame);
+    for (int y = 0; y < spec.height; ++y) {
+      for (int x = 0; x < spec.width; ++x) {
+        if (out.value(0, x, y) != 0) {
+          const Edges so_far = warped.pixels.value_or(Edges{x, y, x, y});
+          warped.pixels = {std::min(so_far[0], x), so_far[1], std::max(so_far[2], x + 1), y + 1};
+        }
+      }
+    }
+    return warped;
   }
 
   Spec spec_{"RGB", 64, 48};
@@ -184,7 +237,7 @@ TEST_P(Warp, BadCornersAreAnErrorAtTheStart) {
                                        {"0,0;0.1,0.3;0.2,0.6;-5,9", "convex"},
                                        {"1,1;1,1;1,1;1,1", "convex"}}) {
     EXPECT_THAT(start_error(std::string("cudawarp corners=\"") + corners + '"'),
-                testing::AllOf(HasSubstr("corners"), HasSubstr(cause)));
+                AllOf(HasSubstr("corners"), HasSubstr(cause)));
   }
 }
 
@@ -211,34 +264,33 @@ TEST_P(Warp, ABoxIsTheBoundsOfThePixelsThatShowIt) {
   for (int round = 0; round < 60; ++round) {
     WarpOptions options = any_options({spec});
     options.border_color = 0xff000000;
-    const reference::Box box{pick(random_, 0, 60), pick(random_, 0, 40), pick(random_, 6, 20),
-                             pick(random_, 6, 20)};
-    Image in(spec);
-    for (int at = 0; at < box.width * box.height; ++at) {
-      in.set_value(0, static_cast<int>(box.x + (at % box.width)),
-                   static_cast<int>(box.y + (at / box.width)), spec.max());
-    }
-    const Harness harness(with_backend(line_of(options)));
-    harness.set_input(spec);
-    Buffer frame = make_buffer(in);
-    add_regions(frame.get(), {box});
-    frame = harness.pass(std::move(frame));
-    const Image out = harness.read(frame);
-    const auto* region = gst_buffer_get_video_region_of_interest_meta(frame.get());
-    for (guint at = 0; at < 80 * 60; ++at) {
-      if (out.components[0].words[at] != 0) {
-        ASSERT_NE(region, nullptr) << line_of(options);
-        ASSERT_TRUE((at % 80) - region->x < region->w && (at / 80) - region->y < region->h)
-            << line_of(options);
-      }
-    }
-    if (region != nullptr && !options.corners) {
+    const auto [region, pixels] = warp_box(
+        line_of(options), spec,
+        {pick(random_, 0, 60), pick(random_, 0, 40), pick(random_, 6, 20), pick(random_, 6, 20)});
+    if (pixels) {
       ++shown;
-      EXPECT_LT(std::max(region->w, region->h),
-                (std::hypot(box.width + 2, box.height + 2) * options.zoom) + 2);
+      EXPECT_THAT(slack(region, pixels), Each(Ge(0))) << line_of(options);
+    }
+    // The tip of a sharper corner can pass between many pixels.
+    if (pixels && !options.corners) {
+      EXPECT_THAT(slack(region, pixels), Each(Le(2))) << line_of(options);
     }
   }
-  EXPECT_GT(shown, 15);
+  EXPECT_GT(shown, 30);
+}
+
+TEST_P(Warp, OnlyThePartOfABoxThatIsInThePictureCounts) {
+  const Spec spec{"GRAY16_LE", 320, 180};
+  EXPECT_EQ(warp_box("cudawarp angle=20 crop-to-fill=true", spec, {0, 0, 36, 100}).region,
+            std::nullopt);
+  for (const auto& [line, box] :
+       {std::pair{"cudawarp angle=8 crop-to-fill=true", reference::Box{0, 0, 320, 5}},
+        {"cudawarp angle=45", {0, 0, 64, 64}},
+        // This one reaches past the horizon.
+        {"cudawarp corners=\"0,75;320,75;175,100;145,100\" zoom=0.2", {125, 88, 50, 75}}}) {
+    const auto [region, pixels] = warp_box(line, spec, box);
+    EXPECT_THAT(slack(region, pixels), Each(AllOf(Ge(0), Le(2)))) << line;
+  }
 }
 
 }  // namespace
