@@ -31,10 +31,15 @@ std::optional<Measurement::Values> window_of(std::span<const std::uint32_t> coun
   const Levels levels = picture.levels();
   const auto luma_of = [&](double level) { return (level - levels.black) / levels.luma_span; };
   const double low = luma_of(levels_within(counts.begin(), counts.end(), clipped));
-  const double brightest = luma_of(static_cast<double>(picture.format->max()) -
-                                   levels_within(counts.rbegin(), counts.rend(), clipped));
-  if (brightest * levels.luma_span <= kBlankLevels) {
-    return std::nullopt;
+  const auto brightest_but = [&](std::int64_t pixels) {
+    return luma_of(static_cast<double>(picture.format->max()) -
+                   levels_within(counts.rbegin(), counts.rend(), pixels));
+  };
+  const auto is_black = [&](double luma) { return luma * levels.luma_span <= kBlankLevels; };
+  const double brightest = brightest_but(clipped);
+  if (is_black(brightest)) {
+    // Stars or credits are too few to go by, and the last scene's window could erase them.
+    return is_black(brightest_but(0)) ? std::nullopt : std::optional(Measurement::Values{0, 1});
   }
   const double high = low + ((brightest - low) / peak_signal(picture.light));
   // Each end gives way by its share, so that a flat picture comes out as it went in.
@@ -48,7 +53,7 @@ std::optional<Measurement::Values> window_of(std::span<const std::uint32_t> coun
 double share_of_colour(const Picture& picture, const Measurement::Values& window) {
   const double width = window[1] - window[0];
   const double least = kLeastWindow / picture.levels().luma_span;
-  const double widening = (width - least) / ((1 / kMostColourGain) - least);
+  const double widening = std::max(width - least, 0.0) / ((1 / kMostColourGain) - least);
   return std::min(std::lerp(1, kMostColourGain, widening) * width, 1.0);
 }
 

@@ -195,6 +195,30 @@ TEST_P(Automatic, BlackFramesNeitherStartNorMoveTheWindow) {
   }
 }
 
+TEST_P(Automatic, StarsAreShownAsTheyAreAfterABrightScene) {
+  Image stars(gray_);
+  for (int x = 0; const int level : {60, 90, 120}) {
+    stars.set_value(0, x++, 5, level);
+  }
+  const Harness harness(with_backend(kLevels + std::string(" auto-time=0")));
+  static_cast<void>(harness.pass(scene(gray_, 200, 250)));
+  for (int frame = 0; frame < kFramesLate; ++frame) {
+    static_cast<void>(harness.pass(stars));
+  }
+  EXPECT_EQ(difference(harness.pass(stars), stars), "");
+}
+
+TEST_P(Automatic, AWindowKeptFromDeeperVideoLeavesColourAsItIs) {
+  const Harness harness(with_backend(kLevels));
+  static_cast<void>(harness.pass(scene({"GRAY16_LE", 64, 48}, 29000, 29100)));
+  Image black = scene({"Y444", 64, 48}, 16, 16);
+  std::ranges::fill(black.components[1].words, 100);
+  std::ranges::fill(black.components[2].words, 200);
+  const Image out = harness.pass(black);
+  EXPECT_EQ(out.value(1, 9, 9), 100);
+  EXPECT_EQ(out.value(2, 9, 9), 200);
+}
+
 TEST_P(Automatic, PqIsStretchedToItsPeakAndNoFurther) {
   const Harness harness(with_backend(kLevels + std::string(" auto-clip=0")));
   const Image in = scene({"I420_10LE", 64, 48}, 200, 500);
