@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "gst/common/handles.hpp"
@@ -54,9 +56,19 @@ void BoxMarker::mark(std::span<const Detection> detections, const BoxStyle& styl
     mark_label(detection, picture, marks);
   }
   // No more go than have come, so that on a GPU the next ones get their memory.
-  while (words_.size() > std::max(kMostWordsKept, 2 * detections.size())) {
-    words_.erase(std::ranges::min_element(words_, {},
-                                          [](const auto& word) { return word.second.last_frame; }));
+  keep_newest_words(std::max(kMostWordsKept, 2 * detections.size()));
+}
+
+void BoxMarker::keep_newest_words(std::size_t most) {
+  if (words_.size() <= most) {
+    return;
+  }
+  std::vector<decltype(words_)::iterator> words(words_.size());
+  std::iota(words.begin(), words.end(), words_.begin());
+  std::ranges::nth_element(words, words.begin() + static_cast<std::ptrdiff_t>(most), std::greater(),
+                           [](const auto& word) { return word->second.last_frame; });
+  for (const auto& word : std::span(words).subspan(most)) {
+    words_.erase(word);
   }
 }
 

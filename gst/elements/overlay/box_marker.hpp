@@ -34,6 +34,7 @@ class BoxMarker {
 
   void mark_label(const Detection& detection, const Picture& picture, std::vector<Mark>& marks);
   Sprite sprite_of(const std::string& text);
+  void keep_newest_words(std::size_t most);
 
   Typesetter typesetter_;  // Null until the first label.
   int text_size_ = 0;
