@@ -84,6 +84,30 @@ class TunedFilter : public Filter, public PropertyTable<Settings, Rows> {
     }
   }
 
+  /// For a text that is read as soon as it is set, so that a bad one cannot take the place of a
+  /// good one that no frame has seen yet. `adopt` gives the result to `complain_of`.
+  template <class Step>
+  static std::optional<Error> fault_of(const Step& read) {
+    try {
+      read();
+      return std::nullopt;
+    } catch (const Error& error) {
+      return error;
+    }
+  }
+
+  void complain_of(const std::optional<Error>& fault) {
+    if (fault) {
+      attempt([&] { throw Error(*fault); });
+    }
+  }
+
+  void warn_once(bool& told, const std::string& text) const {
+    if (!std::exchange(told, true)) {
+      reporter().warn(Error(Error::Kind::bad_input, text));
+    }
+  }
+
  private:
   void take_changes() {
     if (const std::uint64_t version = this->version(); adopted_version_ != version) {

@@ -155,11 +155,10 @@ class Demosaic final : public FollowingFilter<DemosaicOptions, kDemosaicProperti
     if (const std::optional<gsize> stride = padded_stride(rows, size)) {
       return with_stride(in, *stride);
     }
-    if (size >= in.info.size + rows.row_bytes && !std::exchange(has_warned_, true)) {
-      reporter().warn(Error(Error::Kind::bad_input, "The buffer has " + std::to_string(size) +
-                                                        " bytes, and " + in.describe() + " needs " +
-                                                        std::to_string(in.info.size) +
-                                                        ". If its rows are padded, set stride"));
+    if (size >= in.info.size + rows.row_bytes) {
+      warn_once(has_warned_, "The buffer has " + std::to_string(size) + " bytes, and " +
+                                 in.describe() + " needs " + std::to_string(in.info.size) +
+                                 ". If its rows are padded, set stride");
     }
     return in;
   }

@@ -44,24 +44,15 @@ constexpr std::array kWarpProperties{
 };
 
 class Straighten final : public WarpingFilter<WarpSettings, kWarpProperties> {
-  /// At once, so that a bad text cannot take the place of a good one that no frame has seen yet.
   const char* after_setting(std::string_view name, WarpSettings& wanted) override {
     if (name == "corners") {
-      try {
-        wanted.corners = read_corners(wanted.corners_text.value_or(""));
-        wanted.corners_fault.reset();
-      } catch (const Error& error) {
-        wanted.corners_fault = error;
-      }
+      wanted.corners_fault =
+          fault_of([&] { wanted.corners = read_corners(wanted.corners_text.value_or("")); });
     }
     return nullptr;
   }
 
-  void adopt(WarpSettings& next) override {
-    if (next.corners_fault) {
-      attempt([&] { throw Error(*next.corners_fault); });
-    }
-  }
+  void adopt(WarpSettings& next) override { complain_of(next.corners_fault); }
 
   [[nodiscard]] bool is_neutral() const override { return !settings().moves_pixels(); }
 

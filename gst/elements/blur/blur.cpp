@@ -179,26 +179,17 @@ class BlurFilter final : public TunedFilter<Settings, blur_properties::kProperti
     GstClockTime time = GST_CLOCK_TIME_NONE;
   };
 
-  /// At once, so that a bad text cannot take the place of a good one that no frame has seen yet.
   const char* after_setting(std::string_view name, Settings& wanted) override {
     if (name == "boxes") {
-      try {
-        wanted.last_good_boxes = read_boxes(wanted.boxes.value_or(""));
-        wanted.boxes_fault.reset();
-      } catch (const Error& error) {
-        wanted.boxes_fault = error;
-      }
+      wanted.boxes_fault =
+          fault_of([&] { wanted.last_good_boxes = read_boxes(wanted.boxes.value_or("")); });
     } else if (name == "roi-type") {
       wanted.labels = LabelFilter(wanted.roi_type.value_or(""));
     }
     return nullptr;
   }
 
-  void adopt(Settings& next) override {
-    if (next.boxes_fault) {
-      attempt([&] { throw Error(*next.boxes_fault); });
-    }
-  }
+  void adopt(Settings& next) override { complain_of(next.boxes_fault); }
 
   [[nodiscard]] bool is_neutral() const override {
     const Settings& now = settings();
@@ -316,12 +307,6 @@ class BlurFilter final : public TunedFilter<Settings, blur_properties::kProperti
   void forget_boxes() {
     held_.clear();
     untreated_.reset();
-  }
-
-  void warn_once(bool& told, const std::string& text) const {
-    if (!std::exchange(told, true)) {
-      reporter().warn(Error(Error::Kind::bad_input, text));
-    }
   }
 
   StreamIdentity identity_;

@@ -161,12 +161,12 @@ class OverlayFilter final : public TunedFilter<OverlaySettings, kOverlayProperti
     std::vector<Detection> detections = detections_of(frame);
     if (detections.size() > kMostDrawnBoxes) {
       detections.resize(kMostDrawnBoxes);
-      warn_once("A frame has more than " + std::to_string(kMostDrawnBoxes) +
-                " boxes. Only that many are drawn");
+      warn_once(has_warned_, "A frame has more than " + std::to_string(kMostDrawnBoxes) +
+                                 " boxes. Only that many are drawn");
     } else if (analytics::is_unread_in(frame)) {
-      warn_once(
-          "A frame has an analytics meta, whose boxes this build cannot draw. Build with "
-          "gstreamer-analytics-1.0");
+      warn_once(has_warned_,
+                "A frame has an analytics meta, whose boxes this build cannot draw. Build with "
+                "gstreamer-analytics-1.0");
     }
     const Rect window = window_of(frame, picture_);
     for (Detection& detection : detections) {
@@ -174,12 +174,6 @@ class OverlayFilter final : public TunedFilter<OverlaySettings, kOverlayProperti
       detection.outline.box.y -= window.y;
     }
     return detections;
-  }
-
-  void warn_once(const std::string& text) {
-    if (!std::exchange(has_warned_, true)) {
-      reporter().warn(Error(Error::Kind::bad_input, text));
-    }
   }
 
   Loader<Sprite> loader_;
