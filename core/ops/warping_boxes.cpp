@@ -94,24 +94,20 @@ Vector nearest_ray(const LensMap& map, Vector pixel) {
   return ray;
 }
 
-/// A point of the output as x, y and the depth that divides both. Or the weights of a line's side.
-using Triple = std::array<double, 3>;
-
-double dot(const Triple& one, const Triple& other) {
-  return std::inner_product(one.begin(), one.end(), other.begin(), 0.0);
-}
-
-/// The part of a convex outline on which `side` is not negative.
-std::vector<Triple> part_on(const Triple& side, const std::vector<Triple>& outline) {
-  std::vector<Triple> part;
+/// The part of a convex outline whose product with `side` is not negative. A point is its x, its y
+/// and the depth that divides both.
+std::vector<Vector3> part_on(const Vector3& side, const std::vector<Vector3>& outline) {
+  std::vector<Vector3> part;
   for (std::size_t index = 0; index < outline.size(); ++index) {
-    const Triple& from = outline[index];
-    const Triple& to = outline[(index + 1) % outline.size()];
-    if (dot(side, from) >= 0) {
+    const Vector3& from = outline[index];
+    const Vector3& to = outline[(index + 1) % outline.size()];
+    const double before = std::inner_product(side.begin(), side.end(), from.begin(), 0.0);
+    const double after = std::inner_product(side.begin(), side.end(), to.begin(), 0.0);
+    if (before >= 0) {
       part.push_back(from);
     }
-    if ((dot(side, from) >= 0) != (dot(side, to) >= 0)) {
-      const double share = dot(side, from) / (dot(side, from) - dot(side, to));
+    if ((before >= 0) != (after >= 0)) {
+      const double share = before / (before - after);
       std::ranges::transform(from, to, part.emplace_back().begin(), [&](double one, double other) {
         return std::lerp(one, other, share);
       });
@@ -207,22 +203,19 @@ class BoxTracer {
     return reach_.x.holds(pixel.x, margin) && reach_.y.holds(pixel.y, margin);
   }
 
-  [[nodiscard]] Triple in_output(Vector ray) const {
-    const Triple own{ray.x, ray.y, 1};
-    return {dot(from_ray_[0], own), dot(from_ray_[1], own), dot(from_ray_[2], own)};
-  }
+  [[nodiscard]] Vector3 in_output(Vector ray) const { return from_ray_ * Vector3{ray.x, ray.y, 1}; }
 
   /// Of the part that is in the picture. A turned outline's own bounds may be there when it is not.
   [[nodiscard]] std::optional<Point<Stretch>> straight_bounds() const {
-    std::vector<Triple> outline(4);
+    std::vector<Vector3> outline(4);
     for (int side = 0; side < 4; ++side) {
       outline[side] = in_output(from_centre(map_, on_outline(side, 0)));
     }
     const Stretch across = sites_.x.all();
     const Stretch down = sites_.y.all();
     // These also cut off what is behind the camera.
-    for (const Triple& side : {Triple{1, 0, -across.low}, Triple{-1, 0, across.high},
-                               Triple{0, 1, -down.low}, Triple{0, -1, down.high}}) {
+    for (const Vector3& side : {Vector3{1, 0, -across.low}, Vector3{-1, 0, across.high},
+                                Vector3{0, 1, -down.low}, Vector3{0, -1, down.high}}) {
       outline = part_on(side, outline);
     }
     Point<Stretch> bounds;

@@ -155,7 +155,7 @@ class Demosaic final : public FollowingFilter<DemosaicOptions, kDemosaicProperti
     if (const std::optional<gsize> stride = padded_stride(rows, size)) {
       return with_stride(in, *stride);
     }
-    if (size >= in.info.size + rows.row_bytes) {
+    if (!has_warned_ && size >= in.info.size + rows.row_bytes) {
       warn_once(has_warned_, "The buffer has " + std::to_string(size) + " bytes, and " +
                                  in.describe() + " needs " + std::to_string(in.info.size) +
                                  ". If its rows are padded, set stride");
