@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/ops/lens.hpp"
+#include "tests/support/edges.hpp"
 #include "tests/support/filter_test.hpp"
 #include "tests/support/properties.hpp"
 #include "tests/support/reference_lens.hpp"
@@ -491,9 +492,6 @@ TEST_P(Lens, AFileThatDoesNotFitWaitsForItsCaps) {
   EXPECT_EQ(mismatch(harness.pass(fitting), fitting, square), "");
 }
 
-/// Left, top, right and bottom, in pixel corners.
-using Edges = std::array<int, 4>;
-
 class LensRegions : public Lens {
  protected:
   /// The picture, and where the box that it came with is.
@@ -510,9 +508,7 @@ class LensRegions : public Lens {
       return {harness.read(out), std::nullopt};
     }
     EXPECT_STREQ(g_quark_to_string(region->roi_type), "face");
-    return {harness.read(out), Edges{static_cast<int>(region->x), static_cast<int>(region->y),
-                                     static_cast<int>(region->x + region->w),
-                                     static_cast<int>(region->y + region->h)}};
+    return {harness.read(out), edges_of(*region)};
   }
 
   [[nodiscard]] std::optional<Edges> moved_or_gone(const LensOptions& options,
@@ -524,40 +520,6 @@ class LensRegions : public Lens {
 
   [[nodiscard]] Edges moved(const LensOptions& options, const Edges& box) const {
     return moved_or_gone(options, box).value();
-  }
-
-  /// Black, with the largest level in each sample that has a part in the box.
-  [[nodiscard]] Image marked(const Edges& box) const {
-    Image image(spec_);
-    for (int index = 0; index < spec_.components(); ++index) {
-      for (int y = box[1]; y < box[3]; ++y) {
-        for (int x = box[0]; x < box[2]; ++x) {
-          image.components[index].at(x / reference::spacing_across(spec_, index),
-                                     y / reference::spacing_down(spec_, index)) = spec_.max();
-        }
-      }
-    }
-    return image;
-  }
-
-  /// Of the pixels that have a sample in which two pictures differ.
-  [[nodiscard]] std::optional<Edges> changed(const Image& one, const Image& other) const {
-    Edges edges{spec_.width, spec_.height, 0, 0};
-    for (int index = 0; index < spec_.components(); ++index) {
-      const int across = reference::spacing_across(spec_, index);
-      const int down = reference::spacing_down(spec_, index);
-      const Component& samples = one.components[index];
-      for (int at = 0; at < std::ssize(samples.words); ++at) {
-        if (samples.words[at] != other.components[index].words[at]) {
-          const int x = at % samples.width * across;
-          const int y = at / samples.width * down;
-          edges = {std::min(edges[0], x), std::min(edges[1], y),
-                   std::max(edges[2], std::min(x + across, spec_.width)),
-                   std::max(edges[3], std::min(y + down, spec_.height))};
-        }
-      }
-    }
-    return edges[2] > 0 ? std::optional(edges) : std::nullopt;
   }
 
   /// Of the output's pixels whose centres come from within the box.
@@ -633,8 +595,8 @@ TEST_P(LensRegions, ABoxCoversEveryPixelThatShowsAnyOfIt) {
       Edges box{pick(random_, 0, spec_.width - 1), pick(random_, 0, spec_.height - 1)};
       box[2] = std::min(box[0] + pick(random_, 1, most), spec_.width);
       box[3] = std::min(box[1] + pick(random_, 1, most), spec_.height);
-      const auto [out, region] = pass(harness, marked(box), box);
-      if (const std::optional<Edges> least = changed(out, bare)) {
+      const auto [out, region] = pass(harness, marked(spec_, box), box);
+      if (const std::optional<Edges> least = changed_part(out, bare)) {
         ++shown;
         ASSERT_THAT(region, testing::Optional(ElementsAre(Le((*least)[0]), Le((*least)[1]),
                                                           Ge((*least)[2]), Ge((*least)[3]))))

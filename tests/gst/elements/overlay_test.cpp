@@ -11,6 +11,7 @@
 #include <limits>
 #include <set>
 
+#include "tests/support/edges.hpp"
 #include "tests/support/filter_test.hpp"
 #include "tests/support/overlays.hpp"
 #include "tests/support/properties.hpp"
@@ -32,17 +33,10 @@ using testing::HasSubstr;
 
 constexpr const char* kOutlines = "cudaoverlay draw-labels=false";
 
-/// The bounds of the pixels whose first component differs.
-Box changed_part(const Image& one, const Image& other) {
-  const int width = one.spec.width;
-  std::array edges{width, one.spec.height, 0, 0};
-  for (int at = 0; at < width * one.spec.height; ++at) {
-    if (one.components[0].words[at] != other.components[0].words[at]) {
-      edges = {std::min(edges[0], at % width), std::min(edges[1], at / width),
-               std::max(edges[2], (at % width) + 1), std::max(edges[3], (at / width) + 1)};
-    }
-  }
-  return {edges[0], edges[1], edges[2] - edges[0], edges[3] - edges[1]};
+/// The bounds of what was drawn on a picture.
+Box drawn_part(const Image& out, const Image& in) {
+  const auto [left, top, right, bottom] = changed_part(out, in).value();
+  return {left, top, right - left, bottom - top};
 }
 
 class Overlay : public FilterTest {
@@ -403,14 +397,14 @@ TEST_P(Overlay, ALabelStandsOnItsBoxAndStaysInThePicture) {
   SKIP_WITHOUT_PANGO();
   const Image black({"RGB", 320, 240});
   const Image out = labelled("face", {100, 80, 50, 50});
-  const Box tag = changed_part(out, black);
+  const Box tag = drawn_part(out, black);
   EXPECT_EQ(tag.x, 100);
   EXPECT_EQ(tag.y + tag.height, 80);
   EXPECT_EQ(out.value(1, 100, 79), std::lround(255 * face_[1]));
   const std::vector<int>& greens = out.components[1].words;
   EXPECT_GT(std::set(greens.begin(), greens.end()).size(), 4U) << "It has no text";
 
-  const Box in_corner = changed_part(labelled("face", {315, -9, 50, 50}), black);
+  const Box in_corner = drawn_part(labelled("face", {315, -9, 50, 50}), black);
   EXPECT_THAT((std::array{in_corner.x + in_corner.width, in_corner.y, in_corner.width}),
               testing::ElementsAre(320, 0, tag.width));
   EXPECT_EQ(difference(labelled("face", {320, 80, 50, 50}), black), "");
@@ -420,7 +414,7 @@ TEST_P(Overlay, ALabelIsItsTypeAsPlainTextAndThenItsConfidence) {
   SKIP_WITHOUT_PANGO();
   const Box box{10, 80, 50, 50};
   const auto size_of = [&](const std::string& type, double confidence = -1) {
-    return changed_part(labelled(type.c_str(), box, confidence), Image({"RGB", 320, 240}));
+    return drawn_part(labelled(type.c_str(), box, confidence), Image({"RGB", 320, 240}));
   };
   EXPECT_GT(size_of("<b>face</b>").width, 2 * size_of("face").width);
   EXPECT_GT(size_of("face", 0.87).width, size_of("face").width + 10);

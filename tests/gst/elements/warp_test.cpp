@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "tests/support/edges.hpp"
 #include "tests/support/filter_test.hpp"
 #include "tests/support/properties.hpp"
 #include "tests/support/reference_warp.hpp"
@@ -20,9 +21,6 @@ using testing::Each;
 using testing::Ge;
 using testing::HasSubstr;
 using testing::Le;
-
-/// Left, top, right and bottom.
-using Edges = std::array<int, 4>;
 
 std::string corners_text(const std::array<Point, 4>& corners) {
   std::string text;
@@ -90,33 +88,16 @@ class Warp : public FilterTest {
 
   /// What becomes of a region, and of its white pixels in a black picture of one plane.
   static Warped warp_box(const std::string& line, const Spec& spec, const reference::Box& box) {
-    Image in(spec);
-    for (int at = 0; at < box.width * box.height; ++at) {
-      in.set_value(0, static_cast<int>(box.x + (at % box.width)),
-                   static_cast<int>(box.y + (at / box.width)), spec.max());
-    }
+    const Edges edges{static_cast<int>(box.x), static_cast<int>(box.y),
+                      static_cast<int>(box.x + box.width), static_cast<int>(box.y + box.height)};
     const Harness harness(with_backend(line));
     harness.set_input(spec);
-    Buffer frame = make_buffer(in);
+    Buffer frame = make_buffer(marked(spec, edges));
     add_regions(frame.get(), {box});
     frame = harness.pass(std::move(frame));
-
-    Warped warped;
-    if (const auto* region = gst_buffer_get_video_region_of_interest_meta(frame.get())) {
-      warped.region = {static_cast<int>(region->x), static_cast<int>(region->y),
-                       static_cast<int>(region->x + region->w),
-                       static_cast<int>(region->y + region->h)};
-    }
-    const Image out = harness.read(frame);
-    for (int y = 0; y < spec.height; ++y) {
-      for (int x = 0; x < spec.width; ++x) {
-        if (out.value(0, x, y) != 0) {
-          const Edges so_far = warped.pixels.value_or(Edges{x, y, x, y});
-          warped.pixels = {std::min(so_far[0], x), so_far[1], std::max(so_far[2], x + 1), y + 1};
-        }
-      }
-    }
-    return warped;
+    const auto* region = gst_buffer_get_video_region_of_interest_meta(frame.get());
+    return {region != nullptr ? std::optional(edges_of(*region)) : std::nullopt,
+            changed_part(harness.read(frame), Image(spec))};
   }
 
   Spec spec_{"RGB", 64, 48};
@@ -261,12 +242,19 @@ TEST_P(Warp, InterlacedFramesAreAnError) {
 TEST_P(Warp, ABoxIsTheBoundsOfThePixelsThatShowIt) {
   const Spec spec{"GRAY16_LE", 80, 60};
   int shown = 0;
+  int bounded = 0;
   for (int round = 0; round < 60; ++round) {
     WarpOptions options = any_options({spec});
     options.border_color = 0xff000000;
-    const auto [region, pixels] = warp_box(
-        line_of(options), spec,
-        {pick(random_, 0, 60), pick(random_, 0, 40), pick(random_, 6, 20), pick(random_, 6, 20)});
+    const reference::Box box{pick(random_, 0, 60), pick(random_, 0, 40), pick(random_, 6, 20),
+                             pick(random_, 6, 20)};
+    const auto [region, pixels] = warp_box(line_of(options), spec, box);
+    if (region && !options.corners) {
+      ++bounded;
+      const auto [left, top, right, bottom] = *region;
+      EXPECT_LT(std::max(right - left, bottom - top),
+                (std::hypot(box.width + 2, box.height + 2) * options.zoom) + 2);
+    }
     if (pixels) {
       ++shown;
       EXPECT_THAT(slack(region, pixels), Each(Ge(0))) << line_of(options);
@@ -277,6 +265,7 @@ TEST_P(Warp, ABoxIsTheBoundsOfThePixelsThatShowIt) {
     }
   }
   EXPECT_GT(shown, 30);
+  EXPECT_GT(bounded, 15);
 }
 
 TEST_P(Warp, OnlyThePartOfABoxThatIsInThePictureCounts) {
