@@ -12,6 +12,7 @@ media_sources = shared_with_command + camera_source + files(
   'read/arrivals.cpp',
   'read/declared_size.cpp',
   'read/demuxer.cpp',
+  'read/download.cpp',
   'read/frame_count.cpp',
   'read/gpu_decoder.cpp',
   'read/hollow_packet.cpp',

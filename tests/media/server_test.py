@@ -15,6 +15,13 @@ import numpy as np
 from judge import COMMAND, Job, ffmpeg, frame_times, pixels, streams
 
 NOISE = "nullsrc=size=160x96:rate=25,geq=random(1)*255:128:128"
+UNSEEKABLE = ("plain", "unsized", "chunks")
+STATE_THEIR_SIZE = {
+    "in.mp4": ["-movflags", "faststart"],
+    "fragments.mp4": ["-movflags", "frag_keyframe+empty_moov", "-g", 10],
+    "in.mkv": [],
+    "in.avi": [],
+}
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -26,6 +33,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.send_error(404)
         elif manner == "camera":
             self.send_camera(Path(name).read_bytes())
+        elif manner in ("unsized", "chunks", "endless"):
+            self.send_unsized(manner, Path(name).read_bytes())
         else:
             self.send_file(manner, Path(name).read_bytes())
 
@@ -40,9 +49,24 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{len(data)}")
         self.send_header("Content-Length", str(len(data) - start))
         self.end_headers()
+        while manner == "slow" and len(data) > 1000:
+            time.sleep(0.2)
+            self.wfile.write(data[: len(data) // 3])
+            data = data[len(data) // 3 :]
         self.wfile.write(data[: len(data) // 2] if manner in ("stalls", "drops") else data[start:])
         if manner == "stalls":
             self.server.is_over.wait()
+
+    def send_unsized(self, manner, data):
+        self.send_response(200)
+        if manner == "chunks":
+            self.send_header("Transfer-Encoding", "chunked")
+            parts = [data[:10], data[10:], b""]
+            data = b"".join(b"%x\r\n%b\r\n" % (len(part), part) for part in parts)
+        self.end_headers()
+        self.wfile.write(data)
+        while manner == "endless" and not self.server.is_over.wait(0.01):
+            self.wfile.write(data)
 
     def send_camera(self, jpeg):
         self.send_response(200)
@@ -121,11 +145,61 @@ class Http(Served):
             self.convert("--overwrite", "--start", 1.2, f"{self.root}/{manner}/{name}", "out.mp4")
             self.assert_same_frames(name, "out.mp4", "trim=start_frame=30")
 
+    def test_a_video_needs_no_ranges_and_no_length(self):
+        for name, arguments in {**STATE_THEIR_SIZE, "in.ts": []}.items():
+            self.clip(name, *arguments, sounds=[2])
+            for manner in UNSEEKABLE:
+                with self.subTest(name, manner=manner):
+                    address = f"{self.root}/{manner}/{name}"
+                    self.assertIn("25 frames", self.convert("--overwrite", address, "out.mp4"))
+
+    def test_a_cut_video_gives_its_frames_and_then_an_error(self):
+        for name, arguments in STATE_THEIR_SIZE.items():
+            data = Path(self.clip(name, *arguments, seconds=3, picture=NOISE)).read_bytes()
+            Path(name).write_bytes(data[: len(data) * 2 // 3])
+            for manner in ("ranges", *UNSEEKABLE):
+                with self.subTest(name, manner=manner):
+                    result = self.attempt(f"{self.root}/{manner}/{name}", "out.mp4")
+                    self.assertIn(f"{name} is cut short", result.stderr)
+                    self.assertEqual((result.returncode, Path("out.mp4").exists()), (1, False))
+                    self.assertEqual(len(frame_times("out.partial.mp4")), len(frame_times(name)))
+                    Path("out.partial.mp4").unlink()
+
+    def test_an_mp4_with_its_index_last(self):
+        name = self.clip("in.mp4", "-g", 1, "-qp", 5, seconds=2, sounds=[2])
+        self.assertGreater(Path(name).stat().st_size, 200_000)  # More than is buffered.
+        for manner in ("ranges", *UNSEEKABLE):
+            with self.subTest(manner):
+                self.convert("--overwrite", f"{self.root}/{manner}/{name}", "out.mp4")
+                self.assert_same_frames(name, "out.mp4")
+
+    def test_a_slow_server_is_not_called_silent(self):
+        line = f"cudamediasrc timeout=1 location={self.root}/slow/{self.clip('in.mp4')}"
+        line += " ! cudamediasink location=out.mp4"
+        subprocess.run(["gst-launch-1.0", "-q", *line.split()], check=True, timeout=60)
+        self.assert_same_frames("in.mp4", "out.mp4")
+
     def test_a_picture(self):
-        self.convert(
-            f"{self.root}/plain/{self.picture('in.png', '-pix_fmt', 'rgb24')}?a=b", "out.png"
-        )
-        np.testing.assert_array_equal(pixels("out.png"), pixels("in.png"))
+        large = "testsrc2=size=640x480,noise=alls=60"
+        for extension in ("png", "jpg", "tiff", "bmp", "webp"):
+            name = self.picture(f"in.{extension}", picture=large)
+            self.convert("--overwrite", name, "local.png")
+            for manner in UNSEEKABLE:
+                with self.subTest(name, manner=manner):
+                    self.convert("--overwrite", f"{self.root}/{manner}/{name}?a=b", "out.png")
+                    np.testing.assert_array_equal(pixels("out.png"), pixels("local.png"))
+
+    def test_a_cut_picture(self):
+        for name in (self.picture("in.png"), self.picture("in.jpg")):
+            data = Path(name).read_bytes()
+            Path(name).write_bytes(data[: len(data) * 2 // 3])
+            for manner in UNSEEKABLE:
+                with self.subTest(name, manner=manner):
+                    self.refused("cut short", f"{self.root}/{manner}/{name}", "out.png")
+
+    def test_jpegs_without_end_give_their_first(self):
+        address = f"{self.root}/endless/{self.picture('in.jpg')}"
+        self.assertIn("1 frame ", self.convert(address, "out.png"))
 
     def test_an_error_names_the_cause_and_no_secret(self):
         address = self.root.replace("//", "//me:secret@") + "/plain/missing.mp4?key=secret"

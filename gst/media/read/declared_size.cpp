@@ -1,13 +1,16 @@
 #include "gst/media/read/declared_size.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <memory>
+#include <utility>
 
 namespace cudafilters::media {
 namespace {
 
 constexpr unsigned kEbmlHeader = 0x1A45DFA3;
 constexpr unsigned kMatroskaSegment = 0x18538067;
+constexpr unsigned kRiff = MKBETAG('R', 'I', 'F', 'F');
 
 /// Cameras append data of their own, so a size counts only for the boxes that hold the movie.
 bool is_cut_mp4(AVIOContext& file, std::uint64_t size) {
@@ -39,29 +42,30 @@ std::uint64_t read_ebml_length(AVIOContext& file) {
   return std::popcount(length) == 7 * (more_bytes + 1) ? 0 : length;
 }
 
-bool is_cut_matroska(AVIOContext& file, std::uint64_t size) {
-  avio_seek(&file, 4, SEEK_SET);
-  avio_skip(&file, static_cast<std::int64_t>(read_ebml_length(file) % size));
-  if (avio_rb32(&file) != kMatroskaSegment) {
-    return false;
-  }
-  const std::uint64_t length = read_ebml_length(file);
-  return length > size - avio_tell(&file);
+/// This and the next start after the file's first four bytes.
+std::uint64_t matroska_size(AVIOContext& file) {
+  constexpr std::uint64_t kLongestHeader = 1024;  // So that the way back stays in the buffer.
+  avio_skip(&file, static_cast<std::int64_t>(std::min(read_ebml_length(file), kLongestHeader)));
+  const std::uint64_t length = avio_rb32(&file) == kMatroskaSegment ? read_ebml_length(file) : 0;
+  return length > 0 ? avio_tell(&file) + length : 0;
 }
 
-/// A long AVI is several of these chunks. One written to a pipe has all ones for its length.
+/// An AVI written to a pipe has all ones for it. Some cameras count the chunk's own header too, so
+/// that is not added.
+std::uint64_t riff_length(AVIOContext& file) {
+  const std::uint32_t length = avio_rl32(&file);
+  return length == UINT32_MAX ? 0 : length;
+}
+
+/// A long AVI is several of these chunks.
 bool is_cut_riff(AVIOContext& file, std::uint64_t size) {
   for (std::uint64_t at = 0; at + 8 <= size;) {
     avio_seek(&file, static_cast<std::int64_t>(at), SEEK_SET);
-    const unsigned type = avio_rb32(&file);
-    const std::uint32_t length = avio_rl32(&file);
-    if (type != MKBETAG('R', 'I', 'F', 'F') || length == UINT32_MAX) {
-      break;
+    const std::uint64_t length = avio_rb32(&file) == kRiff ? riff_length(file) : 0;
+    if (length == 0 || at + length > size) {
+      return length > 0;
     }
-    at += 8 + std::uint64_t{length};
-    if (at > size + 8) {  // Some cameras count the chunk's own header too.
-      return true;
-    }
+    at += 8 + length;
   }
   return false;
 }
@@ -76,9 +80,9 @@ bool declares_more_than_it_has(AVIOContext& file) {
     return false;
   }
   const unsigned magic = avio_rb32(&file);
-  const bool is_cut = magic == kEbmlHeader                   ? is_cut_matroska(file, size)
-                      : magic == MKBETAG('R', 'I', 'F', 'F') ? is_cut_riff(file, size)
-                                                             : is_cut_mp4(file, size);
+  const bool is_cut = magic == kEbmlHeader ? std::cmp_greater(matroska_size(file), size)
+                      : magic == kRiff     ? is_cut_riff(file, size)
+                                           : is_cut_mp4(file, size);
   avio_seek(&file, position, SEEK_SET);
   return is_cut;
 }
@@ -88,6 +92,26 @@ bool is_cut_short(const std::string& path) {
   avio_open(&opened, ("file:" + path).c_str(), AVIO_FLAG_READ);
   const std::unique_ptr<AVIOContext, decltype(&avio_close)> file(opened, avio_close);
   return file && declares_more_than_it_has(*file);
+}
+
+std::uint64_t size_in_header(AVIOContext& file) {
+  const unsigned magic = avio_rb32(&file);
+  const std::uint64_t size = magic == kEbmlHeader ? matroska_size(file)
+                             : magic == kRiff     ? riff_length(file)
+                                                  : 0;
+  avio_seek(&file, 0, SEEK_SET);
+  return size;
+}
+
+std::uint64_t size_in_index(const AVFormatContext& file) {
+  std::int64_t size = 0;
+  for (AVStream* stream : streams_of(file)) {
+    const int count = avformat_index_get_entries_count(stream);
+    if (const AVIndexEntry* last = avformat_index_get_entry(stream, count - 1)) {
+      size = std::max(size, last->pos + last->size);
+    }
+  }
+  return size;
 }
 
 }  // namespace cudafilters::media

@@ -1,6 +1,7 @@
 #include "gst/media/read/demuxer.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <string_view>
 #include <utility>
 
@@ -62,22 +63,24 @@ void Demuxer::open() {
   options.set("rtsp_flags", "prefer_tcp");  // Over UDP, a busy network damages frames.
   options.set("allowed_media_types", "video");
   options.set("ignore_loop", "1");
+  start_waiting();
+  std::unique_ptr<Download> download;
+  if (location_.kind == Location::Kind::web) {
+    download = std::make_unique<Download>(std::bind_front(&Demuxer::interrupts, this));
+    check(download->open(location_.address, options));
+  }
   AVFormatContext* file = allocated(avformat_alloc_context());
+  file->pb = download ? download->bytes() : nullptr;
   const bool is_local = location_.kind == Location::Kind::file;
   if (!is_local) {
-    const auto interrupts = [](void* data) -> int {
-      auto& self = *static_cast<Demuxer*>(data);
-      return (self.is_stamped_on_arrival_ ? self.arrivals_stop_.load() : self.gives_up()) ? 1 : 0;
-    };
-    file->interrupt_callback = {interrupts, this};
+    file->interrupt_callback = {
+        [](void* self) { return static_cast<Demuxer*>(self)->interrupts(false) ? 1 : 0; }, this};
   }
-  start_waiting();
   const std::string address = (is_local ? "file:" : "") + location_.address;
-  if (const int result = avformat_open_input(&file, address.c_str(), nullptr, options.address());
-      result < 0) {
-    fail(result);
-  }
+  check(avformat_open_input(&file, address.c_str(), nullptr, options.address()));
   file_.reset(file);
+  download_ = std::move(download);
+  check(download_ ? download_->return_to_frames(*file) : 0);
   clocks_.clear();
   is_picture_ = is_one_picture(*file, location_.name);
   // A web camera's JPEGs have no times.
@@ -141,6 +144,9 @@ void Demuxer::select(std::vector<int> streams) {
 }
 
 int Demuxer::read_into(AVPacket& packet) {
+  if (is_picture_ && download_ && !download_->has_length()) {
+    return download_->read_picture(packet);
+  }
   if (!is_stamped_on_arrival_) {
     return av_read_frame(file_.get(), &packet);
   }
@@ -160,9 +166,8 @@ Av<AVPacket> Demuxer::read() {
     start_waiting();
     const int result = read_into(*packet);
     // Many demuxers report a failed read as the end, and some the end as a failure.
-    const int read_error = result < 0 && file_->pb != nullptr ? file_->pb->error : 0;
-    if (gave_up_ || (read_error < 0 && read_error != AVERROR_EOF)) {
-      fail(read_error);
+    if (const int error = result < 0 ? read_error() : 0; gave_up_ || error < 0) {
+      fail(error);
     }
     if (result == AVERROR_EOF || (result < 0 && avio_feof(file_->pb) != 0)) {
       return nullptr;
@@ -177,6 +182,14 @@ Av<AVPacket> Demuxer::read() {
     }
   } while (std::ranges::count(selected_, packet->stream_index) == 0);
   return packet;
+}
+
+int Demuxer::read_error() const {
+  const int error = file_->pb != nullptr ? file_->pb->error : 0;
+  // A server that states no length may end a file by hanging up. A camera's stream has no end.
+  const bool is_hang_up =
+      error == AVERROR(EIO) && !is_stamped_on_arrival_ && download_ && !download_->has_length();
+  return error == AVERROR_EOF || is_hang_up ? 0 : error;
 }
 
 int Demuxer::programme_of(int stream_index) const {
@@ -211,7 +224,10 @@ void Demuxer::rewind() {
 
 void Demuxer::require_whole() {
   start_waiting();
-  if (!is_stamped_on_arrival_ && file_->pb != nullptr && declares_more_than_it_has(*file_->pb)) {
+  if (is_stamped_on_arrival_ || file_->pb == nullptr) {
+    return;
+  }
+  if ((download_ && download_->has_ended_early(*file_)) || declares_more_than_it_has(*file_->pb)) {
     throw Error(Error::Kind::undecodable, location_.name + " is cut short");
   }
 }
@@ -220,11 +236,27 @@ void Demuxer::start_waiting() {
   waiting_since_ = std::chrono::steady_clock::now();
 }
 
+bool Demuxer::interrupts(bool has_progressed) {
+  if (is_stamped_on_arrival_) {
+    return arrivals_stop_;
+  }
+  if (has_progressed) {
+    start_waiting();
+  }
+  return gives_up();
+}
+
 bool Demuxer::gives_up() {
   gave_up_ = gave_up_ || patience_.is_interrupted() ||
              (patience_.timeout > 0s &&
               std::chrono::steady_clock::now() - waiting_since_ > patience_.timeout);
   return gave_up_;
+}
+
+void Demuxer::check(int result) {
+  if (result < 0) {
+    fail(result);
+  }
 }
 
 void Demuxer::fail(int result) {

@@ -11,6 +11,7 @@
 #include "gst/media/common/location.hpp"
 #include "gst/media/read/arrivals.hpp"
 #include "gst/media/read/broadcast_clock.hpp"
+#include "gst/media/read/download.hpp"
 
 namespace cudafilters::media {
 
@@ -64,14 +65,18 @@ class Demuxer {
   [[nodiscard]] int read_into(AVPacket& packet);
   [[nodiscard]] bool may_have_breaks() const;
   [[nodiscard]] int programme_of(int stream_index) const;
+  [[nodiscard]] int read_error() const;
   void start_waiting();
+  [[nodiscard]] bool interrupts(bool has_progressed);
   [[nodiscard]] bool gives_up();
+  void check(int result);
   [[noreturn]] void fail(int result);
 
   const Location location_;
   const Patience patience_;
   std::chrono::steady_clock::time_point waiting_since_;
   bool gave_up_ = false;  // Which leaves the file in the middle of a packet.
+  std::unique_ptr<Download> download_;
   std::unique_ptr<AVFormatContext, Close> file_;
   std::vector<int> selected_;
   bool is_picture_ = false;
