@@ -22,6 +22,7 @@ STATE_THEIR_SIZE = {
     "in.mkv": [],
     "in.avi": [],
 }
+SHOW_ANY_CUT = ("in.mp4", "in.mkv", "in.avi")
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -33,7 +34,14 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.send_error(404)
         elif manner == "camera":
             self.send_camera(Path(name).read_bytes())
-        elif manner in ("unsized", "chunks", "endless"):
+        elif manner in (
+            "unsized",
+            "unsized-1.1",
+            "offers-ranges",
+            "chunks",
+            "drops-chunks",
+            "endless",
+        ):
             self.send_unsized(manner, Path(name).read_bytes())
         else:
             self.send_file(manner, Path(name).read_bytes())
@@ -58,13 +66,16 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.server.is_over.wait()
 
     def send_unsized(self, manner, data):
+        self.protocol_version = "HTTP/1.0" if manner == "unsized" else "HTTP/1.1"
         self.send_response(200)
-        if manner == "chunks":
+        if manner == "offers-ranges":
+            self.send_header("Accept-Ranges", "bytes")
+        if manner.endswith("chunks"):
             self.send_header("Transfer-Encoding", "chunked")
             parts = [data[:10], data[10:], b""]
             data = b"".join(b"%x\r\n%b\r\n" % (len(part), part) for part in parts)
         self.end_headers()
-        self.wfile.write(data)
+        self.wfile.write(data[: len(data) // 2] if manner == "drops-chunks" else data)
         while manner == "endless" and not self.server.is_over.wait(0.01):
             self.wfile.write(data)
 
@@ -146,9 +157,9 @@ class Http(Served):
             self.assert_same_frames(name, "out.mp4", "trim=start_frame=30")
 
     def test_a_video_needs_no_ranges_and_no_length(self):
-        for name, arguments in {**STATE_THEIR_SIZE, "in.ts": []}.items():
-            self.clip(name, *arguments, sounds=[2])
-            for manner in UNSEEKABLE:
+        for name, arguments in {**STATE_THEIR_SIZE, "in.ts": [], "in.gif": []}.items():
+            self.clip(name, *arguments, sounds=[] if name == "in.gif" else [2], picture=NOISE)
+            for manner in UNSEEKABLE + (("unsized-1.1",) if name in SHOW_ANY_CUT else ()):
                 with self.subTest(name, manner=manner):
                     address = f"{self.root}/{manner}/{name}"
                     self.assertIn("25 frames", self.convert("--overwrite", address, "out.mp4"))
@@ -157,7 +168,7 @@ class Http(Served):
         for name, arguments in STATE_THEIR_SIZE.items():
             data = Path(self.clip(name, *arguments, seconds=3, picture=NOISE)).read_bytes()
             Path(name).write_bytes(data[: len(data) * 2 // 3])
-            for manner in ("ranges", *UNSEEKABLE):
+            for manner in ("ranges", *UNSEEKABLE, *(["offers-ranges"] if name == "in.mkv" else [])):
                 with self.subTest(name, manner=manner):
                     result = self.attempt(f"{self.root}/{manner}/{name}", "out.mp4")
                     self.assertIn(f"{name} is cut short", result.stderr)
@@ -204,6 +215,7 @@ class Http(Served):
     def test_an_error_names_the_cause_and_no_secret(self):
         address = self.root.replace("//", "//me:secret@") + "/plain/missing.mp4?key=secret"
         self.assertNotIn("secret", self.refused("404", address, "out.mp4"))
+        self.refused("certificate", self.root.replace("http", "https") + "/plain/in.mp4", "out.mp4")
         with socket.socket() as unheard:
             unheard.bind(("127.0.0.1", 0))
             address = f"http://127.0.0.1:{unheard.getsockname()[1]}/in.mp4"
@@ -214,8 +226,10 @@ class Http(Served):
         for name in ("in.ts", "in.mkv"):
             self.clip(name, "-c:v", "libx264", seconds=14, picture=NOISE)
             self.assertIn("has sent nothing for 1 s", self.launch(f"{self.root}/stalls/{name}"))
-            self.assertIn(name, self.launch(f"{self.root}/drops/{name}"))
-            self.assertGreater(len(frame_times("out.partial.mp4")), 100)
+            for manner in ("drops", "drops-chunks"):
+                address = f"{self.root}/{manner}/{name}"
+                self.assertRegex(self.launch(address), f"sent {address}|{name} is cut short")
+                self.assertGreater(len(frame_times("out.partial.mp4")), 100)
 
     def test_a_web_camera_is_timed_by_arrival(self):
         flat = self.picture("flat.jpg", picture="color=c=0x3070c0:size=160x96")

@@ -67,7 +67,13 @@ void Demuxer::open() {
   std::unique_ptr<Download> download;
   if (location_.kind == Location::Kind::web) {
     download = std::make_unique<Download>(std::bind_front(&Demuxer::interrupts, this));
-    check(download->open(location_.address, options));
+    const int result = download->open(location_.address);
+    if (!gave_up_ && result == AVERROR(EIO)) {  // Which is all that libavformat says of either.
+      throw Error(Error::Kind::unreadable,
+                  "Cannot connect to " + location_.name +
+                      ": its host may be unknown, or its certificate not trusted");
+    }
+    check(result);
   }
   AVFormatContext* file = allocated(avformat_alloc_context());
   file->pb = download ? download->bytes() : nullptr;
@@ -166,7 +172,11 @@ Av<AVPacket> Demuxer::read() {
     start_waiting();
     const int result = read_into(*packet);
     // Many demuxers report a failed read as the end, and some the end as a failure.
-    if (const int error = result < 0 ? read_error() : 0; gave_up_ || error < 0) {
+    const int error = result < 0 ? read_error() : 0;
+    if (!gave_up_ && download_ && error == AVERROR(EIO)) {
+      throw Error(Error::Kind::unreadable, "The server hung up while it sent " + location_.name);
+    }
+    if (gave_up_ || error < 0) {
       fail(error);
     }
     if (result == AVERROR_EOF || (result < 0 && avio_feof(file_->pb) != 0)) {
@@ -186,10 +196,11 @@ Av<AVPacket> Demuxer::read() {
 
 int Demuxer::read_error() const {
   const int error = file_->pb != nullptr ? file_->pb->error : 0;
-  // A server that states no length may end a file by hanging up. A camera's stream has no end.
-  const bool is_hang_up =
-      error == AVERROR(EIO) && !is_stamped_on_arrival_ && download_ && !download_->has_length();
-  return error == AVERROR_EOF || is_hang_up ? 0 : error;
+  const bool is_hang_up = error == AVERROR(EIO) && download_;
+  // A camera's stream has no end.
+  const bool is_end = error == AVERROR_EOF || (is_hang_up && !is_stamped_on_arrival_ &&
+                                               download_->may_end_by_hanging_up(*file_));
+  return is_end ? 0 : error;
 }
 
 int Demuxer::programme_of(int stream_index) const {

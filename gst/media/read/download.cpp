@@ -1,30 +1,65 @@
 #include "gst/media/read/download.hpp"
 
+extern "C" {
+#include <libavutil/opt.h>
+}
+
 #include <algorithm>
+#include <memory>
+#include <string_view>
 #include <utility>
 
 #include "core/files/jpeg_end.hpp"
 #include "gst/media/read/declared_size.hpp"
 
 namespace cudafilters::media {
+namespace {
+
+bool speaks_http_1_0(AVIOContext& bytes) {
+  std::uint8_t* version = nullptr;
+  av_opt_get(&bytes, "http_version", AV_OPT_SEARCH_CHILDREN, &version);
+  const std::unique_ptr<char, decltype(&av_free)> text(reinterpret_cast<char*>(version), av_free);
+  return text && std::string_view(text.get()) == "1.0";
+}
+
+bool is_gif(AVIOContext& bytes) {
+  const unsigned magic = avio_rb32(&bytes);
+  avio_seek(&bytes, 0, SEEK_SET);
+  return magic == MKBETAG('G', 'I', 'F', '8');
+}
+
+}  // namespace
 
 Download::~Download() {
   avio_close(std::exchange(bytes_, nullptr));  // It may wait, and then `bytes_` is already freed.
 }
 
-int Download::open(const std::string& address, Options& options) {
+int Download::connect(const std::string& address, Options& options) {
+  avio_close(std::exchange(bytes_, nullptr));
   const auto interrupts = [](void* data) -> int {
     auto& self = *static_cast<Download*>(data);
     const std::int64_t count = self.bytes_ != nullptr ? self.bytes_->bytes_read : 0;
     return self.gives_up_(std::exchange(self.bytes_seen_, count) != count) ? 1 : 0;
   };
   const AVIOInterruptCB callback{interrupts, this};
-  const int result =
-      avio_open2(&bytes_, address.c_str(), AVIO_FLAG_READ, &callback, options.address());
-  if (result >= 0 && !has_ranges()) {
-    size_in_header_ = size_in_header(*bytes_);
+  options.set("tls_verify", "1");  // Each connection takes its options away.
+  return avio_open2(&bytes_, address.c_str(), AVIO_FLAG_READ, &callback, options.address());
+}
+
+int Download::open(const std::string& address) {
+  Options options;
+  if (const int result = connect(address, options); result < 0 || is_like_a_file()) {
+    return result;
   }
-  return result;
+  may_come_in_chunks_ = !speaks_http_1_0(*bytes_);
+  size_in_header_ = size_in_header(*bytes_);
+  if (!is_gif(*bytes_)) {
+    return 0;
+  }
+  // FFmpeg 5.1 steps back for each frame of a GIF, and loses those that it cannot get back to.
+  options.set("protocol_whitelist", "cache,http,https,httpproxy,tcp,tls");
+  options.set("read_ahead_limit", "-1");
+  return connect("cache:" + address, options);
 }
 
 int Download::return_to_frames(const AVFormatContext& file) {
@@ -48,8 +83,14 @@ int Download::read_picture(AVPacket& packet) {
   return packet.size > 0 ? 0 : result;
 }
 
+// libavformat tells of a broken chunk as of a hang-up, and does not say whether there are chunks.
+bool Download::may_end_by_hanging_up(const AVFormatContext& file) const {
+  const bool has_whole_index = size_in_index(file) > 0 && file.streams[0]->nb_frames > 0;
+  return !has_length() && (!may_come_in_chunks_ || size_in_header_ > 0 || has_whole_index);
+}
+
 bool Download::has_ended_early(const AVFormatContext& file) const {
-  return !has_ranges() && avio_feof(bytes_) != 0 &&
+  return !is_like_a_file() && avio_feof(bytes_) != 0 &&
          std::cmp_less(bytes_->pos, std::max(size_in_header_, size_in_index(file)));
 }
 
