@@ -67,8 +67,12 @@ int Download::return_to_frames(const AVFormatContext& file) {
     const AVIndexEntry* first = avformat_index_get_entry(stream, 0);
     return first != nullptr && first->size > 0 && first->pos < avio_tell(bytes_);
   };
-  const bool returns = !has_ranges() && std::ranges::any_of(streams_of(file), is_passed);
-  return returns ? static_cast<int>(avio_seek(bytes_, 0, SEEK_SET)) : 0;
+  if (has_ranges() || std::ranges::none_of(streams_of(file), is_passed)) {
+    return 0;
+  }
+  const auto result = static_cast<int>(avio_seek(bytes_, 0, SEEK_SET));
+  avio_r8(bytes_);  // At the very start, FFmpeg 8 expects a new file and drops the index.
+  return result;
 }
 
 int Download::read_picture(AVPacket& packet) {
