@@ -98,6 +98,10 @@ inline std::span<AVStream* const> streams_of(const AVFormatContext& file) {
   return {file.streams, file.nb_streams};
 }
 
+inline bool is_seekable(const AVIOContext& bytes) {
+  return (bytes.seekable & AVIO_SEEKABLE_NORMAL) != 0;
+}
+
 /// Throws `not_installed`.
 Av<AVCodecContext> new_decoder(const AVStream& stream);
 

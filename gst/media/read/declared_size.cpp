@@ -75,8 +75,7 @@ bool is_cut_riff(AVIOContext& file, std::uint64_t size) {
 bool declares_more_than_it_has(AVIOContext& file) {
   const std::int64_t size = avio_size(&file);
   const std::int64_t position = avio_tell(&file);
-  if (size <= 0 || (file.seekable & AVIO_SEEKABLE_NORMAL) == 0 ||
-      avio_seek(&file, 0, SEEK_SET) < 0) {
+  if (size <= 0 || !is_seekable(file) || avio_seek(&file, 0, SEEK_SET) < 0) {
     return false;
   }
   const unsigned magic = avio_rb32(&file);

@@ -64,17 +64,8 @@ void Demuxer::open() {
   options.set("allowed_media_types", "video");
   options.set("ignore_loop", "1");
   start_waiting();
-  std::unique_ptr<Download> download;
-  if (location_.kind == Location::Kind::web) {
-    download = std::make_unique<Download>(std::bind_front(&Demuxer::interrupts, this));
-    const int result = download->open(location_.address);
-    if (!gave_up_ && result == AVERROR(EIO)) {  // Which is all that libavformat says of either.
-      throw Error(Error::Kind::unreadable,
-                  "Cannot connect to " + location_.name +
-                      ": its host may be unknown, or its certificate not trusted");
-    }
-    check(result);
-  }
+  std::unique_ptr<Download> download =
+      location_.kind == Location::Kind::web ? start_download() : nullptr;
   AVFormatContext* file = allocated(avformat_alloc_context());
   file->pb = download ? download->bytes() : nullptr;
   const bool is_local = location_.kind == Location::Kind::file;
@@ -96,6 +87,18 @@ void Demuxer::open() {
   } else if (!is_picture_) {
     find_streams();
   }
+}
+
+std::unique_ptr<Download> Demuxer::start_download() {
+  auto download = std::make_unique<Download>(std::bind_front(&Demuxer::interrupts, this));
+  const int result = download->open(location_.address);
+  if (!gave_up_ && result == AVERROR(EIO)) {  // libavformat does not tell these causes apart.
+    throw Error(Error::Kind::unreadable,
+                "Cannot connect to " + location_.name +
+                    ": its host may be unknown, or its certificate not trusted");
+  }
+  check(result);
+  return download;
 }
 
 void Demuxer::find_streams() {
@@ -213,8 +216,7 @@ bool Demuxer::may_have_breaks() const {
 }
 
 bool Demuxer::has_index() const {
-  return !gave_up_ && is_format(*file_, "mov,matroska,avi") &&
-         (file_->pb->seekable & AVIO_SEEKABLE_NORMAL) != 0;
+  return !gave_up_ && is_format(*file_, "mov,matroska,avi") && is_seekable(*file_->pb);
 }
 
 bool Demuxer::jump(int stream_index, Time time) {

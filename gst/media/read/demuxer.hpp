@@ -61,6 +61,7 @@ class Demuxer {
   };
 
   void open();
+  [[nodiscard]] std::unique_ptr<Download> start_download();
   void find_streams();
   [[nodiscard]] int read_into(AVPacket& packet);
   [[nodiscard]] bool may_have_breaks() const;

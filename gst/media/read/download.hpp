@@ -34,7 +34,7 @@ class Download {
   [[nodiscard]] bool has_ended_early(const AVFormatContext& file) const;
 
  private:
-  [[nodiscard]] bool has_ranges() const { return (bytes_->seekable & AVIO_SEEKABLE_NORMAL) != 0; }
+  [[nodiscard]] bool has_ranges() const { return is_seekable(*bytes_); }
   [[nodiscard]] bool is_like_a_file() const { return has_ranges() && has_length(); }
   [[nodiscard]] int connect(const std::string& address, Options& options);
 
