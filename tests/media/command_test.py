@@ -12,7 +12,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from judge import COMMAND, Job, ffmpeg, frame_times, luma, pixels, video
+from judge import COMMAND, STATE_THEIR_SIZE, Job, ffmpeg, frame_times, luma, pixels, video
 
 NOISE = "nullsrc=size=160x96:rate=25,geq=random(1)*255:128:128"
 
@@ -51,12 +51,7 @@ class BadInput(Job):
                 self.assert_refused(name, words)
 
     def test_a_cut_video_gives_its_frames_and_then_an_error(self):
-        for name, arguments in {
-            "in.mp4": ["-movflags", "faststart"],
-            "fragments.mp4": ["-movflags", "frag_keyframe+empty_moov", "-g", 10],
-            "in.mkv": [],
-            "in.avi": [],
-        }.items():
+        for name, arguments in STATE_THEIR_SIZE.items():
             for seconds in (0.4, 3):
                 with self.subTest(name, seconds=seconds):
                     data = Path(

@@ -15,6 +15,13 @@ SOUND_RATE = 8000
 PICTURE = "testsrc2=size=160x96:rate=25"
 # It never repeats, so a shift in time shows.
 SOUND = "anoisesrc=color=pink:seed=1:sample_rate=48000:amplitude=0.5"
+# Names of clips, and the arguments that make them.
+STATE_THEIR_SIZE = {
+    "in.mp4": ["-movflags", "faststart"],
+    "fragments.mp4": ["-movflags", "frag_keyframe+empty_moov", "-g", 10],
+    "in.mkv": [],
+    "in.avi": [],
+}
 
 
 def ffmpeg(*arguments):

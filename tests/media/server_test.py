@@ -12,16 +12,10 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from judge import COMMAND, Job, ffmpeg, frame_times, pixels, streams
+from judge import COMMAND, STATE_THEIR_SIZE, Job, ffmpeg, frame_times, pixels, streams
 
 NOISE = "nullsrc=size=160x96:rate=25,geq=random(1)*255:128:128"
 UNSEEKABLE = ("plain", "unsized", "chunks")
-STATE_THEIR_SIZE = {
-    "in.mp4": ["-movflags", "faststart"],
-    "fragments.mp4": ["-movflags", "frag_keyframe+empty_moov", "-g", 10],
-    "in.mkv": [],
-    "in.avi": [],
-}
 SHOW_ANY_CUT = ("in.mp4", "in.mkv", "in.avi")
 
 
@@ -191,6 +185,13 @@ class Http(Served):
         self.assert_same_frames("in.mp4", "out.mp4")
 
     def test_a_picture(self):
+        name = self.picture("in.png", "-pix_fmt", "rgb24")
+        for manner in UNSEEKABLE:
+            with self.subTest(manner):
+                self.convert("--overwrite", f"{self.root}/{manner}/{name}?a=b", "out.png")
+                np.testing.assert_array_equal(pixels("out.png"), pixels("in.png"))
+
+    def test_each_kind_of_picture_reads_as_from_a_file(self):
         large = "testsrc2=size=640x480,noise=alls=60"
         for extension in ("png", "jpg", "tiff", "bmp", "webp"):
             name = self.picture(f"in.{extension}", picture=large)
