@@ -59,9 +59,8 @@ def run(command: list[str], **environment: str) -> subprocess.CompletedProcess[s
 
 
 def main() -> NoReturn:
-    """Run the tests, and end with the counts in the form that the C++ suite has."""
+    """Run the tests, and tell Meson if all were skipped."""
     result = unittest.main(exit=False).result
-    failed, skipped = len(result.failures) + len(result.errors), len(result.skipped)
-    passed = max(result.testsRun - failed - skipped, 0)
-    print(f"{passed} passed, {failed} failed, {skipped} skipped")
-    sys.exit(1 if failed else 0 if passed else SKIPPED)
+    if not result.wasSuccessful():
+        sys.exit(1)
+    sys.exit(0 if result.testsRun > len(result.skipped) else SKIPPED)
