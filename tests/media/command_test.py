@@ -50,6 +50,16 @@ class BadInput(Job):
             with self.subTest(name):
                 self.assert_refused(name, words)
 
+    def test_a_playlist_under_any_name(self):
+        self.clip("list.m3u8")
+        self.clip("list.mpd")
+        Path("list.ffconcat").write_text("ffconcat version 1.0\nfile list0.ts\n")
+        for name in ("list.m3u8", "list.mpd", "list.ffconcat"):
+            with self.subTest(name):
+                self.assert_refused(name, "is a playlist")
+                Path("disguised.mp4").write_bytes(Path(name).read_bytes())
+                self.assert_refused("disguised.mp4", "no picture or video")
+
     def test_a_cut_video_gives_its_frames_and_then_an_error(self):
         for name, arguments in STATE_THEIR_SIZE.items():
             for seconds in (0.4, 3):

@@ -24,6 +24,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self):
         _, manner, name = self.path.split("?")[0].split("/")
+        self.server.asked_for.add(name)
         if not Path(name).exists():
             self.send_error(404)
         elif manner == "camera":
@@ -132,6 +133,7 @@ class Http(Served):
         super().setUp()
         server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         server.is_over = threading.Event()
+        server.asked_for = self.asked_for = set()
         server.handle_error = lambda *_: None  # A client may hang up.
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
         for cleanup in (server.server_close, server.shutdown, server.is_over.set):
@@ -222,6 +224,11 @@ class Http(Served):
             address = f"http://127.0.0.1:{unheard.getsockname()[1]}/in.mp4"
             self.refused("Connection refused", address, "out.mp4")
             self.assertIn("Connection refused", self.launch(address))
+
+    def test_nothing_that_a_playlist_names_is_fetched(self):
+        for name in ("list.m3u8", "list.mpd"):
+            self.refused("is a playlist", f"{self.root}/ranges/{self.clip(name)}", "out.mp4")
+        self.assertEqual(self.asked_for, {"list.m3u8", "list.mpd"})
 
     def test_a_server_that_stalls_or_hangs_up(self):
         for name in ("in.ts", "in.mkv"):

@@ -47,6 +47,23 @@ bool is_one_picture(const AVFormatContext& file, const std::string& name) {
   return holds_pictures && extension != ".mjpeg" && extension != ".mjpg";
 }
 
+// A playlist opens whatever it names, with no check of certificates, and passes over the parts
+// that it cannot read. libavformat finds one by its content, under any name.
+std::string formats_but_playlists() {
+  std::string names;
+  void* position = nullptr;
+  while (const AVInputFormat* format = av_demuxer_iterate(&position)) {
+    if (av_match_list(format->name, "concat,dash,hls,imf,sdp", ',') == 0) {
+      names.append(format->name).append(",");
+    }
+  }
+  return names;
+}
+
+bool is_named_as_playlist(const std::string& name) {
+  return av_match_name(extension_of(name).c_str(), ".m3u8,.m3u,.mpd,.ffconcat,.sdp") != 0;
+}
+
 }  // namespace
 
 Demuxer::Demuxer(Location location, Patience patience)
@@ -59,6 +76,7 @@ void Demuxer::open() {
   is_stamped_on_arrival_ = false;
   Options options;
   options.set("pattern_type", "none");  // Or "%d" in a name would mean a series of pictures.
+  options.set("format_whitelist", formats_but_playlists());
   options.set("tls_verify", "1");
   options.set("rtsp_flags", "prefer_tcp");  // Over UDP, a busy network damages frames.
   options.set("allowed_media_types", "video");
@@ -286,7 +304,9 @@ void Demuxer::fail(int result) {
   }
   if (result == AVERROR_INVALIDDATA || result == AVERROR_EOF || result == AVERROR(EINVAL)) {
     throw Error(Error::Kind::undecodable,
-                name + " is damaged, or no picture or video of a kind that can be read");
+                name + (is_named_as_playlist(name)
+                            ? " is a playlist. Only single files and streams can be read"
+                            : " is damaged, or no picture or video of a kind that can be read"));
   }
   throw Error(result == AVERROR_HTTP_NOT_FOUND ? Error::Kind::no_file : Error::Kind::unreadable,
               "Cannot read " + name + ": " + reason(result));
