@@ -37,6 +37,7 @@ class Runner {
       }
     } catch (const std::exception& failure) {
       std::cout << wanted.name << ": not measured: " << failure.what() << '\n';
+      has_failed_ = has_failed_ || dynamic_cast<const WrongOutput*>(&failure) != nullptr;
       release();
     }
     if (!rig_) {
@@ -45,10 +46,12 @@ class Runner {
   }
 
   void release() { rig_.reset(); }
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
 
  private:
   const Case* current_ = nullptr;
   std::unique_ptr<Rig> rig_;
+  bool has_failed_ = false;
 };
 
 class MedianCollector final : public benchmark::BenchmarkReporter {
@@ -82,7 +85,8 @@ std::string gpu_name() {
   }
 }
 
-void run(const char* chart_path) {
+/// False if an output was wrong.
+bool run(const char* chart_path) {
   const std::string gpu = gpu_name();
   Plan plan;
 #ifdef HAVE_CUDA
@@ -141,6 +145,7 @@ void run(const char* chart_path) {
     std::ofstream chart(chart_path);
     write_chart(chart, results, gpu);
   }
+  return !runner.has_failed();
 }
 
 }  // namespace
@@ -151,8 +156,7 @@ int main(int argc, char** argv) {
   gst_init(&argc, &argv);
   GST_PLUGIN_STATIC_REGISTER(cudafilters);
   try {
-    bench::run(argc > 1 ? argv[1] : nullptr);
-    return 0;
+    return bench::run(argc > 1 ? argv[1] : nullptr) ? 0 : 1;
   } catch (const std::exception& failure) {
     std::cerr << failure.what() << '\n';
     return 1;

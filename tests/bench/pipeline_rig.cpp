@@ -121,7 +121,7 @@ PipelineRig::PipelineRig(const PipelineSetup& setup)
         test::difference(kept_.value(), setup.expected(image), setup.tolerance);
     kept_.reset();
     if (!wrong.empty()) {
-      throw std::runtime_error(wrong);
+      throw WrongOutput(wrong);
     }
   }
   const double each = time_frames(4, [this] { advance(4); }).microseconds;

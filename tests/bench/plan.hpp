@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,11 @@ namespace bench {
 struct Measurement {
   double microseconds = 0;      ///< A frame.
   double cpu_microseconds = 0;  ///< A frame, over all threads.
+};
+
+/// Fails the benchmark, which any other exception, as for a missing peer, does not.
+struct WrongOutput : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 /// Something that is set up and warmed once, and then timed several times.
