@@ -110,6 +110,38 @@ void plan_system_memory(Plan& plan, const Spec& in, const Spec& out, double agai
                against_cpu);
 }
 
+void report_pairs_on(const char* pictures, std::uint32_t set_bits) {
+  constexpr int kLaunches = 16;
+  constexpr double kLeastShare = 0.2;
+  KernelBench bench(set_bits);
+  std::map<std::size_t, double> copy_times;
+  std::multimap<double, std::string> shares;
+  for (const cf::Format& in : cf::all_formats()) {
+    for (const cf::Format& out : cf::all_formats()) {
+      const cf::Operation operation =
+          converting(uhd(std::string(in.name)), uhd(std::string(out.name)));
+      const std::size_t bytes = traffic_of(operation) / 2;
+      if (!copy_times.contains(bytes)) {
+        copy_times[bytes] =
+            bench.time(cf::one_row(bytes), cf::one_row(bytes), copying(bytes), 4 * kLaunches)
+                .microseconds;
+      }
+      const Measurement ours =
+          bench.time(operation.input, operation.output, bench.launching(operation), kLaunches);
+      shares.emplace(copy_times[bytes] / ours.microseconds,
+                     std::string(in.name) + " to " + std::string(out.name));
+    }
+  }
+  const auto median = std::next(shares.begin(), std::ssize(shares) / 2);
+  std::cout << std::setprecision(2) << "\n4K kernels of all " << shares.size()
+            << " format pairs on " << pictures << ", as a share of the copy's bandwidth: median "
+            << median->first << ", none under " << kLeastShare << ": "
+            << (shares.begin()->first >= kLeastShare ? "met" : "MISSED") << ". The slowest:\n";
+  std::for_each_n(shares.begin(), 12, [](const auto& pair) {
+    std::cout << "  " << pair.second << ": " << pair.first << '\n';
+  });
+}
+
 }  // namespace
 
 void plan_gpu_conversion(Plan& plan) {
@@ -133,35 +165,9 @@ void plan_gpu_conversion(Plan& plan) {
 }
 
 void report_format_pairs() {
-  constexpr int kLaunches = 16;
-  constexpr double kLeastShare = 0.2;
-  KernelBench bench;
-  std::map<std::size_t, double> copy_times;
-  std::multimap<double, std::string> shares;
-  for (const cf::Format& in : cf::all_formats()) {
-    for (const cf::Format& out : cf::all_formats()) {
-      const cf::Operation operation =
-          converting(uhd(std::string(in.name)), uhd(std::string(out.name)));
-      const std::size_t bytes = traffic_of(operation) / 2;
-      if (!copy_times.contains(bytes)) {
-        copy_times[bytes] =
-            bench.time(cf::one_row(bytes), cf::one_row(bytes), copying(bytes), 4 * kLaunches)
-                .microseconds;
-      }
-      const Measurement ours =
-          bench.time(operation.input, operation.output, bench.launching(operation), kLaunches);
-      shares.emplace(copy_times[bytes] / ours.microseconds,
-                     std::string(in.name) + " to " + std::string(out.name));
-    }
-  }
-  const auto median = std::next(shares.begin(), std::ssize(shares) / 2);
-  std::cout << std::setprecision(2) << "\n4K kernels of all " << shares.size()
-            << " format pairs, as a share of the copy's bandwidth: median " << median->first
-            << ", none under " << kLeastShare << ": "
-            << (shares.begin()->first >= kLeastShare ? "met" : "MISSED") << ". The slowest:\n";
-  std::for_each_n(shares.begin(), 12, [](const auto& pair) {
-    std::cout << "  " << pair.second << ": " << pair.first << '\n';
-  });
+  // Only the weighing by alpha depends on the picture.
+  report_pairs_on("opaque pictures", ~0U);
+  report_pairs_on("noise, in alpha too", 0);
 }
 
 }  // namespace bench

@@ -23,6 +23,7 @@ cudaStream_t native(const cf::Stream& stream) {
 
 KernelBench::KernelBench(std::uint32_t set_bits)
     : device_(cf::cuda::open_primary(0)), stream_(device_->create_stream(), {device_.get()}) {
+  check(cudaSetDevice(0));  // A peer may have left another context current.
   constexpr std::size_t kNoiseBytes = 16 << 20;
   test::Random random(1);
   std::vector<std::uint32_t> noise(kNoiseBytes / 4);
