@@ -1,9 +1,6 @@
-// Warp, a strip of a row at a time. Each tap is fetched as the four bytes around its sample, which
-// often have the next components' too.
+// Warp, a strip of a row at a time.
 #include <algorithm>
 #include <array>
-#include <cstdint>
-#include <cstring>
 
 #include "core/steps/warp.hpp"
 #include "cpu/steps.hpp"
@@ -14,106 +11,21 @@
 #include <hwy/highway.h>
 
 #include "cpu/opacity-inl.hpp"
+#include "cpu/warp_taps-inl.hpp"
 #include "cpu/writer-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr int kStripWidth = 256;
-
-using Ints = hn::Vec<IntLanes>;
-
-HWY_INLINE Ints ints(int value) {
-  return hn::Set(IntLanes(), value);
-}
-
-using Places = std::array<Warp::Place<Floats>, kStripWidth / kLanes>;
 using TapLevels = std::array<Floats, 4>;
-
-/// The four taps of each of a strip's samples. Those outside the picture are taken at its edge.
-class TapWords {
- public:
-  /// Whether one fetch serves both components.
-  static bool shares(const Component& one, const Component& other) {
-    return one.plane == other.plane && one.step == other.step && one.bit / 32 == other.bit / 32;
-  }
-
-  HWY_NOINLINE void fetch(const Job<Warp>& job, const Component& component, const Places& places,
-                          int count) {
-    const int columns = component.columns(job.step.width);
-    const int row_bytes = columns * component.step;
-    const Ints last_column = ints(columns - 1);
-    const Ints last_row = ints(component.rows(job.step.height) - 1);
-    const Ints step = ints(component.step);
-    const Ints word = ints(component.bit / 32 * 4);
-    const Ints last_word = ints(std::max(row_bytes - 4, 0));  // Nothing is read past the row.
-    for (int x = 0; x < count; x += kLanes) {
-      const Point<Floats> first = places[x / kLanes].first;
-      for (int side = 0; side < 2; ++side) {
-        const Ints column = hn::Add(hn::ConvertTo(IntLanes(), first.x.lanes), ints(side));
-        const Ints row = hn::Add(hn::ConvertTo(IntLanes(), first.y.lanes), ints(side));
-        const Ints near_column = hn::Min(hn::Max(column, ints(0)), last_column);
-        const Ints near_row = hn::Min(hn::Max(row, ints(0)), last_row);
-        const Ints byte = hn::Add(hn::Mul(near_column, step), word);
-        const Ints start = hn::Min(byte, last_word);
-        hn::StoreU(start, IntLanes(), &bytes_[side][x]);
-        hn::StoreU(hn::ShiftLeft<3>(hn::Sub(byte, start)), IntLanes(), &skipped_bits_[side][x]);
-        hn::StoreU(near_row, IntLanes(), &rows_[side][x]);
-        Inside& inside = inside_[x / kLanes];
-        inside.columns[side] = hn::RebindMask(FloatLanes(), hn::Eq(column, near_column));
-        inside.rows[side] = hn::RebindMask(FloatLanes(), hn::Eq(row, near_row));
-      }
-    }
-    const ConstPlane plane = job.in[component.plane];
-    // Taps cross rows on a curve, which the processor's own prefetcher does not follow.
-    const int last = component.rows(job.step.height) - 1;
-    for (int x = 0; x < count; x += 8) {
-      __builtin_prefetch(plane.at(bytes_[0][x], std::min(rows_[1][x] + 2, last)));
-    }
-    row_bytes >= 4 ? copy_words(plane, count, 4) : copy_words(plane, count, row_bytes);
-  }
-
-  [[nodiscard]] HWY_INLINE Vector words(int tap, int x) const {
-    return load_levels(words_[tap].data(), x) >>
-           hn::BitCast(Lanes32(), hn::LoadU(IntLanes(), &skipped_bits_[tap % 2][x]));
-  }
-
-  [[nodiscard]] HWY_INLINE auto is_inside(int tap, int x) const {
-    return hn::And(inside_[x / kLanes].columns[tap % 2], inside_[x / kLanes].rows[tap / 2]);
-  }
-
- private:
-  /// Plain loads, which measured faster than gather instructions.
-  HWY_INLINE void copy_words(const ConstPlane plane, int count, int bytes) {
-    for (std::ptrdiff_t x = 0; x < count; ++x) {
-      const std::array rows{plane.at(0, rows_[0][x]), plane.at(0, rows_[1][x])};
-      const std::array<std::ptrdiff_t, 2> columns{bytes_[0][x], bytes_[1][x]};
-      for (int tap = 0; tap < 4; ++tap) {
-        std::memcpy(&words_[tap][x], rows[tap / 2] + columns[tap % 2], bytes);
-      }
-    }
-  }
-
-  struct Inside {
-    std::array<hn::Mask<FloatLanes>, 2> columns;
-    std::array<hn::Mask<FloatLanes>, 2> rows;
-  };
-  using BySide = std::array<std::array<int, kStripWidth>, 2>;
-
-  alignas(Floats) std::array<std::array<std::uint32_t, kStripWidth>, 4> words_{};
-  BySide bytes_{};
-  BySide skipped_bits_{};
-  BySide rows_{};
-  std::array<Inside, kStripWidth / kLanes> inside_{};
-};
 
 class StripWarper {
  public:
   explicit StripWarper(const Job<Warp>& job) : job_(job), step_(job.step) {}
 
   void warp(int x, int y) {
-    const int count = std::min(kStripWidth, step_.width - x);
+    const int count = std::min(kWarpStripWidth, step_.width - x);
     find_places<false>(x, y, count);
     sample_all(0, count);
     if (const Component& chroma = step_.layout[1];
@@ -162,18 +74,25 @@ class StripWarper {
   /// `level_of(vector, taps)` makes each vector of a component's samples.
   template <class LevelOf>
   HWY_INLINE void sample(int index, int count, const LevelOf& level_of) {
+    taps_.is_inner() ? sample_strip<true>(index, count, level_of)
+                     : sample_strip<false>(index, count, level_of);
+  }
+
+  template <bool Inner, class LevelOf>
+  HWY_INLINE void sample_strip(int index, int count, const LevelOf& level_of) {
     const Component component = step_.layout[index];
     const Word order{.big_endian = step_.layout.big_endian};
     const Floats border = Floats::all(step_.border[index]);
     for (int x = 0; x < count; x += kLanes) {
       const auto tap = [&](int which) HWY_ATTR {
-        const Vector words = taps_.words(which, x);
+        const Vector words = taps_.words<Inner>(which, x);
         const Vector stored = hn::ShiftRightSame(words, component.bit % 32);
         const Vector field =
             order.big_endian ? reorder(hn::And(stored, splat(0xffff)), order) : stored;
         const Floats level =
             Floats::of(hn::Min(hn::And(field, splat(component.mask())), splat(component.max)));
-        return Floats{hn::IfThenElse(taps_.is_inside(which, x), level.lanes, border.lanes)};
+        return Inner ? level
+                     : Floats{hn::IfThenElse(taps_.is_inside(which, x), level.lanes, border.lanes)};
       };
       const Floats level = level_of(x / kLanes, {tap(0), tap(1), tap(2), tap(3)});
       hn::StoreU(quantise(level, max_of(component)), Lanes32(), strip_.at(index, x));
@@ -232,9 +151,9 @@ class StripWarper {
     weighs_ |= !hn::AllTrue(FloatLanes(), is_plain(weights_[vector].reciprocal));
   }
 
-  LevelStrip<kStripWidth> strip_;
+  LevelStrip<kWarpStripWidth> strip_;
   Places places_{};
-  std::array<Warp::Weights<Floats>, kStripWidth / kLanes> weights_{};
+  std::array<Warp::Weights<Floats>, kWarpStripWidth / kLanes> weights_{};
   TapWords taps_;
   const Job<Warp>& job_;
   const Warp& step_;
@@ -244,7 +163,7 @@ class StripWarper {
 void run_warp(const Job<Warp>& job) {
   StripWarper warper(job);
   for (int y = job.area.y; y < job.area.bottom(); ++y) {
-    for (int x = 0; x < job.step.width; x += kStripWidth) {
+    for (int x = 0; x < job.step.width; x += kWarpStripWidth) {
       warper.warp(x, y);
     }
   }

@@ -117,6 +117,22 @@ TEST_P(Warp, EveryFormat) {
   }
 }
 
+// The CPU has its own way for a row that stays inside, which these just do or just do not.
+TEST_P(Warp, EveryFormatNearEachEdge) {
+  constexpr double kWidth = 64;
+  constexpr double kHeight = 6;
+  for (const std::string& format : filter_formats()) {
+    for (const auto& [left, right] : {std::pair{9.3, 9.6}, {-0.4, 9.6}, {9.3, -0.4}}) {
+      const Stream stream = any_stream(format, kWidth, kHeight);
+      const std::array<Point, 4> corners{{{left, -0.4},
+                                          {kWidth - right, -0.4},
+                                          {kWidth - right, kHeight + 0.4},
+                                          {left, kHeight + 0.4}}};
+      check(stream, {.corners = corners, .border_color = 0xff20c060, .colour = stream.colour()});
+    }
+  }
+}
+
 TEST_P(Warp, RandomPicturesAndSettings) {
   for (int round = 0; round < 40; ++round) {
     const Stream stream = any_stream();
