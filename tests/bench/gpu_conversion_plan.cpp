@@ -52,6 +52,16 @@ void plan_resampling_kernels(Plan& plan) {
        converting(uhd("YUY2"), uhd("NV12"), cf::Method::bicubic, {true, true, false}));
 }
 
+/// Spreading chroma weighs it by alpha.
+void plan_alpha_plane(Plan& plan) {
+  const std::string plain =
+      add_kernel(plan, "4K I420 kernel, to RGBA", converting(uhd("I420"), uhd("RGBA")));
+  const cf::Operation weighing = converting(uhd("A420"), uhd("RGBA"));
+  plan.compare("P5", add_kernel(plan, "4K opaque A420 kernel, to RGBA", weighing, ~0U), plain,
+               1 / 1.5);
+  plan.compare("P5", add_kernel(plan, "4K A420 kernel, to RGBA", weighing), plain, 1 / 1.5);
+}
+
 void plan_cuda_memory(Plan& plan, const std::string& id, const Spec& out, double target) {
   PipelineSetup setup = conversion(uhd("NV12"), out, Feed::cuda, "backend=cuda");
   const std::string name = ", CUDAMemory, " + to(setup.input, out);
@@ -110,14 +120,40 @@ void plan_system_memory(Plan& plan, const Spec& in, const Spec& out, double agai
                against_cpu);
 }
 
-void report_pairs_on(const char* pictures, std::uint32_t set_bits) {
+}  // namespace
+
+void plan_gpu_conversion(Plan& plan) {
+  plan_kernel(plan, uhd("NV12"), uhd("RGBA"));
+  plan_kernel(plan, uhd("NV12"), uhd("RGBP"));
+  for (const char* format : {"RGBA", "YUY2", "P010_10LE"}) {
+    plan_kernel(plan, uhd(format), uhd("NV12"));
+  }
+  plan_resampling_kernels(plan);
+  plan_alpha_plane(plan);
+  plan_cuda_memory(plan, "V2", uhd("RGBA"), 1.7);
+  plan_cuda_memory(plan, "V3", {"NV12", 1920, 1080}, 0.8);
+  plan_cuda_memory(plan, "V6", {"NV12", 1920, 1080}, 0.9);
+  plan_shrink(plan, uhd("NV12"), "nv12");
+  plan.compare("V6", plan_shrink(plan, uhd("P010_10LE"), "p010le"),
+               add_pipeline(plan, flip_name(Feed::cuda), flip(uhd("NV12"), Feed::cuda)), 1 / 2.0);
+  plan_cuda_memory(plan, "", {"RGBP", 640, 360}, 0);
+  plan_tone_mapping(plan, "hlg");
+  plan_tone_mapping(plan, "pq");
+  plan_system_memory(plan, uhd("YUY2"), uhd("NV12"), 0);
+  plan_system_memory(plan, uhd("NV12"), {"RGB", 640, 360}, 15);
+}
+
+void report_format_pairs() {
   constexpr int kLaunches = 16;
   constexpr double kLeastShare = 0.2;
-  KernelBench bench(set_bits);
+  KernelBench bench;
   std::map<std::size_t, double> copy_times;
   std::multimap<double, std::string> shares;
   for (const cf::Format& in : cf::all_formats()) {
     for (const cf::Format& out : cf::all_formats()) {
+      if (in.find('A') && out.find('A')) {
+        continue;  // Their time depends on the picture. The slowest kind has cases of its own.
+      }
       const cf::Operation operation =
           converting(uhd(std::string(in.name)), uhd(std::string(out.name)));
       const std::size_t bytes = traffic_of(operation) / 2;
@@ -134,40 +170,12 @@ void report_pairs_on(const char* pictures, std::uint32_t set_bits) {
   }
   const auto median = std::next(shares.begin(), std::ssize(shares) / 2);
   std::cout << std::setprecision(2) << "\n4K kernels of all " << shares.size()
-            << " format pairs on " << pictures << ", as a share of the copy's bandwidth: median "
+            << " format pairs that keep no alpha, as a share of the copy's bandwidth: median "
             << median->first << ", none under " << kLeastShare << ": "
             << (shares.begin()->first >= kLeastShare ? "met" : "MISSED") << ". The slowest:\n";
   std::for_each_n(shares.begin(), 12, [](const auto& pair) {
     std::cout << "  " << pair.second << ": " << pair.first << '\n';
   });
-}
-
-}  // namespace
-
-void plan_gpu_conversion(Plan& plan) {
-  plan_kernel(plan, uhd("NV12"), uhd("RGBA"));
-  plan_kernel(plan, uhd("NV12"), uhd("RGBP"));
-  for (const char* format : {"RGBA", "YUY2", "P010_10LE"}) {
-    plan_kernel(plan, uhd(format), uhd("NV12"));
-  }
-  plan_resampling_kernels(plan);
-  plan_cuda_memory(plan, "V2", uhd("RGBA"), 1.7);
-  plan_cuda_memory(plan, "V3", {"NV12", 1920, 1080}, 0.8);
-  plan_cuda_memory(plan, "V6", {"NV12", 1920, 1080}, 0.9);
-  plan_shrink(plan, uhd("NV12"), "nv12");
-  plan.compare("V6", plan_shrink(plan, uhd("P010_10LE"), "p010le"),
-               add_pipeline(plan, flip_name(Feed::cuda), flip(uhd("NV12"), Feed::cuda)), 1 / 2.0);
-  plan_cuda_memory(plan, "", {"RGBP", 640, 360}, 0);
-  plan_tone_mapping(plan, "hlg");
-  plan_tone_mapping(plan, "pq");
-  plan_system_memory(plan, uhd("YUY2"), uhd("NV12"), 0);
-  plan_system_memory(plan, uhd("NV12"), {"RGB", 640, 360}, 15);
-}
-
-void report_format_pairs() {
-  // Only the weighing by alpha depends on the picture.
-  report_pairs_on("opaque pictures", ~0U);
-  report_pairs_on("noise, in alpha too", 0);
 }
 
 }  // namespace bench
