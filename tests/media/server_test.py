@@ -230,6 +230,10 @@ class Http(Served):
             self.refused("is a playlist", f"{self.root}/ranges/{self.clip(name)}", "out.mp4")
         self.assertEqual(self.asked_for, {"list.m3u8", "list.mpd"})
 
+    def test_a_camera_is_no_playlist_whatever_its_name(self):
+        address = self.root.replace("http", "rtsp") + "/live.sdp"  # It speaks no RTSP.
+        self.assertNotIn("playlist", self.refused(address, address, "out.mp4"))
+
     def test_a_server_that_stalls_or_hangs_up(self):
         for name in ("in.ts", "in.mkv"):
             self.clip(name, "-c:v", "libx264", seconds=14, picture=NOISE)

@@ -117,6 +117,30 @@ class Frames(Job):
         expected = np.concatenate([luma(first), luma(second, "pad=160:96:32:0")])
         self.assertGreater(psnr(expected, luma("out.mp4")), 35)
 
+    def test_video_that_goes_on_in_another_stream_is_an_error(self):
+        first = Path(self.clip("a.ts", "-c:v", "libx264")).read_bytes()
+        for change in (
+            ["-c:v", "libx264"],
+            ["-mpegts_pmt_start_pid", 768, "-mpegts_service_id", 7],
+        ):
+            with self.subTest(change):
+                second = Path(self.clip("b.ts", "-mpegts_start_pid", 512, *change)).read_bytes()
+                Path("in.ts").write_bytes(first + second)
+                self.refused("goes on in another video stream", "in.ts", "out.mp4")
+                self.assert_same_frames("a.ts", "out.partial.mp4")
+                Path("out.partial.mp4").unlink()
+
+    def test_a_channel_that_starts_late_and_ends_late_is_no_sequel(self):
+        late = ["-itsoffset", 0.5, "-i", self.clip("b.ts", seconds=2), "-map", 0, "-map", 1]
+        programmes = ["-program", "st=0", "-program", "st=1"]
+        ffmpeg("-i", self.clip("a.ts", "-q", 2), *late, *programmes, "-c", "copy", "in.ts")
+        self.convert("in.ts", "out.mp4")
+        self.assert_same_frames("a.ts", "out.mp4")
+
+    def test_an_animated_avif_gives_its_frames_and_not_its_still(self):
+        name = self.clip("in.avif", "-c:v", "libaom-av1", "-cpu-used", 8, seconds=0.4)
+        self.assertIn("10 frames", self.convert(name, "out.mp4"))
+
     def test_one_frame(self):
         for output in ("out.mp4", "out.mkv", "out.webm"):
             self.assert_converts(self.clip("in.mp4", "-frames", 1), output)

@@ -60,8 +60,10 @@ std::string formats_but_playlists() {
   return names;
 }
 
-bool is_named_as_playlist(const std::string& name) {
-  return av_match_name(extension_of(name).c_str(), ".m3u8,.m3u,.mpd,.ffconcat,.sdp") != 0;
+bool is_named_as_playlist(const Location& location) {
+  // Many an RTSP camera is at "/live.sdp".
+  return !location.is_live() &&
+         av_match_name(extension_of(location.name).c_str(), ".m3u8,.m3u,.mpd,.ffconcat,.sdp") != 0;
 }
 
 }  // namespace
@@ -97,6 +99,7 @@ void Demuxer::open() {
   download_ = std::move(download);
   check(download_ ? download_->return_to_frames(*file) : 0);
   clocks_.clear();
+  video_places_ = {};
   is_picture_ = is_one_picture(*file, location_.name);
   // A web camera's JPEGs have no times.
   is_stamped_on_arrival_ = !is_local && is_format(*file, "mpjpeg");
@@ -158,6 +161,10 @@ std::vector<int> Demuxer::video_streams() const {
       found.push_back(each->index);
     }
   }
+  // FFmpeg 8 lists the still of an animated AVIF first.
+  if (std::ranges::any_of(found, [&](int index) { return stream(index).nb_frames > 1; })) {
+    std::erase_if(found, [&](int index) { return stream(index).nb_frames == 1; });
+  }
   return found;
 }
 
@@ -210,6 +217,9 @@ Av<AVPacket> Demuxer::read() {
     } else if (!is_stamped_on_arrival_ && may_have_breaks()) {
       const AVStream& own = stream(packet->stream_index);
       clocks_[programme_of(own.index)].bridge(*packet, own);
+      if (is_video(own)) {
+        video_places_.note(*packet);
+      }
     }
   } while (std::ranges::count(selected_, packet->stream_index) == 0);
   return packet;
@@ -261,6 +271,11 @@ void Demuxer::require_whole() {
   if ((download_ && download_->has_ended_early(*file_)) || declares_more_than_it_has(*file_->pb)) {
     throw Error(Error::Kind::undecodable, location_.name + " is cut short");
   }
+  if (std::ranges::any_of(selected_,
+                          [&](int index) { return video_places_.has_successor(index); })) {
+    throw Error(Error::Kind::undecodable,
+                location_.name + " goes on in another video stream, which cannot be joined on");
+  }
 }
 
 void Demuxer::start_waiting() {
@@ -304,7 +319,7 @@ void Demuxer::fail(int result) {
   }
   if (result == AVERROR_INVALIDDATA || result == AVERROR_EOF || result == AVERROR(EINVAL)) {
     throw Error(Error::Kind::undecodable,
-                name + (is_named_as_playlist(name)
+                name + (is_named_as_playlist(location_)
                             ? " is a playlist. Only single files and streams can be read"
                             : " is damaged, or no picture or video of a kind that can be read"));
   }

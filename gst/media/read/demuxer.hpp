@@ -12,6 +12,7 @@
 #include "gst/media/read/arrivals.hpp"
 #include "gst/media/read/broadcast_clock.hpp"
 #include "gst/media/read/download.hpp"
+#include "gst/media/read/stream_places.hpp"
 
 namespace cudafilters::media {
 
@@ -38,7 +39,7 @@ class Demuxer {
   /// This and its streams last until `rewind`.
   [[nodiscard]] AVFormatContext& file() const { return *file_; }
   [[nodiscard]] AVStream& stream(int index) const { return *file_->streams[index]; }
-  /// Their indices. Cover art does not count.
+  /// Their indices. Cover art does not count, nor does an animation's still.
   [[nodiscard]] std::vector<int> video_streams() const;
   [[nodiscard]] bool is_picture() const { return is_picture_; }
   /// Whether its frames come as they are made, and only once.
@@ -52,7 +53,7 @@ class Demuxer {
   /// Goes by that to a key frame near that time. If it fails, the place in the file is lost.
   [[nodiscard]] bool jump(int stream, Time time);
   void rewind();
-  /// Throws if the file declares more bytes than it has.
+  /// Throws if the file declares more bytes than it has, or its video goes on in another stream.
   void require_whole();
 
  private:
@@ -85,6 +86,7 @@ class Demuxer {
   std::atomic<bool> arrivals_stop_ = false;
   std::optional<Arrivals> arrivals_;      // From the first read of such a stream on.
   std::map<int, BroadcastClock> clocks_;  // One for each programme.
+  StreamPlaces video_places_;
 };
 
 }  // namespace cudafilters::media
