@@ -23,7 +23,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::cpu::HWY_NAMESPACE {
 
-using Ints = hn::Vec<IntLanes>;
 using Square = std::array<Floats, kLanes>;
 
 /// Stores lane 0 of each vector, and then `pitch` further on lane 1 of each, and so on.

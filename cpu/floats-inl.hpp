@@ -21,6 +21,7 @@ namespace cudafilters::cpu::HWY_NAMESPACE {
 
 using FloatLanes = hn::ScalableTag<float>;
 using IntLanes = hn::RebindToSigned<FloatLanes>;
+using Ints = hn::Vec<IntLanes>;
 
 /// Highway's own operators insist on being inlined, which a caller in core cannot do until it is
 /// itself inlined here. These wait for that.

@@ -24,8 +24,6 @@ namespace cudafilters::cpu::HWY_NAMESPACE {
 
 constexpr int kWarpStripWidth = 256;
 
-using Ints = hn::Vec<IntLanes>;
-
 HWY_INLINE Ints ints(int value) {
   return hn::Set(IntLanes(), value);
 }
