@@ -151,9 +151,6 @@ void report_format_pairs() {
   std::multimap<double, std::string> shares;
   for (const cf::Format& in : cf::all_formats()) {
     for (const cf::Format& out : cf::all_formats()) {
-      if (in.find('A') && out.find('A')) {
-        continue;  // Their time depends on the picture. The slowest kind has cases of its own.
-      }
       const cf::Operation operation =
           converting(uhd(std::string(in.name)), uhd(std::string(out.name)));
       const std::size_t bytes = traffic_of(operation) / 2;
@@ -170,8 +167,8 @@ void report_format_pairs() {
   }
   const auto median = std::next(shares.begin(), std::ssize(shares) / 2);
   std::cout << std::setprecision(2) << "\n4K kernels of all " << shares.size()
-            << " format pairs that keep no alpha, as a share of the copy's bandwidth: median "
-            << median->first << ", none under " << kLeastShare << ": "
+            << " format pairs, as a share of the copy's bandwidth: median " << median->first
+            << ", none under " << kLeastShare << ": "
             << (shares.begin()->first >= kLeastShare ? "met" : "MISSED") << ". The slowest:\n";
   std::for_each_n(shares.begin(), 12, [](const auto& pair) {
     std::cout << "  " << pair.second << ": " << pair.first << '\n';
